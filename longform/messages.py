@@ -1,0 +1,104 @@
+"""What is asked of a model and what comes back, in terms that no provider owns."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Record(BaseModel):
+    """Base of everything stored or read from a file: a misspelt field is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Message(Record):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class Sampler(Record):
+    """How to sample. `None` leaves a setting to the server."""
+
+    temperature: float | None = None
+    min_p: float | None = None
+    top_p: float | None = None
+    top_k: int | None = None
+    repetition_penalty: float | None = None
+    no_repeat_ngram_size: int | None = None
+    seed: int | None = None
+    reasoning_effort: str | None = None
+    extra: dict[str, Any] = {}
+
+
+class ModelId(Record):
+    """Which model answers. It holds no address and no key, so it is safe to store and share."""
+
+    provider: str
+    """`anthropic`, `openai`, `openrouter`, `hf`, `endpoint` (the role's own URL) or `imported`."""
+    name: str
+    fingerprint: str | None = None
+    """Of the weights, for `hf`."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One part of a constrained reply: `prefix` is written for the model, which then picks an option."""
+
+    prefix: str
+    options: tuple[str, ...] = ()
+    """Empty means a short stretch of free text on one line, without double quotes or backslashes."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """`messages`, `sampler` and `schema` say what is asked. The rest only says how."""
+
+    messages: tuple[Message, ...]
+    sampler: Sampler = field(default_factory=Sampler)
+    schema: dict[str, Any] | None = None
+    """Ask the server for JSON of this shape."""
+    max_tokens: int = 16_000
+    form: tuple[Choice, ...] = ()
+    """The reply's layout, for providers that can force one token by token (`hf`). Others ignore it."""
+    cache: Literal["none", "conversation", "prefix"] = "none"
+    """`conversation`: the next request extends this one. `prefix`: others share its start."""
+    cache_breaks: tuple[int, ...] = ()
+    """For `prefix`: offsets in the last message at which shared parts end, widest sharing first."""
+    cache_group: str = ""
+    """The same for requests that share a prefix."""
+    cache_hour: bool = False
+    """Keep the cache entry for an hour, where that is a choice."""
+
+
+class Usage(Record):
+    """Token counts. `input` includes cache reads and writes, and `output` includes reasoning."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    cache_write_hour: int = 0
+    """The part of `cache_write` that is kept for an hour."""
+    reasoning: int = 0
+    estimated: bool = False
+    """The server did not give these counts."""
+
+
+class Reply(Record):
+    text: str
+    """The answer alone."""
+    reasoning: str = ""
+    raw: str | None = None
+    """The content as sent, when it differs from `text`."""
+    stop: Literal["end", "length", "refusal", "broken"] = "end"
+    """`broken`: the reply ended before the server said that it was done."""
+    native_stop: str | None = None
+    served_model: str | None = None
+    sent: dict[str, Any] = {}
+    """The request's settings as they really left, without the messages."""
+    dropped: tuple[str, ...] = ()
+    """Settings that were asked for and that this model or server does not take."""
+    usage: Usage | None = None
+    billed_usd: float | None = None
+    """What the server itself said that the call cost."""

@@ -1,0 +1,65 @@
+"""A premise, and the story written to it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from longform.messages import Message, Record, Sampler
+
+
+class Premise(Record):
+    """What a story is written to. A benchmark's task is a premise too."""
+
+    id: str
+    text: str
+    """Empty for a manuscript that came without one."""
+    title: str = ""
+    category: str = ""
+    history: tuple[Message, ...] = ()
+    """Earlier turns of a multi-turn task."""
+    sampler: Sampler | None = None
+    """Settings that this task prescribes, in place of the run's."""
+    details: dict[str, Any] = {}
+    """Whatever else its source says about it."""
+
+
+@dataclass(frozen=True)
+class Chapter:
+    number: int
+    text: str
+    title: str = ""
+    cut_off: bool = False
+    """It ended at the token limit."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a step has no usable reply."""
+
+    kind: str
+    message: str
+
+
+@dataclass
+class Story:
+    """One premise's story, as far as it has been written."""
+
+    premise: Premise
+    iteration: int
+    expected_chapters: int
+    planning: list[str] = field(default_factory=list)
+    chapters: list[Chapter] = field(default_factory=list)
+    plan: str = ""
+    profiles: str = ""
+    failure: Failure | None = None
+
+    @property
+    def id(self) -> str:
+        return story_id(self.premise, self.iteration)
+
+    @property
+    def complete(self) -> bool:
+        return len(self.chapters) == self.expected_chapters
+
+
+def story_id(premise: Premise, iteration: int) -> str:
+    return f"{premise.id}.{iteration}"
