@@ -1,0 +1,166 @@
+"""Derives lists of overused words and trigrams from model text, against a human baseline."""
+
+import hashlib
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+from slop.errors import SlopError
+from slop.lists import MANIFEST_FILE, TRIGRAMS_FILE, WORDS_FILE, Lists, Range, Scale
+from slop.scoring import from_tally, tally_all, total
+from slop.text import Text
+from slop.vocabulary import words_in
+
+METHOD_VERSION = 1
+Frequency = Callable[[str], float]
+# One model's texts, each with the prompt that it answers. They are read twice.
+Corpus = Iterable[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What makes an entry. A ratio is its rate in model text over its rate in human text."""
+
+    word_ratio: float = 6
+    trigram_ratio: float = 20
+    model_share: float = 0.4
+    prompts: int = 5
+    max_share_of_one_prompt: float = 0.5
+    max_modern_per_million: float = 10
+    max_words: int = 1500
+    max_trigrams: int = 400
+
+
+@dataclass
+class Usage:
+    """One corpus's counts of words and trigrams, in all and under each prompt."""
+
+    length: int = 0
+    counts: Counter[str] = field(default_factory=Counter)
+    by_prompt: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+
+    def rate(self, entry: str) -> float:
+        return self.counts[entry] / self.length
+
+
+def usage(corpus: Corpus) -> Usage:
+    from nltk.util import trigrams
+
+    stop = words_in("stop_words")
+    found = Usage()
+    for prompt, raw in corpus:
+        words = Text(raw).words()
+        entries = [word for word in words if word not in stop]
+        entries += [
+            " ".join(t) for t in trigrams(words) if (t[0] in stop) + (t[1] in stop) + (t[2] in stop) < 2
+        ]
+        found.length += len(words)
+        found.counts.update(entries)
+        found.by_prompt[prompt].update(entries)
+    return found
+
+
+def modern_frequency() -> Frequency:
+    try:
+        from wordfreq import word_frequency
+    except ImportError:
+        raise SlopError("Deriving lists needs wordfreq. Install it: pip install 'longform[derive]'") from None
+    return lambda word: float(word_frequency(word, "en"))
+
+
+def select(models: list[Usage], human: Usage, modern: Frequency, rules: Rules) -> tuple[list[str], list[str]]:
+    """The overused words and trigrams, worst first."""
+    needed = max(ceil(rules.model_share * len(models)), min(len(models), 2))
+    users = Counter(entry for model in models for entry in model.counts)
+    candidates = {entry for entry, count in users.items() if count >= needed and len(entry) > 2}
+    by_prompt: dict[str, Counter[str]] = defaultdict(Counter)
+    for model in models:
+        for prompt, counts in model.by_prompt.items():
+            for entry in candidates.intersection(counts):
+                by_prompt[entry][prompt] += counts[entry]
+
+    words, trigrams = {}, {}
+    for entry, uses in by_prompt.items():
+        if len(uses) < rules.prompts or max(uses.values()) > rules.max_share_of_one_prompt * uses.total():
+            continue
+        usual = (human.counts[entry] + 1) / human.length
+        if " " in entry:
+            ratio, kept = rules.trigram_ratio, trigrams
+        elif 1e6 * modern(entry) <= rules.max_modern_per_million:
+            ratio, kept, usual = rules.word_ratio, words, max(usual, modern(entry))
+        else:
+            continue
+        rates = sorted((model.rate(entry) for model in models), reverse=True)
+        mean = sum(rates) / len(rates)
+        if min(rates[needed - 1], mean) >= ratio * usual:
+            kept[entry] = mean / usual
+
+    def worst(ratios: dict[str, float], limit: int) -> list[str]:
+        return sorted(ratios, key=lambda entry: (-ratios[entry], entry))[:limit]
+
+    return worst(words, rules.max_words), worst(trigrams, rules.max_trigrams)
+
+
+def calibrate(rates: list[float]) -> Range:
+    """The rates' span, widened by a tenth at each end but not below zero."""
+    margin = (max(rates) - min(rates)) / 10 or 1.0
+    return round(max(min(rates) - margin, 0), 4), round(max(rates) + margin, 4)
+
+
+def derive(models: Mapping[str, Corpus], human: Corpus, rules: Rules) -> tuple[Lists, dict[str, Any]]:
+    """Make the lists, and a manifest that records how they were made."""
+    modern = modern_frequency()
+    corpora = {**{f"model {name}": corpus for name, corpus in models.items()}, "human": human}
+    *usages, baseline = map(usage, corpora.values())
+    for name, used in zip(corpora, [*usages, baseline], strict=True):
+        if not used.length:
+            raise SlopError(f"The {name} text is empty.")
+    prompts = len({prompt for used in usages for prompt in used.by_prompt})
+    if prompts < rules.prompts:
+        raise SlopError(
+            f"An entry must recur under {rules.prompts} prompts, but the model text has {prompts}. "
+            "Give more texts: each file or JSONL record is a prompt, unless records share an id."
+        )
+    words, trigrams = select(usages, baseline, modern, rules)
+    if not words:
+        raise SlopError("No word is overused across these models and prompts. Give more text of both kinds.")
+    return _calibrated(words, trigrams, corpora, rules, prompts)
+
+
+def _calibrated(
+    words: list[str], trigrams: list[str], corpora: Mapping[str, Corpus], rules: Rules, prompts: int
+) -> tuple[Lists, dict[str, Any]]:
+    draft = Lists(frozenset(words), frozenset(trigrams), Scale("", (0, 1), (0, 1), (0, 1)))
+    scores = {
+        name: from_tally(total(tally_all(raw, draft) for _, raw in corpus), draft.scale)
+        for name, corpus in corpora.items()
+    }
+    fields = {"words": "words_per_1k", "trigrams": "trigrams_per_1k", "contrasts": "contrasts_per_1k_chars"}
+    ranges = {
+        kind: calibrate([getattr(one, rate) for one in scores.values()]) for kind, rate in fields.items()
+    }
+    digest = hashlib.sha256(json.dumps([sorted(words), sorted(trigrams), ranges]).encode()).hexdigest()
+    scale = Scale(f"{METHOD_VERSION}-{digest[:8]}", **ranges)
+    manifest = {
+        "version": scale.version,
+        "ranges": ranges,
+        "made_by": "slop derive",
+        "rules": asdict(rules),
+        "wordfreq": version("wordfreq"),
+        "prompts": prompts,
+        "entries": {"words": len(words), "trigrams": len(trigrams)},
+        "sources": {name: from_tally(one.tally, scale).as_dict() for name, one in scores.items()},
+    }
+    return Lists(draft.words, draft.trigrams, scale), manifest
+
+
+def save(lists: Lists, manifest: dict[str, Any], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    files = {WORDS_FILE: sorted(lists.words), TRIGRAMS_FILE: sorted(lists.trigrams), MANIFEST_FILE: manifest}
+    for name, content in files.items():
+        (folder / name).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")

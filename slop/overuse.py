@@ -1,0 +1,142 @@
+"""A writer's slop profile: the words, names and phrases that it keeps coming back to."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from slop.hashed import Counts, GroupCounter, HashSet, ngrams
+from slop.repetition import Premise, content_words
+from slop.text import Hashes, Indices, Text, as_text, letters
+from slop.vocabulary import set_of, usual_rates
+
+_RARE_PER_MILLION = 3.0
+_MIN_USES = 3
+_MIN_RATIO = 3
+_PHRASE_WORDS = 6
+
+# The hashes of a text's items, with each one's first and last word.
+Items = tuple[Hashes, Indices, Indices]
+
+
+@dataclass(frozen=True, slots=True)
+class Overused:
+    """`count` uses under `premises` premises. For words, `ratio` is how many times the usual rate that is."""
+
+    text: str
+    count: int
+    premises: int
+    ratio: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    words: tuple[Overused, ...]
+    names: tuple[Overused, ...]
+    phrases: tuple[Overused, ...]
+
+
+def profile(stories: Mapping[Premise, Sequence[str | Text]], top: int = 20) -> Profile:
+    """The most overused words, names and phrases in each premise's chapters.
+
+    Given several premises, an entry must recur across them, which leaves out a story's own subject and cast.
+    """
+    every, capitals, named, phrases = (GroupCounter() for _ in range(4))
+    length = premises = 0
+    for chapters in stories.values():
+        texts = [as_text(chapter) for chapter in chapters]
+        length += sum(map(len, texts))
+        premises += any(map(len, texts))
+        every.add([text.stems for text in texts])
+        capitals.add([text.stems[text.folded[text.starts] < ord("a")] for text in texts])
+        named.add([_names(text)[0] for text in texts])
+        phrases.add([_phrases(text)[0] for text in texts])
+    if not length:
+        return Profile((), (), ())
+
+    def entries(
+        counts: Counts, merit: NDArray[np.float64], items: Callable[[Text], Items]
+    ) -> list[tuple[int, str, int, int]]:
+        best = [at for at in np.argsort(-merit, kind="stable")[:top].tolist() if merit[at] > 0]
+        quotes = _quotes(counts.keys[best], (text for some in stories.values() for text in some), items)
+        return [
+            (at, quotes[int(counts.keys[at])], int(counts.totals[at]), int(counts.groups[at])) for at in best
+        ]
+
+    shared = min(premises, 2)
+    words, grams = every.counts(shared), phrases.counts(shared)
+    capital_share = capitals.counts(1).totals_of(words.keys) / words.totals
+    ratio = 1e6 * words.totals / length / _usual(words.keys)
+    lexical = ~set_of("stop_words").mask(words.keys) & (words.totals >= _MIN_USES)
+    is_word = lexical & (capital_share < 0.5) & (ratio >= _MIN_RATIO) & (words.groups >= premises / 4)
+    is_name = lexical & (capital_share > 0.9) & ~set_of("not_names").mask(words.keys)
+    is_name &= named.counts(1).totals_of(words.keys) >= words.totals / 10
+    word_merit = is_word * ratio * words.groups
+    name_merit = is_name * (words.groups + words.totals / length)
+    phrase_merit = (grams.totals >= _MIN_USES) * np.sqrt(grams.totals) * grams.groups
+    return Profile(
+        tuple(
+            Overused(_bare(word).lower(), count, spread, float(ratio[at]))
+            for at, word, count, spread in entries(words, word_merit, _words)
+        ),
+        tuple(Overused(_bare(name), *numbers) for _, name, *numbers in entries(words, name_merit, _names)),
+        tuple(Overused(*entry[1:]) for entry in entries(grams, phrase_merit, _phrases)),
+    )
+
+
+def _bare(word: str) -> str:
+    return word[:-2] if len(word) > 2 and not word[-2].isalpha() and word[-1] in "sS" else word
+
+
+def _words(text: Text) -> Items:
+    at = np.arange(len(text))
+    return text.stems, at, at
+
+
+def _names(text: Text) -> Items:
+    """Words with a capital, but not in capitals, in the middle of a sentence."""
+    folded = text.folded
+    at = (
+        (folded[text.starts] < ord("a")) & (text.starts > 1) & (folded[text.ends - 1] >= ord("a"))
+    ).nonzero()[0]
+    before = folded[text.starts[at] - 2]
+    at = at[(folded[text.starts[at] - 1] == ord(" ")) & (letters(before) | (before == ord(",")))]
+    return text.stems[at], at, at
+
+
+def _phrases(text: Text) -> Items:
+    """Three content words close together in one sentence, whatever function words lie between."""
+    at = content_words(text)
+    first, last = at[:-2], at[2:]
+    stops = np.isin(text.folded, list(b'.!?"#:'), kind="table").nonzero()[0]
+    sentence = stops.searchsorted(text.starts[at])
+    kept = (last - first < _PHRASE_WORDS) & (sentence[:-2] == sentence[2:])
+    return ngrams(text.stems[at], 3)[kept], first[kept], last[kept]
+
+
+def _quotes(keys: Hashes, texts: Iterable[str | Text], items: Callable[[Text], Items]) -> dict[int, str]:
+    """Turn hashes back into words, by finding each one's first use."""
+    wanted, quotes = HashSet(keys), dict[int, str]()
+    for text in map(as_text, texts):
+        if len(quotes) == len(keys):
+            break
+        hashes, first, last = items(text)
+        for at in wanted.find(hashes):
+            if int(hashes[at]) not in quotes:
+                quotes[int(hashes[at])] = text.quote(first[at], last[at])
+    return quotes
+
+
+@cache
+def _usual_table() -> tuple[Hashes, NDArray[np.float64]]:
+    keys = Text(" ".join(usual_rates())).ids
+    order = keys.argsort()
+    return keys[order], np.array(list(usual_rates().values()))[order]
+
+
+def _usual(words: Hashes) -> NDArray[np.float64]:
+    keys, rates = _usual_table()
+    at = keys.searchsorted(words).clip(max=len(keys) - 1)
+    return np.where(keys[at] == words, rates[at], 0).clip(min=_RARE_PER_MILLION)

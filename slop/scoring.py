@@ -1,0 +1,161 @@
+"""The weighted slop score, and the hits behind it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from slop import language
+from slop.contrast import contrasts
+from slop.errors import SlopError
+from slop.hashed import ngrams
+from slop.lists import Lists, Range, Scale, load_lists
+from slop.plain import plain
+from slop.text import OTHER_SCRIPT, Indices, Text, as_text
+
+WORD_WEIGHT, CONTRAST_WEIGHT, TRIGRAM_WEIGHT = 60, 25, 15
+PIECE_CHARS = 1 << 17
+_MARGIN_CHARS = 2000
+JSON_FIELDS = ("words", "score", "words_per_1k", "trigrams_per_1k", "contrasts_per_1k_chars", "contrasts")
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """`text[start:end]` is an overused word or trigram, or a contrast."""
+
+    kind: Literal["word", "trigram", "contrast"]
+    start: int
+    end: int
+
+
+class Tally(NamedTuple):
+    """Everything counted in a stretch of text. Tallies add up, which rates do not."""
+
+    words: int = 0
+    characters: int = 0
+    word_hits: int = 0
+    trigram_hits: int = 0
+    contrasts: int = 0
+    english: int = 0
+    foreign: int = 0
+    other_script: int = 0
+
+    def require_english(self) -> None:
+        english = self.english + self.word_hits
+        language.require_english(
+            words=self.words, english=english, foreign=self.foreign, other_script=self.other_script
+        )
+
+
+def total(tallies: Iterable[Tally]) -> Tally:
+    return Tally(*map(sum, zip(*tallies, strict=True)))
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """A slop score from 0 to 100, where lower is better, with the rates that make it."""
+
+    words: int
+    score: float
+    words_per_1k: float
+    trigrams_per_1k: float
+    contrasts_per_1k_chars: float
+    contrasts: int
+    tally: Tally = field(repr=False)
+    scale: Scale = field(repr=False)
+
+    def as_dict(self) -> dict[str, float]:
+        """The fields that `slop score --format json` prints."""
+        return {name: round(getattr(self, name), 6) for name in JSON_FIELDS}
+
+
+class Piece(NamedTuple):
+    """`text[start:end]` is to be counted; the rest is context, so that no hit is lost at a cut."""
+
+    text: str
+    start: int
+    end: int
+
+
+def pieces(blocks: Iterable[str], size: int = PIECE_CHARS) -> Iterator[Piece]:
+    """Cut a stream of text into pieces that can be counted apart, in any order."""
+    held, start = "", 0
+    for block in blocks:
+        held += block
+        while len(held) - start >= size + _MARGIN_CHARS:
+            lead = min(start, _MARGIN_CHARS)
+            yield Piece(held[start - lead : start + size + _MARGIN_CHARS], lead, lead + size)
+            start += size
+        spent = max(start - _MARGIN_CHARS, 0)
+        held, start = held[spent:], start - spent
+    yield Piece(held, start, len(held))
+
+
+def tally(text: Text, lists: Lists, start: int, end: int) -> Tally:
+    """Count what begins between two offsets."""
+
+    def between(offsets: Indices) -> slice:
+        return slice(*offsets.searchsorted((start, end)).tolist())
+
+    mine, bare = between(text.starts), plain(text)
+    ids = text.ids[mine]
+    return Tally(
+        len(ids),
+        len(bare.offsets[between(bare.offsets)]),
+        len(lists.word_set.find(ids)),
+        len(lists.trigram_set.find(ngrams(text.ids, 3)[mine])),
+        sum(start <= begins < end for begins, _ in contrasts(text, bare)),
+        *language.evidence(ids),
+        int(np.count_nonzero(text.folded[start:end] == OTHER_SCRIPT)),
+    )
+
+
+def tally_all(text: str | Text, lists: Lists) -> Tally:
+    if isinstance(text, Text):
+        return tally(text, lists, 0, len(text.raw))
+    return total(tally(Text(piece.text), lists, piece.start, piece.end) for piece in pieces([text]))
+
+
+def from_tally(counts: Tally, scale: Scale) -> Score:
+    def scaled(rate: float, limits: Range) -> float:
+        return min(max((rate - limits[0]) / (limits[1] - limits[0]), 0.0), 1.0)
+
+    word_rate = 1000 * counts.word_hits / counts.words
+    trigram_rate = 1000 * counts.trigram_hits / counts.words
+    contrast_rate = 1000 * counts.contrasts / counts.characters
+    weighted = (
+        WORD_WEIGHT * scaled(word_rate, scale.words)
+        + CONTRAST_WEIGHT * scaled(contrast_rate, scale.contrasts)
+        + TRIGRAM_WEIGHT * scaled(trigram_rate, scale.trigrams)
+    )
+    return Score(
+        counts.words, weighted, word_rate, trigram_rate, contrast_rate, counts.contrasts, counts, scale
+    )
+
+
+def score(text: str | Text, lists: Lists | None = None) -> Score:
+    """Score a text. Raises SlopError if it is empty or not English."""
+    lists = lists or load_lists()
+    counts = tally_all(text, lists)
+    counts.require_english()
+    return from_tally(counts, lists.scale)
+
+
+def combine(scores: Iterable[Score]) -> Score:
+    """The score of several texts taken together. Raises SlopError if there are none."""
+    scores = list(scores)
+    if not scores:
+        raise SlopError("There are no scores to combine.")
+    if any(one.scale != scores[0].scale for one in scores):
+        raise SlopError("These scores were made with different lists. Score every text with the same ones.")
+    return from_tally(total(one.tally for one in scores), scores[0].scale)
+
+
+def hits(text: str | Text, lists: Lists | None = None) -> list[Hit]:
+    """Every hit in order of position. Hits may overlap."""
+    text, lists = as_text(text), lists or load_lists()
+    found = [Hit("word", *text.span(at, at)) for at in lists.word_set.find(text.ids)]
+    found += [Hit("trigram", *text.span(at, at + 2)) for at in lists.trigram_set.find(ngrams(text.ids, 3))]
+    found += [Hit("contrast", *span) for span in contrasts(text, plain(text))]
+    return sorted(found, key=lambda hit: (hit.start, -hit.end))

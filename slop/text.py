@@ -1,0 +1,129 @@
+"""Tokenising, done once and in numpy: a word is a 64-bit hash and a span, never a Python string."""
+
+import unicodedata
+from functools import cache, cached_property
+from string import ascii_letters
+
+import numpy as np
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint64]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Bytes = NDArray[np.uint8]
+
+OTHER_SCRIPT = 1
+_SYMBOL = 2
+_LOOKALIKES = {
+    "'": "`‘’‚‛′ʼ＇",
+    '"': "“”„‟«»",
+    "-": "‐‑‒–—―−⸺",
+    ".": "…",
+    " ": "\t\r\v\f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B))),
+    "*": "_\u200b\u2060\ufeff",
+    "o": "øœ",
+    "a": "æ",
+    "s": "ß",
+    "l": "ł",
+    "i": "ı",
+}
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], dtype=np.uint64)
+_LOWER_CASE = np.uint64(0x2020202020202020)
+
+
+@cache
+def _folding() -> Bytes:
+    """One ASCII byte for each character, so that offsets in the folded text are offsets in the original."""
+    table = np.full(0x10000, _SYMBOL, dtype=np.uint8)
+    table[32:127] = range(32, 127)
+    table[10] = 10
+    table[0x370:0x1E00] = table[0x1F00:0x2000] = table[0x3040:0xD800] = OTHER_SCRIPT
+    for code in (*range(0xC0, 0x250), *range(0x1E00, 0x1F00)):
+        if (base := unicodedata.normalize("NFD", chr(code))[0]) in ascii_letters:
+            table[code] = ord(base)
+    for plain, variants in _LOOKALIKES.items():
+        table[[ord(variant) for variant in variants]] = ord(plain)
+    return table
+
+
+def letters(folded: Bytes) -> Mask:
+    return (folded | np.uint8(32)) - np.uint8(97) < 26
+
+
+def mix(values: Hashes) -> Hashes:
+    values = values * _ODD
+    return values ^ (values >> np.uint64(29))
+
+
+class Text:
+    """A text split into words. Every measure takes one in place of a string, to share that work.
+
+    A word is a run of Latin letters with inner apostrophes; case and accents are ignored.
+    """
+
+    def __init__(self, raw: str) -> None:
+        self.raw = raw
+        codes = np.frombuffer(raw.encode("utf-32-le", "surrogatepass"), dtype="<u4")
+        self.folded: Bytes = _folding().take(codes, mode="clip")
+        inside = np.zeros(len(raw) + 2, dtype=np.bool_)
+        inside[1:-1] = letters(self.folded)
+        apostrophes = self.folded == ord("'")
+        inner = apostrophes & inside[:-2] & inside[2:]
+        inside[1:-1] |= inner
+        self.folded[apostrophes ^ inner] = ord("`")  # a single quotation mark, now told from an apostrophe
+        edges = (inside[1:] != inside[:-1]).nonzero()[0]
+        self.starts: Indices = edges[0::2]
+        self.ends: Indices = edges[1::2]
+        self.ids: Hashes = self._hash(self.starts, self.ends)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def _hash(self, starts: Indices, ends: Indices) -> Hashes:
+        """Hash eight letters at a time. Past 24 letters only a word's length tells it from another."""
+        padded = self.folded.tobytes() + bytes(8)
+        eights: Hashes = np.ndarray(len(padded) - 7, dtype="<u8", buffer=padded, strides=(1,))
+        lengths = ends - starts
+        ids = mix((eights[starts] | _LOWER_CASE) & _FIRST_BYTES.take(lengths, mode="clip"))
+        for offset in (8, 16):
+            long = (lengths > offset).nonzero()[0]
+            if not len(long):
+                break
+            left = lengths[long] - offset
+            more = (eights[starts[long] + offset] | _LOWER_CASE) & _FIRST_BYTES.take(left, mode="clip")
+            ids[long] = mix(mix(ids[long] + left.astype(np.uint64)) + more)
+        return ids
+
+    @cached_property
+    def stems(self) -> Hashes:
+        """The words' hashes with any final 's left off."""
+        marked = (
+            (self.ends - self.starts > 2) & (self.folded.take(self.ends - 2, mode="clip") == ord("'"))
+        ).nonzero()[0]
+        marked = marked[self.folded[self.ends[marked] - 1] | 32 == ord("s")]
+        stems = self.ids.copy()
+        stems[marked] = self._hash(self.starts[marked], self.ends[marked] - 2)
+        return stems
+
+    @cached_property
+    def spaced_words(self) -> int:
+        """The length as a word processor counts it."""
+        blank = (self.folded == ord(" ")) | (self.folded == ord("\n"))
+        return int(np.count_nonzero(blank[:-1] > blank[1:]) + np.count_nonzero(~blank[:1]))
+
+    def words(self) -> list[str]:
+        plain = self.folded.tobytes().lower().decode("ascii")
+        return [plain[start:end] for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
+
+    def span(self, first: int, last: int) -> tuple[int, int]:
+        """The offsets of words `first` to `last`, inclusive."""
+        return int(self.starts[first]), int(self.ends[last])
+
+    def quote(self, first: int, last: int) -> str:
+        start, end = self.span(first, last)
+        return " ".join(self.raw[start:end].split())
+
+
+def as_text(text: str | Text) -> Text:
+    return text if isinstance(text, Text) else Text(text)
