@@ -1,0 +1,92 @@
+"""Anthropic's messages and message batches."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote
+
+from longform.messages import Reply, Request
+from longform.providers import wire
+from longform.providers.base import BatchListing, ProviderError
+from longform.providers.caching import marked_messages
+from longform.providers.drafts import MessageDraft
+from longform.providers.quirks import tables
+from longform.providers.remote import RemoteProvider
+from longform.providers.settings import Plan
+
+_BATCHES = "/messages/batches"
+
+
+class AnthropicProvider(RemoteProvider):
+    path = "/messages"
+    draft = MessageDraft
+
+    def _sdk_client(self, **options: Any) -> Any:
+        from anthropic import AsyncAnthropic
+
+        return AsyncAnthropic(open_telemetry=False, **options)
+
+    def _body(self, plan: Plan) -> dict[str, Any]:
+        messages = marked_messages(plan.request, plan.cache)
+        body = {"model": self.model.name, **plan.fields}
+        system = [message["content"] for message in messages if message["role"] == "system"]
+        if len(system) == 1:
+            body["system"] = system[0]
+        elif system:
+            parts = ([{"type": "text", "text": part}] if isinstance(part, str) else part for part in system)
+            body["system"] = [block for blocks in parts for block in blocks]
+        body["messages"] = [message for message in messages if message["role"] != "system"]
+        return body
+
+    def _headers(self, plans: list[Plan]) -> dict[str, str]:
+        older = tables()["anthropic_version"]
+        samples = any(name in plan.fields for plan in plans for name in older["samplers"])
+        return (
+            {"anthropic-version": older["header"]} if samples or self._endpoint.dialect != "anthropic" else {}
+        )
+
+    async def submit_batch(self, requests: Mapping[str, Request], tag: str) -> str:
+        """Anthropic keeps no tag, so a lost batch is recognised by its time, size and custom ids."""
+        await self.open()
+        plans = {name: self._settings.plan(request, stream=False) for name, request in requests.items()}
+        body = {"requests": [{"custom_id": name, "params": self._body(plan)} for name, plan in plans.items()]}
+        with self._batch_errors():
+            created = await self._fetch("POST", _BATCHES, body, headers=self._headers(list(plans.values())))
+            return str(wire.decode(created)["id"])
+
+    async def list_batches(self, since: float) -> list[BatchListing]:
+        found: list[BatchListing] = []
+        params: dict[str, Any] = {"limit": 100}
+        with self._batch_errors():
+            while True:
+                page = wire.decode(
+                    await self._fetch("GET", _BATCHES, params=params, headers=self._headers([]))
+                )
+                recent = [batch for batch in map(_listing, page["data"]) if batch.created >= int(since)]
+                found += recent
+                if not page.get("has_more") or not recent or len(recent) < len(page["data"]):  # Newest first.
+                    return found
+                params["after_id"] = recent[-1].id
+
+    async def batch_results(self, batch_id: str) -> dict[str, Reply | ProviderError] | None:
+        path, headers = f"{_BATCHES}/{quote(batch_id, safe='')}", self._headers([])
+        with self._batch_errors():
+            if wire.decode(await self._fetch("GET", path, headers=headers))["processing_status"] != "ended":
+                return None
+            # Not the batch's `results_url`: the key goes only to the address that the user gave.
+            lines = (await self._fetch("GET", f"{path}/results", headers=headers)).split(b"\n")
+            items = (wire.decode(line) for line in lines if line.strip())
+            return {item["custom_id"]: self._outcome(item["result"]) for item in items}
+
+    def _outcome(self, result: dict[str, Any]) -> Reply | ProviderError:
+        if result["type"] == "succeeded":
+            return self._batch_outcome(result["message"], 200)
+        if result["type"] == "errored":
+            return self._batch_outcome(result["error"], None)
+        ending = "expired" if result["type"] == "expired" else "was cancelled"
+        return ProviderError("transient", f"The batch {ending} before this request ran.")
+
+
+def _listing(batch: dict[str, Any]) -> BatchListing:
+    created = datetime.fromisoformat(batch["created_at"]).timestamp()
+    return BatchListing(batch["id"], created, sum((batch.get("request_counts") or {}).values()) or None, None)

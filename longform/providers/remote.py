@@ -1,0 +1,240 @@
+"""What the two HTTP adapters share: the client, one attempt, and turning a failure into advice."""
+
+import asyncio
+import os
+import ssl
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+
+from longform.messages import ModelId, Reply, Request
+from longform.providers import wire
+from longform.providers.base import ProviderError
+from longform.providers.drafts import Draft
+from longform.providers.endpoint import Endpoint
+from longform.providers.faults import Failure, classify, read_failure
+from longform.providers.quirks import quirks_of
+from longform.providers.settings import Plan, Settings
+
+CONNECT_SECONDS = 10.0
+_IMPORTING = threading.Lock()
+
+
+class RemoteProvider(ABC):
+    path: str
+    draft: type[Draft]
+
+    def __init__(self, model: ModelId, endpoint: Endpoint, timeout: float) -> None:
+        self.model = model
+        self.address = endpoint.base_url
+        self._endpoint = endpoint
+        self._timeout = timeout
+        self._settings = Settings(quirks_of(model.name, endpoint.dialect), endpoint.speaks_anthropic)
+        self._client: Any = None
+        self._opening = asyncio.Lock()
+
+    async def complete(self, request: Request, on_start: Callable[[], None]) -> Reply:
+        await self.open()
+        plan = self._settings.plan(request, stream=True)
+        draft = self.draft()
+        try:
+            response = await self._send("POST", self.path, self._body(plan), self._headers([plan]))
+            try:
+                await wire.read_reply(response, draft, on_start, self._timeout)
+            finally:
+                await response.aclose()
+            if draft.stop == "broken":
+                raise Failure(200, "a reply that ended before it was finished")
+        except (Failure, httpx2.HTTPError, ssl.SSLError) as problem:
+            # Once the server has said why it stopped, the text is whole and paid for, whatever follows.
+            if draft.stop == "broken":
+                error = self._error(problem, plan)
+                error.partial = self._reply(draft, plan) if draft.begun else None
+                raise error from None
+        return self._reply(draft, plan)
+
+    def settings_for(self, request: Request) -> tuple[dict[str, object], tuple[str, ...]]:
+        plan = self._settings.plan(request, stream=False)
+        return plan.fields, plan.dropped
+
+    async def open(self) -> None:
+        """Load the SDK, which takes a second, while other calls go on. The first call does this by itself."""
+        if self._client is None:
+            async with self._opening:
+                if self._client is None:
+                    self._client = await asyncio.to_thread(self._new_client)
+
+    async def close(self) -> None:
+        client, self._client = self._client, None
+        self._opening = asyncio.Lock()
+        if client is not None:
+            await client.close()
+
+    @abstractmethod
+    def _sdk_client(self, **options: Any) -> Any: ...
+
+    @abstractmethod
+    def _body(self, plan: Plan) -> dict[str, Any]: ...
+
+    def _headers(self, plans: list[Plan]) -> dict[str, str]:
+        return {}
+
+    def _reply(self, draft: Draft, plan: Plan) -> Reply:
+        return draft.reply(plan)
+
+    def _new_client(self) -> Any:
+        endpoint = self._endpoint
+        credentials = endpoint.credentials()
+        unwanted = ["authorization", "x-api-key", *_ambient_headers(endpoint)]
+
+        async def identify(request: httpx2.Request) -> None:
+            """Have the last word on credentials: the SDKs add whatever they find in the environment."""
+            for name in unwanted:
+                request.headers.pop(name, None)
+            request.headers.update(credentials)
+
+        timeout = httpx2.Timeout(self._timeout, connect=min(CONNECT_SECONDS, self._timeout), pool=None)
+        with _IMPORTING:
+            http = httpx2.AsyncClient(
+                timeout=timeout,
+                # Idle connections are let go just before the five seconds after which many servers do.
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=4),
+                follow_redirects=False,  # A redirect could carry the key or the story elsewhere.
+                trust_env=urlsplit(self.address).hostname not in ("localhost", "127.0.0.1", "::1"),
+                event_hooks={"request": [identify]},
+            )
+            return self._sdk_client(
+                api_key="set-by-identify",
+                base_url=self.address,
+                default_query=dict(endpoint.query),
+                max_retries=0,
+                timeout=timeout,
+                http_client=http,
+            )
+
+    async def _send(
+        self, method: str, path: str, body: Any = None, headers: dict[str, str] | None = None, **sdk: Any
+    ) -> httpx2.Response:
+        """A successful response, unread. Raises `Failure` or an `httpx2.HTTPError`."""
+        await self.open()
+        options = {
+            "headers": {"X-Stainless-Raw-Response": "stream", **(headers or {})},
+            "params": sdk.pop("params", {}),
+        }
+        if "files" in sdk:
+            sdk["body"] = body
+        elif body is not None:
+            sdk["content"] = wire.encode(body)
+        call = self._client.post if method == "POST" else self._client.get
+        try:
+            raw = await call(path, cast_to=object, options=options, **sdk)
+        except Exception as error:
+            refusal = getattr(error, "response", None)
+            if isinstance(refusal, httpx2.Response):
+                said = wire.decode(refusal.content) if hasattr(refusal, "_content") else ""
+                raise read_failure(said, refusal.status_code, refusal.headers) from None
+            if isinstance(error.__cause__, httpx2.HTTPError | ssl.SSLError):
+                raise error.__cause__ from None
+            raise
+        response: httpx2.Response = raw.http_response
+        return response
+
+    async def _fetch(self, method: str, path: str, body: Any = None, **options: Any) -> bytes:
+        response = await self._send(method, path, body, **options)
+        try:
+            return await response.aread()
+        finally:
+            await response.aclose()
+
+    @contextmanager
+    def _batch_errors(self) -> Iterator[None]:
+        """Around a call to a batch API and the reading of its answer."""
+        try:
+            yield
+        except (Failure, httpx2.HTTPError, ssl.SSLError) as problem:
+            if isinstance(problem, Failure) and problem.status in (404, 405, 501):
+                raise ProviderError(
+                    "fatal",
+                    f"{self._endpoint.host} has no batch API, or no longer holds this batch "
+                    f"(HTTP {problem.status}). Run without --batch.",
+                ) from None
+            raise self._error(problem, None) from None
+        except (KeyError, TypeError, ValueError, AttributeError):
+            raise ProviderError("transient", "The batch API's answer could not be read.") from None
+
+    def _batch_outcome(self, body: Any, status: int | None) -> Reply | ProviderError:
+        """One item of a batch's results, read as a direct reply or error would be."""
+        draft = self.draft()
+        try:
+            if status != 200:
+                raise read_failure(body, status)
+            draft.add(body)
+            if draft.stop == "broken":
+                raise Failure(200, "a reply that ended before it was finished")
+        except Failure as failure:
+            error = self._error(failure, self._settings.any_plan())
+            error.partial = draft.reply() if draft.begun else None
+            return error
+        return draft.reply()
+
+    def _error(self, problem: Exception, plan: Plan | None) -> ProviderError:
+        name, endpoint = self.model.name, self._endpoint
+        if not isinstance(problem, Failure):
+            return self._connection_error(problem)
+        fault, cause = classify(problem)
+        said = endpoint.redact(problem.message)[:300].rstrip(". ") or "no explanation"
+        said = said if problem.status == 200 else f"HTTP {problem.status}: {said}"
+        if plan is not None:
+            change = None
+            if fault == "overflow":
+                change = self._settings.make_room(problem, plan)
+            elif cause == "request" or (cause == "server" and "supported" in problem.text):
+                change = self._settings.give_up(problem, plan)
+                if not change and (needed := self._settings.refused_requirement(problem, plan)):
+                    return ProviderError("fatal", f"{name} refuses {needed} ({said}). Run without it.")
+            if change:
+                return ProviderError("setting", f"{name} refused a setting, so {change} ({said}).")
+        variable = endpoint.key_variable
+        key_advice = f"Check {variable}" if endpoint.key else f"Set {variable}"
+        if endpoint.provider == "endpoint":
+            key_advice += ", the only key that is sent to this role's endpoint"
+        message = {
+            "key": f"{endpoint.host} refused access to {name} ({said}). {key_advice}.",
+            "quota": f"The account for {name} is out of credit or quota ({said}). Top it up and run again.",
+            "model": f"{endpoint.host} does not know the model {name} ({said}). Check the name and the URL.",
+            "address": f"{endpoint.host} serves no chat API at this URL ({said}). Check the URL.",
+            "window": f"The conversation does not fit the context window of {name} ({said}). "
+            "Enlarge the server's window, or use --context-tokens.",
+            "size": f"The request exceeds the account's rate limit for {name} ({said}). Lower --max-tokens.",
+            "moderation": f"The content filter of {name} rejected the request ({said}).",
+            "request": f"{name} rejected the request ({said}).",
+            "busy": f"{name} is rate-limited or overloaded ({said}).",
+            "server": f"The server of {name} failed ({said}).",
+        }[cause]
+        return ProviderError(fault, message, retry_after=problem.retry_after)
+
+    def _connection_error(self, problem: Exception) -> ProviderError:
+        detail = self._endpoint.redact(str(problem)).rstrip(".") or type(problem).__name__
+        if isinstance(problem, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+            advice = "Check the URL and that the server is running."
+            return ProviderError("unreachable", f"Cannot reach {self._endpoint.host} ({detail}). {advice}")
+        if isinstance(problem, httpx2.TimeoutException):
+            return ProviderError(
+                "transient", f"{self.model.name} wrote nothing for {self._timeout:g} seconds."
+            )
+        return ProviderError("transient", f"The connection to {self.model.name} dropped ({detail}).")
+
+
+def _ambient_headers(endpoint: Endpoint) -> list[str]:
+    """Headers that an SDK takes from the environment, and that are meant for its own vendor alone."""
+    vendor = "anthropic" if endpoint.speaks_anthropic else "openai"
+    if endpoint.provider == vendor:
+        return []
+    lines = os.environ.get(f"{vendor.upper()}_CUSTOM_HEADERS", "").split("\n")
+    names = {line.partition(":")[0].strip().lower() for line in lines if ":" in line}
+    return ["openai-organization", "openai-project", *(names - {"content-type", "anthropic-version"})]

@@ -1,0 +1,217 @@
+"""The settings that go with a request, and how they change when a server refuses one."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from longform.messages import Request
+from longform.providers.base import ProviderError
+from longform.providers.faults import Failure
+from longform.providers.quirks import Quirks, tables
+from longform.providers.tokens import estimate_tokens
+
+USEFUL_OUTPUT = 1024
+"""With less room than this, a reply would be paid for and cut off."""
+
+_SAMPLERS = ("temperature", "min_p", "top_p", "top_k", "repetition_penalty", "no_repeat_ngram_size", "seed")
+_LIMIT_FIELDS = ("max_tokens", "max_completion_tokens")
+# What can be given up, and how errors name it. When an error names several, the earliest here goes.
+_OPTIONAL = {
+    "stream_options": r"stream_options|include_usage",
+    "cache": r"cache_control|prompt_cache_\w+|prompt caching",
+    "plugins": r"plugins?",
+    "min_p": r"min[_-]?p",
+    "repetition_penalty": r"repetition[_ ]?penalty",
+    "top_k": r"top[_-]?k",
+    "top_p": r"top[_-]?p",
+    "seed": r"seed",
+    "temperature": r"temperature",
+    "reasoning_effort": r"reasoning[_.]?effort|effort|thinking|budget_tokens|reasoning(?! models?)",
+    "stream": r"stream|streaming",
+}
+_SCHEMA = r"response_format|json_schema|output_config\.format|output format|structured outputs?|schema"
+_UNKNOWN_FIELD = re.compile(
+    r"unsupported|not (yet )?supported|unknown|unrecogni|unexpected|not permitted|extra"
+)
+_TOO_LARGE = re.compile(r"too (large|big|high)|greater|less than|at most|maximum|exceed|range|between|[<>]")
+_WINDOW = re.compile(r"(?:context length (?:is only|is|of)|must be <=|\d \+ \d+ >) (\d+)")
+_INPUT = re.compile(
+    r"(\d+) (?:in the messages|in your prompt|of text input|input tokens|tokens from the input|`inputs`|\+ \d+ >)"
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """One request's settings."""
+
+    fields: dict[str, Any]
+    dropped: tuple[str, ...]
+    optional: frozenset[str]
+    """What it uses that could be given up."""
+    cache: str
+    """How to mark its messages: a `cache` value of the quirks."""
+    request: Request
+
+
+class Settings:
+    """Starts from a model's quirks and remembers what its server has refused since."""
+
+    def __init__(self, quirks: Quirks, anthropic: bool) -> None:
+        self._quirks = quirks
+        self._anthropic = anthropic
+        self._refused = set(quirks.refuses)
+        self._output_limit = quirks.output_limit
+        self._fitted: dict[int, int] = {}
+
+    def plan(self, request: Request, stream: bool) -> Plan:
+        sampler, extra = request.sampler, request.sampler.extra
+        for name in ("model", "messages", *_LIMIT_FIELDS):
+            if name in extra:
+                raise ProviderError(
+                    "fatal", f"{name!r} cannot be an extra request field. Use its own option."
+                )
+        limit = min(request.max_tokens, self._output_limit or request.max_tokens)
+        if self._fitted:
+            limit = min(limit, self._fitted.get(hash(request.messages), limit))
+
+        asked = {name: value for name in _SAMPLERS if (value := getattr(sampler, name)) is not None}
+        effort = {} if "reasoning_effort" in self._refused else self._effort(sampler.reasoning_effort, limit)
+        barred = set(self._refused)
+        if {**effort, **extra}.get("thinking") not in (None, {"type": "disabled"}) and self._anthropic:
+            barred |= {"temperature", "top_k"}  # Claude takes neither while it thinks.
+        if self._quirks.exclusive and self._quirks.exclusive[0] in asked.keys() - barred:
+            barred.add(self._quirks.exclusive[1])
+        wanted = asked | self._quirks.fields
+        if stream and "stream" not in barred and extra.get("stream", True):
+            wanted["stream"] = True
+            if not self._anthropic:
+                wanted["stream_options"] = {"include_usage": True}
+        fields = {name: value for name, value in wanted.items() if name not in barred}
+        optional = set(fields) | ({"reasoning_effort"} if effort else set())
+        dropped = [name for name in asked if name in barred]
+        if sampler.reasoning_effort and not effort:
+            dropped.append("reasoning_effort")
+
+        cache = "none" if "cache" in barred else self._quirks.cache
+        cache_fields = _cache_fields(request, cache)
+        if cache_fields or (cache != "none" and request.cache != "none"):
+            optional.add("cache")
+        if "cache" in barred and request.cache != "none":
+            dropped.append("cache")
+        fields[self._limit_field()] = limit
+        for more in (effort, cache_fields, self._schema(request.schema), extra):
+            for name, value in more.items():
+                both_tables = isinstance(value, dict) and name == "output_config" and name in fields
+                fields[name] = fields[name] | value if both_tables else value
+        kept_out = tuple(name for name in dropped if name not in extra)
+        return Plan(fields, kept_out, frozenset(optional - extra.keys()), cache, request)
+
+    def any_plan(self) -> Plan:
+        """Stands for a batch item, whose result does not say what was sent."""
+        plan = self.plan(Request(()), stream=False)
+        optional = frozenset(_OPTIONAL) - {"stream", "stream_options"}
+        return Plan(plan.fields, (), optional, plan.cache, plan.request)
+
+    def give_up(self, failure: Failure, plan: Plan) -> str | None:
+        """Change the setting that the failure names, and say how. `None` if it names none that may change."""
+        for text in (failure.param.lower(), failure.text):
+            for name, pattern in _OPTIONAL.items():
+                if name in plan.optional and re.search(rf"\b({pattern})\b", text):
+                    self._refused.add(name)
+                    return f"{name} is now left out"
+            if re.search(r"\bmax_(completion_|output_|new_)?tokens\b", text):
+                return self._change_limit(failure.text, plan)
+            if _names_required(text, plan):
+                return None
+        return None
+
+    def refused_requirement(self, failure: Failure, plan: Plan) -> str | None:
+        """What the failure names that the user asked for outright, and that is therefore never dropped."""
+        return _names_required(f"{failure.param.lower()} {failure.text}", plan)
+
+    def make_room(self, failure: Failure, plan: Plan) -> str | None:
+        """Lower this request's limit, if it overflows only because the server counts output not yet written."""
+        text, sent = re.sub(r"(?<=\d),(?=\d{3})", "", failure.text), _limit(plan)
+        window, counted = _WINDOW.search(text), _INPUT.search(text)
+        if not window or not plan.request.messages or not re.search(rf"\b{sent}\b", text):
+            return None
+        size = int(window[1])
+        if counted and int(counted[1]) + sent != size + 1:
+            room = size - int(counted[1]) - 16
+        else:
+            # vLLM stops counting at the first token too many, so the true size has to be felt for.
+            guess = sum(estimate_tokens(message.content) for message in plan.request.messages)
+            room = max(USEFUL_OUTPUT, min(size - int(guess * 1.15), sent * 2 // 3))
+        if not USEFUL_OUTPUT <= room < sent:
+            return None
+        self._fitted[hash(plan.request.messages)] = room
+        return f"its output limit is now {room:,} tokens, to fit the window"
+
+    def _limit_field(self) -> str:
+        return next(name for name in (self._quirks.limit_field, *_LIMIT_FIELDS) if name not in self._refused)
+
+    def _change_limit(self, text: str, plan: Plan) -> str | None:
+        name, other = _LIMIT_FIELDS if "max_tokens" in plan.fields else reversed(_LIMIT_FIELDS)
+        sent = _limit(plan)
+        numbers = [int(digits.replace(",", "")) for digits in re.findall(r"\b\d+(?:,\d{3})*\b", text)]
+        allowed = max((number for number in numbers if 512 <= number < sent), default=None)
+        if allowed is None and _UNKNOWN_FIELD.search(text):
+            if self._anthropic or other in self._refused:
+                return None
+            self._refused.add(name)
+            return f"{other} is now sent in place of {name}"
+        if allowed is None and (sent // 2 < USEFUL_OUTPUT or not _TOO_LARGE.search(text)):
+            return None
+        self._output_limit = min(allowed or sent // 2, self._output_limit or sent)
+        return f"the output limit is now {self._output_limit:,} tokens"
+
+    def _effort(self, effort: str | None, limit: int) -> dict[str, Any]:
+        style = self._quirks.effort
+        if not effort:
+            return {}
+        if style == "reasoning_effort":
+            return {"reasoning_effort": effort}
+        if style == "reasoning":
+            return {"reasoning": {"effort": effort}}
+        if effort == "none":
+            return {"thinking": {"type": "disabled"}}
+        if style == "adaptive":
+            level = tables()["claude_effort"].get(effort, effort)
+            return {"thinking": {"type": "adaptive"}, "output_config": {"effort": level}}
+        budget = min(tables()["claude_budget"].get(effort, 0), limit * 3 // 4)
+        return {"thinking": {"type": "enabled", "budget_tokens": budget}} if budget >= 1024 else {}
+
+    def _schema(self, schema: dict[str, Any] | None) -> dict[str, Any]:
+        if schema is None:
+            return {}
+        if self._anthropic:
+            from anthropic import transform_schema  # Rewrites the keywords that the API refuses.
+
+            return {"output_config": {"format": {"type": "json_schema", "schema": transform_schema(schema)}}}
+        named = {"name": "reply", "schema": schema, "strict": schema.get("additionalProperties") is False}
+        return {"response_format": {"type": "json_schema", "json_schema": named}}
+
+
+def _limit(plan: Plan) -> int:
+    return next(int(plan.fields[name]) for name in _LIMIT_FIELDS if name in plan.fields)
+
+
+def _names_required(text: str, plan: Plan) -> str | None:
+    for name in plan.request.sampler.extra:
+        if re.search(rf"\b{re.escape(name.lower())}\b(?! returned error)", text):
+            return f"the extra request field {name!r}"
+    if plan.request.schema is not None and re.search(_SCHEMA, text):
+        return "schema-constrained JSON"
+    return None
+
+
+def _cache_fields(request: Request, style: str) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    if style in ("key", "breakpoint") and request.cache != "none":
+        # Hashed, since the key has a length limit and a group's name may say something about the user.
+        group = request.cache_group or request.messages[0].content[:1000]
+        fields["prompt_cache_key"] = hashlib.sha256(group.encode(errors="replace")).hexdigest()[:32]
+    if style == "breakpoint" and request.cache != "conversation":
+        fields["prompt_cache_options"] = {"mode": "explicit"}  # No surcharge on text that nobody will reread.
+    return fields

@@ -1,0 +1,107 @@
+"""Bytes on the wire. The SDKs' own typed requests and chunks would cost most of a run's CPU time."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from typing import Any
+
+import httpx2
+
+from longform.providers.drafts import Draft
+from longform.providers.faults import Failure, read_failure
+
+KEEP_ALIVE_PATIENCE = 3
+"""Keep-alives without content may mean hidden reasoning, so they get this many times the timeout."""
+MAX_REPLY_BYTES = 256 * 2**20
+
+
+def encode(body: Any) -> bytes:
+    """JSON in UTF-8. Servers refuse a lone surrogate even when escaped, so it goes as U+FFFD."""
+    text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace").encode()
+
+
+def decode(data: bytes) -> Any:
+    """Parsed JSON, or else the text."""
+    text = data.decode(errors="replace").removeprefix("\ufeff")
+    try:
+        return json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return text
+
+
+async def read_reply(
+    response: httpx2.Response, draft: Draft, on_start: Callable[[], None], timeout: float
+) -> None:
+    """Fill the draft from server-sent events or from one JSON body, whichever the server chose to send."""
+    chunks = response.aiter_bytes()
+    other: list[bytes] = []
+    progress = time.monotonic()
+    announced = False
+    async for lines in _lines(chunks):
+        for line in lines:
+            if line.startswith(b"data:"):
+                if _add_event(draft, line[5:].strip()):
+                    progress = time.monotonic()
+            elif line.startswith(b"error:"):  # Older llama.cpp.
+                raise read_failure(decode(line[6:]))
+            elif (
+                not draft.begun and line.strip() and not line.startswith((b":", b"event:", b"id:", b"retry:"))
+            ):
+                other.append(line)
+            if draft.begun and not announced:
+                announced = True
+                on_start()
+        if draft.closed:
+            await _drain(chunks)
+            break
+        if time.monotonic() - progress > timeout * KEEP_ALIVE_PATIENCE:
+            raise httpx2.ReadTimeout("only keep-alives")
+    if draft.begun:
+        return
+    body = decode(b"\n".join(other))
+    if isinstance(body, dict):
+        draft.add(body)
+    if not draft.begun:
+        said = read_failure(body)
+        raise said if said.message else Failure(200, "a response with no reply in it")
+    on_start()
+
+
+def _add_event(draft: Draft, data: bytes) -> bool:
+    """Whether the event was more than a keep-alive."""
+    if data == b"[DONE]":
+        draft.closed = True
+    elif data:
+        event = decode(data)
+        if not isinstance(event, dict):
+            raise Failure(200, "a stream that broke off or was garbled")
+        if event.get("type") != "ping":
+            draft.add(event)
+            return True
+    return False
+
+
+async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:
+    """The lines that each chunk completes. Only a newline ends one: prose may hold other line breaks."""
+    rest, size = b"", 0
+    async for chunk in chunks:
+        size += len(chunk)
+        if size > MAX_REPLY_BYTES:
+            raise Failure(200, f"a reply of more than {MAX_REPLY_BYTES >> 20} MB")
+        *lines, rest = (rest + chunk).split(b"\n")
+        yield lines
+    yield [rest]
+
+
+async def _drain(chunks: AsyncIterator[bytes]) -> None:
+    """Read to the end so that the connection can be reused, unless the server holds it open."""
+    with suppress(TimeoutError, httpx2.HTTPError):
+        async with asyncio.timeout(0.5):
+            async for _ in chunks:
+                pass
