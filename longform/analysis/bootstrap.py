@@ -23,6 +23,10 @@ ROUNDING = 1e-9
 """A difference smaller than this comes from floating-point arithmetic, not from the data."""
 
 
+def drop_rounding(value: float) -> float:
+    return value if abs(value) > ROUNDING else 0.0
+
+
 def t_quantile(probability: ArrayLike, df: ArrayLike) -> Floats:
     from scipy.special import stdtrit  # slow to import, and most commands never need it
 
@@ -98,7 +102,7 @@ def mean_estimate(values: ArrayLike, groups: Sequence[str]) -> Estimate | None:
     counts = np.bincount(numbers).astype(float)
     totals, counts = np.bincount(numbers, column)[counts > 0].astype(float), counts[counts > 0]
     error = float(np.linalg.norm(resampled_means(totals, counts))) if len(counts) > 1 else 0.0
-    return Estimate(float(column.mean()), error if error > ROUNDING else 0.0, len(counts))
+    return Estimate(drop_rounding(float(column.mean())), drop_rounding(error), len(counts))
 
 
 def mean_interval(

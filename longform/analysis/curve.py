@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from longform.analysis.bootstrap import ROUNDING, SEED, Floats, number_groups
+from longform.analysis.bootstrap import ROUNDING, SEED, Floats, drop_rounding, number_groups
 
 SIMULATIONS = 2000
 
@@ -32,17 +32,17 @@ class Curve:
 
     @property
     def spread(self) -> float:
-        return float(np.ptp(self.effects))
+        return drop_rounding(float(np.ptp(self.effects)))
 
     def noise(self) -> Floats:
         """Seeded curves that a model with no chapter effect could have given."""
         values, vectors = np.linalg.eigh(_inverse(self.information) * self.variance)
         root = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
-        return np.random.default_rng(SEED).standard_normal((SIMULATIONS, len(root))) @ root
+        return np.asarray(np.random.default_rng(SEED).standard_normal((SIMULATIONS, len(root))) @ root)
 
 
 def fit_curve(scores: Floats, groups: Sequence[str]) -> Curve | None:
-    """None unless some story has two chapters. Chapters that only one of several premises has are left out."""
+    """None unless some story has two chapters. Leaves out chapters that only one of many premises has."""
     numbers = number_groups(groups, len(scores))
     scores, numbers = _comparable(scores, numbers)
     reach = np.array([len(set(numbers[present])) for present in ~np.isnan(scores.T)])
@@ -69,7 +69,7 @@ def fit_curve(scores: Floats, groups: Sequence[str]) -> Curve | None:
         leverage += float((hat * hat.T).sum())
     if len(starts) < 2 or rank - leverage < ROUNDING:
         return Curve(columns + 1, effects, information, residuals, 0.0, 0.0)
-    variance = float((residuals @ inverse * residuals).sum()) / (rank - leverage)
+    variance = drop_rounding(float((residuals @ inverse * residuals).sum()) / (rank - leverage))
     return Curve(columns + 1, effects, information, residuals, variance, rank * (rank / leverage - 1))
 
 

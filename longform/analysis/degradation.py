@@ -66,7 +66,7 @@ def degradation(matrix: ArrayLike, groups: Sequence[str]) -> Degradation:
 
 
 def criteria_changes(matrices: Mapping[str, ArrayLike], groups: Sequence[str]) -> list[CriterionChange]:
-    """Largest fall first. Higher must be better, so invert flaws. Criteria with no change to measure are left out."""
+    """Largest fall first. Higher must be better, so invert flaws. Leaves out criteria never marked twice."""
     found = {name: mean_estimate(story_falls(matrix), groups) for name, matrix in matrices.items()}
     falls = {name: fall for name, fall in found.items() if fall is not None}
     tested = {name: p for name, fall in falls.items() if (p := _coarse_p(fall)) is not None}
@@ -104,6 +104,6 @@ def story_slopes(matrix: ArrayLike) -> Floats:
 
 
 def _coarse_p(fall: Estimate) -> float | None:
-    """Marks are coarse, so a few premises often agree exactly by chance. Then only their signs are evidence."""
+    """Marks are coarse, so a few premises often agree exactly by chance. Then only their signs count."""
     p = fall.p()
     return p if p is None or fall.error else max(p, 0.5 ** (fall.premises - 1))

@@ -7,10 +7,10 @@ import numpy as np
 
 from longform.analysis.bootstrap import (
     ALPHA,
-    ROUNDING,
     Estimate,
     Floats,
     Interval,
+    drop_rounding,
     resampled_means,
     t_quantile,
 )
@@ -46,7 +46,7 @@ def paired_difference(a: ByPremise, b: ByPremise, bounds: Interval | None = None
     if len(premises) > 1:
         resampled = resampled_means(totals, counts)
         error = float(np.linalg.norm(resampled[0] - resampled[1]))
-    estimate = Estimate(_drop_rounding(float(means[0] - means[1])), _drop_rounding(error), len(premises))
+    estimate = Estimate(drop_rounding(float(means[0] - means[1])), drop_rounding(error), len(premises))
     p = estimate.p()
     significant = p is not None and p < ALPHA
     return Difference(
@@ -76,7 +76,7 @@ def holm_p_values(p: Sequence[float] | Floats) -> Floats:
     order = np.argsort(raw)
     adjusted = np.empty_like(raw)
     adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
-    return np.minimum(adjusted, 1.0)
+    return adjusted.clip(max=1.0)
 
 
 def scored_premises(run: ByPremise) -> frozenset[str]:
@@ -99,7 +99,3 @@ def _more_premises(p: float | None, premises: int, alpha: float) -> int | None:
     sizes = premises + np.arange(1, HOPELESS + 1)
     enough = effect * np.sqrt(sizes) >= t_quantile(1 - alpha / 2, sizes - 1) + t_quantile(POWER, sizes - 1)
     return int(enough.argmax()) + 1 if enough.any() else None
-
-
-def _drop_rounding(value: float) -> float:
-    return value if abs(value) > ROUNDING else 0.0

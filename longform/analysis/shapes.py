@@ -19,6 +19,8 @@ FLAT_LIMIT = 10.0
 """`flat` claims that no two chapters differ by this many points."""
 NEGLIGIBLE = 2.0
 """A pattern of fewer points than this gets no name, however sure it is."""
+HEAD_START: dict[Shape, float] = {"decay": 0.3}
+"""In log likelihood. A noisy slope passes for a cliff more easily than the reverse; this evens the errors."""
 
 
 def name_shape(
@@ -29,7 +31,7 @@ def name_shape(
         return "undetermined", None
     families = _families(curve.chapters.astype(float))
     strengths = {shape: _strengths(curve, templates) for shape, templates in families.items()}
-    shape = max(families, key=lambda name: _evidence(strengths[name]))
+    shape = max(families, key=lambda name: _evidence(strengths[name]) + HEAD_START.get(name, 0))
     best = int(strengths[shape].argmax())
     # Every shape has an equal share of the false findings allowed, divided again among its templates.
     alpha = ALPHA / len(families.keys() - {"undetermined"}) / len(families[shape])

@@ -1,0 +1,268 @@
+"""Check the statistics against simulations whose truth is known. Exits 1 if a target is missed.
+
+    python benchmarks/statistics_calibration.py [--trials N] [--eqbench FOLDER] [SECTION ...]
+
+Noise is as large as in the published EQ-Bench Longform runs. With those runs at hand, their real scores are
+also tried with chapters shuffled.
+"""
+
+import argparse
+import gzip
+import json
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from longform.analysis.bootstrap import column_intervals, interval, mean_interval
+from longform.analysis.degradation import criteria_changes, degradation
+from longform.analysis.difference import paired_difference
+from longform.analysis.ranks import rank_ranges
+
+STORY_SD, CHAPTER_SD = 5.5, 8.8
+LEVEL = np.zeros(8)
+UNNAMED = {"flat", "undetermined"}
+FLAWS = ("weak", "tell", "unsurprising", "amateurish", "purple", "forced")
+
+
+def dip(*depths):
+    """A curve of 15 points from peak to trough, with depths in these proportions."""
+    return -15 * (np.array(depths, float) - min(depths)) / np.ptp(depths)
+
+
+PLANTED = {
+    "decay": ("decay", dip(*range(8))),
+    "rising": ("rising", -dip(*range(8))),
+    **{f"cliff at {at}": ("cliff", dip(*[int(c >= at) for c in range(1, 9)])) for at in range(2, 8)},
+    "final-collapse": ("final-collapse", dip(0, 0, 0, 0, 0, 0, 0, 1)),
+    "sag, V": ("middle-sag", dip(0, 1, 2, 3, 3, 2, 1, 0)),
+    "sag, narrow V": ("middle-sag", dip(0, 0, 1, 2, 2, 1, 0, 0)),
+    "sag, V at 4": ("middle-sag", dip(0, 4, 8, 12, 9, 6, 3, 0)),
+    "sag, bowl": ("middle-sag", dip(0, 3, 5, 6, 6, 5, 3, 0)),
+    "sag, chapters 4-5": ("middle-sag", dip(0, 0, 0, 1, 1, 0, 0, 0)),
+    "sag, chapters 3-5": ("middle-sag", dip(0, 0, 1, 1, 1, 0, 0, 0)),
+    "sag, chapters 4-6": ("middle-sag", dip(0, 0, 0, 1, 1, 1, 0, 0)),
+    "sag, chapters 3-6": ("middle-sag", dip(0, 0, 1, 1, 1, 1, 0, 0)),
+    "oscillation, odd high": ("oscillation", dip(0, 1, 0, 1, 0, 1, 0, 1)),
+    "oscillation, even high": ("oscillation", dip(1, 0, 1, 0, 1, 0, 1, 0)),
+}
+
+
+def simulate(rng, curve=LEVEL, premises=12, iterations=1, drift=0.0, ragged=False):
+    """A story-by-chapter matrix about 55 + `curve`, and its groups.
+
+    Iterations of a premise share half of each kind of variance; `iterations` may be a count for each premise.
+    `drift` is the spread of premises' own slopes. With `ragged`, the better half of the stories end early.
+    """
+    owner = np.repeat(np.arange(premises), iterations)
+
+    def noise(sd, width):
+        return (rng.normal(0, sd, (premises, width))[owner] + rng.normal(0, sd, (len(owner), width))) / 2**0.5
+
+    levels = noise(STORY_SD, 1)
+    scores = 55 + curve + levels + noise(CHAPTER_SD, len(curve))
+    scores += rng.normal(0, drift, (premises, 1))[owner] * (np.arange(len(curve)) - (len(curve) - 1) / 2)
+    if ragged:
+        scores[levels[:, 0] > np.median(levels), len(curve) // 2 :] = np.nan
+    return scores, [f"premise {number}" for number in owner]
+
+
+def by_premise(values):
+    return {f"premise {number}": [float(value)] for number, value in enumerate(values)}
+
+
+def covers(found, truth):
+    return found[0] <= truth <= found[1]
+
+
+def coverage(rng, trials):
+    curve = dip(*range(8))
+    for label, layout in {
+        "6 premises": {"premises": 6},
+        "12 premises": {"premises": 12},
+        "6 premises, 3 iterations": {"premises": 6, "iterations": 3},
+        "12 premises, 1-3 iterations": {"premises": 12, "iterations": [1, 2, 3] * 4},
+    }.items():
+        hits = []
+        for _ in range(2 * trials):
+            (scores, groups), (other, _) = simulate(rng, curve, **layout), simulate(rng, **layout)
+            found, names = degradation(scores, groups), np.array(groups)
+            pair = [{name: table[names == name].mean(axis=1) for name in groups} for table in (scores, other)]
+            hits.append(
+                {
+                    "score": covers(mean_interval(scores.mean(axis=1), groups), 47.5),
+                    "chapter": covers(column_intervals(scores[:, :1], groups)[0], 55),
+                    "first-to-last": covers(found.first_to_last_ci, 15),
+                    "slope": covers(found.slope_ci, -15 / 7),
+                    "difference": covers(paired_difference(*pair).ci, -7.5),
+                }
+            )
+        for name in hits[0]:
+            yield f"{name} covered, {label}", np.mean([hit[name] for hit in hits]), 0.93, 0.97
+
+
+def macro_average(rng, trials):
+    strata = np.repeat([0, 1, 2], [4, 8, 24])
+    members, groups = np.eye(3)[strata], [str(row) for row in range(len(strata))]
+
+    def covered(values):
+        def macro(weights):
+            return float(np.mean((weights * values) @ members / (weights @ members)))
+
+        return covers(interval(macro, groups, strata=[str(stratum) for stratum in strata]), 10)
+
+    hits = [covered(rng.normal(10 * strata, CHAPTER_SD)) for _ in range(trials)]
+    yield "macro average covered, categories of 4, 8 and 24", np.mean(hits), 0.93, 0.97
+
+
+def false_shapes(rng, trials):
+    layouts = {f"{count} premises": {"premises": count} for count in (2, 3, 6, 12, 48)}
+    layouts |= {f"{count} premises, 3 iterations": {"premises": count, "iterations": 3} for count in (2, 6)}
+    layouts |= {f"{count} chapters": {"curve": np.zeros(count)} for count in (2, 3, 20)}
+    layouts["4 premises, 1-5 iterations"] = {"premises": 4, "iterations": [1, 1, 2, 5]}
+    layouts["the better stories end early"] = {"ragged": True}
+    layouts["premises drift 2 points a chapter"] = {"drift": 2.0}
+    for label, layout in layouts.items():
+        shapes = [degradation(*simulate(rng, **layout)).shape for _ in range(trials)]
+        yield f"false shape, {label}", np.mean([shape not in UNNAMED for shape in shapes]), 0, 0.07
+
+
+def planted_shapes(rng, trials):
+    for label, (shape, curve) in PLANTED.items():
+        found = [degradation(*simulate(rng, curve)) for _ in range(trials)]
+        yield f"named, {label}", np.mean([each.shape == shape for each in found]), 0.85, 1
+        if shape == "cliff":
+            places = [each.cliff_chapter == curve.argmin() + 1 for each in found if each.shape == shape]
+            yield f"right chapter when named, {label}", np.mean(places), 0.85, 1
+
+
+def flatness(rng, trials):
+    def share_flat(curve, premises):
+        return np.mean([degradation(*simulate(rng, curve, premises)).shape == "flat" for _ in range(trials)])
+
+    for premises in (12, 24, 48):
+        yield f"flat model called flat, {premises} premises", share_flat(LEVEL, premises), 0, 1
+    for label, curve in {
+        "hidden": np.array([0, 0, 5, 0, 0, -5, 0, 0]),
+        "decay": np.linspace(0, -10, 8),
+    }.items():
+        for premises in (3, 12, 48):
+            yield (
+                f"10-point {label} change called flat, {premises} premises",
+                share_flat(curve, premises),
+                0,
+                0.07,
+            )
+    found = [degradation(*simulate(rng)) for _ in range(trials)]
+    ratio = sum(each.best_to_worst_noise for each in found) / sum(each.best_to_worst for each in found)
+    yield "noise figure over a flat model's best-to-worst", ratio, 0.95, 1.05
+
+
+def criteria(rng, trials):
+    for premises in (2, 3, 12):
+        groups, wrong = [str(number) for number in range(premises)], []
+        for _ in range(trials):
+            marks = {str(name): 5 * rng.normal(12, 1.5, (premises, 2)).round() for name in range(14)}
+            wrong.append(any(change.significant for change in criteria_changes(marks, groups)))
+        yield f"any of 14 level criteria said to move, {premises} premises", np.mean(wrong), 0, 0.07
+
+
+def comparisons(rng, trials):
+    def compare(premises):
+        return paired_difference(*(by_premise(rng.normal(mean, 6.3, premises)) for mean in (53, 50)))
+
+    asked = [found.more_premises for _ in range(trials) if not (found := compare(12)).significant]
+    settled = [compare(12 + more).significant for more in asked if more is not None]
+    yield "3-point difference settled by the premises asked for", np.mean(settled), 0.7, 1
+
+
+def ranks(rng, trials):
+    for count, step in ((2, 0), (16, 0), (16, 0.1), (16, 3), (160, 0.3)):
+        held, places = [], np.arange(1, count + 1)
+        for _ in range(max(20, 2 * trials // count)):
+            scores = rng.normal(-step * places[:, None], 6.3, (count, 12)) + rng.normal(0, 3, 12)
+            best, worst = np.array(rank_ranges([by_premise(row) for row in scores])).T
+            held.append((best <= places) & (places <= worst))
+        yield f"rank covered, {count} runs {step} points apart", np.mean(held), 0.95, 1
+
+
+def published_runs(folder):
+    """Each run's fully judged stories, scored as the reference weighs them."""
+    for path in sorted(folder.glob("*.json.gz")):
+        for run in json.loads(gzip.decompress(path.read_bytes())).values():
+            rows, groups = [], []
+            for tasks in run["longform_tasks"].values():
+                for premise, task in tasks.items():
+                    verdicts = [task.get("chapter_judge_scores", {}).get(str(c), {}) for c in range(1, 9)]
+                    if all(len(verdict) >= 14 for verdict in verdicts):
+                        rows.append([_verdict_score(verdict) for verdict in verdicts])
+                        groups.append(premise)
+            yield run["test_model"], np.array(rows), groups
+
+
+def _verdict_score(verdict):
+    marks = np.array(
+        [20 - mark if name.lower().startswith(FLAWS) else mark for name, mark in verdict.items()]
+    )
+    forced = np.array([name.startswith("Forced") for name in verdict])
+    return 5 * np.average(np.where(forced, 20 * (marks / 20) ** 1.7, marks), weights=1 + 4 * forced)
+
+
+def shuffled(rng, trials, folder):
+    runs = list(published_runs(folder))
+    for premises in (2, 3, 6, 12):
+        rates = []
+        for _, scores, groups in runs:
+            wrong = []
+            for _ in range(trials // 4):
+                rows = rng.permutation(len(scores))[:premises]
+                found = degradation(rng.permuted(scores[rows], axis=1), [groups[row] for row in rows])
+                wrong.append(found.shape not in UNNAMED)
+            rates.append(np.mean(wrong))
+        yield f"false shape, real scores shuffled, {premises} premises", np.mean(rates), 0, 0.07
+
+
+def speed(rng, trials):
+    """CPU time as a share of what linear growth from 12 premises would take."""
+
+    def analyse(premises):
+        scores, groups = simulate(rng, premises=premises)
+        start = time.process_time()
+        mean_interval(scores.mean(axis=1), groups)
+        column_intervals(scores, groups)
+        degradation(scores, groups)
+        criteria_changes({str(name): scores for name in range(14)}, groups)
+        return time.process_time() - start
+
+    small, large = (min(analyse(premises) for _ in range(5)) for premises in (12, 1200))
+    label = f"time at 1,200 premises ({large * 1e3:.0f} ms) over 100 times that at 12 ({small * 1e3:.1f} ms)"
+    yield label, large / small / 100, 0, 1
+
+
+def main():
+    checks = (coverage, macro_average, false_shapes, planted_shapes, flatness, criteria, comparisons, ranks)
+    sections = {section.__name__: section for section in (*checks, shuffled, speed)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
+    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--eqbench", type=Path, default=Path(__file__).parents[2] / "shared/data/eqbench")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(sections):
+        parser.error(f"no section named {', '.join(sorted(unknown))}; choose from {', '.join(sections)}")
+    missed = False
+    for name in options.sections or sections:
+        extra = [options.eqbench] if name == "shuffled" else []
+        if extra and not any(options.eqbench.glob("*.json.gz")):
+            print(f"skipped  real scores shuffled: no runs in {options.eqbench}")
+            continue
+        for label, value, low, high in sections[name](np.random.default_rng(1), options.trials, *extra):
+            met = low <= value <= high
+            missed |= not met
+            target = "" if (low, high) == (0, 1) and name != "speed" else f"  (target {low:.0%}-{high:.0%})"
+            print(f"{'ok    ' if met else 'MISSED'} {value:6.1%}  {label}{target}", flush=True)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
