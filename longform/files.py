@@ -1,0 +1,219 @@
+"""The one place that reads users' files. Every fault is an InputError that names the file."""
+
+import csv
+import gzip
+import io
+import json
+import re
+import tomllib
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from longform.errors import InputError
+from longform.templates import suggest
+from longform.toml_errors import explain
+from slop.decoding import decode
+
+MB = 1_000_000
+LIMIT = 50 * MB
+TOML_LIMIT = 5 * MB
+_HEADER_WITHIN = 30  # rows
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_bytes(path: Path, limit: int = LIMIT) -> bytes:
+    """The file's content, unpacked if it is gzipped. `limit` bounds it both before and after."""
+    try:
+        with path.open("rb") as file:
+            too_large = path.stat().st_size > limit
+            data = b"" if too_large else file.read(limit + 1)
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check the path.") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder. Name a file in it.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file ({error}). Get a fresh copy.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    if too_large or len(data) > limit:
+        raise InputError(f"{path} holds more than the limit of {limit / MB:g} MB. Split it or shorten it.")
+    return data
+
+
+def read_text(path: Path, limit: int = LIMIT) -> str:
+    """Text in whichever encoding it was saved, with `\\n` line ends."""
+    data = read_bytes(path, limit)
+    not_text = InputError(f"{path} is not a text file. Save it as plain text (UTF-8) or CSV.")
+    if data.startswith((b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0", b"{\\rtf")):
+        raise not_text
+    try:
+        text = decode(data)
+    except ValueError:
+        raise not_text from None
+    if "\0" in text:
+        raise not_text
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_json(path: Path, limit: int = LIMIT) -> Any:
+    return parse_json(read_text(path, limit), path)
+
+
+def read_jsonl(path: Path, limit: int = LIMIT) -> list[tuple[int, Any]]:
+    """Each line's number and value. Blank lines are skipped."""
+    lines = enumerate(read_text(path, limit).split("\n"), 1)
+    return [(number, parse_json(line, path, number)) for number, line in lines if line.strip()]
+
+
+def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+    """A repeated key is an error, since one of its values would be lost in silence."""
+    try:
+        return json.loads(text, strict=False, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise InputError(
+            f"{path}, line {line}, column {error.colno}: not valid JSON ({error.msg}). Correct it there."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to read. Check that it is the right file.") from None
+    except ValueError as error:
+        place = f"{path}, line {first_line}" if "\n" not in text else path
+        raise InputError(f"{place}: {error}.") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found and found[key] != value:
+            raise ValueError(f"the key {key!r} appears twice in one object. Rename or remove one")
+        found[key] = value
+    return found
+
+
+def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        curly = re.search(r"=\s*[“”‘’]", text)
+        advice = 'Put text in straight quotes ("), not curly ones.' if curly else "Correct it there."
+        raise InputError(f"{path} is not valid TOML: {error}. {advice}") from None
+
+
+def read_toml(path: Path, model: type[Model], defaults: Mapping[str, Any] | None = None) -> Model:
+    """The file as a `model`. `defaults` stand in for keys that it leaves out, also inside its tables."""
+    text = read_text(path, TOML_LIMIT)
+    data = parse_toml(text, path)
+    for key, default in (defaults or {}).items():
+        given = data.setdefault(key, default)
+        if isinstance(given, dict) and isinstance(default, dict):
+            data[key] = default | given
+    try:
+        return model.model_validate(data, context={"toml": True})
+    except ValidationError as error:
+        raise InputError(explain(error, model, text, path)) from None
+
+
+def find_toml(name_or_path: str | Path, folder: Path, kind: str) -> Path:
+    """A bundled file in `folder` by its name, else the user's own by its path."""
+    bundled = {path.stem: path for path in sorted(folder.glob("*.toml"))}
+    name = str(name_or_path)
+    if isinstance(name_or_path, str) and name in bundled:
+        return bundled[name]
+    path = Path(name).expanduser()
+    if path.exists() or path.suffix == ".toml" or len(path.parts) > 1:
+        return path
+    if name.lower() in bundled:
+        return bundled[name.lower()]
+    raise InputError(f"There is no {kind} named {name!r}. {suggest(name, bundled)} A file's path works too.")
+
+
+def column_key(heading: str) -> str:
+    """`Writing Prompt`, `writing-prompt` and `writing_prompt` are one heading."""
+    return re.sub(r"[\W_]+", "", heading.casefold())
+
+
+def read_table(
+    path: Path,
+    columns: Sequence[str],
+    optional: Sequence[str] = (),
+    aliases: Mapping[str, Sequence[str]] | None = None,
+    limit: int = LIMIT,
+) -> list[tuple[int, dict[str, str]]]:
+    """Each row's line number and cells, under the names asked for. An absent optional cell is "".
+
+    Takes any usual separator, title lines above the header, blank rows, and headings in any case or
+    order. `aliases` gives a column's other headings, best first.
+    """
+    text = read_text(path, limit)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    headings = {name: [name, *(aliases or {}).get(name, ())] for name in (*columns, *optional)}
+    found = [header for mark in ",;\t|" for header in _headers(text, mark, headings, columns)]
+    if not found:
+        raise InputError(f"{path} has no header row naming {', '.join(columns)}. Add one above the data.")
+    mark, header_line, header, places = max(found, key=lambda one: (len(one[3]), len(one[2]), -one[1]))
+    keys = [column_key(cell) for cell in header]
+    for place in places.values():
+        if keys.count(keys[place]) > 1:
+            raise InputError(f"{path}, line {header_line}: two columns are {header[place]!r}. Rename one.")
+    table = []
+    for line, cells in _rows(text, mark):
+        if line <= header_line or [column_key(cell) for cell in cells] == keys:
+            continue
+        if cells == [_UNCLOSED]:
+            raise InputError(
+                f'{path}, line {line}: a quotation mark (") is never closed. Close or double it.'
+            )
+        if len(header) == 1:
+            cells = [mark.join(cells)]
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise InputError(
+                f"{path}, line {line}: {len(cells)} cells under {len(header)} headings. "
+                f"Put text that contains {mark!r} in double quotes."
+            )
+        cells += [""] * (len(header) - len(cells))
+        table.append(
+            (line, {name: cells[places[name]].strip() if name in places else "" for name in headings})
+        )
+    return table
+
+
+_UNCLOSED = "\0"
+
+
+def _rows(text: str, mark: str) -> Iterator[tuple[int, list[str]]]:
+    """Rows that are not blank. One whose quotation runs to the end of the file is `[_UNCLOSED]`."""
+    source = io.StringIO(f"{text}\n{_UNCLOSED}")
+    # A space after the separator is dropped only where it hides an opening quote.
+    reader = csv.reader(source, delimiter=mark, skipinitialspace=f'{mark} "' in text)
+    line = 1
+    for cells in reader:
+        if cells and cells[-1].endswith(_UNCLOSED):
+            if cells != [_UNCLOSED]:
+                yield line, [_UNCLOSED]
+        elif any(cell.strip() for cell in cells):
+            yield line, cells
+        line = reader.line_num + 1
+
+
+def _headers(
+    text: str, mark: str, headings: Mapping[str, Sequence[str]], required: Sequence[str]
+) -> Iterator[tuple[str, int, list[str], dict[str, int]]]:
+    """Each early row that could be the header, with the place of each column in it."""
+    for line, cells in islice(_rows(text, mark), _HEADER_WITHIN):
+        keys = [column_key(cell) for cell in cells]
+        places = {
+            name: keys.index(key)
+            for name, spellings in headings.items()
+            for key in map(column_key, reversed(spellings))
+            if key in keys
+        }
+        if places and all(name in places for name in required):
+            yield mark, line, cells, places

@@ -1,0 +1,161 @@
+"""A rubric: what the judge is asked, and how its answers are weighed."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from longform.bundled_files import PROMPTS, RUBRICS
+from longform.files import find_toml, read_toml
+from longform.judging.score_lines import name_key
+from longform.messages import Record
+from longform.story import Story
+from longform.templates import from_toml, placeholders
+
+TOP_SCORE = 20
+
+Amount = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+_LISTS = ("creative_writing_criteria", "lower_is_better_criteria")
+_STORY = (*_LISTS, "writing_prompt", "final_plan", "character_profiles", "n_chapters")
+
+
+class Criterion(Record):
+    name: str
+    description: str = ""
+    anchors: dict[Annotated[int, Field(ge=0, le=TOP_SCORE)], str] = {}
+    """What some of the scores look like."""
+    direction: Literal["merit", "flaw"] = "merit"
+    """More of a flaw is worse: its score is turned round before it is weighed."""
+    weight: Amount = 1.0
+    exponent: Annotated[float, Field(gt=0, le=100)] = 1.0
+    scope: Literal["both", "chapter", "story"] = "both"
+    needs: Literal["nothing", "plan", "premise"] = "nothing"
+    """The criterion is left out for a story that lacks this."""
+
+    @field_validator("name")
+    @classmethod
+    def _fits_a_score_line(cls, name: str) -> str:
+        if not name_key(name) or re.search(r"[\r\n]", name) or len(name) > 120:
+            raise ValueError("a criterion's name is a few words on one line")
+        return name
+
+    def applies_to(self, whole_story: bool) -> bool:
+        return self.scope in ("both", "story" if whole_story else "chapter")
+
+
+class Wording(Record):
+    """The judge's message apart from the instructions. `prompts/judge.toml` explains each part.
+
+    The parts are joined with nothing between them, so another program's template can be held whole in
+    `chapter` and `story`, with `fence` off and the parts before them empty.
+    """
+
+    fence: bool = True
+    criterion: Annotated[str, placeholders("description", "anchors", required=["name"])]
+    flaw: Annotated[str, placeholders("description", "anchors", required=["name"])]
+    anchor: Annotated[str, placeholders("score", "text")] = ""
+    premise: Annotated[str, placeholders(*_STORY)] = ""
+    plan: Annotated[str, placeholders(*_STORY)] = ""
+    profiles: Annotated[str, placeholders(*_STORY)] = ""
+    chapter: Annotated[str, placeholders(*_STORY, "chapter_number", "answer", required=["chapter_text"])]
+    story: Annotated[str, placeholders(*_STORY, "answer", required=["full_story"])]
+    story_chapter: Annotated[str, placeholders("chapter_number", required=["chapter_text"])]
+    story_separator: str
+    answer: Annotated[str, placeholders("score_lines")] = ""
+    score_line: Annotated[str, placeholders(required=["name"])] = ""
+    json_answer: Annotated[str, placeholders()] = ""
+
+
+class Penalty(Record):
+    """A factor on a chapter's score that falls from 1 at `start` to `floor` at `end`."""
+
+    start: Amount
+    end: Amount
+    floor: Share = 0.6
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.end <= self.start:
+            raise ValueError("end must be greater than start")
+        return self
+
+
+class StructurePenalty(Penalty):
+    """For a chapter of very short paragraphs. `start` and `end` count them per 1,000 characters."""
+
+    form: Literal["none", "smooth", "published"] = "none"
+    max_words: int = Field(5, ge=1)
+    start: Amount = 5.0
+    end: Amount = 18.0
+
+
+class LengthPenalty(Penalty):
+    """For a chapter far from its target length. `start` and `end` are shares of the target."""
+
+    enabled: bool = False
+    start: Amount = 0.25
+    end: Amount = 0.75
+
+
+class Rubric(Record):
+    name: str = Field(min_length=1)
+    instructions: Annotated[str, placeholders(*_LISTS)]
+    criteria: tuple[Criterion, ...] = Field(min_length=1)
+    story_weight: Amount = 1.0
+    """The whole-story verdict's weight, in chapters. At 0 it is not asked for."""
+    structure_penalty: StructurePenalty = StructurePenalty()
+    length_penalty: LengthPenalty = LengthPenalty()
+    wording: Wording
+
+    @model_validator(mode="after")
+    def _can_be_scored(self) -> Self:
+        for whole_story in False, True:
+            criteria = self.criteria_for(whole_story)
+            seen = set()
+            for criterion in criteria:
+                if name_key(criterion.name) in seen:
+                    raise ValueError(f"two criteria are named {criterion.name!r}. Rename or remove one")
+                seen.add(name_key(criterion.name))
+            if any(criterion.weight for criterion in criteria):
+                continue
+            if not whole_story:
+                raise ValueError("no criterion for chapters has a weight above 0. Give one a weight")
+            if self.story_weight:
+                raise ValueError(
+                    "no criterion for the whole story has a weight above 0. Set story_weight = 0"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _shows_the_criteria(self, info: ValidationInfo) -> Self:
+        for part in self.wording.chapter, self.wording.story:
+            if from_toml(info) and "{creative_writing_criteria}" not in self.instructions + part:
+                raise ValueError(
+                    "the judge would never see the criteria. Put {creative_writing_criteria} in instructions"
+                )
+        return self
+
+    def criteria_for(
+        self, whole_story: bool, has_plan: bool = True, has_premise: bool = True
+    ) -> tuple[Criterion, ...]:
+        has = {"nothing": True, "plan": has_plan, "premise": has_premise}
+        return tuple(one for one in self.criteria if one.applies_to(whole_story) and has[one.needs])
+
+    def criteria_of(self, story: Story, whole_story: bool) -> tuple[Criterion, ...]:
+        """The criteria that the judge is asked about this story."""
+        return self.criteria_for(whole_story, bool(story.plan.strip()), bool(story.premise.text.strip()))
+
+
+def load_rubric(name_or_path: str | Path = "longform") -> Rubric:
+    """A bundled rubric or the user's file, with whatever wording it leaves out filled in from ours."""
+    path = find_toml(name_or_path, RUBRICS, "rubric")
+    defaults = {
+        "name": path.stem,
+        "instructions": tomllib.loads((RUBRICS / "longform.toml").read_text("utf-8"))["instructions"],
+        "wording": tomllib.loads((PROMPTS / "judge.toml").read_text("utf-8")),
+    }
+    return read_toml(path, Rubric, defaults)

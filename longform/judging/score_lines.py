@@ -1,0 +1,160 @@
+"""Finds every line of a reply that gives a criterion a score, in whatever form.
+
+Which of them are the verdict is for `reading` to say.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from longform.judging.score_layouts import flatten_json, flatten_tables
+
+_HEAD = 400  # Only a line's ends are searched, which keeps the time linear.
+_LONGEST_LABEL = 60
+_NUMBER = r"\d+(?:[.,]\d+)?"
+_MARKUP = re.compile(r"</?(?:b|i|p|u|em|strong|li|ul|ol|br|span|code|h\d) ?/?>|[*`]|\\(?=\W)")
+_BULLET = r"[\W_]{0,12}?(?:(?:\d{1,2}|[a-z])[.):][\W_]{1,6}?)?"
+_REMARK = re.compile(r"[\s_\"'\]]*[(\[]((?:[^\W\d]|\d+ ?(?:-|–|to) ?\d+|/)[^()\[\]]*)[)\]]")
+_VALUE = re.compile(
+    rf"""(?P<gap>(?:[\s_:=|"'“”\[\]({{<>→.)–—-]|score\b|rating\b){{0,40}}?)
+    (?:(?P<none>n\s?/\s?a\b|n\.a\b|na(?=\W*$)|not\ applicable\b)
+    |(?P<number>(?:(?<=[\s:=(\["])[-–]|−)?(?:{_NUMBER}|(?<=\s)\.\d+))
+    (?:[\s_\])]*\(?(?:/|out\ of|of(?=\s*\d))\s*(?P<scale>{_NUMBER}))?)""",
+    re.VERBOSE,
+)
+_SECOND_NUMBER = re.compile(
+    rf"[-–—~]\d|[.,]\d|\s*(?:[-–—~,]|to|or|and|->|=>|→)?\s*{_NUMBER}\s*(?:$|[/()\].,;]|out of)|\s*[%+]|[a-z⁄]"
+)
+_HEADING = re.compile(
+    r"[\W_]*(?:\d[.)] )?(?:here are |now for )?(?:(?:my|the|own|actual|real) )*"
+    r"(?P<final>(?:final|revised|corrected|updated) )?(?:(?:chapter|story|criteria|criterion|rubric) )?"
+    r"(?:scores|ratings|scoring|verdict|scorecard|score summary|summary of scores)"
+    r"(?: are)?(?: \([^()]*\))?[\W_]*"
+)
+_SCORE_LABEL = re.compile(r"[\W_]{0,12}(?:score|rating)\b")
+_CLOSING_SCORE = re.compile(rf"\b(?:score|rating): ?(?:-?{_NUMBER}(?: ?/ ?\d+)?|n/a)\W*$")
+
+
+@dataclass(frozen=True)
+class ScoreLine:
+    name: str
+    score: float | None
+    problem: str
+    """Why this cannot count as a score, if it cannot."""
+    loose: bool
+    """Words run straight on from the number, as they would in `Pacing: 3 scenes drag`."""
+    quoted: str
+    """`>` in a block quotation, a backtick in a code block, else empty."""
+    run: int
+    """The same for lines with no prose between them."""
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A line such as `Scores`, which ends the analysis."""
+
+    final: bool
+    """It says that what follows replaces earlier scores."""
+    quoted: str
+
+
+def name_key(name: str) -> str:
+    """What is left of a name without its case, punctuation, invisible characters and -ize spelling."""
+    return re.sub(r"[\W_]", "", _fold(name))
+
+
+def _fold(text: str) -> str:
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("ʼ", "'").replace("‐", "-").replace("‒", "-")
+        text = "".join(char for char in text if unicodedata.category(char) != "Cf")
+    return _MARKUP.sub("", text.casefold()).replace("z", "s").replace("&", " and ").strip()
+
+
+class Scanner:
+    def __init__(self, names: Sequence[str], low: float, high: float) -> None:
+        self.low, self.high = low, high
+        self.names = {name_key(name): name for name in names}
+        longest_first = sorted(self.names, key=len, reverse=True)
+        spelt = "|".join(r"[\W_]{0,4}".join(key) for key in longest_first)
+        self.start = re.compile(rf"{_BULLET}({spelt})(?![^\W_])")
+
+    def scan(self, text: str) -> Iterator[ScoreLine | Heading]:
+        run, in_code, waiting, just_named = 0, False, "", False
+        for raw in flatten_tables(flatten_json(text, self._is_name).splitlines(), self._is_name):
+            if raw.lstrip().startswith(("```", "~~~")):
+                in_code, run = not in_code, run + 1
+                continue
+            line = _fold(raw)
+            if not any(map(str.isalnum, line)):
+                continue
+            quoted = ">" if line.startswith(">") else "`" if in_code else ""
+            if listed := self._several(line, quoted, run):
+                yield from listed
+                continue
+            name, rest = self._named(line)
+            found = None
+            if name:
+                closing = _CLOSING_SCORE.search(line[-40:])
+                found = self._score(name, rest, quoted, run)
+                if closing and (not found or found.loose):
+                    found = self._score(name, closing[0], quoted, run)
+            elif waiting and (_SCORE_LABEL.match(line) or (just_named and not re.match(r"\d+[.)] ", line))):
+                found = self._score(waiting, f" {line[:_HEAD]}", quoted, run)
+                found = None if found and found.loose else found
+            if found:
+                yield found
+                waiting = ""
+            elif len(line) <= _LONGEST_LABEL and not name and (heading := _HEADING.fullmatch(line)):
+                yield Heading(bool(heading["final"]), quoted)
+                waiting, run = "", run + 1
+            else:
+                is_label = len(line) <= _LONGEST_LABEL and not re.search(r"[.!?]\W*$|(?: \S+){5}", line)
+                new_topic = line.startswith(("#", "overall", "total"))
+                waiting = name or ("" if new_topic else waiting)
+                run += not is_label
+            just_named = bool(name) and not any(map(str.isalnum, rest))
+
+    def _named(self, line: str) -> tuple[str, str]:
+        """The criterion that the line starts with, and what follows it."""
+        found = self.start.match(line[:_HEAD])
+        name = self.names.get(re.sub(r"[\W_]", "", found[1]), "") if found else ""
+        return name, line[found.end() : _HEAD] if found else ""
+
+    def _is_name(self, text: str) -> bool:
+        name, rest = self._named(_fold(text[:_HEAD]))
+        return bool(name) and not re.search(r"[^\W_]", re.sub(r"\(.*\)|score", "", rest))
+
+    def _several(self, line: str, quoted: str, run: int) -> list[ScoreLine]:
+        """The scores of a line that is nothing but a list of them."""
+        found = []
+        for part in re.split(r"[;|]|,(?!\d)", line.removeprefix("scores:")):
+            name, rest = self._named(part.strip())
+            if name and (score := self._score(name, rest, quoted, run)) and not score.loose:
+                found.append(score)
+            elif part and not re.fullmatch(r"[^:]{1,60}:[\s\d./]{1,12}", part):
+                return []
+        return found if len(found) > 1 else []
+
+    def _score(self, name: str, rest: str, quoted: str, run: int) -> ScoreLine | None:
+        remark, scale = _REMARK.match(rest), None
+        value = _VALUE.match(rest, remark.end()) if remark else None
+        if remark and value and (stated := re.search(r"(?:out of|/|\d ?(?:-|–|to)) ?(\d+)", remark[1])):
+            scale = stated[1]
+        if not (value := value or _VALUE.match(rest)):
+            return None
+        after = rest[value.end() :]
+        loose = bool(re.match(r"\s+(?!points?\W*$)[^\W\d_]", after)) and not value["scale"]
+        if value["none"]:
+            return ScoreLine(name, None, "", loose, quoted, run)
+        score = float(re.sub("[–−]", "-", value["number"]).replace(",", "."))
+        scale = value["scale"] or scale
+        said = f"{name} is scored {rest[value.start('number') :][:20].strip()!r}"
+        problem = ""
+        if _SECOND_NUMBER.match(after) or re.search(r",\d\d", value["number"]):
+            problem = f"{said}, which is not one number"
+        elif scale and float(scale.replace(",", ".")) != self.high:
+            problem = f"{name} is scored out of {scale}, not {self.high:g}"
+        elif not self.low <= score <= self.high:
+            problem = f"{said}, outside {self.low:g}-{self.high:g}"
+        return ScoreLine(name, score, problem, loose, quoted, run)

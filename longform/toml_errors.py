@@ -1,0 +1,95 @@
+"""Says what is wrong with a TOML file in its author's terms: the line, the key and the fix."""
+
+import re
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from longform.templates import suggest
+
+Place = tuple[str | int, ...]
+
+_STRING_OR_COMMENT = re.compile(
+    r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|\#[^\n]*''', re.DOTALL
+)
+_TABLE = re.compile(r"\s*(\[\[?)([^\[\],=]+)\]\]?\s*$")
+_KEY = re.compile(r"""([\w"'. \t-]+)=""")
+_SHOWN = 5
+
+
+def explain(error: ValidationError, model: type[BaseModel], text: str, path: Path) -> str:
+    lines = key_lines(text)
+    faults = error.errors()
+    # A misspelt key is also a missing one, and a list with a bad item is also too short: say each once.
+    misspelt_in = {fault["loc"][:-1] for fault in faults if fault["type"] == "extra_forbidden"}
+    parents = {fault["loc"][:size] for fault in faults for size in range(len(fault["loc"]))}
+    messages = []
+    for fault in faults:
+        place, kind = fault["loc"], fault["type"]
+        if (kind == "missing" and place[:-1] in misspelt_in) or place in parents:
+            continue
+        key = next((part for part in reversed(place) if isinstance(part, str) and part != "[key]"), "")
+        if kind == "extra_forbidden":
+            problem = f"unknown key {key!r}. {suggest(key, _keys_at(model, place[:-1]))}"
+        elif kind == "missing":
+            problem = f"the key {key!r} is missing. Add it."
+        elif kind == "value_error":
+            problem = (f"{key}: " if key else "") + fault["msg"].removeprefix("Value error, ")
+        else:
+            wanted = re.sub(r"^\w+ should", "it should", fault["msg"]).replace("valid tuple", "list")
+            problem = f"{key} is {fault['input']!r:.60}, but {wanted}"
+        line = next((lines[place[:size]] for size in range(len(place), 0, -1) if place[:size] in lines), None)
+        where = f"{path}, line {line}" if line else path
+        messages.append(f"{where}: {problem}{'' if problem.endswith(('.', '?')) else '.'}")
+    more = [f"There are {len(messages) - _SHOWN} more faults."] if len(messages) > _SHOWN else []
+    return "\n".join(messages[:_SHOWN] + more)
+
+
+def key_lines(text: str) -> dict[Place, int]:
+    """The line of each table and key in valid TOML, which the standard parser does not keep."""
+    lines: dict[Place, int] = {}
+    last_item: dict[Place, int] = {}
+    table: Place = ()
+    for number, line in enumerate(_STRING_OR_COMMENT.sub(_blank, text).split("\n"), 1):
+        if header := _TABLE.match(line):
+            *parents, name = _parts(header[2])
+            table = ()
+            for parent in parents:
+                table += (parent,)
+                table += (last_item[table],) if table in last_item else ()
+            table += (name,)
+            if header[1] == "[[":
+                last_item[table] = last_item.get(table, -1) + 1
+                table += (last_item[table],)
+            place = table
+        elif key := _KEY.match(line):
+            place = (*table, *_parts(key[1]))
+        else:
+            continue
+        for size in range(1, len(place) + 1):
+            lines.setdefault(place[:size], number)
+    return lines
+
+
+def _blank(found: re.Match[str]) -> str:
+    """Drop comments and long strings, whose content could pass for keys. Quoted keys stay."""
+    hidden = found[0].startswith(("#", '"""', "'''"))
+    return "\n" * found[0].count("\n") if hidden else found[0]
+
+
+def _parts(dotted: str) -> list[str]:
+    return [part.strip().strip("\"'") for part in dotted.split(".")]
+
+
+def _keys_at(model: type[BaseModel], place: Place) -> list[str]:
+    for part in place:
+        if isinstance(part, str) and part in model.model_fields:
+            model = _model_in(model.model_fields[part].annotation) or model
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    if arguments := get_args(annotation):
+        return next(filter(None, map(_model_in, arguments)), None)
+    return annotation if isinstance(annotation, type) and issubclass(annotation, BaseModel) else None

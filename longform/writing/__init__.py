@@ -1,0 +1,1 @@
+"""Premises and a pipeline become a conversation, and the conversation a story."""

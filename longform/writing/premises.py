@@ -1,0 +1,138 @@
+"""Reading premises from the kinds of file that people keep them in."""
+
+from pathlib import Path
+from typing import Any
+
+from longform import files
+from longform.bundled_files import PROMPTS
+from longform.errors import InputError
+from longform.story import Premise
+from longform.templates import suggest
+from longform.toml_errors import key_lines
+
+_ALIASES = {
+    "text": ("writing_prompt", "premise", "prompt", "premises", "prompts", "brief"),
+    "id": ("prompt_id", "premise_id"),
+    "title": ("name",),
+    "category": ("genre",),
+}
+_LISTS = ("premises", "premise", "prompts", "prompt")
+
+Entry = tuple[str, Any, str]
+"""Where it is in the file, what is there, and the id that it is filed under, if any."""
+
+
+def load_premises(path: Path | None = None) -> list[Premise]:
+    """The premises in `path`, or the bundled ones. One without an id is numbered by its position."""
+    path = path or PROMPTS / "premises.toml"
+    entries = _entries(path)
+    if not entries:
+        raise InputError(f"{path} holds no premises. Write one a line, or leave out --prompts.")
+    premises = []
+    seen: dict[tuple[str, str], str] = {}
+    for position, (place, value, key) in enumerate(entries, 1):
+        try:
+            premise = _premise(value, key or str(position), strict=_suffix(path) == ".toml")
+        except ValueError as error:
+            raise InputError(f"{path}, {place}: {error}") from None
+        for field, content in ("id", premise.id), ("text", " ".join(premise.text.split())):
+            if (field, content) in seen:
+                advice = "Give each its own." if field == "id" else "Remove one; --iterations repeats them."
+                raise InputError(
+                    f"{path}: {seen[field, content]} and {place} have the same {field}, "
+                    f"{content[:60]!r}. {advice}"
+                )
+            seen[field, content] = place
+        premises.append(premise)
+    return premises
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _entries(path: Path) -> list[Entry]:
+    suffix = _suffix(path)
+    if suffix in (".csv", ".tsv"):
+        rows = files.read_table(path, ["text"], ["id", "title", "category"], _ALIASES)
+        return [(f"line {line}", row, "") for line, row in rows]
+    if suffix in (".yaml", ".yml"):
+        raise InputError(f"{path}: YAML is not read. Use TOML, JSON, JSONL, CSV or one premise a line.")
+    text = files.read_text(path)
+    if suffix == ".toml":
+        return _collection(files.parse_toml(text, path), path, key_lines(text))
+    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    if not lines:
+        return []
+    object_a_line = lines[0][1].startswith('{"') and lines[0][1].endswith("}")
+    if suffix in (".jsonl", ".ndjson") and lines[0][1][0] != "[":
+        return [(f"line {number}", files.parse_json(line, path, number), "") for number, line in lines]
+    if object_a_line and len(lines) > 1:
+        return [(f"line {number}", files.parse_json(line, path, number), "") for number, line in lines]
+    if suffix in (".json", ".jsonl") or object_a_line or lines[0][1] in ("[", "{"):
+        return _collection(files.parse_json(text, path), path, {})
+    return [(f"line {number}", line, "") for number, line in lines]
+
+
+def _collection(data: Any, path: Path, lines: dict[tuple[str | int, ...], int]) -> list[Entry]:
+    """A list, a mapping from ids, either of them under a key such as `premises`, or one premise."""
+    under: tuple[str, ...] = ()
+    if isinstance(data, dict):
+        lists = [key for key, value in data.items() if isinstance(value, list)]
+        tables = [key for key in data if key.lower() in _LISTS and isinstance(data[key], list | dict)]
+        if len(tables) == 1 and lists in ([], tables):
+            under, data = (tables[0],), data[tables[0]]
+        elif lists and (stray := [key for key in lists if key not in tables[:1]]) and not _text_key(data):
+            line = f", line {lines[stray[0],]}" if (stray[0],) in lines else ""
+            raise InputError(f"{path}{line}: unknown key {stray[0]!r}. Put all premises under 'premises'.")
+    if isinstance(data, dict) and _text_key(data):
+        data = [data]
+    if not isinstance(data, list | dict):
+        raise InputError(f"{path} holds a single value. It should hold a list of premises.")
+    entries = []
+    for key, value in data.items() if isinstance(data, dict) else enumerate(data):
+        line_number = lines.get((*under, key))
+        place = f"premise {key!r}" if isinstance(key, str) else f"premise {key + 1}"
+        if line_number:
+            place += f" (line {line_number})"
+        entries.append((place, value, key.strip() if isinstance(key, str) else ""))
+    return entries
+
+
+def _key_for(field: str, entry: dict[str, Any]) -> str | None:
+    keys = {files.column_key(key): key for key in entry}
+    return next((keys[key] for key in map(files.column_key, (field, *_ALIASES[field])) if key in keys), None)
+
+
+def _text_key(entry: dict[str, Any]) -> bool:
+    key = _key_for("text", entry)
+    return key is not None and isinstance(entry[key], str)
+
+
+def _premise(value: Any, default_id: str, strict: bool) -> Premise:
+    """`strict` refuses unknown keys, which in a typed file are typos and in an exported one are details."""
+    if not isinstance(value, str | dict):
+        raise ValueError(f"{value!r:.40} is not a premise. Give its text, or an object with a 'text'.")
+    rest = {"text": value} if isinstance(value, str) else dict(value)
+    fields = {}
+    for field in _ALIASES:
+        key = _key_for(field, rest)
+        content = None if key is None else rest.pop(key)
+        if not isinstance(content, str | None if field == "text" else str | int | float | None):
+            raise ValueError(f"{key} should be text, not {content!r:.40}.")
+        fields[field] = "" if content is None else str(content)
+    if strict and rest:
+        key = next(iter(rest))
+        raise ValueError(f"unknown key {key!r}. {suggest(key, _ALIASES)}")
+    if not fields["text"].strip():
+        raise ValueError("the premise has no text. Put it under 'text', or remove the premise.")
+    return Premise(
+        id=fields["id"].strip() or default_id,
+        # The reference harness sends its `writing_prompt` untrimmed, and we must send the same.
+        text=fields["text"]
+        if isinstance(value, dict) and "writing_prompt" in value
+        else fields["text"].strip(),
+        title=fields["title"].strip(),
+        category=fields["category"].strip(),
+        details=rest,
+    )
