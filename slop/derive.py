@@ -84,7 +84,8 @@ def select(models: list[Usage], human: Usage, modern: Frequency, rules: Rules) -
             for entry in candidates.intersection(counts):
                 by_prompt[entry][prompt] += counts[entry]
 
-    words, trigrams = {}, {}
+    words: dict[str, float] = {}
+    trigrams: dict[str, float] = {}
     for entry, uses in by_prompt.items():
         if len(uses) < rules.prompts or max(uses.values()) > rules.max_share_of_one_prompt * uses.total():
             continue

@@ -74,7 +74,7 @@ def profile(stories: Mapping[Premise, Sequence[str | Text]], top: int = 20) -> P
     is_name = lexical & (capital_share > 0.9) & ~set_of("not_names").mask(words.keys)
     is_name &= named.counts(1).totals_of(words.keys) >= words.totals / 10
     word_merit = is_word * ratio * words.groups
-    name_merit = is_name * (words.groups + words.totals / length)
+    name_merit = np.where(is_name, words.groups + words.totals / length, 0.0)
     phrase_merit = (grams.totals >= _MIN_USES) * np.sqrt(grams.totals) * grams.groups
     return Profile(
         tuple(
