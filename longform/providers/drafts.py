@@ -43,7 +43,7 @@ class Draft(ABC):
         self._usage: dict[str, Any] = {}
 
     def add(self, event: Any) -> None:
-        """Take one event or whole message. Raises `Failure` for an error or for something that is no reply."""
+        """Take one event or whole message. Raises `Failure` for an error, or for what is no reply."""
         try:
             if event.get("error") or event.get("object") == "error":
                 self._usage = event.get("usage") or self._usage

@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import Field
+
 from longform.messages import Record
 
 
@@ -17,7 +19,7 @@ class Quirks(Record):
     effort: Literal["reasoning_effort", "reasoning", "adaptive", "budget"] = "reasoning_effort"
     cache: Literal["none", "key", "breakpoint", "cache_control"] = "none"
     cache_minimum: int = 1024
-    fields: dict[str, Any] = {}
+    fields: dict[str, Any] = Field(default_factory=dict)
 
 
 @cache

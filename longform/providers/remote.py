@@ -50,7 +50,9 @@ class RemoteProvider(ABC):
                 await response.aclose()
             if draft.stop == "broken":
                 raise Failure(200, "a reply that ended before it was finished")
-        except (Failure, httpx2.HTTPError, ssl.SSLError) as problem:
+        except Exception as raised:
+            if (problem := _problem(raised)) is None:
+                raise
             # Once the server has said why it stopped, the text is whole and paid for, whatever follows.
             if draft.stop == "broken":
                 error = self._error(problem, plan)
@@ -120,27 +122,19 @@ class RemoteProvider(ABC):
     async def _send(
         self, method: str, path: str, body: Any = None, headers: dict[str, str] | None = None, **sdk: Any
     ) -> httpx2.Response:
-        """A successful response, unread. Raises `Failure` or an `httpx2.HTTPError`."""
+        """A successful response, unread. `_problem` makes sense of what it raises."""
         await self.open()
         options = {
             "headers": {"X-Stainless-Raw-Response": "stream", **(headers or {})},
             "params": sdk.pop("params", {}),
+            "timeout": self._client.timeout,
         }
         if "files" in sdk:
             sdk["body"] = body
         elif body is not None:
             sdk["content"] = wire.encode(body)
         call = self._client.post if method == "POST" else self._client.get
-        try:
-            raw = await call(path, cast_to=object, options=options, **sdk)
-        except Exception as error:
-            refusal = getattr(error, "response", None)
-            if isinstance(refusal, httpx2.Response):
-                said = wire.decode(refusal.content) if hasattr(refusal, "_content") else ""
-                raise read_failure(said, refusal.status_code, refusal.headers) from None
-            if isinstance(error.__cause__, httpx2.HTTPError | ssl.SSLError):
-                raise error.__cause__ from None
-            raise
+        raw = await call(path, cast_to=object, options=options, **sdk)
         response: httpx2.Response = raw.http_response
         return response
 
@@ -156,7 +150,11 @@ class RemoteProvider(ABC):
         """Around a call to a batch API and the reading of its answer."""
         try:
             yield
-        except (Failure, httpx2.HTTPError, ssl.SSLError) as problem:
+        except (KeyError, TypeError, ValueError, AttributeError):
+            raise ProviderError("transient", "The batch API's answer could not be read.") from None
+        except Exception as raised:
+            if (problem := _problem(raised)) is None:
+                raise
             if isinstance(problem, Failure) and problem.status in (404, 405, 501):
                 raise ProviderError(
                     "fatal",
@@ -164,8 +162,6 @@ class RemoteProvider(ABC):
                     f"(HTTP {problem.status}). Run without --batch.",
                 ) from None
             raise self._error(problem, None) from None
-        except (KeyError, TypeError, ValueError, AttributeError):
-            raise ProviderError("transient", "The batch API's answer could not be read.") from None
 
     def _batch_outcome(self, body: Any, status: int | None) -> Reply | ProviderError:
         """One item of a batch's results, read as a direct reply or error would be."""
@@ -228,6 +224,19 @@ class RemoteProvider(ABC):
                 "transient", f"{self.model.name} wrote nothing for {self._timeout:g} seconds."
             )
         return ProviderError("transient", f"The connection to {self.model.name} dropped ({detail}).")
+
+
+def _problem(error: Exception) -> Exception | None:
+    """The server's or the network's failure, out of the SDKs' wrappers. `None` for anything else."""
+    response = getattr(error, "response", None)
+    if isinstance(response, httpx2.Response):
+        try:
+            body = wire.decode(response.content)
+        except httpx2.ResponseNotRead:
+            body = ""
+        return read_failure(body, response.status_code, response.headers)
+    known = (Failure, httpx2.HTTPError, ssl.SSLError)
+    return next((cause for cause in (error, error.__cause__) if isinstance(cause, known)), None)
 
 
 def _ambient_headers(endpoint: Endpoint) -> list[str]:

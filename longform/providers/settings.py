@@ -37,7 +37,8 @@ _UNKNOWN_FIELD = re.compile(
 _TOO_LARGE = re.compile(r"too (large|big|high)|greater|less than|at most|maximum|exceed|range|between|[<>]")
 _WINDOW = re.compile(r"(?:context length (?:is only|is|of)|must be <=|\d \+ \d+ >) (\d+)")
 _INPUT = re.compile(
-    r"(\d+) (?:in the messages|in your prompt|of text input|input tokens|tokens from the input|`inputs`|\+ \d+ >)"
+    r"(\d+) (?:in the messages|in your prompt|of text input|input tokens"
+    r"|tokens from the input|`inputs`|\+ \d+ >)"
 )
 
 
@@ -114,7 +115,7 @@ class Settings:
         return Plan(plan.fields, (), optional, plan.cache, plan.request)
 
     def give_up(self, failure: Failure, plan: Plan) -> str | None:
-        """Change the setting that the failure names, and say how. `None` if it names none that may change."""
+        """Change the setting that the failure names, and say how. `None` if there is none to change."""
         for text in (failure.param.lower(), failure.text):
             for name, pattern in _OPTIONAL.items():
                 if name in plan.optional and re.search(rf"\b({pattern})\b", text):
@@ -127,11 +128,11 @@ class Settings:
         return None
 
     def refused_requirement(self, failure: Failure, plan: Plan) -> str | None:
-        """What the failure names that the user asked for outright, and that is therefore never dropped."""
+        """What the failure names that the user asked for outright, and so is never dropped."""
         return _names_required(f"{failure.param.lower()} {failure.text}", plan)
 
     def make_room(self, failure: Failure, plan: Plan) -> str | None:
-        """Lower this request's limit, if it overflows only because the server counts output not yet written."""
+        """Lower this request's limit, if it overflows only because unwritten output is counted."""
         text, sent = re.sub(r"(?<=\d),(?=\d{3})", "", failure.text), _limit(plan)
         window, counted = _WINDOW.search(text), _INPUT.search(text)
         if not window or not plan.request.messages or not re.search(rf"\b{sent}\b", text):

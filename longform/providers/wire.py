@@ -101,7 +101,7 @@ async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:
 
 async def _drain(chunks: AsyncIterator[bytes]) -> None:
     """Read to the end so that the connection can be reused, unless the server holds it open."""
-    with suppress(TimeoutError, httpx2.HTTPError):
+    with suppress(Exception):  # The reply is already whole.
         async with asyncio.timeout(0.5):
             async for _ in chunks:
                 pass
