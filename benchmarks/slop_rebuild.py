@@ -13,7 +13,7 @@ from slop.vocabulary import DATA
 MIN_PER_MILLION = 3
 HEADER = """\
 # Uses per million words, then the words with that rate. Made by benchmarks/slop_rebuild.py.
-# The rate is that of 22 public-domain novels or, for a word not on the slop list, the median model's if higher.
+# The rate is that of 22 public-domain novels or, for an unlisted word, the median model's if higher.
 """
 
 

@@ -53,7 +53,8 @@ _NOT_A_DESCRIPTION = g.word_set(
 _REACTIONS = g.word_set(
     "know care answer reply respond react understand mind matter think believe remember recall notice "
     "hesitate wait bother dare need want have look move say speak flinch blink stop like seem see hear mean "
-    "deny resist protest expect realize recognize argue ask tell turn get go come sleep feel work help last take make do let"
+    "deny resist protest expect realize recognize argue ask tell turn get go come "
+    "sleep feel work help last take make do let"
 )
 _NOT_NOUNS = g.SUBJECTS | g.RELATIVES
 _CONNECTIVES = g.word_set(

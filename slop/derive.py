@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
@@ -17,6 +18,8 @@ from slop.text import Text
 from slop.vocabulary import words_in
 
 METHOD_VERSION = 1
+# Three words of one sentence, with no number, hyphen or capital that would make them a name or a term.
+_PHRASE = re.compile(r"\w[a-z'’]*(?:,?\s+[a-z'’]+){2}")
 Frequency = Callable[[str], float]
 # One model's texts, each with the prompt that it answers. They are read twice.
 Corpus = Iterable[tuple[str, str]]
@@ -32,6 +35,7 @@ class Rules:
     prompts: int = 5
     max_share_of_one_prompt: float = 0.5
     max_modern_per_million: float = 10
+    max_modern_per_million_in_trigram: float = 100
     max_words: int = 1500
     max_trigrams: int = 400
 
@@ -54,11 +58,12 @@ def usage(corpus: Corpus) -> Usage:
     stop = words_in("stop_words")
     found = Usage()
     for prompt, raw in corpus:
-        words = Text(raw).words()
-        entries = [word for word in words if word not in stop]
-        entries += [
-            " ".join(t) for t in trigrams(words) if (t[0] in stop) + (t[1] in stop) + (t[2] in stop) < 2
-        ]
+        text = Text(raw)
+        words = text.words()
+        entries = [word for word in words if word not in stop and "'" not in word]
+        for at, (a, b, c) in enumerate(trigrams(words)):
+            if (a in stop) + (b in stop) + (c in stop) < 2 and _PHRASE.fullmatch(raw, *text.span(at, at + 2)):
+                entries.append(f"{a} {b} {c}")
         found.length += len(words)
         found.counts.update(entries)
         found.by_prompt[prompt].update(entries)
@@ -90,9 +95,10 @@ def select(models: list[Usage], human: Usage, modern: Frequency, rules: Rules) -
         if len(uses) < rules.prompts or max(uses.values()) > rules.max_share_of_one_prompt * uses.total():
             continue
         usual = (human.counts[entry] + 1) / human.length
-        if " " in entry:
+        rarest = 1e6 * min(map(modern, entry.split()))
+        if " " in entry and rarest <= rules.max_modern_per_million_in_trigram:
             ratio, kept = rules.trigram_ratio, trigrams
-        elif 1e6 * modern(entry) <= rules.max_modern_per_million:
+        elif " " not in entry and rarest <= rules.max_modern_per_million:
             ratio, kept, usual = rules.word_ratio, words, max(usual, modern(entry))
         else:
             continue

@@ -34,7 +34,7 @@ ADVERBS = LIMITERS | word_set(
 _PAST_TENSES = dict(
     pair.split(":")
     for pair in word_set(
-        "ate:eat became:become began:begin bent:bend blew:blow bore:bear bought:buy broke:break brought:bring "
+        "ate:eat became:become began:begin bent:bend blew:blow bore:bear bought:buy broke:break "
         "built:build came:come caught:catch chose:choose clung:cling crept:creep drank:drink drew:draw "
         "drove:drive dug:dig fed:feed fell:fall felt:feel fled:flee flew:fly forgot:forget fought:fight "
         "found:find froze:freeze gave:give got:get grew:grow had:have has:have heard:hear held:hold hid:hide "
@@ -43,7 +43,7 @@ _PAST_TENSES = dict(
         "sent:send shone:shine shook:shake slept:sleep slid:slide sold:sell sought:seek spent:spend "
         "spoke:speak stole:steal stood:stand struck:strike swam:swim swept:sweep taught:teach thought:think "
         "threw:throw told:tell took:take tore:tear understood:understand went:go wept:weep woke:wake won:win "
-        "wore:wear wrote:write did:do does:do goes:go"
+        "wore:wear wrote:write did:do does:do goes:go brought:bring"
     )
 )
 _PRESENT_TENSES = word_set(

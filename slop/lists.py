@@ -46,7 +46,7 @@ class Lists:
 
 
 def load_lists(folder: str | Path | None = None) -> Lists:
-    """Read the lists in `folder`, as `slop derive` or the slop-score project writes them; by default, ours."""
+    """Read the lists in `folder`, from `slop derive` or the slop-score project; by default, ours."""
     if folder is None:
         return _bundled()
     folder = Path(folder)
@@ -114,5 +114,5 @@ def _scale(path: Path) -> Scale:
         return Scale(str(manifest["version"]), *ranges)
     except (KeyError, TypeError, ValueError):
         raise SlopError(
-            f'{path} needs "version" and "ranges", with a rising [low, high] for words, trigrams and contrasts.'
+            f'{path} needs "version" and "ranges", with [low, high] for words, trigrams and contrasts.'
         ) from None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +58,7 @@ def profile(stories: Mapping[Premise, Sequence[str | Text]], top: int = 20) -> P
         return Profile((), (), ())
 
     def entries(
-        counts: Counts, merit: NDArray[np.float64], items: Callable[[Text], Items]
+        counts: Counts, merit: NDArray[Any], items: Callable[[Text], Items]
     ) -> list[tuple[int, str, int, int]]:
         best = [at for at in np.argsort(-merit, kind="stable")[:top].tolist() if merit[at] > 0]
         quotes = _quotes(counts.keys[best], (text for some in stories.values() for text in some), items)
