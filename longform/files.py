@@ -16,13 +16,16 @@ from pydantic import BaseModel, ValidationError
 
 from longform.errors import InputError
 from longform.templates import suggest
-from longform.toml_errors import explain
+from longform.toml_errors import explain, outside_strings
 from slop.decoding import decode
+from slop.errors import SlopError
 
 MB = 1_000_000
 LIMIT = 50 * MB
 TOML_LIMIT = 5 * MB
 _HEADER_WITHIN = 30  # rows
+_UNCLOSED = "\0"
+_JSON_SLIP = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|,(?=\s*[\]}])|\u00a0')
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -50,17 +53,10 @@ def read_bytes(path: Path, limit: int = LIMIT) -> bytes:
 
 def read_text(path: Path, limit: int = LIMIT) -> str:
     """Text in whichever encoding it was saved, with `\\n` line ends."""
-    data = read_bytes(path, limit)
-    not_text = InputError(f"{path} is not a text file. Save it as plain text (UTF-8) or CSV.")
-    if data.startswith((b"PK\x03\x04", b"%PDF-", b"\xd0\xcf\x11\xe0", b"{\\rtf")):
-        raise not_text
     try:
-        text = decode(data)
-    except ValueError:
-        raise not_text from None
-    if "\0" in text:
-        raise not_text
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        return decode(read_bytes(path, limit))
+    except SlopError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def read_json(path: Path, limit: int = LIMIT) -> Any:
@@ -98,9 +94,20 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
+def tidy_json(text: str) -> str:
+    """JSON that was typed or pasted, without its code fence, `//` comments and trailing commas."""
+    return _JSON_SLIP.sub(lambda found: found[1] or " ", _without_code_fence(text))
+
+
+def _without_code_fence(text: str) -> str:
+    """The fence's lines stay, empty, so that line numbers hold."""
+    fenced = re.fullmatch(r"(\s*)```\w* *(\n.*\n)```\s*", text, re.DOTALL)
+    return fenced[1] + fenced[2] if fenced else text
+
+
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(outside_strings(_without_code_fence(text), "\u00a0", " "))
     except (ValueError, RecursionError) as error:
         curly = re.search(r"=\s*[“”‘’]", text)
         advice = 'Put text in straight quotes ("), not curly ones.' if curly else "Correct it there."
@@ -163,6 +170,8 @@ def read_table(
     for place in places.values():
         if keys.count(keys[place]) > 1:
             raise InputError(f"{path}, line {header_line}: two columns are {header[place]!r}. Rename one.")
+    if len(header) == 1:
+        mark = "\x1f"  # Nothing separates a single column, so its commas need no quotes.
     table = []
     for line, cells in _rows(text, mark):
         if line <= header_line or [column_key(cell) for cell in cells] == keys:
@@ -171,8 +180,6 @@ def read_table(
             raise InputError(
                 f'{path}, line {line}: a quotation mark (") is never closed. Close or double it.'
             )
-        if len(header) == 1:
-            cells = [mark.join(cells)]
         if any(cell.strip() for cell in cells[len(header) :]):
             raise InputError(
                 f"{path}, line {line}: {len(cells)} cells under {len(header)} headings. "
@@ -183,9 +190,6 @@ def read_table(
             (line, {name: cells[places[name]].strip() if name in places else "" for name in headings})
         )
     return table
-
-
-_UNCLOSED = "\0"
 
 
 def _rows(text: str, mark: str) -> Iterator[tuple[int, list[str]]]:

@@ -14,7 +14,7 @@ _STRING_OR_COMMENT = re.compile(
     r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|\#[^\n]*''', re.DOTALL
 )
 _TABLE = re.compile(r"\s*(\[\[?)([^\[\],=]+)\]\]?\s*$")
-_KEY = re.compile(r"""([\w"'. \t-]+)=""")
+_KEY = re.compile(r"""([\w\s"'.-]+)=""")
 _SHOWN = 5
 
 
@@ -70,6 +70,14 @@ def key_lines(text: str) -> dict[Place, int]:
         for size in range(1, len(place) + 1):
             lines.setdefault(place[:size], number)
     return lines
+
+
+def outside_strings(text: str, old: str, new: str) -> str:
+    """Replace `old` wherever it is part of the TOML's syntax."""
+    if old not in text:
+        return text
+    pattern = re.compile(f"{_STRING_OR_COMMENT.pattern}|{re.escape(old)}", re.DOTALL)
+    return pattern.sub(lambda found: new if found[0] == old else found[0], text)
 
 
 def _blank(found: re.Match[str]) -> str:

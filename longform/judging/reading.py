@@ -1,5 +1,6 @@
 """Reads a judge's verdict: lenient on form, strict on content. Nothing is ever clamped or guessed."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -7,6 +8,7 @@ from itertools import groupby
 from longform.judging.score_lines import Heading, Scanner, ScoreLine
 
 MOST_NOT_APPLICABLE = 2
+_ANY_SCORE = re.compile(r"\d+|[Nn]/[Aa]")
 
 Scores = dict[str, float | None]
 
@@ -39,17 +41,17 @@ def read_scores(
     items = list(scanner.scan(text))
     if not _score_lines(items):
         raise Unreadable("the reply has no scores")
-    if judged:
-        items = _without_copies(items, _score_lines(list(scanner.scan(judged))), len(names))
+    if len(_ANY_SCORE.findall(judged)) > len(names) / 2:  # Most chapters have too few to be worth a scan.
+        items = _without_copies(items, _score_lines(list(scanner.scan(judged))), names)
     sections = _sections(_without_quotations(items, names))
     if not sections:
         raise Unreadable("the only scores in the reply are quoted, not the judge's own")
     *earlier, last = sections
-    scores = _read(last.lines, names)
+    verdict = _verdict_lines(last.lines, names)
+    scores = _read(verdict, names)
     if not (last.heading and last.heading.final):
-        for section in earlier:
-            if section.heading and _complete(section.lines, names):
-                _agree(section.lines + _verdict_lines(last.lines, names))
+        rivals = [_verdict_lines(section.lines, names) for section in earlier if section.heading]
+        _agree([line for rival in rivals if _complete(rival, names) for line in rival] + verdict)
     skipped = [name for name, score in scores.items() if score is None]
     if len(skipped) > min(MOST_NOT_APPLICABLE, len(names) - 1):
         raise Unreadable(f"too many criteria are N/A: {', '.join(skipped)}")
@@ -64,12 +66,16 @@ def _runs(lines: Sequence[ScoreLine]) -> list[list[ScoreLine]]:
     return [list(run) for _, run in groupby(lines, key=lambda line: (line.run, line.quoted))]
 
 
+def _is_block(run: Sequence[ScoreLine], names: Sequence[str]) -> bool:
+    return len({line.name for line in run}) > len(names) / 2
+
+
 def _complete(lines: Sequence[ScoreLine], names: Sequence[str]) -> bool:
     return len({line.name for line in lines if not line.problem}) == len(names)
 
 
 def _without_copies(
-    items: list[ScoreLine | Heading], planted: list[ScoreLine], criteria: int
+    items: list[ScoreLine | Heading], planted: list[ScoreLine], names: Sequence[str]
 ) -> list[ScoreLine | Heading]:
     """Drop each run of lines that the judged text has too. A lone line could match by chance."""
 
@@ -77,13 +83,13 @@ def _without_copies(
         return "".join(f"\n{line.name}={line.score};" for line in lines if not line.problem)
 
     source = spell(planted)
-    runs = [run for run in _runs(_score_lines(items)) if len(run) > criteria / 2] if source else []
+    runs = [run for run in _runs(_score_lines(items)) if _is_block(run, names)] if source else []
     copies = {id(line) for run in runs if spell(run) and spell(run) in source for line in run}
     return [item for item in items if id(item) not in copies]
 
 
 def _without_quotations(items: list[ScoreLine | Heading], names: Sequence[str]) -> list[ScoreLine | Heading]:
-    """Quoted lines count only as a last resort, or straight after the judge's own heading."""
+    """Quoted lines count straight after the judge's own heading. Without one, code blocks count too."""
     kept: list[ScoreLine | Heading] = []
     vouched = set()
     for before, item in zip([None, *items], items, strict=False):
@@ -91,8 +97,15 @@ def _without_quotations(items: list[ScoreLine | Heading], names: Sequence[str]) 
             vouched.add(item.run)
         if not item.quoted or (isinstance(item, ScoreLine) and item.run in vouched):
             kept.append(item)
-    own = {line.name for line in _score_lines(kept)}
-    return kept if len(own) > len(names) / 2 else [item for item in items if item.quoted != ">"]
+    if any(section.heading for section in _sections(kept)):
+        return kept
+    blocks = [run for run in _runs(_score_lines(kept)) if _is_block(run, names)]
+    if not blocks:
+        return [item for item in items if item.quoted != ">"]
+    # A code block after the judge's own may be either a quotation or the verdict, so the two must agree.
+    return kept + [
+        line for line in _score_lines(items) if line.quoted == "`" and line.run > blocks[-1][0].run
+    ]
 
 
 def _sections(items: Sequence[ScoreLine | Heading]) -> list[_Section]:
@@ -106,17 +119,18 @@ def _sections(items: Sequence[ScoreLine | Heading]) -> list[_Section]:
 
 
 def _verdict_lines(lines: Sequence[ScoreLine], names: Sequence[str]) -> list[ScoreLine]:
-    """Without those that belong to the analysis: the lines before a block, and numbers that open a sentence."""
+    """Leave out the analysis: lines before a block of scores, and numbers that open a sentence."""
     runs = _runs(lines)
-    blocks = (index for index, run in enumerate(runs) if len({line.name for line in run}) > len(names) / 2)
-    runs = runs[next(blocks, 0) :]
+    runs = runs[next((index for index, run in enumerate(runs) if _is_block(run, names)), 0) :]
     firm = {line.name for run in runs for line in run if not line.loose}
-    all_loose = not firm and len(names) > 1
+    commented = {line.name for run in runs for line in run if line.loose} - firm
+    # A bare comment counts where the judge makes a habit of them, or where other scores stand on both sides.
+    habit = len(commented) > 1 and len(commented) >= len(firm)
     return [
         line
         for run in runs
-        for line in run
-        if not line.loose or (line.name not in firm and (len(run) > 1 or all_loose))
+        for index, line in enumerate(run)
+        if not line.loose or (line.name in commented and (habit or 0 < index < len(run) - 1))
     ]
 
 
@@ -132,7 +146,7 @@ def _agree(lines: Sequence[ScoreLine]) -> Scores:
 
 
 def _read(lines: Sequence[ScoreLine], names: Sequence[str]) -> Scores:
-    scores = _agree(_verdict_lines(lines, names))
+    scores = _agree(lines)
     if missing := [name for name in names if name not in scores]:
         more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""
         raise Unreadable(f"no score for {', '.join(missing[:3])}{more}")

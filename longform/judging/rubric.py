@@ -16,8 +16,8 @@ from longform.templates import from_toml, placeholders
 
 TOP_SCORE = 20
 
-Amount = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False)]
-Share = Annotated[float, Field(ge=0, le=1)]
+Amount = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False, strict=True)]
+Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 
 _LISTS = ("creative_writing_criteria", "lower_is_better_criteria")
 _STORY = (*_LISTS, "writing_prompt", "final_plan", "character_profiles", "n_chapters")
@@ -26,12 +26,12 @@ _STORY = (*_LISTS, "writing_prompt", "final_plan", "character_profiles", "n_chap
 class Criterion(Record):
     name: str
     description: str = ""
-    anchors: dict[Annotated[int, Field(ge=0, le=TOP_SCORE)], str] = {}
+    anchors: dict[Annotated[int, Field(ge=0, le=TOP_SCORE)], str] = Field(default_factory=dict)
     """What some of the scores look like."""
     direction: Literal["merit", "flaw"] = "merit"
     """More of a flaw is worse: its score is turned round before it is weighed."""
     weight: Amount = 1.0
-    exponent: Annotated[float, Field(gt=0, le=100)] = 1.0
+    exponent: Annotated[float, Field(gt=0, le=100, strict=True)] = 1.0
     scope: Literal["both", "chapter", "story"] = "both"
     needs: Literal["nothing", "plan", "premise"] = "nothing"
     """The criterion is left out for a story that lacks this."""
@@ -88,7 +88,7 @@ class StructurePenalty(Penalty):
     """For a chapter of very short paragraphs. `start` and `end` count them per 1,000 characters."""
 
     form: Literal["none", "smooth", "published"] = "none"
-    max_words: int = Field(5, ge=1)
+    max_words: int = Field(default=5, ge=1)
     start: Amount = 5.0
     end: Amount = 18.0
 

@@ -14,7 +14,8 @@ _HEADING = re.compile(
     r"#.*"
     r"|(\*\*|__).*[^.!?…]\1"
     r"|.*\n[=-]{3,}"
-    r"|[\W_]*(?:(?i:chapter|part|book|scene|act) (?:\d+|[IVXLC]+|[A-Z][A-Za-z-]+)|(?i:prologue|epilogue|interlude))"
+    r"|[\W_]*(?:(?i:chapter|part|book|scene|act) (?:\d+|[IVXLC]+|[A-Z][A-Za-z-]+)"
+    r"|(?i:prologue|epilogue|interlude))"
     r"(?:[\W_]*|\s*[:.–—-].*)"
     r"|[\W_]*(?:\d+|[IVXLC]+|(?i:the end|end of chapter \w+)|第.{1,4}[章节節回].*)[\W_]*",
     re.DOTALL,

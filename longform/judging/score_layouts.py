@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 
 IsName = Callable[[str], bool]
 
@@ -41,7 +42,12 @@ def _json_scores(value: object, is_name: IsName) -> Iterator[str]:
         if len(named) == 1:
             yield from _json_line(named[0], value)
         for key, item in value:
-            yield from _json_line(key, item) if is_name(key) else _json_scores(item, is_name)
+            if is_name(key):
+                yield from _json_line(key, item)
+            elif isinstance(item, str) and _SCORE_KEY.fullmatch(key):
+                yield from _json_scores(item.split("\n"), is_name)
+            else:
+                yield from _json_scores(item, is_name)
     elif isinstance(value, list):
         for item in value:
             if isinstance(item, str) and "\n" not in item and is_name(item.partition(":")[0]):
@@ -80,7 +86,7 @@ def flatten_tables(lines: Iterable[str], is_name: IsName) -> Iterator[str]:
                 scores = [cell for cell in rest if _SCORE_CELL.fullmatch(cell)] or rest[:1]
                 yield from (f"{mark}{names[0]}: {cell}" for cell in scores)
         elif len(names) > 1 and numbers:
-            yield from (f"{mark}{a}: {b}" for a, b in zip(cells, cells[1:], strict=False) if a in set(names))
+            yield from (f"{mark}{a}: {b}" for a, b in pairwise(cells) if is_name(a))
         elif numbers and any(map(is_name, header[: len(cells)])):
             yield from (f"{mark}{name}: {cell}" for name, cell in zip(header, cells, strict=False))
         elif not header and (names or any(map(_SCORE_KEY.fullmatch, cells))):

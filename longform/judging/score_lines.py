@@ -7,31 +7,43 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from longform.judging.score_layouts import flatten_json, flatten_tables
 
 _HEAD = 400  # Only a line's ends are searched, which keeps the time linear.
 _LONGEST_LABEL = 60
 _NUMBER = r"\d+(?:[.,]\d+)?"
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _MARKUP = re.compile(r"</?(?:b|i|p|u|em|strong|li|ul|ol|br|span|code|h\d) ?/?>|[*`]|\\(?=\W)")
 _BULLET = r"[\W_]{0,12}?(?:(?:\d{1,2}|[a-z])[.):][\W_]{1,6}?)?"
 _REMARK = re.compile(r"[\s_\"'\]]*[(\[]((?:[^\W\d]|\d+ ?(?:-|–|to) ?\d+|/)[^()\[\]]*)[)\]]")
 _VALUE = re.compile(
-    rf"""(?P<gap>(?:[\s_:=|"'“”\[\]({{<>→.)–—-]|score\b|rating\b){{0,40}}?)
+    rf"""(?:[\s_:=|"'“”\[\]({{<>→.)–—-]|score\b|rating\b){{0,60}}?
     (?:(?P<none>n\s?/\s?a\b|n\.a\b|na(?=\W*$)|not\ applicable\b)
     |(?P<number>(?:(?<=[\s:=(\["])[-–]|−)?(?:{_NUMBER}|(?<=\s)\.\d+))
     (?:[\s_\])]*\(?(?:/|out\ of|of(?=\s*\d))\s*(?P<scale>{_NUMBER}))?)""",
     re.VERBOSE,
 )
 _SECOND_NUMBER = re.compile(
-    rf"[-–—~]\d|[.,]\d|\s*(?:[-–—~,]|to|or|and|->|=>|→)?\s*{_NUMBER}\s*(?:$|[/()\].,;]|out of)|\s*[%+]|[a-z⁄]"
+    r"[-–—~.,]\d|\s*(?:to|or|->|=>|→)\s*\d|\s*[%+]|[a-z⁄]"
+    rf"|\s*(?:[-–—~,]|and)?\s*{_NUMBER}\s*(?:$|[/()\].,;]|out of)"
+)
+_DASH_AND_NUMBER = re.compile(r"\s*[-–—]\s*(\d+)")
+_SENTENCE_GOES_ON = re.compile(
+    r"\s+(?!points?\W*$|(?:to|or) \d|(?:because|since|as|but|though|although|due)\b)[^\W\d_]"
+)
+_STATED_SCALE = re.compile(r"(?:out of|/|\d ?(?:-|–|to)) ?(\d+)")
+_PART_OF_A_COMMENT = re.compile(
+    r"[-•]|\W*(?:strength|weakness|analysis|reason|evidence|comment|justification)"
 )
 _HEADING = re.compile(
     r"[\W_]*(?:\d[.)] )?(?:here are |now for )?(?:(?:my|the|own|actual|real) )*"
     r"(?P<final>(?:final|revised|corrected|updated) )?(?:(?:chapter|story|criteria|criterion|rubric) )?"
     r"(?:scores|ratings|scoring|verdict|scorecard|score summary|summary of scores)"
-    r"(?: are)?(?: \([^()]*\))?[\W_]*"
+    r"(?: are)?(?P<remark> \([^()]*\))?[\W_]*"
 )
+_BETWEEN_SCORES = re.compile(r"[;|]|,(?!\d)")
 _SCORE_LABEL = re.compile(r"[\W_]{0,12}(?:score|rating)\b")
 _CLOSING_SCORE = re.compile(rf"\b(?:score|rating): ?(?:-?{_NUMBER}(?: ?/ ?\d+)?|n/a)\W*$")
 
@@ -67,20 +79,36 @@ def name_key(name: str) -> str:
 def _fold(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("ʼ", "'").replace("‐", "-").replace("‒", "-")
-        text = "".join(char for char in text if unicodedata.category(char) != "Cf")
-    return _MARKUP.sub("", text.casefold()).replace("z", "s").replace("&", " and ").strip()
+        for char in set(_NOT_ASCII.findall(text)):
+            if unicodedata.category(char) == "Cf":
+                text = text.replace(char, "")
+    return " ".join(_MARKUP.sub("", text.casefold()).replace("z", "s").replace("&", " and ").split())
+
+
+@cache
+def _spellings(name: str) -> str:
+    """A pattern for the name with any punctuation between its letters, and its own at the end."""
+    ending = re.split(r"[^\W_]", _fold(name))[-1]
+    return r"[\W_]{0,4}".join(name_key(name)) + f"(?:{re.escape(ending)})?"
+
+
+def _stated_scale(remark: str | None) -> str | None:
+    stated = _STATED_SCALE.search(remark or "")
+    return stated[1] if stated else None
 
 
 class Scanner:
     def __init__(self, names: Sequence[str], low: float, high: float) -> None:
         self.low, self.high = low, high
         self.names = {name_key(name): name for name in names}
-        longest_first = sorted(self.names, key=len, reverse=True)
-        spelt = "|".join(r"[\W_]{0,4}".join(key) for key in longest_first)
+        spelt = "|".join(_spellings(self.names[key]) for key in sorted(self.names, key=len, reverse=True))
+        self.heading_scale: str | None = None
         self.start = re.compile(rf"{_BULLET}({spelt})(?![^\W_])")
 
     def scan(self, text: str) -> Iterator[ScoreLine | Heading]:
-        run, in_code, waiting, just_named = 0, False, "", False
+        run, in_code = 0, False
+        waiting, just_named = "", False  # a criterion that was named, and whose score may be further down
+        self.heading_scale = None
         for raw in flatten_tables(flatten_json(text, self._is_name).splitlines(), self._is_name):
             if raw.lstrip().startswith(("```", "~~~")):
                 in_code, run = not in_code, run + 1
@@ -95,9 +123,8 @@ class Scanner:
             name, rest = self._named(line)
             found = None
             if name:
-                closing = _CLOSING_SCORE.search(line[-40:])
                 found = self._score(name, rest, quoted, run)
-                if closing and (not found or found.loose):
+                if (not found or found.loose) and (closing := _CLOSING_SCORE.search(line[-40:])):
                     found = self._score(name, closing[0], quoted, run)
             elif waiting and (_SCORE_LABEL.match(line) or (just_named and not re.match(r"\d+[.)] ", line))):
                 found = self._score(waiting, f" {line[:_HEAD]}", quoted, run)
@@ -107,11 +134,11 @@ class Scanner:
                 waiting = ""
             elif len(line) <= _LONGEST_LABEL and not name and (heading := _HEADING.fullmatch(line)):
                 yield Heading(bool(heading["final"]), quoted)
-                waiting, run = "", run + 1
+                waiting, run, self.heading_scale = "", run + 1, _stated_scale(heading["remark"])
             else:
                 is_label = len(line) <= _LONGEST_LABEL and not re.search(r"[.!?]\W*$|(?: \S+){5}", line)
-                new_topic = line.startswith(("#", "overall", "total"))
-                waiting = name or ("" if new_topic else waiting)
+                new_topic = is_label or line.startswith(("#", "overall", "total"))
+                waiting = name or ("" if new_topic and not _PART_OF_A_COMMENT.match(line) else waiting)
                 run += not is_label
             just_named = bool(name) and not any(map(str.isalnum, rest))
 
@@ -127,8 +154,11 @@ class Scanner:
 
     def _several(self, line: str, quoted: str, run: int) -> list[ScoreLine]:
         """The scores of a line that is nothing but a list of them."""
+        parts = _BETWEEN_SCORES.split(line.removeprefix("scores:"))
+        if len(parts) == 1:
+            return []
         found = []
-        for part in re.split(r"[;|]|,(?!\d)", line.removeprefix("scores:")):
+        for part in parts:
             name, rest = self._named(part.strip())
             if name and (score := self._score(name, rest, quoted, run)) and not score.loose:
                 found.append(score)
@@ -137,21 +167,22 @@ class Scanner:
         return found if len(found) > 1 else []
 
     def _score(self, name: str, rest: str, quoted: str, run: int) -> ScoreLine | None:
-        remark, scale = _REMARK.match(rest), None
+        remark = _REMARK.match(rest)
         value = _VALUE.match(rest, remark.end()) if remark else None
-        if remark and value and (stated := re.search(r"(?:out of|/|\d ?(?:-|–|to)) ?(\d+)", remark[1])):
-            scale = stated[1]
+        scale = _stated_scale(remark[1]) if remark and value else None
         if not (value := value or _VALUE.match(rest)):
             return None
         after = rest[value.end() :]
-        loose = bool(re.match(r"\s+(?!points?\W*$)[^\W\d_]", after)) and not value["scale"]
+        loose = bool(_SENTENCE_GOES_ON.match(after)) and not value["scale"]
         if value["none"]:
             return ScoreLine(name, None, "", loose, quoted, run)
         score = float(re.sub("[–−]", "-", value["number"]).replace(",", "."))
-        scale = value["scale"] or scale
+        scale = value["scale"] or scale or self.heading_scale
+        dashed = _DASH_AND_NUMBER.match(after)
+        is_range = dashed and score < float(dashed[1]) <= self.high
         said = f"{name} is scored {rest[value.start('number') :][:20].strip()!r}"
         problem = ""
-        if _SECOND_NUMBER.match(after) or re.search(r",\d\d", value["number"]):
+        if is_range or _SECOND_NUMBER.match(after) or re.search(r",\d\d", value["number"]):
             problem = f"{said}, which is not one number"
         elif scale and float(scale.replace(",", ".")) != self.high:
             problem = f"{name} is scored out of {scale}, not {self.high:g}"

@@ -27,8 +27,8 @@ class Turn(Record):
 
 class Pipeline(Record):
     name: str
-    chapters: int = Field(8, ge=1)
-    chapter_words: int | None = Field(1000, ge=1)
+    chapters: int = Field(default=8, ge=1)
+    chapter_words: int | None = Field(default=1000, ge=1)
     """`None` when the turns state no length that we know of."""
     system: Annotated[str, placeholders()] = ""
     planning: tuple[Turn, ...] = ()
@@ -42,7 +42,7 @@ class Pipeline(Record):
     plan_headings: tuple[str, ...] = ()
     """The plan is the part of its turn's reply under one of these; without any, the whole reply."""
     profiles_headings: tuple[str, ...] = ()
-    min_chars: int = Field(0, ge=0)
+    min_chars: int = Field(default=0, ge=0)
     """A shorter reply is a failure."""
     refusals: tuple[str, ...] = ()
     """Regular expressions that mark a short reply as a refusal. Case is ignored."""

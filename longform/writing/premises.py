@@ -1,5 +1,6 @@
 """Reading premises from the kinds of file that people keep them in."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ def load_premises(path: Path | None = None) -> list[Premise]:
     seen: dict[tuple[str, str], str] = {}
     for position, (place, value, key) in enumerate(entries, 1):
         try:
-            premise = _premise(value, key or str(position), strict=_suffix(path) == ".toml")
+            premise = _premise(value, key or str(position))
         except ValueError as error:
             raise InputError(f"{path}, {place}: {error}") from None
         for field, content in ("id", premise.id), ("text", " ".join(premise.text.split())):
@@ -61,17 +62,17 @@ def _entries(path: Path) -> list[Entry]:
     text = files.read_text(path)
     if suffix == ".toml":
         return _collection(files.parse_toml(text, path), path, key_lines(text))
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        text = files.tidy_json(text)
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if not lines:
         return []
     object_a_line = lines[0][1].startswith('{"') and lines[0][1].endswith("}")
-    if suffix in (".jsonl", ".ndjson") and lines[0][1][0] != "[":
-        return [(f"line {number}", files.parse_json(line, path, number), "") for number, line in lines]
-    if object_a_line and len(lines) > 1:
+    if (suffix in (".jsonl", ".ndjson") and lines[0][1][0] != "[") or (object_a_line and len(lines) > 1):
         return [(f"line {number}", files.parse_json(line, path, number), "") for number, line in lines]
     if suffix in (".json", ".jsonl") or object_a_line or lines[0][1] in ("[", "{"):
         return _collection(files.parse_json(text, path), path, {})
-    return [(f"line {number}", line, "") for number, line in lines]
+    return [(f"line {number}", line, "") for number, line in lines if not re.match(r"#+(\s|$)", line)]
 
 
 def _collection(data: Any, path: Path, lines: dict[tuple[str | int, ...], int]) -> list[Entry]:
@@ -91,10 +92,16 @@ def _collection(data: Any, path: Path, lines: dict[tuple[str | int, ...], int]) 
         raise InputError(f"{path} holds a single value. It should hold a list of premises.")
     entries = []
     for key, value in data.items() if isinstance(data, dict) else enumerate(data):
-        line_number = lines.get((*under, key))
         place = f"premise {key!r}" if isinstance(key, str) else f"premise {key + 1}"
-        if line_number:
-            place += f" (line {line_number})"
+        if (*under, key) in lines:
+            place += f" (line {lines[*under, key]})"
+        # In a typed file an unknown key is a typo. In an exported one it is a detail to keep.
+        if _suffix(path) == ".toml" and isinstance(value, dict):
+            known = {_key_for(field, value) for field in _ALIASES}
+            if typo := next((name for name in value if name not in known), None):
+                number = lines.get((*under, key, typo)) or lines.get((typo,))
+                where = f"line {number}" if number else place
+                raise InputError(f"{path}, {where}: unknown key {typo!r}. {suggest(typo, _ALIASES)}")
         entries.append((place, value, key.strip() if isinstance(key, str) else ""))
     return entries
 
@@ -109,8 +116,7 @@ def _text_key(entry: dict[str, Any]) -> bool:
     return key is not None and isinstance(entry[key], str)
 
 
-def _premise(value: Any, default_id: str, strict: bool) -> Premise:
-    """`strict` refuses unknown keys, which in a typed file are typos and in an exported one are details."""
+def _premise(value: Any, default_id: str) -> Premise:
     if not isinstance(value, str | dict):
         raise ValueError(f"{value!r:.40} is not a premise. Give its text, or an object with a 'text'.")
     rest = {"text": value} if isinstance(value, str) else dict(value)
@@ -121,9 +127,6 @@ def _premise(value: Any, default_id: str, strict: bool) -> Premise:
         if not isinstance(content, str | None if field == "text" else str | int | float | None):
             raise ValueError(f"{key} should be text, not {content!r:.40}.")
         fields[field] = "" if content is None else str(content)
-    if strict and rest:
-        key = next(iter(rest))
-        raise ValueError(f"unknown key {key!r}. {suggest(key, _ALIASES)}")
     if not fields["text"].strip():
         raise ValueError("the premise has no text. Put it under 'text', or remove the premise.")
     return Premise(

@@ -1,0 +1,114 @@
+import gzip
+
+import pytest
+
+from longform.errors import InputError
+from longform.files import read_json, read_jsonl, read_table, read_text, read_toml
+from longform.messages import Record
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content):
+        (tmp_path / "file").write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / "file"
+
+    return save
+
+
+def test_text_is_unpacked_and_decoded(save):
+    assert read_text(save(gzip.compress("café\r\nb\r".encode("utf-16")))) == "café\nb\n"
+    assert read_text(save("x" * 1000), limit=1000) == "x" * 1000
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"x" * 1001, "limit of 0.001 MB"),
+        (gzip.compress(b"x" * 100_000), "limit of 0.001 MB"),
+        (gzip.compress(b"some text")[:-6], "damaged gzip"),
+        (b"PK\x03\x04", "plain UTF-8"),
+    ],
+    ids=["large", "expands", "cut", "zip"],
+)
+def test_unreadable_content_is_named(save, content, message):
+    with pytest.raises(InputError, match=message):
+        read_text(save(content), limit=1000)
+
+
+def test_wrong_paths_are_named(tmp_path):
+    with pytest.raises(InputError, match="is a folder"):
+        read_text(tmp_path)
+    with pytest.raises(InputError, match="absent does not exist"):
+        read_text(tmp_path / "absent")
+
+
+def test_json(save):
+    assert read_jsonl(save('1\n\n"a\u2028b"\n')) == [(1, 1), (3, "a\u2028b")]
+    with pytest.raises(InputError, match="line 3, column 2"):
+        read_jsonl(save("1\n2\n{]"))
+    with pytest.raises(InputError, match="nested too deeply"):
+        read_json(save("[" * 100_000))
+
+
+class Model(Record):
+    name: str
+    size: int = 1
+
+
+class Sweep(Record):
+    note: str = ""
+    models: list[Model]
+
+
+SWEEP = 'note = """\n[[models]]\nsize = 1"""\n[[models]] # size = 2\nname = "a#"\n\n[[models]]\n'
+
+
+@pytest.mark.parametrize(
+    ("ending", "message"),
+    [
+        ('nme = "b"', r"file, line 8: unknown key 'nme'. Did you mean name\?$"),
+        ('name = "b"\n"size" = "big"', "line 9: size is 'big', but it should be a valid integer"),
+        ("size = 2", "line 7: the key 'name' is missing"),
+        ("name = “b”", "line 8.*straight quotes"),
+    ],
+)
+def test_a_fault_in_toml_is_named_with_its_line(save, ending, message):
+    with pytest.raises(InputError, match=message):
+        read_toml(save(SWEEP + ending), Sweep)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'story,score\n"a, b",1\nc,2',
+        "sep=;\nStory;SCORE\na, b;1\n;\nc;2;;\n",
+        'Story ratings, by score\n\n, Score , Story, notes\n, 1, "a, b"\n, 2, c, "x\ny"\n',
+        "rating\tstory\n1\ta, b\nrating\tstory\n2\tc",
+    ],
+)
+def test_tables_as_people_save_them(save, text):
+    rows = read_table(save(text), ["story", "score"], ["rater"], {"score": ["rating"]})
+    assert [row for _, row in rows] == [
+        {"story": "a, b", "score": "1", "rater": ""},
+        {"story": "c", "score": "2", "rater": ""},
+    ]
+
+
+def test_a_single_column_keeps_its_commas_and_quotes(save):
+    rows = read_table(save('text\nShe said, "Go", twice\n"a, b"'), ["text"])
+    assert rows == [(2, {"text": 'She said, "Go", twice'}), (3, {"text": "a, b"})]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("story\na", "no header row naming story, score"),
+        ('story,score\n"a\nb",1\na, b,1', "line 4: 3 cells under 2 headings"),
+        ('story,score\n"a,1\nb,2', "line 2: a quotation mark"),
+        ("story,score,Score\na,1,2", "two columns"),
+    ],
+)
+def test_a_table_that_could_be_misread_is_refused(save, text, message):
+    with pytest.raises(InputError, match=message):
+        read_table(save(text), ["story", "score"])

@@ -1,0 +1,89 @@
+import json
+
+import pytest
+
+from longform.errors import InputError
+from longform.writing.premises import load_premises
+
+A, B = "A café, shut; nobody’s\u00a0in // [at all,].", "A dog waits."
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(name, text, encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return load_premises(tmp_path / name)
+
+    return load
+
+
+def test_the_bundled_premises_range_widely():
+    premises = load_premises(None)
+    assert [premise.id for premise in premises] == [str(number) for number in range(1, 13)]
+    assert len({premise.category for premise in premises}) == 12
+    lengths = sorted(len(premise.text.split()) for premise in premises)
+    assert lengths[0] < 20 and lengths[-1] > 150
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.txt", f"{A}\r\n\r\n  {B}  \r\n"),
+        ("p", f"# My ideas\n{A}\n{B}"),
+        ("p.toml", f'[[premises]]\ntext = "{A}"\n[[premises]]\nPrompt = """\n{B}\n"""'),
+        ("p.toml", f'name = "Mine"\nprompts = ["{A}", "{B}"]'),
+        ("p.toml", f'[1]\ntext = "{A}"\n[2]\ntext = "{B}"'),
+        ("p.json", json.dumps([A, B])),
+        ("p.json", json.dumps({"premises": [{"id": 1, "premise": A, "title": None}, {"text": B}]})),
+        ("p.json", f'```json\n// mine, "all"\n["{A}",\u00a0"{B}",\n]\n```\n'),
+        ("p.toml", f'```toml\nprompts\u00a0=\u00a0["{A}", "{B}"]\n```'),
+        ("p.JSON", json.dumps({"1": A, "2": B}, indent=1)),
+        ("p.json", json.dumps({"text": A}) + "\n" + json.dumps({"text": B})),
+        ("p.jsonl", json.dumps({"prompt": A, "source": "me"}) + "\n\n" + json.dumps(B)),
+        ("p.csv", f'id,prompt\n1,"{A}"\n2,{B}'),
+        ("p.csv", f'My ideas;\n;\nWriting Prompt ;Notes\n"{A}";x\n;\n{B};\n'),
+        ("p.csv", f"Premise\n{A}\n{B}"),
+        ("p.tsv", f"TEXT\tID\n{A}\t1\n{B}\t2"),
+    ],
+)
+def test_every_format_gives_the_same_premises(load, name, text, encoding):
+    assert [(one.id, one.text) for one in load(name, text, encoding)] == [("1", A), ("2", B)]
+
+
+def test_a_lone_surrogate_is_kept(load):
+    assert load("p.json", r'["A \ud800"]')[0].text == "A \ud800"
+
+
+def test_the_layout_of_eqbench_keeps_its_ids_and_exact_text(load):
+    (one,) = load("p.json", json.dumps({"7": {"category": "C", "title": "T", "writing_prompt": "A \n"}}))
+    assert (one.id, one.category, one.title, one.text) == ("7", "C", "T", "A \n")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("p.txt", " \n", "no premises"),
+        ("p.toml", "", "no premises"),
+        ("p.txt", "A dog\n\nA  dog", "line 1 and line 3 have the same text"),
+        ("p.csv", "id,text\nx,A\nx,B", "line 2 and line 3 have the same id, 'x'"),
+        ("p.csv", "id,text\n1,A\n2,", "line 3: the premise has no text"),
+        ("p.csv", "id,story\n1,A", "no header row naming text"),
+        ("p.json", '{"1": "A", "1": "B"}', "'1' appears twice"),
+        ("p.json", '[{"story": "A"}]', "premise 1: the premise has no text"),
+        ("p.json", '[{"text": ["A"]}]', "text should be text"),
+        ("p.json", "[3]", "not a premise"),
+        ("p.json", "3", "single value"),
+        ("p.jsonl", '"A"\n{"text": }', "line 2"),
+        (
+            "p.toml",
+            '[[premises]]\ntext = "A"\ntitel = "B"',
+            r"line 3: unknown key 'titel'. Did you mean title\?",
+        ),
+        ("p.toml", '[[premises]]\ntext = "A"\n[[premisses]]\ntext = "B"', "line 3: unknown key 'premisses'"),
+        ("p.yaml", "- A", "YAML is not read"),
+    ],
+)
+def test_faults_are_named(load, name, text, message):
+    with pytest.raises(InputError, match=message):
+        load(name, text)
