@@ -13,7 +13,7 @@ from typing import Any
 
 from slop.errors import SlopError
 from slop.lists import MANIFEST_FILE, TRIGRAMS_FILE, WORDS_FILE, Lists, Range, Scale
-from slop.scoring import from_tally, tally_all, total
+from slop.scoring import Score, from_tally, tally_all, total
 from slop.text import Text
 from slop.vocabulary import words_in
 
@@ -29,12 +29,12 @@ Corpus = Iterable[tuple[str, str]]
 class Rules:
     """What makes an entry. A ratio is its rate in model text over its rate in human text."""
 
-    word_ratio: float = 6
-    trigram_ratio: float = 20
+    word_ratio: float = 8
+    trigram_ratio: float = 6
     model_share: float = 0.4
-    prompts: int = 5
+    prompts: int = 8
     max_share_of_one_prompt: float = 0.5
-    max_modern_per_million: float = 10
+    max_modern_per_million: float = 5
     max_modern_per_million_in_trigram: float = 100
     max_words: int = 1500
     max_trigrams: int = 400
@@ -89,6 +89,11 @@ def select(models: list[Usage], human: Usage, modern: Frequency, rules: Rules) -
             for entry in candidates.intersection(counts):
                 by_prompt[entry][prompt] += counts[entry]
 
+    def modernity(word: str) -> float:
+        """How much commoner a word is now than in the baseline, which cannot know "the parking lot"."""
+        return 1 if word in stop else modern(word) * human.length / (human.counts[word] + 1)
+
+    stop = words_in("stop_words")
     words: dict[str, float] = {}
     trigrams: dict[str, float] = {}
     for entry, uses in by_prompt.items():
@@ -98,6 +103,7 @@ def select(models: list[Usage], human: Usage, modern: Frequency, rules: Rules) -
         rarest = 1e6 * min(map(modern, entry.split()))
         if " " in entry and rarest <= rules.max_modern_per_million_in_trigram:
             ratio, kept = rules.trigram_ratio, trigrams
+            usual *= max(1, *map(modernity, entry.split()))
         elif " " not in entry and rarest <= rules.max_modern_per_million:
             ratio, kept, usual = rules.word_ratio, words, max(usual, modern(entry))
         else:
@@ -113,10 +119,18 @@ def select(models: list[Usage], human: Usage, modern: Frequency, rules: Rules) -
     return worst(words, rules.max_words), worst(trigrams, rules.max_trigrams)
 
 
-def calibrate(rates: list[float]) -> Range:
-    """The rates' span, widened by a tenth at each end but not below zero."""
-    margin = (max(rates) - min(rates)) / 10 or 1.0
-    return round(max(min(rates) - margin, 0), 4), round(max(rates) + margin, 4)
+def calibrate(scores: list[Score]) -> dict[str, Range]:
+    """Each rate's span over these scores, widened by a tenth at each end but not below zero."""
+
+    def span(rates: list[float]) -> Range:
+        margin = (max(rates) - min(rates)) / 10 or 1.0
+        return round(max(min(rates) - margin, 0), 4), round(max(rates) + margin, 4)
+
+    return {
+        "words": span([one.words_per_1k for one in scores]),
+        "trigrams": span([one.trigrams_per_1k for one in scores]),
+        "contrasts": span([one.contrasts_per_1k_chars for one in scores]),
+    }
 
 
 def derive(models: Mapping[str, Corpus], human: Corpus, rules: Rules) -> tuple[Lists, dict[str, Any]]:
@@ -147,10 +161,12 @@ def _calibrated(
         name: from_tally(total(tally_all(raw, draft) for _, raw in corpus), draft.scale)
         for name, corpus in corpora.items()
     }
-    fields = {"words": "words_per_1k", "trigrams": "trigrams_per_1k", "contrasts": "contrasts_per_1k_chars"}
-    ranges = {
-        kind: calibrate([getattr(one, rate) for one in scores.values()]) for kind, rate in fields.items()
-    }
+    for name, one in scores.items():
+        try:
+            one.tally.require_english()
+        except SlopError as error:
+            raise SlopError(f"{name}: {error}") from None
+    ranges = calibrate(list(scores.values()))
     digest = hashlib.sha256(json.dumps([sorted(words), sorted(trigrams), ranges]).encode()).hexdigest()
     scale = Scale(f"{METHOD_VERSION}-{digest[:8]}", **ranges)
     manifest = {
