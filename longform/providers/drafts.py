@@ -53,6 +53,11 @@ class Draft(ABC):
             raise Failure(200, "something that is not a chat reply") from None
 
     @property
+    def pieces(self) -> int:
+        """Grows only when the model writes something."""
+        return len(self._text) + len(self._reasoning)
+
+    @property
     def stop(self) -> Stop:
         if self._finish is None:
             return "broken"
@@ -101,15 +106,15 @@ class Draft(ABC):
         return int(value) if isinstance(value, int | float) and 0 < value < 1e12 else 0
 
     def _add_content(self, content: Any) -> None:
-        if isinstance(content, str):
+        if content and isinstance(content, str):
             self._text.append(content)
             return
         for block in content or ():
             kind = block.get("type", "text")
-            if kind in ("text", "text_delta"):
+            if kind in ("text", "text_delta") and block.get("text"):
                 self._text.append(_plain(block["text"]))
-            elif kind in ("thinking", "thinking_delta"):
-                self._reasoning.append(_plain(block.get("thinking")))
+            elif kind in ("thinking", "thinking_delta") and block.get("thinking"):
+                self._reasoning.append(_plain(block["thinking"]))
 
     @abstractmethod
     def _add(self, event: dict[str, Any]) -> None: ...
@@ -177,7 +182,7 @@ class MessageDraft(Draft):
             self.begun = True
             self._add_content([event["delta"]])
         elif kind == "content_block_start":
-            self._add_content([{"text": "", **event["content_block"]}])
+            self._add_content([event["content_block"]])
         elif kind == "message_delta":
             self._add_ending(event["delta"], event.get("usage"))
         elif kind == "message_stop":

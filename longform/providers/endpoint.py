@@ -59,6 +59,14 @@ class Endpoint:
             headers["authorization"] = f"Basic {self._encoded_login()}"
         return headers
 
+    def key_advice(self) -> str:
+        advice = f"{'Check' if self.key else 'Set'} {self.key_variable}"
+        return (
+            f"{advice}, the only key that this role's endpoint gets"
+            if self.provider == "endpoint"
+            else advice
+        )
+
     def redact(self, text: str) -> str:
         """Hide credentials that a server or a library has echoed."""
         user, _, password = self.login.partition(":")

@@ -12,6 +12,20 @@ from typing import Any
 
 from longform.providers.base import Fault
 
+# By the causes that `classify` gives.
+MESSAGES = {
+    "key": "{host} refused access to {name} ({said}). {key}.",
+    "quota": "The account for {name} is out of credit or quota ({said}). Top it up and run again.",
+    "model": "{host} does not know the model {name} ({said}). Check the name and the URL.",
+    "address": "{host} serves no chat API at this URL ({said}). Check the URL.",
+    "window": "The conversation does not fit the context window of {name} ({said}). "
+    "Enlarge the server's window, or use --context-tokens.",
+    "size": "The request exceeds the account's rate limit for {name} ({said}). Lower --max-tokens.",
+    "moderation": "The content filter of {name} rejected the request ({said}).",
+    "request": "{name} rejected the request ({said}).",
+    "busy": "{name} is rate-limited or overloaded ({said}).",
+    "server": "The server of {name} failed ({said}).",
+}
 # An error inside a 200, a stream or a batch has no status of its own, but its type implies one.
 _STATUS_OF_TYPE = {
     "invalid_request_error": 400,
@@ -33,7 +47,7 @@ _OVERFLOW = re.compile(
     r"|exceeds? (the )?(\w+'s |available |maximum |max )*(context|model length)|context (length|size|window) "
     r"(is only|has been exceeded|exceeded)|longer than the (maximum model|model's context) length"
     r"|input (is )?too long|`inputs` tokens \+|input token count .* exceeds|context length of only"
-    r"|maximum prompt length|reduce the length of the messages"
+    r"|is too long and exceeds limit|maximum prompt length|reduce the length of the messages"
 )
 _NO_QUOTA = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_reached|billing_(hard_limit|not_active|error)"
@@ -45,6 +59,7 @@ _NO_MODEL = re.compile(
     r"model_not_found|not a valid model|(unknown|invalid|no such) model|model not exist"
     r"|\bmodel:? (\S+ )?(was |is )?(not found|does not exist)|not a chat model"
 )
+_ECHO = re.compile(r"""['"](?:input|content)['"]: |input_value=""")
 _MODERATION = re.compile(r"moderation|flagged|content[ _](policy|filter|management)|invalid_prompt|guardrail")
 
 
@@ -61,8 +76,8 @@ class Failure(Exception):
 
     @property
     def text(self) -> str:
-        """The part to match against. Whatever follows is likely to be our own request, echoed."""
-        return f"{self.labels} {self.message[:600].lower()}"
+        """The part to match against: not our own request, which validators echo, story and all."""
+        return f"{self.labels} {_ECHO.split(self.message[:600])[0].lower()}"
 
 
 def read_failure(body: Any, status: int | None = None, headers: Mapping[str, str] | None = None) -> Failure:
@@ -112,6 +127,17 @@ def classify(failure: Failure) -> tuple[Fault, str]:
     if 400 <= status < 500 and status not in (408, 409, 423, 424, 425, 498, 499):
         return "rejected", "request"
     return "transient", "server"
+
+
+def blames_key_or_model(failure: Failure, name: str) -> bool:
+    """Whether an error from a page other than the chat API shows that the chat API would refuse us too."""
+    if failure.status == 404:
+        return "model_not_found" in failure.labels or failure.message == f"model: {name}"
+    if failure.status != 401 or re.search("scope|permission", failure.text):  # A key for chat alone.
+        return False
+    return bool(
+        _BAD_KEY.search(failure.text) or re.search("auth(entication| cred)|user not found", failure.text)
+    )
 
 
 def _words(message: Any) -> str:

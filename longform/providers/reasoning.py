@@ -15,7 +15,9 @@ _TAGS = (
 )
 _PAIRS = [tuple(re.compile(re.escape(tag), re.IGNORECASE) for tag in pair) for pair in _TAGS]
 _THINK_OPENS, _THINK_CLOSES = _PAIRS[0]
-_THINK_BLOCK = re.compile(r"^[ \t]*<think>(.*?)(?:</think>\s*|\Z)", re.IGNORECASE | re.DOTALL | re.MULTILINE)
+_THINK_BLOCK = re.compile(
+    r"<think>((?:(?!<think>).)*?)</think>\s*|^<think>(.*)", re.I | re.DOTALL | re.MULTILINE
+)
 
 
 def split_reasoning(content: str) -> tuple[str, str]:
@@ -29,8 +31,8 @@ def split_reasoning(content: str) -> tuple[str, str]:
     while leading := _leading_block(text.lstrip()):
         thought, text = leading
         thoughts.append(thought)
-    # Further on, only a block that opens a line counts: a story may well mention such a tag.
-    thoughts += _THINK_BLOCK.findall(text)
+    # Further on, an unclosed tag counts only if it opens a line: a story may well mention one.
+    thoughts += [closed or unclosed for closed, unclosed in _THINK_BLOCK.findall(text)]
     if not thoughts:
         return content, ""
     reasoning = "\n\n".join(thought.strip() for thought in thoughts if thought.strip())

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import httpx2
 
@@ -17,11 +17,12 @@ from longform.providers import wire
 from longform.providers.base import ProviderError
 from longform.providers.drafts import Draft
 from longform.providers.endpoint import Endpoint
-from longform.providers.faults import Failure, classify, read_failure
+from longform.providers.faults import MESSAGES, Failure, blames_key_or_model, classify, read_failure
 from longform.providers.quirks import quirks_of
-from longform.providers.settings import Plan, Settings
+from longform.providers.settings import Plan, Settings, refused_requirement
 
 CONNECT_SECONDS = 10.0
+PROBE_SECONDS = 5.0
 _IMPORTING = threading.Lock()
 
 
@@ -56,9 +57,24 @@ class RemoteProvider(ABC):
             # Once the server has said why it stopped, the text is whole and paid for, whatever follows.
             if draft.stop == "broken":
                 error = self._error(problem, plan)
-                error.partial = self._reply(draft, plan) if draft.begun else None
+                error.partial = draft.reply(plan) if draft.begun else None
                 raise error from None
-        return self._reply(draft, plan)
+        return draft.reply(plan)
+
+    async def probe(self) -> None:
+        """Many servers have no such page or guard it differently, so only a plain answer counts."""
+        model_page = f"/models/{quote(self.model.name, safe='')}"
+        pages = {"anthropic": model_page, "openai": model_page, "openrouter": "/key"}
+        await self.open()
+        try:
+            async with asyncio.timeout(PROBE_SECONDS):
+                await self._fetch(
+                    "GET", pages.get(self._endpoint.dialect, "/models"), headers=self._headers([])
+                )
+        except Exception as raised:
+            problem = _problem(raised)
+            if isinstance(problem, Failure) and blames_key_or_model(problem, self.model.name):
+                raise self._error(problem, None) from None
 
     def settings_for(self, request: Request) -> tuple[dict[str, object], tuple[str, ...]]:
         plan = self._settings.plan(request, stream=False)
@@ -85,9 +101,6 @@ class RemoteProvider(ABC):
 
     def _headers(self, plans: list[Plan]) -> dict[str, str]:
         return {}
-
-    def _reply(self, draft: Draft, plan: Plan) -> Reply:
-        return draft.reply(plan)
 
     def _new_client(self) -> Any:
         endpoint = self._endpoint
@@ -161,7 +174,7 @@ class RemoteProvider(ABC):
                     f"{self._endpoint.host} has no batch API, or no longer holds this batch "
                     f"(HTTP {problem.status}). Run without --batch.",
                 ) from None
-            raise self._error(problem, None) from None
+            raise self._error(problem, self._settings.batch_plan()) from None
 
     def _batch_outcome(self, body: Any, status: int | None) -> Reply | ProviderError:
         """One item of a batch's results, read as a direct reply or error would be."""
@@ -173,7 +186,7 @@ class RemoteProvider(ABC):
             if draft.stop == "broken":
                 raise Failure(200, "a reply that ended before it was finished")
         except Failure as failure:
-            error = self._error(failure, self._settings.any_plan())
+            error = self._error(failure, self._settings.batch_plan())
             error.partial = draft.reply() if draft.begun else None
             return error
         return draft.reply()
@@ -185,33 +198,18 @@ class RemoteProvider(ABC):
         fault, cause = classify(problem)
         said = endpoint.redact(problem.message)[:300].rstrip(". ") or "no explanation"
         said = said if problem.status == 200 else f"HTTP {problem.status}: {said}"
-        if plan is not None:
-            change = None
-            if fault == "overflow":
-                change = self._settings.make_room(problem, plan)
-            elif cause == "request" or (cause == "server" and "supported" in problem.text):
-                change = self._settings.give_up(problem, plan)
-                if not change and (needed := self._settings.refused_requirement(problem, plan)):
-                    return ProviderError("fatal", f"{name} refuses {needed} ({said}). Run without it.")
-            if change:
-                return ProviderError("setting", f"{name} refused a setting, so {change} ({said}).")
-        variable = endpoint.key_variable
-        key_advice = f"Check {variable}" if endpoint.key else f"Set {variable}"
-        if endpoint.provider == "endpoint":
-            key_advice += ", the only key that is sent to this role's endpoint"
-        message = {
-            "key": f"{endpoint.host} refused access to {name} ({said}). {key_advice}.",
-            "quota": f"The account for {name} is out of credit or quota ({said}). Top it up and run again.",
-            "model": f"{endpoint.host} does not know the model {name} ({said}). Check the name and the URL.",
-            "address": f"{endpoint.host} serves no chat API at this URL ({said}). Check the URL.",
-            "window": f"The conversation does not fit the context window of {name} ({said}). "
-            "Enlarge the server's window, or use --context-tokens.",
-            "size": f"The request exceeds the account's rate limit for {name} ({said}). Lower --max-tokens.",
-            "moderation": f"The content filter of {name} rejected the request ({said}).",
-            "request": f"{name} rejected the request ({said}).",
-            "busy": f"{name} is rate-limited or overloaded ({said}).",
-            "server": f"The server of {name} failed ({said}).",
-        }[cause]
+        change = None
+        if plan and fault == "overflow":
+            change = self._settings.make_room(problem, plan)
+        elif plan and (
+            cause == "request" or (cause in ("server", "address") and "supported" in problem.text)
+        ):
+            change = self._settings.give_up(problem, plan)
+            if not change and (needed := refused_requirement(f"{problem.param} {problem.text}", plan)):
+                return ProviderError("fatal", f"{name} refuses {needed} ({said}). Run without it.")
+        if change:
+            return ProviderError("setting", f"{name} refused a setting, so {change} ({said}).")
+        message = MESSAGES[cause].format(name=name, said=said, host=endpoint.host, key=endpoint.key_advice())
         return ProviderError(fault, message, retry_after=problem.retry_after)
 
     def _connection_error(self, problem: Exception) -> ProviderError:

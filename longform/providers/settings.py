@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from longform.messages import Request
@@ -30,7 +30,7 @@ _OPTIONAL = {
     "reasoning_effort": r"reasoning[_.]?effort|effort|thinking|budget_tokens|reasoning(?! models?)",
     "stream": r"stream|streaming",
 }
-_SCHEMA = r"response_format|json_schema|output_config\.format|output format|structured outputs?|schema"
+_SCHEMA = r"response_format|json_schema|output_config|output format|structured outputs?|schema"
 _UNKNOWN_FIELD = re.compile(
     r"unsupported|not (yet )?supported|unknown|unrecogni|unexpected|not permitted|extra"
 )
@@ -64,6 +64,8 @@ class Settings:
         self._refused = set(quirks.refuses)
         self._output_limit = quirks.output_limit
         self._fitted: dict[int, int] = {}
+        """Lower limits for single conversations, by their hash."""
+        self._first_batched: Plan | None = None
 
     def plan(self, request: Request, stream: bool) -> Plan:
         sampler, extra = request.sampler, request.sampler.extra
@@ -106,13 +108,16 @@ class Settings:
                 both_tables = isinstance(value, dict) and name == "output_config" and name in fields
                 fields[name] = fields[name] | value if both_tables else value
         kept_out = tuple(name for name in dropped if name not in extra)
-        return Plan(fields, kept_out, frozenset(optional - extra.keys()), cache, request)
+        plan = Plan(fields, kept_out, frozenset(optional - extra.keys()), cache, request)
+        if not stream and self._first_batched is None:
+            self._first_batched = plan
+        return plan
 
-    def any_plan(self) -> Plan:
-        """Stands for a batch item, whose result does not say what was sent."""
-        plan = self.plan(Request(()), stream=False)
-        optional = frozenset(_OPTIONAL) - {"stream", "stream_options"}
-        return Plan(plan.fields, (), optional, plan.cache, plan.request)
+    def batch_plan(self) -> Plan:
+        """Stands for any batch item, whose result does not say what was sent."""
+        plan = self._first_batched or self.plan(Request(()), stream=False)
+        optional = _OPTIONAL.keys() - {"stream", "stream_options"} - plan.request.sampler.extra.keys()
+        return replace(plan, optional=frozenset(optional), request=replace(plan.request, messages=()))
 
     def give_up(self, failure: Failure, plan: Plan) -> str | None:
         """Change the setting that the failure names, and say how. `None` if there is none to change."""
@@ -123,13 +128,9 @@ class Settings:
                     return f"{name} is now left out"
             if re.search(r"\bmax_(completion_|output_|new_)?tokens\b", text):
                 return self._change_limit(failure.text, plan)
-            if _names_required(text, plan):
+            if refused_requirement(text, plan):
                 return None
         return None
-
-    def refused_requirement(self, failure: Failure, plan: Plan) -> str | None:
-        """What the failure names that the user asked for outright, and so is never dropped."""
-        return _names_required(f"{failure.param.lower()} {failure.text}", plan)
 
     def make_room(self, failure: Failure, plan: Plan) -> str | None:
         """Lower this request's limit, if it overflows only because unwritten output is counted."""
@@ -198,7 +199,8 @@ def _limit(plan: Plan) -> int:
     return next(int(plan.fields[name]) for name in _LIMIT_FIELDS if name in plan.fields)
 
 
-def _names_required(text: str, plan: Plan) -> str | None:
+def refused_requirement(text: str, plan: Plan) -> str | None:
+    """What an error names that the user asked for outright, and so is never dropped."""
     for name in plan.request.sampler.extra:
         if re.search(rf"\b{re.escape(name.lower())}\b(?! returned error)", text):
             return f"the extra request field {name!r}"

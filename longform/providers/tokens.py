@@ -42,6 +42,10 @@ def is_estimate() -> bool:
 @cache
 def _encoding() -> "Encoding | None":
     """Decided once, so that one process never mixes two ways of counting."""
+    return _load_encoding()
+
+
+def _load_encoding() -> "Encoding | None":
     loaded: list[Encoding] = []
 
     def load() -> None:

@@ -14,7 +14,7 @@ from longform.providers.faults import Failure, read_failure
 
 KEEP_ALIVE_PATIENCE = 3
 """Keep-alives without content may mean hidden reasoning, so they get this many times the timeout."""
-MAX_REPLY_BYTES = 256 * 2**20
+MAX_REPLY_BYTES = 128 * 2**20
 
 
 def encode(body: Any) -> bytes:
@@ -41,13 +41,12 @@ async def read_reply(
     """Fill the draft from server-sent events or from one JSON body, whichever the server chose to send."""
     chunks = response.aiter_bytes()
     other: list[bytes] = []
-    progress = time.monotonic()
+    pieces, last_progress = 0, time.monotonic()
     announced = False
     async for lines in _lines(chunks):
         for line in lines:
             if line.startswith(b"data:"):
-                if _add_event(draft, line[5:].strip()):
-                    progress = time.monotonic()
+                _add_event(draft, line[5:].strip())
             elif line.startswith(b"error:"):  # Older llama.cpp.
                 raise read_failure(decode(line[6:]))
             elif (
@@ -60,7 +59,9 @@ async def read_reply(
         if draft.closed:
             await _drain(chunks)
             break
-        if time.monotonic() - progress > timeout * KEEP_ALIVE_PATIENCE:
+        if draft.pieces + len(other) > pieces:
+            pieces, last_progress = draft.pieces + len(other), time.monotonic()
+        elif time.monotonic() - last_progress > timeout * KEEP_ALIVE_PATIENCE:
             raise httpx2.ReadTimeout("only keep-alives")
     if draft.begun:
         return
@@ -73,30 +74,30 @@ async def read_reply(
     on_start()
 
 
-def _add_event(draft: Draft, data: bytes) -> bool:
-    """Whether the event was more than a keep-alive."""
+def _add_event(draft: Draft, data: bytes) -> None:
     if data == b"[DONE]":
         draft.closed = True
     elif data:
         event = decode(data)
         if not isinstance(event, dict):
             raise Failure(200, "a stream that broke off or was garbled")
-        if event.get("type") != "ping":
-            draft.add(event)
-            return True
-    return False
+        draft.add(event)
 
 
 async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:
     """The lines that each chunk completes. Only a newline ends one: prose may hold other line breaks."""
-    rest, size = b"", 0
+    rest, size = bytearray(), 0
     async for chunk in chunks:
         size += len(chunk)
         if size > MAX_REPLY_BYTES:
             raise Failure(200, f"a reply of more than {MAX_REPLY_BYTES >> 20} MB")
-        *lines, rest = (rest + chunk).split(b"\n")
+        rest += chunk
+        lines: list[bytes] = []
+        if b"\n" in chunk:
+            *lines, last = bytes(rest).split(b"\n")
+            rest = bytearray(last)
         yield lines
-    yield [rest]
+    yield [bytes(rest)]
 
 
 async def _drain(chunks: AsyncIterator[bytes]) -> None:

@@ -6,7 +6,7 @@
         ...  # call server.url, or server.url + "/v1/messages"
         assert server.requests[0].body["temperature"] == 0.7
 
-`python -m tests.support.server` runs one in its own process and prints its URL; `GET /stats` reads its counts.
+`python -m tests.support.server` runs one in its own process and prints its URL. `GET /stats` has its counts.
 """
 
 import argparse
@@ -60,6 +60,8 @@ class Server:
         """If not, a request to stream is answered in plain JSON."""
         self.key = None
         """If set, any other key gets a 401."""
+        self.models = None
+        """If set, any other model gets a 404."""
         self.refuses = ()
         """Request fields that get a 400."""
         self.window = None
@@ -72,6 +74,8 @@ class Server:
             setattr(self, name, value)
 
         self.requests = []
+        self.probes = []
+        """The paths of the free look-ups of a key or model, which are not among the `requests`."""
         self.calls = Counter()
         self.in_flight = Counter()
         self.peak = Counter()
@@ -117,6 +121,8 @@ class Server:
     def error_for(self, request):
         """Decide the request's fault, and return it if it is an HTTP error."""
         error = None if self.accepts_key(request.headers) else error_named("401", request, 0)
+        if self.models is not None and request.model not in self.models:
+            error = error or error_named("unknown_model", request, 0)
         error = error or invalid(request, self.refuses)
         if self.window and self.on_overflow != "truncate":
             error = error or overflow(request, self.window, self.on_overflow == "count_output")
@@ -167,6 +173,9 @@ class Server:
         app = web.Application(client_max_size=2**28, middlewares=[note_errors])
         app.add_routes([web.post("/v1/chat/completions", self._chat), web.post("/v1/messages", self._chat)])
         app.add_routes([web.get("/stats", stats), *self.batches.routes()])
+        app.add_routes(
+            [web.get(path, self._probe) for path in ("/v1/key", "/v1/models", "/v1/models/{name}")]
+        )
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self._port, backlog=2048).start()
@@ -175,6 +184,17 @@ class Server:
     async def _stop(self):
         await self._runner.cleanup()
         await self._loop.shutdown_default_executor()
+
+    async def _probe(self, http):
+        self.probes.append(http.path)
+        name = http.match_info.get("name")
+        if not self.accepts_key(http.headers):
+            error = Error(401, "Incorrect API key provided.", "authentication_error")
+        elif name and self.models is not None and name not in self.models:
+            error = Error(404, f"model: {name}", "not_found_error")
+        else:
+            return web.json_response({"id": name, "data": [{"id": model} for model in self.models or ()]})
+        return web.json_response(error.body_for("openai"), status=error.status)
 
     async def _chat(self, http):
         protocol = "anthropic" if http.path.endswith("/messages") else "openai"

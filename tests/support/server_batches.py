@@ -23,6 +23,8 @@ class Batch:
     order: dict
     created: float
     results: list | None = None
+    failure: dict | None = None
+    """Set it to have OpenAI's validation fail the whole batch."""
 
 
 class Batches:
@@ -37,7 +39,7 @@ class Batches:
         self.seconds = 0
         """How far each batch moves the cache's clock before it runs."""
         self.cache = "holds"
-        """`holds`: items read what earlier items wrote. `between`: only earlier batches. `misses`: nothing."""
+        """Items read what earlier items wrote (`holds`), earlier batches (`between`), or none (`misses`)."""
         self.submit_fault = lambda batch: None
         """May return an `Error` (the batch is refused), or `drop` or `hang` (it is accepted, unanswered)."""
         self.page_size = 100
@@ -109,7 +111,7 @@ class Batches:
         batch = next((batch for batch in self.submitted if batch.id == http.match_info["id"]), None)
         if batch is None:
             raise web.HTTPNotFound
-        if batch.results is None and not self.held:
+        if batch.results is None and not self.held and not batch.failure:
             self._run(batch)
         return web.json_response(self._describe(batch))
 
@@ -155,9 +157,10 @@ class Batches:
                 "processing_status": "ended" if ended else "in_progress",
                 "request_counts": counts if ended else {"processing": size},
             }
-        return batch.order | {
-            "id": batch.id,
-            "created_at": int(batch.created),
+        named = batch.order | {"id": batch.id, "created_at": int(batch.created)}
+        if batch.failure:
+            return named | {"status": "failed", "errors": {"data": [batch.failure]}}
+        return named | {
             "status": "expired" if expired else "completed" if ended else "in_progress",
             "request_counts": {"total": size, "completed": good, "failed": size - good if ended else 0},
             "output_file_id": f"{batch.id}-output" if good else None,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 RUBRICS = Path(__file__).parents[2] / "rubrics"
 PLAN_WORDS = 200
-"""The length of a reply to a prompt that names no length."""
+"""The length of a reply to a prompt that does not say to write so many words."""
 
 _WHO = ["Ilse", "Tomas", "the ferryman", "her aunt", "the clerk", "a neighbour", "Odile", "the boy"]
 _DID = ["carried", "counted", "mended", "hid", "weighed", "sold", "found", "dropped", "painted", "borrowed"]
@@ -31,7 +31,8 @@ _WHAT = ["ledger", "rope", "kettle", "ticket", "coat", "ladder", "letter", "bask
 _NEAR = ["behind", "under", "beside", "outside", "above", "near", "inside"]
 _PLACE = ["mill", "station", "kitchen", "bridge", "chapel", "orchard", "harbour", "school", "bakery"]
 _WHEN = ["before noon", "that winter", "after supper", "on Tuesday", "at low tide", "once more", "in a hurry"]
-_ASKED_WORDS = re.compile(r"(\d[\d,]*)[ -]words?\b")
+_ASKED_WORDS = re.compile(r"\bWrite\b[^.]*?(\d[\d,]*)[ -]words?\b", re.IGNORECASE)
+_SCORE_LINE = re.compile(r"^(.+): <score>$", re.MULTILINE)
 _ASKS_FOR_SCORES = re.compile(r"\bscores?\b", re.IGNORECASE)
 
 
@@ -40,14 +41,14 @@ def default_reply(request):
 
 
 def is_judging(request):
-    if "judge" in request.model.lower() or request.schema:
+    if "judge" in request.model.lower() or request.schema or ": <score>" in request.prompt:
         return True
     return bool(_ASKS_FOR_SCORES.search(request.prompt)) and len(criteria_in(request)) >= 3
 
 
 def asked_words(request):
-    lengths = _ASKED_WORDS.findall(request.prompt)
-    return int(lengths[-1].replace(",", "")) if lengths and len(request.messages) > 2 else PLAN_WORDS
+    length = _ASKED_WORDS.search(request.prompt)
+    return int(length[1].replace(",", "")) if length else PLAN_WORDS
 
 
 def prose(words, seed=0):
@@ -85,26 +86,24 @@ def verdict(request, score=None, analysis_words=40):
 
 
 def criteria_in(request):
-    """The bundled criteria that the prompt names, in its order."""
+    """The criteria that the prompt asks for: its own score lines, or else the bundled names that it holds."""
+    if asked := _SCORE_LINE.findall(request.prompt):
+        return list(dict.fromkeys(asked))
     text = request.text
     found = [name for name in _criteria() if name in text]
-    # "Coherent" is a criterion in one rubric and only part of a name in another.
+    # "Coherent" may be a criterion in one rubric and only part of a name in another.
     alone = [n for n in found if text.count(n) > sum(text.count(o) for o in found if n != o and n in o)]
-    listed = [name for name in alone if f"\n{name}:" in text]
-    return sorted(listed or alone, key=text.rfind)
+    return sorted(alone, key=text.rfind)
 
 
 @cache
 def _criteria():
-    """Whether lower is better, by name."""
+    """Whether each bundled criterion is a flaw, by name."""
+    rubrics = (tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(RUBRICS.glob("*.toml")))
     return {
-        criterion["name"]: "lower" in str(criterion.get("direction"))
-        or bool(criterion.get("lower_is_better"))
-        for path in sorted(RUBRICS.glob("*.toml"))
-        for value in tomllib.loads(path.read_text(encoding="utf-8")).values()
-        if isinstance(value, list)
-        for criterion in value
-        if isinstance(criterion, dict) and "name" in criterion
+        one["name"]: one.get("direction") == "flaw"
+        for rubric in rubrics
+        for one in rubric.get("criteria", ())
     }
 
 

@@ -1,0 +1,105 @@
+import json
+
+import pytest
+
+from longform.messages import Message, Request, Usage
+from longform.providers.reasoning import split_reasoning
+from tests.support.server import Answer, Error
+
+
+@pytest.mark.parametrize("streams", [True, False])
+def test_a_reply_arrives_whole(server, client, streams):
+    text = "Él dijo\u2028«sí».\n\ndata: [DONE]\n\n雨 🌧 \ud83d alone\x00 "
+    server.streams, server.chunk_size = streams, 3
+    server.reply = lambda request: Answer(text, "Hmm.", model="writer-0613")
+    reply = client.once("x" * 40)
+    assert (reply.text, reply.reasoning, reply.raw, reply.stop) == (text, "Hmm.", None, "end")
+    assert reply.served_model == "writer-0613"
+    assert reply.usage == Usage(input=10, output=12, reasoning=1)
+    assert client.starts == 1
+    body = server.requests[0].body
+    assert reply.sent == {name: body[name] for name in body.keys() - {"model", "messages"}}
+
+
+def test_a_surrogate_pair_split_between_events_is_joined(server, client):
+    server.chunk_size, server.reply = 1, lambda request: "\ud83c\udf27"
+    assert client.once().text == "🌧"
+
+
+def test_a_lone_surrogate_can_be_sent(server, client):
+    client.once("half \ud83d of 🌧")
+    assert server.requests[0].prompt == "half \ufffd of 🌧"
+
+
+def test_system_messages_arrive(server, client):
+    messages = (Message(role="system", content="Be brief."), Message(role="user", content="Write."))
+    client.run(client.provider.complete(Request(messages), lambda: None))
+    assert server.requests[0].messages == [message.model_dump() for message in messages]
+    assert ("system" in server.requests[0].body) == (server.requests[0].protocol == "anthropic")
+
+
+@pytest.mark.parametrize(
+    ("sent", "read"),
+    [
+        ("length", "length"),
+        ("refusal", "refusal"),
+        ("model_context_window_exceeded", "length"),
+        ("eos", "end"),
+    ],
+)
+def test_stop_reasons(server, client, sent, read):
+    server.reply = lambda request: Answer("Text", stop=sent)
+    assert client.once().stop == read
+
+
+def test_missing_counts_are_estimated(server, client):
+    server.reply = lambda request: Answer("y" * 80, usage=False)
+    assert client.once("x" * 40).usage == Usage(input=10, output=20, estimated=True)
+
+
+def test_openrouter_gives_its_own_cost_and_reasoning_field(server, client_for):
+    server.reply = lambda request: Answer("Text", "Hmm.", reasoning_field="reasoning", cost=0.0123)
+    reply = client_for("openrouter:a/b").once()
+    assert (reply.reasoning, reply.billed_usd) == ("Hmm.", 0.0123)
+
+
+@pytest.mark.parametrize(
+    ("message", "text", "reasoning", "stop"),
+    [
+        ({"content": None, "refusal": "No."}, "No.", "", "refusal"),
+        ({"content": "A", "reasoning_details": [{"text": "R"}, {"data": "secret"}]}, "A", "R", "end"),
+        ({"content": "A", "reasoning": "R", "reasoning_content": "R"}, "A", "R", "end"),
+        ({"content": [{"type": "thinking", "thinking": [{"text": "R"}]}, {"text": "A"}]}, "A", "R", "end"),
+        ({"content": None, "reasoning": "R"}, "", "R", "end"),
+    ],
+)
+def test_other_shapes_of_message(server, client_for, message, text, reasoning, stop):
+    body = {"choices": [{"message": message, "finish_reason": "stop"}]}
+    server.fault = lambda request: Error(200, body=json.dumps(body, indent=2))
+    reply = client_for().once()
+    assert (reply.text, reply.reasoning, reply.stop) == (text, reasoning, stop)
+
+
+def test_inline_reasoning_goes_apart_and_the_raw_reply_is_kept(server, client):
+    server.chunk_size, server.reply = 2, lambda request: "<think>Plan.</think>\n\nProse."
+    reply = client.once()
+    assert (reply.text, reply.reasoning, reply.raw) == ("Prose.", "Plan.", "<think>Plan.</think>\n\nProse.")
+
+
+@pytest.mark.parametrize(
+    ("content", "text", "reasoning"),
+    [
+        ("Plan.</think>\nProse.", "Prose.", "Plan."),
+        ("<think>Cut off", "", "Cut off"),
+        ("\n<THINK>\n\n</THINK>Prose.", "Prose.", ""),
+        ("<think>A</think><think>B</think>Prose.", "Prose.", "A\n\nB"),
+        ("# One\n<think>A</think>\nProse.", "# One\nProse.", "A"),
+        ("Sure. <think>A</think> Prose.", "Sure. Prose.", "A"),
+        ("<thinking>A</thinking>Prose.", "Prose.", "A"),
+        ("[THINK]A[/THINK]Prose.", "Prose.", "A"),
+        ("<|channel|>analysis<|message|>A<|channel|>final<|message|>Prose.", "Prose.", "A"),
+        ("She typed <think> and waited.\n", "She typed <think> and waited.\n", ""),
+    ],
+)
+def test_forms_of_inline_reasoning(content, text, reasoning):
+    assert split_reasoning(content) == (text, reasoning)
