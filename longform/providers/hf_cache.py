@@ -17,7 +17,7 @@ def shared_length(*sequences: Sequence[int]) -> int:
     return next(differences, min(map(len, sequences)))
 
 
-class RoomyLayer(DynamicLayer):
+class RoomyLayer(DynamicLayer):  # type: ignore[no-untyped-call]
     """Appends in place. The stock layer copies itself for each token, which takes half of a CPU's time."""
 
     room: tuple[torch.Tensor, ...] = ()

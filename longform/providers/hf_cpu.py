@@ -17,22 +17,23 @@ def fit_threads_to_quota() -> None:
             torch.set_num_threads(min(torch.get_num_threads(), math.ceil(quota / period)))
 
 
-def pack_linear_layers(model: torch.nn.Module) -> None:
-    """Give each linear layer a second copy of its weights in oneDNN's layout, which multiplies faster.
+def share_attention_heads() -> None:
+    """transformers otherwise copies the cache once for each query head, which only GPU kernels need."""
+    os.environ.setdefault("TRANSFORMERS_SDPA_FORCE_GQA", "1")
 
-    These are the operators that torch.compile uses. They are not public, so a layer is switched over only
-    after it has been seen to give the same answer.
+
+def pack_linear_layers(model: torch.nn.Module) -> None:
+    """Multiply in float32 by weights that are stored in 16 bits, since decoding waits on memory.
+
+    Layers whose weights need more bits are left alone, and so is everything where torch lacks the kernel.
     """
     with suppress(AttributeError, RuntimeError), torch.inference_mode():
         for layer in model.modules():
-            if type(layer) is torch.nn.Linear and layer.weight.dtype == torch.float32:
-                packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight, None)
-                forward = partial(_linear, packed, layer.bias)
-                probe = torch.linspace(-1, 1, layer.in_features)[None, None]
-                if torch.allclose(forward(probe), layer(probe), rtol=1e-3, atol=1e-3):
-                    layer.forward = forward  # type: ignore[method-assign]
-
-
-def _linear(packed: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> torch.Tensor:
-    outputs: torch.Tensor = torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, "none", [], "")
-    return outputs
+            if (
+                type(layer) is torch.nn.Linear
+                and (layer.weight.half().float() - layer.weight).abs().max() < 1e-7
+            ):
+                packed = torch.ops.quantized.linear_prepack_fp16(layer.weight, layer.bias)
+                forward = partial(torch.ops.quantized.linear_dynamic_fp16, W_prepack=packed)
+                forward(torch.zeros(1, layer.in_features))
+                layer.forward = forward  # type: ignore[method-assign]

@@ -14,16 +14,15 @@ from longform.messages import Reply, Request, Usage
 from longform.providers.base import ProviderError
 from longform.providers.hf_cache import Context, ContextPool, can_resume
 from longform.providers.hf_chat import Chat, Prompt
-from longform.providers.hf_cpu import fit_threads_to_quota, pack_linear_layers
+from longform.providers.hf_cpu import fit_threads_to_quota, pack_linear_layers, share_attention_heads
 from longform.providers.hf_form import Form
 from longform.providers.hf_sampling import TokenSampler
 from longform.providers.hf_weights import context_window, weight_bytes
 from longform.providers.reasoning import split_reasoning
 
 GIB = 2**30
-# On a CPU, float32 and packed weights each buy speed with twice the memory, up to these sizes of checkpoint.
+# Most CPUs are fastest in float32, but above this size of checkpoint the extra memory matters more.
 FLOAT32_BELOW = 4 * GIB
-PACK_BELOW = GIB
 
 
 class Engine:
@@ -140,10 +139,10 @@ def free_device_memory() -> None:
 def _load_model(folder: Path) -> Any:
     device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     options: dict[str, Any] = {"dtype": "auto"}
-    size = weight_bytes(str(folder)) or 0
     if device == "cpu":
         fit_threads_to_quota()
-        if size < FLOAT32_BELOW:
+        share_attention_heads()
+        if (weight_bytes(str(folder)) or 0) < FLOAT32_BELOW:
             options["dtype"] = torch.float32
     if device == "cuda" and importlib.util.find_spec("accelerate"):
         options["device_map"] = "auto"
@@ -155,7 +154,7 @@ def _load_model(folder: Path) -> Any:
     if missing := sorted(report["missing_keys"]):
         # transformers would fill them with random numbers, and the score would be of no real model.
         raise ValueError(f"{len(missing)} of its tensors are missing, such as {missing[0]}")
-    if device == "cpu" and size < PACK_BELOW:
+    if options["dtype"] == torch.float32:
         pack_linear_layers(model)
     return model if "device_map" in options else model.to(device)
 
