@@ -1,0 +1,1 @@
+"""The run folder: records, locks, atomic writes and the format version."""

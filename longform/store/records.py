@@ -1,0 +1,134 @@
+"""What a run folder holds. Changing any of it needs a new format number and a migration."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator
+
+from longform.hashing import digest
+from longform.messages import ModelId, Record, Reply, Sampler
+from longform.story import Failure, Premise
+
+FORMAT = 1
+
+Role = Literal["writer", "judge"]
+# As it will be once saved and loaded (no tuples, no numeric keys), so that it compares and hashes alike.
+Json = Annotated[dict[str, Any], AfterValidator(lambda data: json.loads(json.dumps(data)))]
+
+
+class Run(Record):
+    """`run.json`: a full copy of what produces the stories."""
+
+    format: int = FORMAT
+    created: str
+    kind: str = "stories"
+    """`stories`, `manuscripts`, or the name of a benchmark."""
+    writer: ModelId
+    sampler: Sampler = Sampler()
+    pipeline: Json | None
+    """The turn templates; `None` when the stories were written elsewhere, to turns that we do not know."""
+    premises: tuple[Premise, ...]
+    iterations: int = 1
+    token_limits: tuple[int, ...] = ()
+    """Each `--max-tokens` that the run has been given, in order."""
+    details: Json = {}
+    """Where an imported run came from."""
+
+
+class GivenChapter(Record):
+    text: str
+    title: str = ""
+
+
+class GivenText(Record):
+    """`texts/STORY.json`: a story, or the start of one, that was written elsewhere."""
+
+    story: str
+    planning: tuple[str, ...] = ()
+    chapters: tuple[GivenChapter, ...] = ()
+    expected_chapters: int
+    plan: str = ""
+    profiles: str = ""
+    failure: Failure | None = None
+
+
+class Judging(Record):
+    """`judgings/NAME.json`: one judge with one rubric. Its verdicts are ordinary calls."""
+
+    name: str = ""
+    created: str = ""
+    judge: ModelId
+    method: str = "rubric"
+    rubric: Json
+    """A full copy of the method's instructions and weights."""
+    sampler: Sampler = Sampler()
+    structured: bool = False
+    """The judge is asked for schema-constrained JSON."""
+    window: int | None = None
+    """The judge's context window in tokens, when a text had to be divided to fit it."""
+    sample: int = 1
+    guides: Json = {}
+    """By premise id: the criteria, checklist or reference that the method judges against."""
+    members: tuple[str, ...] = ()
+    """For a panel, the judgings whose mean it is."""
+
+    @property
+    def rubric_name(self) -> str:
+        return str(self.rubric.get("name", self.method))
+
+    @property
+    def rubric_hash(self) -> str:
+        """Equal for rubrics that ask and weigh alike, whatever they are called."""
+        return digest(self.method, {k: v for k, v in self.rubric.items() if k != "name"})[:8]
+
+
+class Key(Record):
+    """Where a call is filed."""
+
+    story: str
+    """The premise's id and the iteration."""
+    step: str
+    asked: str
+    """A digest of the model, its settings and the messages."""
+    sample: int = 1
+
+
+class Attempt(Record):
+    """`calls/STORY/STEP.ASKED.SAMPLE.N.json`: one try at a call, valid or not."""
+
+    key: Key
+    role: Role
+    model: ModelId
+    follows: str | None = None
+    """The `asked` digest of the turn before this one in its conversation."""
+    omitted_turns: int = 0
+    """Earlier turns that were left out to fit `--context-tokens`."""
+    time: str
+    seconds: float | None = None
+    batch: str | None = None
+    reply: Reply | None = None
+    failure: Failure | None = None
+    """Set when the call itself failed. Whether a whole reply is valid is decided on reading it."""
+    cost_usd: float | None = None
+    """`None` when the price is unknown."""
+
+
+class BatchItem(Record):
+    """What is needed to file a batch's result, when the request itself is no longer at hand."""
+
+    attempt: Attempt
+    sent: dict[str, Any]
+    dropped: tuple[str, ...]
+
+
+class Batch(Record):
+    """`batches/TAG.json`: written before a batch is submitted, so that it is never submitted twice."""
+
+    tag: str
+    created: float
+    model: ModelId
+    role: Role
+    items: dict[str, BatchItem]
+    id: str | None = None
+    closed: bool = False
+    """Its results are filed, or it never reached the provider."""
