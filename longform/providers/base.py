@@ -43,6 +43,12 @@ class Provider(Protocol):
     async def close(self) -> None: ...
 
 
+@runtime_checkable
+class ProbedProvider(Provider, Protocol):
+    async def probe(self) -> None:
+        """Raise a `fatal` error if a free request shows that the key or the model is wrong."""
+
+
 @dataclass(frozen=True)
 class BatchListing:
     """A batch that the account holds, as far as the provider's list tells."""

@@ -1,0 +1,113 @@
+"""What all the calls of one command share: the budget, the rate limits, the counts, and stopping."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
+
+from longform.calls.budget import Budget
+from longform.calls.limiter import AdaptiveLimiter, Limiter
+from longform.story import Failure
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+StopKind = Literal["interrupted", "budget", "fatal"]
+
+
+class Unanswered(Exception):
+    """A question has no answer for now. The same command asks it again."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
+
+
+@dataclass
+class Count:
+    done: int = 0
+    total: int = 0
+
+
+@dataclass
+class Tally:
+    """What the progress display shows."""
+
+    counts: dict[str, Count] = field(default_factory=dict)
+    """By the plural name of what is counted: stories, chapters, verdicts."""
+    calls: Count = field(default_factory=Count)
+    """Questions that this command has to pay for."""
+    spent: float = 0.0
+    unpriced: bool = False
+    started: float = field(default_factory=time.monotonic)
+
+    def __getitem__(self, name: str) -> Count:
+        return self.counts.setdefault(name, Count())
+
+    def seconds_left(self) -> float | None:
+        if not 0 < self.calls.done < self.calls.total:
+            return None
+        return (time.monotonic() - self.started) * (self.calls.total / self.calls.done - 1)
+
+
+class Job:
+    def __init__(self) -> None:
+        self.tally = Tally()
+        self.budget: Budget | None = None
+        """Left unset, it is made from the first run's options. A sweep sets one for all its runs."""
+        self.make_limiter: Callable[[str, int], Limiter] = lambda name, most: AdaptiveLimiter(most)
+        self.stopped: tuple[StopKind, str] | None = None
+        self._stopping = asyncio.Event()
+        self._limiters: dict[str, Limiter] = {}
+        self._said: set[str] = set()
+
+    def limiter(self, name: str, most: int) -> Limiter:
+        if name not in self._limiters:
+            self._limiters[name] = self.make_limiter(name, most)
+        return self._limiters[name]
+
+    def warn_once(self, message: str, topic: str | None = None) -> None:
+        if (topic or message) not in self._said:
+            self._said.add(topic or message)
+            log.warning("%s", message)
+
+    def stop(self, kind: StopKind, message: str) -> None:
+        """Start no new call. Those in flight finish and are saved."""
+        if self.stopped is None:
+            self.stopped = (kind, message)
+            self._stopping.set()
+
+    def check(self) -> None:
+        if self.stopped:
+            raise Unanswered(Failure("stopped", self.stopped[1]))
+
+    async def sleep(self, seconds: float) -> None:
+        """Wait, unless the job stops meanwhile."""
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._stopping.wait(), seconds)
+        self.check()
+
+    async def gather(self, work: Iterable[Awaitable[T]]) -> list[T | None]:
+        """Run work side by side; what goes unanswered gives `None`.
+
+        Unlike a task group, an error here cancels nothing: calls in flight are paid for, so they land first.
+        """
+
+        async def guarded(item: Awaitable[T]) -> T | None:
+            try:
+                return await item
+            except Unanswered:
+                return None
+            except Exception as error:
+                self.stop("fatal", str(error))
+                errors.append(error)
+                return None
+
+        errors: list[Exception] = []
+        results = await asyncio.gather(*map(guarded, work))
+        if errors:
+            raise errors[0]
+        return results

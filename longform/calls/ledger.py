@@ -1,0 +1,125 @@
+"""Pricing and saving what comes back from one model."""
+
+import asyncio
+import functools
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from longform.calls.job import Job, Unanswered
+from longform.messages import ModelId, Reply, Request, Usage
+from longform.providers import prices
+from longform.providers.tokens import estimate_tokens
+from longform.store.disk import json_bytes, write_atomic
+from longform.store.folder import RunFolder
+from longform.store.records import Attempt, Role
+from longform.story import Failure
+
+
+@dataclass(frozen=True)
+class Seat:
+    """A model in a role, as the user's flags give it."""
+
+    role: Role
+    model: ModelId
+    url: str | None = None
+    given_price: str | None = None
+    batched: bool = False
+
+    @property
+    def flag(self) -> Literal["test", "judge"]:
+        """The word that this role's flags and variables begin with."""
+        return "test" if self.role == "writer" else "judge"
+
+    @functools.cached_property
+    def price(self) -> prices.Price | None:
+        if self.given_price:
+            return prices.parse_price(self.given_price)
+        return prices.find_price(self.model, self.url)
+
+
+def input_estimate(request: Request) -> int:
+    return sum(estimate_tokens(message.content) + 4 for message in request.messages)
+
+
+class Ledger:
+    def __init__(self, job: Job, folder: RunFolder, seat: Seat) -> None:
+        self._job = job
+        self._folder = folder
+        self._seat = seat
+
+    async def reserve(self, request: Request) -> float:
+        """Set aside the most that a request could cost, or stop the job at its budget."""
+        budget = self._job.budget
+        if budget is None or self._seat.price is None:
+            return 0.0
+        # Some tokenisers need half as many tokens again as the estimate.
+        tokens = int(1.6 * input_estimate(request)) + 500
+        most = self._seat.price.ceiling(tokens, request.max_tokens, self._seat.batched)
+        if not await budget.reserve(most):
+            self._job.stop(
+                "budget",
+                f"The budget of ${budget.cap:,.2f} has ${max(0, await budget.left()):,.2f} left, and the "
+                f"next call could cost ${most:,.2f}. Raise --budget to go on.",
+            )
+            self._job.check()
+        return most
+
+    async def settle(self, reserved: float, attempt: Attempt | None) -> None:
+        if self._job.budget:
+            await self._job.budget.settle(reserved, (attempt and attempt.cost_usd) or 0.0)
+
+    async def file(
+        self,
+        blank: Attempt,
+        reply: Reply | None,
+        failure: Failure | None = None,
+        request: Request | None = None,
+    ) -> Attempt:
+        """Save an attempt with its cost, before anything uses it."""
+        cost: float | None = 0.0
+        if reply is not None:
+            usage = reply.usage or Usage(
+                input=input_estimate(request) if request else 0,
+                output=estimate_tokens(reply.reasoning + reply.text),
+                estimated=True,
+            )
+            reply = reply.model_copy(update={"usage": usage})
+            cost = reply.billed_usd
+            if cost is None and self._seat.price:
+                cost = self._seat.price.cost(usage, blank.batch is not None)
+            for setting in reply.dropped:
+                self._job.warn_once(
+                    f"The {self._seat.role} {self._seat.model.name} does not take {setting}, "
+                    "so it was not sent."
+                )
+        attempt = blank.model_copy(update={"reply": reply, "failure": failure, "cost_usd": cost})
+        self._job.tally.spent += cost or 0.0
+        self._job.tally.unpriced |= cost is None
+        try:
+            await asyncio.to_thread(self._folder.save_attempt, attempt)
+        except OSError as error:
+            await self.settle(0.0, attempt)
+            message = f"Cannot save to {self._folder.path}: {error.strerror or error}. Make room and resume."
+            self._job.stop("fatal", message)
+            self._rescue(attempt)
+            raise Unanswered(Failure("stopped", message)) from error
+        return attempt
+
+    def _rescue(self, attempt: Attempt) -> None:
+        """The reply is paid for, and another disk may have room for it."""
+        inside = self._folder.next_attempt_path(attempt.key).relative_to(self._folder.path)
+        try:
+            write_atomic(self._spare / inside, json_bytes(attempt.model_dump()))
+        except OSError:
+            self._job.warn_once("Replies that were in flight could not be saved, and will be asked again.")
+        else:
+            self._job.warn_once(
+                f"Replies that were in flight are in {self._spare}. Copy its contents into "
+                f"{self._folder.path} before you resume, and they will not be paid for again."
+            )
+
+    @functools.cached_property
+    def _spare(self) -> Path:
+        return Path(tempfile.mkdtemp(prefix="longform-rescued-"))

@@ -1,0 +1,149 @@
+"""The options of commands that call models, declared once for flags, sweep files and Python."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field, field_validator
+
+from longform.messages import Record, Sampler
+
+DEFAULT_JUDGE = "anthropic:claude-sonnet-4-6"
+
+
+def option(default: Any, help: str, *, env: str | None = None, **limits: Any) -> Any:
+    return Field(default, description=help, json_schema_extra={"env": env}, **limits)
+
+
+def _json_object(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    try:
+        return json.loads(value)
+    except ValueError as error:
+        raise ValueError(f'it must be a JSON object such as {{"top_a": 0.2}} ({error})') from error
+
+
+class CallOptions(Record):
+    """Calls and cost"""
+
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+    runs_dir: Path = option(Path("runs"), "The folder that holds runs.")
+    threads: int = option(4, "Calls in flight for each of writer and judge.", ge=1)
+    budget: float | None = option(None, "Cap the run's spend in US dollars, across resumes.", ge=0)
+    batch: Literal["judge", "all"] | None = option(None, "Use the provider's half-price batch API.")
+    cache: bool = option(True, "Ask the provider to cache prompts.")
+    max_retries: int = option(7, "Retries of a call that fails.", env="MAX_RETRIES", ge=0)
+    retry_delay: float = option(1.0, "Seconds before the first retry; it doubles.", env="RETRY_DELAY", ge=0)
+    request_timeout: float = option(
+        300.0, "Seconds of silence after which a call counts as stalled.", env="REQUEST_TIMEOUT", gt=0
+    )
+
+
+class JudgeCallOptions(Record):
+    """Judge"""
+
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+    judge_model: tuple[str, ...] = option((), f"The judge; repeat it for a panel. Default: {DEFAULT_JUDGE}.")
+    judge_url: str | None = option(None, "The judge's own endpoint. Also JUDGE_API_URL.")
+    judge_price: str | None = option(None, "The judge's price: dollars per million tokens, as IN,OUT.")
+    judge_max_tokens: int = option(8_000, "The most tokens in one of the judge's replies.", ge=1)
+    judge_context_tokens: int | None = option(
+        None, "The judge's window. A longer text is judged in parts, and the report says so.", ge=1024
+    )
+    judge_reasoning_effort: str | None = option(None, "The judge's reasoning effort, such as low or high.")
+    judge_extra: dict[str, Any] = option({}, "Extra request fields for the judge, as a JSON object.")
+    judge_json: bool = option(False, "Ask for schema-constrained JSON, for judges that lose the format.")
+
+    _parse_judge_extra = field_validator("judge_extra", mode="before")(_json_object)
+
+    @field_validator("judge_model", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: object) -> object:
+        return (value,) if isinstance(value, str) else value
+
+    @property
+    def judge_sampler(self) -> Sampler:
+        return Sampler(temperature=0, reasoning_effort=self.judge_reasoning_effort, extra=self.judge_extra)
+
+
+class JudgingOptions(Record):
+    """Judging"""
+
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+    method: Literal["rubric", "criteria", "checklist", "reference"] | None = option(
+        None, "How to judge. Default: rubric."
+    )
+    reference: str | None = option(None, "For --method reference: the run whose stories are pinned at 8.")
+    guides: Path | None = option(None, "For --method criteria or checklist: a file of your own.")
+    rubric: str | None = option(None, "A bundled rubric's name or a TOML file. Default: longform.")
+    redo_judging: bool = option(False, "Judge afresh if this judging is complete; earlier ones are kept.")
+    skip_chapter_judging: bool = option(False, "Ask for no chapter verdicts this time.")
+    skip_final_judging: bool = option(False, "Ask for no whole-story verdicts this time.")
+
+
+class WriterCallOptions(Record):
+    """Writer"""
+
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+    test_model: str = option(..., "The model that writes, such as openai:gpt-5 or hf:FOLDER.", min_length=1)
+    test_url: str | None = option(None, "The writer's own endpoint. Also TEST_API_URL.")
+    test_price: str | None = option(None, "The writer's price: dollars per million tokens, as IN,OUT.")
+    run_id: str | None = option(None, "Keeps runs of one model apart: the folder becomes ID_MODEL.")
+    reasoning_effort: str | None = option(None, "Reasoning effort, such as low or high.")
+    extra: dict[str, Any] = option({}, "Extra request fields, as a JSON object.")
+
+    _parse_extra = field_validator("extra", mode="before")(_json_object)
+
+
+class WritingOptions(Record):
+    """Writing"""
+
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+    prompts: Path | None = option(None, "Your premises: TOML, JSON, JSONL, CSV or one a line.")
+    limit: int | None = option(None, "Use the first N premises.", ge=1)
+    iterations: int = option(1, "Stories for each premise.", ge=1, le=10_000)
+    pipeline: str = option("longform", "The turns: a bundled pipeline's name or a TOML file.")
+    chapters: int | None = option(None, "Chapters in a story. Default: 8.", env="NUM_CHAPTERS", ge=1, le=200)
+    chapter_words: int | None = option(None, "Words asked for in a chapter. Default: 1,000.", ge=1)
+    max_tokens: int = option(16_000, "The most tokens in one reply, reasoning included.", ge=1)
+    context_tokens: int | None = option(
+        None, "Fit this window by keeping the plan and the latest chapters.", ge=256
+    )
+    temperature: float = option(0.7, "Sampling temperature.", ge=0)
+    min_p: float = option(0.1, "Minimum token probability, relative to the likeliest.", ge=0, le=1)
+    top_p: float | None = option(None, "Nucleus sampling.", gt=0, le=1)
+    top_k: int | None = option(None, "Sample from the K likeliest tokens.")
+    repetition_penalty: float | None = option(None, "Penalty on tokens already used.", gt=0)
+    no_repeat_ngram_size: int | None = option(None, "Ban repeats of this many tokens (hf: only).", ge=1)
+    seed: int | None = option(None, "Sampling seed; each further iteration adds one.")
+    skip_generation: bool = option(False, "Make no writer call; judge the stories that are stored.")
+
+
+class EqBenchOptions(Record):
+    """EQ-Bench's own flags"""
+
+    model_config = ConfigDict(defer_build=True)
+
+    data_dir: Path | None = option(None, "Take premises, turns and rubric from an EQ-Bench data folder.")
+    runs_file: Path | None = option(
+        None, "Resume from this EQ-Bench runs file, and write the run back to it."
+    )
+    save_interval: int | None = option(None, "Accepted for EQ-Bench's sake; every call is saved at once.")
+
+
+class JudgeOptions(CallOptions, JudgingOptions, JudgeCallOptions):
+    """The options of `longform judge`."""
+
+
+class RunOptions(EqBenchOptions, JudgeOptions, WritingOptions, WriterCallOptions):
+    """The options of `longform run`."""
+
+    @property
+    def sampler(self) -> Sampler:
+        return Sampler(**{name: getattr(self, name) for name in Sampler.model_fields})
