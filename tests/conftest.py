@@ -1,8 +1,14 @@
+import os
+import re
 from pathlib import Path
 
 import pytest
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+NOWHERE = "http://127.0.0.1:9"
+_SETTINGS = re.compile(
+    r"(TEST|JUDGE)_API_|OPENAI_|OPENROUTER_|ANTHROPIC_|MAX_RETRIES|RETRY_DELAY|REQUEST_TIMEOUT|LOG_VERB|NUM_CHAP"
+)
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +17,45 @@ def shared_data():
     if not SHARED.is_dir():
         pytest.skip("../shared/data is absent")
     return SHARED
+
+
+@pytest.fixture
+def lf(tmp_path, monkeypatch, capsys, request):
+    """The `longform` command in an empty folder, with no key and no way to a real provider."""
+    from tests.support.shell import Shell
+
+    for name in filter(_SETTINGS.match, list(os.environ)):
+        monkeypatch.delenv(name)
+    for name in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "OPENROUTER_BASE_URL"):
+        monkeypatch.setenv(name, NOWHERE)
+    if not any(request.node.get_closest_marker(mark) for mark in ("hf", "llama", "ray")):
+        monkeypatch.setenv("https_proxy", NOWHERE)  # So that tiktoken fetches nothing.
+    monkeypatch.setenv("RETRY_DELAY", "0.001")
+    monkeypatch.chdir(tmp_path)
+    shell, environment = Shell(monkeypatch, capsys), dict(os.environ)
+    yield shell
+    for name in filter(_SETTINGS.match, os.environ.keys() - environment.keys()):
+        del os.environ[name]  # A test's .env file set it.
+    for process in shell.started:
+        process.kill()
+        process.communicate()
+
+
+@pytest.fixture
+def api(lf, monkeypatch):
+    """A stand-in server for `lf`: both roles' endpoints, and every named provider."""
+    from tests.support.server import Server
+
+    with Server() as server:
+        monkeypatch.setenv("TEST_API_URL", f"{server.url}/v1")
+        monkeypatch.setenv("JUDGE_API_URL", f"{server.url}/v1/messages")
+        for vendor in ("OPENAI", "ANTHROPIC", "OPENROUTER"):
+            monkeypatch.setenv(f"{vendor}_BASE_URL", f"{server.url}/v1")
+            monkeypatch.setenv(f"{vendor}_API_KEY", f"{vendor.lower()}-secret")
+        yield server
+
+
+@pytest.fixture
+def no_plots(monkeypatch):
+    """Drawing takes longer than a whole small run."""
+    monkeypatch.setattr("longform.report.plot.plot_runs", lambda results, path: None)

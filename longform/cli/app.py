@@ -1,0 +1,76 @@
+"""The list of commands."""
+
+import contextlib
+import io
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from longform.cli import demo, judge, listing, plot, report, run, show
+from longform.cli.shell import command, load_dotenv
+
+app = typer.Typer(
+    help="Measure how well a language model writes a long story, and where it falls apart.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "run": run.run,
+    "demo": demo.demo,
+    "judge": judge.judge,
+    "report": report.report,
+    "plot": plot.plot,
+    "list": listing.list_runs,
+    "show": show.show,
+}
+for name, module, attribute in [
+    ("compare", "compare", "compare"),
+    ("import", "importing", "import_files"),
+    ("export", "export", "export"),
+    ("bench", "bench", "bench"),
+    ("check", "check", "check"),
+    ("audit", "audit", "audit"),
+    ("sweep", "sweep", "sweep"),
+    ("copy", "copy", "copy"),
+]:
+    with contextlib.suppress(ModuleNotFoundError):
+        COMMANDS[name] = getattr(__import__(f"longform.cli.{module}", fromlist=[attribute]), attribute)
+for name, function in COMMANDS.items():
+    app.command(name)(command(function))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"longform {version('longform')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    load_dotenv()
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            with contextlib.suppress(OSError):
+                stream.reconfigure(errors="replace")
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["--debug"]:
+        arguments = [*arguments[1:], "--debug"]
+    # EQ-Bench's script has no commands, so flags on their own mean `run`.
+    if arguments and arguments[0].startswith("--") and arguments[0] not in ("--help", "--version"):
+        arguments.insert(0, "run")
+    app(arguments, prog_name="longform")

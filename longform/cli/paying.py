@@ -1,0 +1,152 @@
+"""Running paid work from the command line: progress, Ctrl-C, and how it ended."""
+
+import asyncio
+import contextlib
+import importlib
+import os
+import signal
+import sys
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import typer
+
+from longform.calls.job import Job, Unanswered
+from longform.cli.flags import Format
+from longform.cli.shell import FAILED, INTERRUPTED, WORK_MISSING, say
+from longform.report import terminal
+from longform.report.progress import showing_progress
+from longform.report.wording import dollars
+from longform.work.commands import Task, perform
+from longform.work.remaining import Estimate, RoleEstimate, estimate
+
+T = TypeVar("T")
+
+RESUME = "To resume, run the same command again. Nothing that is saved will be paid for twice."
+
+
+def run_job(job: Job, work: Callable[[], Awaitable[T]]) -> T:
+    """Run work with progress. Ctrl-C lets calls in flight land; a second one leaves at once."""
+
+    async def watched() -> T:
+        with _stopping_on_signals(job):
+            async with showing_progress(job.tally):
+                return await work()
+
+    try:
+        return asyncio.run(watched())
+    except Unanswered:
+        end(job, complete=False)
+        raise
+
+
+def end(job: Job, *, complete: bool) -> None:
+    """Exit with the status that says how the work ended, unless it is simply done."""
+    kind, reason = job.stopped or ("", "Some work is missing.")
+    if complete and kind != "fatal":
+        return
+    say(f"{'Error: ' if kind == 'fatal' else ''}{reason}\n{RESUME}")
+    raise typer.Exit({"fatal": FAILED, "interrupted": INTERRUPTED}.get(kind, WORK_MISSING))
+
+
+def carry_out_and_report(task: Task, form: Format, plots_dir: Path, *, dry_run: bool = False) -> None:
+    if dry_run:
+        show_estimate(estimate(task.plan()), form)
+        return
+    job = Job()
+    _preload_reporting()
+    outcome = run_job(job, lambda: perform(job, task))
+    if job.stopped and job.stopped[0] != "budget" and not outcome.complete:
+        end(job, complete=False)
+    if task.folder.exists():
+        _report(task, outcome.plan.judging.name, form, plots_dir)
+    end(job, complete=outcome.complete)
+
+
+def show_estimate(found: Estimate, form: Format) -> None:
+    if form is Format.json:
+        print(terminal.as_json(found))
+        return
+    rows: list[tuple[str, RoleEstimate | Estimate]] = [
+        (f"{role.role} {role.model}", role) for role in found.roles
+    ]
+    terminal.show(
+        terminal.heading(f"What remains of {found.run} (modelled; nothing was called)"),
+        terminal.table(
+            ["", "Calls", "Tokens in", "Tokens out", "Cost", "If nothing is cached"],
+            (
+                [
+                    name,
+                    *(f"{count:,}" for count in (row.calls, row.input_tokens, row.output_tokens)),
+                    dollars(row.cost_usd),
+                    dollars(row.uncached_cost_usd),
+                ]
+                for name, row in [*rows, ("total", found)]
+            ),
+        ),
+        "Replies are taken to be as long as this run's so far, or else of usual length with no reasoning.",
+    )
+    if found.tokens_counted_by != "tiktoken":
+        terminal.show("Token counts are estimated from length, because tiktoken's table could not be loaded.")
+    if found.cost_usd is None:
+        terminal.show("Give an unknown price with --test-price or --judge-price.")
+
+
+def _report(task: Task, judging: str, form: Format, plots_dir: Path) -> None:
+    from longform.report.plot import plot_runs
+    from longform.report.run_text import run_summary
+    from longform.results.judged import load_judged
+    from longform.results.summary import summarise
+
+    result = summarise(load_judged(task.folder, judging))
+    if form is Format.json:
+        print(terminal.as_json(result))
+    else:
+        terminal.show(*run_summary(result))
+    if result.score is not None:
+        path = plots_dir / f"{result.run}.png"
+        try:
+            plot_runs([result], path)
+        except OSError as error:
+            say(f"Warning: the plot could not be saved as {path}: {error.strerror}. Try `longform plot`.")
+        else:
+            print(f"Plot: {path}", file=sys.stderr if form is Format.json else sys.stdout)
+
+
+def _preload_reporting() -> None:
+    """Import what the closing summary needs while the calls are out, rather than after them."""
+
+    def load() -> None:
+        for module in ("longform.report.plot", "matplotlib.backends.backend_agg", "scipy.special"):
+            importlib.import_module(module)
+
+    timer = threading.Timer(5.0, load)
+    timer.daemon = True
+    timer.start()
+
+
+@contextlib.contextmanager
+def _stopping_on_signals(job: Job) -> Iterator[None]:
+    loop = asyncio.get_running_loop()
+    signalled = False
+
+    def handle(number: int, frame: object) -> None:
+        nonlocal signalled
+        if signalled:
+            show_cursor = "\x1b[?25h" if os.isatty(2) else ""
+            os.write(2, f"{show_cursor}\nStopped at once; the calls in flight are lost.\n{RESUME}\n".encode())
+            os._exit(INTERRUPTED)
+        signalled = True
+        loop.call_soon_threadsafe(job.stop, "interrupted", "Interrupted.")
+        loop.call_soon_threadsafe(
+            say, "Saving the calls in flight. Press Ctrl-C again to leave without them."
+        )
+
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

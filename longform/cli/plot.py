@@ -1,0 +1,28 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from longform.cli.flags import Format, FormatFlag, JudgingName, PlotsDir, RunNames, RunsDir
+
+
+def plot(
+    runs: RunNames,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A .png, .svg or .pdf file.")] = None,
+    judging: JudgingName = None,
+    runs_dir: RunsDir = Path("runs"),
+    plots_dir: PlotsDir = Path("plots"),
+    form: FormatFlag = Format.text,
+) -> None:
+    """Draw the score by chapter. Several runs are overlaid."""
+    from longform.report import terminal
+    from longform.report.plot import check_suffix, plot_runs
+    from longform.results.judged import load_several
+    from longform.results.summary import summarise
+    from longform.store.locate import find_run
+
+    folders = [find_run(run, runs_dir) for run in runs]
+    path = output or plots_dir / f"{folders[0].name if len(folders) == 1 else 'overlay'}.png"
+    check_suffix(path)
+    plot_runs([summarise(judged) for judged in load_several(folders, judging)], path)
+    terminal.show(terminal.as_json({"plot": path}) if form is Format.json else str(path))

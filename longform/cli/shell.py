@@ -1,0 +1,110 @@
+"""What every command does around its own work: flags, logging, errors and exit statuses."""
+
+import functools
+import inspect
+import io
+import logging
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+from pydantic import BaseModel
+
+from longform.cli.flags import flags_of, options_from
+from longform.errors import InputError, LongformError
+
+FAILED, BAD_INPUT, WORK_MISSING, INTERRUPTED = 1, 2, 3, 130
+LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
+
+
+def _common_flags(
+    *,
+    verbosity: Annotated[
+        str, typer.Option(envvar="LOG_VERBOSITY", help="DEBUG, INFO, WARNING, ERROR or CRITICAL.")
+    ] = "INFO",
+    debug: Annotated[bool, typer.Option("--debug", help="Show a traceback for an error.")] = False,
+) -> None: ...
+
+
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """Make a function a command. A parameter that is an options model becomes a flag for each field."""
+    models: dict[str, type[BaseModel]] = {}
+    parameters = []
+    for parameter in inspect.signature(function).parameters.values():
+        if isinstance(parameter.annotation, type) and issubclass(parameter.annotation, BaseModel):
+            models[parameter.name] = parameter.annotation
+            parameters += flags_of(parameter.annotation)
+        else:
+            parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+    parameters += inspect.signature(_common_flags).parameters.values()
+
+    @functools.wraps(function)
+    def wrapper(*, verbosity: str, debug: bool, **values: Any) -> None:
+        try:
+            _log_to_stderr(verbosity)
+            for name, model in models.items():
+                values[name] = options_from(model, {field: values.pop(field) for field in model.model_fields})
+            function(**values)
+        except (typer.Exit, BrokenPipeError):
+            raise
+        except KeyboardInterrupt:
+            raise typer.Exit(INTERRUPTED) from None
+        except Exception as error:
+            if debug:
+                raise
+            _fail(error)
+
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper
+
+
+def say(text: str) -> None:
+    """To stderr, whatever the verbosity."""
+    from longform.report.wording import printable
+
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def load_dotenv() -> None:
+    """Read `.env` in the current folder. The environment wins over it."""
+    path = Path(".env")
+    if not path.is_file():
+        return
+    from dotenv import dotenv_values
+
+    from longform.files import read_text
+
+    try:
+        values = dotenv_values(stream=io.StringIO(read_text(path)))
+    except InputError as error:
+        _fail(error)
+    for name, value in values.items():
+        if value:
+            os.environ.setdefault(name, value)
+
+
+def _fail(error: Exception) -> NoReturn:
+    if isinstance(error, LongformError):
+        say(f"Error: {error}")
+    elif isinstance(error, OSError):
+        say(f"Error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
+    else:
+        say(f"Error: unexpected {type(error).__name__}: {error}. Add --debug to see where.")
+    raise typer.Exit(BAD_INPUT if isinstance(error, InputError) else FAILED)
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+
+
+def _log_to_stderr(verbosity: str) -> None:
+    if verbosity.upper() not in LEVELS:
+        raise InputError(f"--verbosity must be one of {', '.join(LEVELS)}, not {verbosity}.")
+    logger = logging.getLogger("longform")
+    logger.handlers = [_Stderr()]
+    logger.setLevel(verbosity.upper())

@@ -1,0 +1,136 @@
+"""One run's summary for the terminal."""
+
+from collections.abc import Iterator
+
+from rich.table import Table
+from rich.text import Text
+
+from longform.report import terminal
+from longform.report.wording import counted, dollars, interval, number, shape, sparkline, with_interval
+from longform.results.models import RunResult
+
+SHOWN = 6
+
+
+def run_summary(result: RunResult) -> list[str | Text | Table]:
+    judged = f"judged by {result.judge_model} with {result.rubric}" if result.judging else "not judged yet"
+    parts: list[str | Text | Table] = [terminal.heading(f"{result.test_model}, {judged}"), ""]
+    parts.append(terminal.facts(_facts(result)))
+    if any(chapter.words is not None for chapter in result.chapters):
+        parts += ["", _chapters(result)]
+    if result.notes:
+        parts += ["", *(f"Note: {note}" for note in result.notes)]
+    return parts
+
+
+def _facts(result: RunResult) -> Iterator[tuple[str, str]]:
+    yield "Score", _score(result)
+    if result.reference_score is not None:
+        yield "Reference", f"{result.reference_score:.1f} by EQ-Bench's own arithmetic"
+    for judge in result.panel:
+        yield (
+            "Judge",
+            f"{judge.judge_model}: {with_interval(judge.score, judge.ci)}  {sparkline(judge.chapters)}",
+        )
+    for failure in result.failures:
+        yield "Failed", f"{failure.role}, {failure.kind} × {failure.count}: {failure.example}"
+    if result.score is not None:
+        yield "Chapters", f"{sparkline(chapter.score for chapter in result.chapters)}  {shape(result)}"
+        yield from _degradation(result)
+    if result.length.mean_words is not None:
+        yield from _text(result)
+    cost = result.cost
+    if cost.calls:
+        roles = [("writer", cost.writer_usd), ("judges", cost.judge_usd)]
+        known = "".join(f"{role} {dollars(usd)}, " for role, usd in roles if usd is not None)
+        yield "Cost", f"{dollars(result.cost_usd)} ({known}{counted(cost.calls, 'call')})"
+    yield (
+        "Run",
+        f"{result.run}, begun {result.created[:10]}"
+        + (f", judging {result.judging}" if result.judging else ""),
+    )
+
+
+def _score(result: RunResult) -> str:
+    stories = result.stories
+    gaps = [
+        (stories.writer_failed, "failed in writing"),
+        (stories.judge_failed, "failed in judging"),
+        (stories.unfinished, "unfinished"),
+    ]
+    count = f"{stories.scored}/{stories.total} stories scored" + "".join(
+        f", {n} {why}" for n, why in gaps if n
+    )
+    if result.score is None:
+        return f"none; {count}"
+    spread = f"95% interval {interval(result.ci)}" if result.ci else "no interval under two premises"
+    return f"{result.score:.1f} / 100 ({spread}); {count}"
+
+
+def _degradation(result: RunResult) -> Iterator[tuple[str, str]]:
+    fall = result.degradation
+    if fall.first_to_last is None:
+        return
+    yield "Degradation", f"fall from first to last {with_interval(fall.first_to_last, fall.first_to_last_ci)}"
+    yield "", f"slope {with_interval(fall.slope, fall.slope_ci, '+.2f')} a chapter"
+    noise = "" if fall.best_to_worst_noise is None else f"; noise alone gives {fall.best_to_worst_noise:.1f}"
+    yield "", f"best to worst {number(fall.best_to_worst)}{noise}"
+    fallen = [change for change in result.criteria_changes if change.significant and change.first_to_last > 0]
+    if fallen:
+        yield "Falls most", ", ".join(f"{c.criterion} {c.first_to_last:.0f}" for c in fallen[:3])
+    elif result.criteria_changes and fall.first_to_last_ci:
+        yield "Falls most", "no criterion falls by more than noise explains"
+
+
+def _text(result: RunResult) -> Iterator[tuple[str, str]]:
+    length, repeats, style = result.length, result.repetition, result.style
+    words = f"{length.mean_words:,.0f} words a chapter"
+    if length.target_words and length.mean_words is not None:
+        words += (
+            f", {number(length.mean_words / length.target_words - 1, '+.0%')} against {length.target_words:,}"
+        )
+        words += " (OFF TARGET)" if length.off_target else ""
+    if length.cut_off_chapters:
+        words += f"; {counted(length.cut_off_chapters, 'chapter')} cut off at the token limit"
+    yield "Length", words
+    if result.slop.score is not None:
+        yield "Slop", f"{result.slop.score:.1f} / 100 (lower is better)"
+        for kind, entries in result.slop_profile:
+            if shown := entries[: SHOWN // 2 if kind == "phrases" else SHOWN]:
+                yield "", f"{kind}: {', '.join(entry.text for entry in shown)}"
+    found = [f"{number(repeats.within_story, unit='%')} within a story"]
+    if repeats.across_stories is not None:
+        found.append(f"{repeats.across_stories:.1f} across {repeats.premises} premises")
+    yield "Repetition", "; ".join([*found, counted(repeats.loops, "loop")])
+    loops = [(loop, story, c) for story in result.story_results for c in story.chapters for loop in c.loops]
+    if loops:
+        loop, story, chapter = max(loops, key=lambda found: found[0].words)
+        yield (
+            "",
+            f"longest: {loop.words:,} words in story {story.story}, chapter {chapter.chapter}: "
+            f"“{loop.opening}…”",
+        )
+    yield (
+        "Style",
+        f"{number(style.dialogue_share, '.0f', '%')} dialogue, "
+        f"{number(style.short_paragraph_rate, '.0f', '%')} short paragraphs, "
+        f"lexical diversity {number(style.lexical_diversity, '.0f')}",
+    )
+
+
+def _chapters(result: RunResult) -> Table:
+    return terminal.table(
+        ["Chapter", "Score", "95% interval", "Stories", "Words", "Slop", "Repeated"],
+        (
+            [
+                str(chapter.chapter),
+                number(chapter.score),
+                interval(chapter.ci),
+                str(chapter.stories),
+                number(chapter.words, ",.0f"),
+                number(chapter.slop),
+                number(chapter.repetition, unit="%"),
+            ]
+            for chapter in result.chapters
+        ),
+    )

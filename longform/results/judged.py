@@ -1,0 +1,165 @@
+"""A run's stories with the verdicts of one judging."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from longform.errors import InputError
+from longform.hashing import digest
+from longform.judging.method import Part, Verdict, parts, stored_verdict
+from longform.judging.methods import method_for
+from longform.store.folder import RunFolder
+from longform.store.records import Judging, Run
+from longform.story import Failure, Story
+from longform.writing.conversation import load_stories
+
+
+@dataclass
+class JudgedStory:
+    story: Story
+    verdicts: dict[Part, Verdict] = field(default_factory=dict)
+    failures: dict[Part, Failure] = field(default_factory=dict)
+    score: float | None = None
+    """Only a finished story with every verdict has one."""
+
+    @property
+    def premise_key(self) -> str:
+        """Equal across runs for stories written to the same words."""
+        premise = self.story.premise
+        if not premise.text:
+            return digest(*(chapter.text for chapter in self.story.chapters))
+        return digest(*(message.content for message in premise.history), " ".join(premise.text.split()))
+
+
+@dataclass
+class JudgedRun:
+    folder: RunFolder
+    run: Run
+    judging: Judging | None
+    stories: list[JudgedStory]
+    members: list["JudgedRun"] = field(default_factory=list)
+    """For a panel, each judge's own view."""
+
+    @property
+    def scored(self) -> list[JudgedStory]:
+        return [story for story in self.stories if story.score is not None]
+
+    @property
+    def complete(self) -> bool:
+        """Every finished story is fully judged, and there is at least one."""
+        return 0 < len(self.scored) == sum(judged.story.complete for judged in self.stories)
+
+    def find(self, name: str) -> JudgedStory:
+        """A story by its id; or the first with this premise id or title."""
+        for label in map(attrgetter, ("id", "premise.id", "premise.title")):
+            for judged in self.stories:
+                if label(judged.story).casefold() == name.casefold():
+                    return judged
+        raise InputError(f"There is no story {name}. `longform show {self.folder.name}` lists them.")
+
+
+def load_judged(folder: RunFolder, judging: str | None = None) -> JudgedRun:
+    """The named judging; else the newest complete one; else the newest."""
+    judgings = folder.judgings()
+    if judging is not None:
+        names = [one.name for one in judgings]
+        if judging not in names:
+            raise InputError(
+                f"Run {folder.name} has no judging {judging}. It has: {', '.join(names) or 'none'}."
+            )
+        judgings = [judgings[names.index(judging)]]
+    return _best_of(folder, judgings)
+
+
+def load_several(folders: Sequence[RunFolder], judging: str | None = None) -> Iterator[JudgedRun]:
+    """One at a time: the named judging; else the newest complete one that all share; else each run's own."""
+    shared = [] if judging or len(folders) == 1 else _shared_terms(folders)
+    chosen = shared[0] if shared else None
+    if len(shared) > 1:
+        chosen = next((key for key in shared if all(_on_terms(f, key).complete for f in folders)), chosen)
+    for folder in folders:
+        yield _on_terms(folder, chosen) if chosen else load_judged(folder, judging)
+
+
+def _on_terms(folder: RunFolder, key: str) -> JudgedRun:
+    return _best_of(folder, [judging for judging in folder.judgings() if terms(judging) == key])
+
+
+def terms(judging: Judging) -> str:
+    """Equal for judgings whose scores can be compared. One judge is the same by any route."""
+    judge = judging.judge.fingerprint or judging.judge.name.rpartition("/")[2].replace(".", "-").lower()
+    return digest(judge, judging.rubric_hash, judging.sampler.model_dump(exclude_defaults=True))
+
+
+def _shared_terms(folders: Sequence[RunFolder]) -> list[str]:
+    """The `terms` that every run has been judged on, newest first."""
+    found = [{terms(judging): judging.created for judging in folder.judgings()} for folder in folders]
+    shared = set.intersection(*map(set, found))
+    return sorted(shared, key=lambda key: max(created[key] for created in found), reverse=True)
+
+
+def _best_of(folder: RunFolder, judgings: Sequence[Judging]) -> JudgedRun:
+    run = folder.run()
+    stories = list(load_stories(folder, run))
+    newest = None
+    for judging in reversed(judgings):
+        judged = _judged(folder, run, judging, stories)
+        if judged.complete:
+            return judged
+        newest = newest or judged
+    return newest or JudgedRun(folder, run, None, [JudgedStory(story) for story in stories])
+
+
+def _judged(folder: RunFolder, run: Run, judging: Judging, stories: Sequence[Story]) -> JudgedRun:
+    if judging.members:
+        return _panel(folder, run, judging, stories)
+    method = method_for(judging, run)
+    result = JudgedRun(folder, run, judging, [JudgedStory(story) for story in stories])
+    for judged in result.stories:
+        wanted = parts(judged.story, method.story_weight)
+        for part in wanted:
+            found = stored_verdict(folder, method, judged.story, part)
+            if isinstance(found, Verdict):
+                judged.verdicts[part] = found
+            elif found:
+                judged.failures[part] = found
+        if judged.story.complete and len(judged.verdicts) == len(wanted):
+            weights = [method.story_weight if part is None else 1.0 for part in wanted]
+            judged.score = statistics.fmean([judged.verdicts[part].score for part in wanted], weights)
+    return result
+
+
+def _panel(folder: RunFolder, run: Run, judging: Judging, stories: Sequence[Story]) -> JudgedRun:
+    """A panel's verdict is its members' mean, and exists only where every member has one."""
+    members = [
+        _judged(folder, run, j, stories)
+        for j in folder.judgings()
+        if j.name in judging.members and not j.members
+    ]
+    result = JudgedRun(folder, run, judging, [JudgedStory(story) for story in stories], members)
+    if len(members) < len(judging.members):
+        return result
+    names = [member.judging.judge.name for member in members if member.judging]
+    for judged, *views in zip(result.stories, *(member.stories for member in members), strict=True):
+        for view in views:
+            judged.failures |= view.failures
+        for part in views[0].verdicts:
+            if all(part in view.verdicts for view in views):
+                judged.verdicts[part] = _mean_verdict(names, [view.verdicts[part] for view in views])
+        scores = [view.score for view in views if view.score is not None]
+        judged.score = statistics.fmean(scores) if len(scores) == len(views) else None
+    return result
+
+
+def _mean_verdict(names: Sequence[str], verdicts: Sequence[Verdict]) -> Verdict:
+    def means(tables: Sequence[dict[str, float | None]]) -> dict[str, float | None]:
+        given = {name: [v for table in tables if (v := table.get(name)) is not None] for name in tables[0]}
+        return {name: statistics.fmean(values) if values else None for name, values in given.items()}
+
+    return Verdict(
+        score=statistics.fmean(verdict.score for verdict in verdicts),
+        criteria=means([verdict.criteria for verdict in verdicts]),
+        marks=means([verdict.marks for verdict in verdicts]),
+        text="\n\n".join(f"[{name}]\n\n{v.text}" for name, v in zip(names, verdicts, strict=True)),
+    )

@@ -1,0 +1,47 @@
+"""What a reader must know before trusting a run's numbers."""
+
+from longform.results.judged import JudgedRun
+from longform.results.spending import Spending
+from longform.results.text import RunText
+from longform.store.records import Judging
+
+NO_SIGNAL = "A judge this small carries no signal. The scores show the tool working, and nothing else."
+
+
+def carries_no_signal(judging: Judging | None) -> bool:
+    return judging is not None and "smollm2-135m" in judging.judge.name.lower()
+
+
+def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
+    found = []
+    if carries_no_signal(judged.judging):
+        found.append(NO_SIGNAL)
+    if judged.scored and len(judged.scored) < 0.75 * len(judged.stories):
+        found.append(
+            "Under three quarters of the stories are scored, and those that fail are often the worst."
+        )
+    judges = [member.judging for member in judged.members] or [judged.judging]
+    shown = {("writer", judged.run.writer.name), *(("judge", j.judge.name) for j in judges if j)}
+    for (role, model), settings in spent.dropped.items():
+        if settings and (role, model) in shown:
+            found.append(
+                f"Not sent, because the {role} {model} does not take it: {', '.join(sorted(settings))}."
+            )
+    if spent.trimmed_turns:
+        found.append(
+            f"{spent.trimmed_turns} turns saw only the plan and the latest chapters (--context-tokens), "
+            "which is not the full task."
+        )
+    if spent.cut_off_plans:
+        found.append(f"{spent.cut_off_plans} planning replies were cut off at the token limit.")
+    if len(spent.served_models) > 1:
+        found.append(f"The server named more than one writer: {', '.join(spent.served_models)}.")
+    if spent.estimated_calls and spent.total:
+        found.append(
+            f"The server gave no token counts for {spent.estimated_calls} calls, so their cost is estimated."
+        )
+    if unmeasured := sum(chapter.score is None for chapter in text.finished):
+        found.append(f"The slop score leaves out {unmeasured} chapters that are too short or not in English.")
+    if judged.folder.damaged:
+        found.append(f"Damaged records count as missing: {', '.join(sorted(judged.folder.damaged))}.")
+    return found

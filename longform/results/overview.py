@@ -1,0 +1,32 @@
+"""What a run holds, without the slower measures of a full summary."""
+
+from typing import Any
+
+from longform.results.judged import load_judged
+from longform.results.text import mean
+from longform.store.folder import RunFolder
+from longform.store.locate import short_name
+
+
+def overview(folder: RunFolder) -> dict[str, Any]:
+    views = [load_judged(folder, judging.name) for judging in folder.judgings()]
+    first = views[0] if views else load_judged(folder)
+    return {
+        "run": folder.name,
+        "created": first.run.created,
+        "kind": first.run.kind,
+        "test_model": short_name(first.run.writer),
+        "written": sum(judged.story.complete for judged in first.stories),
+        "total": len(first.stories),
+        "judgings": [
+            {
+                "judging": view.judging.name,
+                "judge_model": short_name(view.judging.judge),
+                "rubric": view.judging.rubric_name,
+                "score": mean(story.score for story in view.scored),
+                "scored": len(view.scored),
+            }
+            for view in views
+            if view.judging
+        ],
+    }

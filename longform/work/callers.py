@@ -1,0 +1,84 @@
+"""Getting ready to pay: keys, prices, the budget, and batches that an earlier process left open."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Sequence
+
+from longform.calls.budget import LocalBudget
+from longform.calls.caller import Caller
+from longform.calls.job import Job
+from longform.calls.ledger import Seat
+from longform.errors import InputError, LongformError
+from longform.options import CallOptions
+from longform.providers.base import ProbedProvider, ProviderError
+from longform.store.folder import RunFolder
+
+log = logging.getLogger(__name__)
+
+
+@contextlib.asynccontextmanager
+async def open_callers(
+    job: Job, folder: RunFolder, seats: Sequence[Seat], options: CallOptions
+) -> AsyncIterator[list[Caller]]:
+    """A caller for each seat. The folder must be locked. Call `make_ready` on those that have work."""
+    callers = [Caller(job, folder, seat, options) for seat in seats]
+    try:
+        if options.budget is not None and job.budget is None:
+            job.budget = LocalBudget(options.budget, spent_so_far(folder, seats))
+        for batch in folder.open_batches():
+            owner = next(
+                (c for c in callers if (c.seat.model, c.seat.role) == (batch.model, batch.role)), None
+            )
+            if owner:
+                await owner.batcher.collect(batch)
+            else:
+                log.warning(
+                    "A batch for %s is still open. Repeat the command that sent it to collect it.",
+                    batch.model.name,
+                )
+        yield callers
+    finally:
+        for caller in callers:
+            await caller.close()
+
+
+async def make_ready(callers: Sequence[Caller]) -> None:
+    """Find what would stop these callers, while it is still free to."""
+    for caller in callers:
+        seat = caller.seat
+        if (caller.job.budget or seat.given_price) and seat.price is None:
+            raise InputError(
+                f"--budget needs the price of {seat.model.name}, which is unknown. Give it with "
+                f"--{seat.flag}-price IN,OUT in dollars per million tokens (0,0 if it is free)."
+            )
+        _ = caller.batcher if seat.batched else caller.provider
+    # A writer's first call tests it. A judge's comes only after the planning has been paid for.
+    if len(callers) > 1:
+        await asyncio.gather(*(_probe(caller) for caller in callers if caller.seat.role == "judge"))
+
+
+async def _probe(caller: Caller) -> None:
+    try:
+        if isinstance(caller.provider, ProbedProvider):
+            await caller.provider.probe()
+    except ProviderError as error:
+        raise LongformError(f"The judge {caller.seat.model.name} cannot be used. {error}") from error
+
+
+def spent_so_far(folder: RunFolder, seats: Sequence[Seat]) -> float:
+    """What a run has cost. Calls made while their price was unknown are priced now, if they can be."""
+    prices = {(seat.role, seat.model): seat.price for seat in seats}
+    total = 0.0
+    for attempt in folder.all_attempts():
+        usage = attempt.reply.usage if attempt.reply else None
+        if attempt.cost_usd is not None or usage is None:
+            total += attempt.cost_usd or 0.0
+        elif price := prices.get((attempt.role, attempt.model)):
+            total += price.cost(usage, attempt.batch is not None)
+        elif (attempt.role, attempt.model) not in prices:
+            prices[attempt.role, attempt.model] = None
+            log.warning(
+                "The budget leaves out earlier calls to %s, whose price is unknown.", attempt.model.name
+            )
+    return total

@@ -1,0 +1,48 @@
+"""`run` and `judge` from start to end, for the command line, sweeps and Python alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from longform.calls.job import Job, Unanswered
+from longform.options import JudgeOptions, RunOptions
+from longform.store.folder import RunFolder
+from longform.store.locate import folder_for
+from longform.work.plan import Plan
+from longform.work.planning import plan_judging, plan_run, writer_seat
+from longform.work.stories import carry_out
+
+
+@dataclass(frozen=True)
+class Task:
+    """A run's folder, and how to plan the work on it."""
+
+    folder: RunFolder
+    plan: Callable[[], Plan]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    plan: Plan
+    complete: bool
+
+
+def run_task(options: RunOptions) -> Task:
+    writer = writer_seat(options, batched=options.batch == "all")
+    folder = folder_for(options.runs_dir, writer.model, options.run_id)
+    return Task(folder, lambda: plan_run(folder, writer, options))
+
+
+def judge_task(folder: RunFolder, options: JudgeOptions) -> Task:
+    return Task(folder, lambda: plan_judging(folder, options))
+
+
+async def perform(job: Job, task: Task) -> Outcome:
+    """The plan is made under the lock, since another process may just have done the work."""
+    if not task.folder.path.exists():
+        task.plan()  # Bad input should leave no folder behind.
+    try:
+        async with task.folder.lock(job.check):
+            plan = task.plan()
+            return Outcome(plan, await carry_out(job, plan))
+    except Unanswered:  # Stopped while waiting for the lock or for a batch.
+        return Outcome(task.plan(), complete=False)

@@ -1,0 +1,87 @@
+"""Choosing a plan's judges and their judgings."""
+
+from typing import Any
+
+from longform.calls.ledger import Seat
+from longform.errors import InputError
+from longform.judging.choose import choose_judging, coverage
+from longform.judging.methods import method_for
+from longform.judging.rubric import load_rubric
+from longform.messages import ModelId
+from longform.options import DEFAULT_JUDGE, JudgeCallOptions
+from longform.providers import prices, routing
+from longform.store.folder import RunFolder
+from longform.store.locate import short_name
+from longform.store.records import Judging, Run
+from longform.work.plan import Judge, Plan
+
+
+def judge_seats(
+    options: JudgeCallOptions, *, batched: bool = False, usual: ModelId | None = None
+) -> list[Seat]:
+    """`usual` is the run's own judge, for when none is named. Its address never comes from the run."""
+    url = routing.role_url("judge", options.judge_url)
+    if usual and not options.judge_model:
+        if usual.provider == "endpoint" and url is None:
+            raise InputError(
+                f"The run's judge, {usual.name}, was on its own endpoint. Give it with --judge-url."
+            )
+        models = [routing.identify(f"hf:{usual.name}", url) if usual.provider == "hf" else usual]
+    else:
+        models = [routing.identify(name, url) for name in options.judge_model or [DEFAULT_JUDGE]]
+    return [Seat("judge", model, url, options.judge_price, batched) for model in dict.fromkeys(models)]
+
+
+def latest_judgings(folder: RunFolder, run: Run) -> list[Judging]:
+    """The newest judging that got anywhere; for a panel, its members."""
+    stored = {judging.name: judging for judging in folder.judgings()}
+    groups = [
+        [stored[name] for name in judging.members or [judging.name] if name in stored]
+        for judging in reversed(stored.values())
+    ]
+    begun = (group for group in groups if any(coverage(folder, run, member)[0] for member in group))
+    return next(begun, groups[0] if groups else [])
+
+
+def add_judges(plan: Plan, latest: list[Judging], usual_rubric: dict[str, Any] | None = None) -> Plan:
+    """What the options leave unsaid comes from `usual_rubric`, and then from the `latest` judgings."""
+    options, folder, run = plan.options, plan.folder, plan.run
+    if usual_rubric and not options.rubric:
+        method, rubric = "rubric", usual_rubric
+    elif options.rubric or not latest:
+        method, rubric = "rubric", load_rubric(options.rubric or "longform").model_dump()
+    else:
+        method, rubric = latest[0].method, latest[0].rubric
+    ours = [] if options.judge_model else [j for j in latest if j.judge.provider != "imported"]
+    precedents: list[Judging | None] = [*ours] or [None]
+    for earlier in precedents:
+        sampler, structured = options.judge_sampler, options.judge_json
+        if earlier and not (options.judge_extra or options.judge_reasoning_effort or options.judge_json):
+            sampler, structured = earlier.sampler, earlier.structured
+        for seat in judge_seats(
+            options, batched=bool(options.batch), usual=earlier.judge if earlier else None
+        ):
+            wanted = Judging(
+                judge=seat.model,
+                method=method,
+                rubric=rubric,
+                sampler=sampler,
+                structured=structured,
+                window=_window(plan, seat, earlier),
+            )
+            chosen = [judge.judging for judge in plan.judges]
+            judging = choose_judging(folder, run, wanted, redo=options.redo_judging, also=chosen)
+            plan.judges.append(Judge(seat, judging, method_for(judging, run)))
+    if len(plan.judges) > 1:
+        members = sorted((judge.judging for judge in plan.judges), key=lambda judging: judging.name)
+        judges = ModelId(provider="panel", name="+".join(short_name(member.judge) for member in members))
+        wanted = Judging(judge=judges, method=method, rubric=rubric, members=tuple(m.name for m in members))
+        plan.panel = choose_judging(folder, run, wanted, also=members)
+    return plan
+
+
+def _window(plan: Plan, seat: Seat, earlier: Judging | None) -> int | None:
+    """Only a manuscript is long enough for the window to matter unasked."""
+    if window := plan.options.judge_context_tokens or (earlier.window if earlier else None):
+        return window
+    return prices.context_window(seat.model, seat.url) if plan.run.kind == "manuscripts" else None

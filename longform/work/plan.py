@@ -1,0 +1,50 @@
+"""What a command means to do: which run, which stories, which judges."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from longform.calls.ledger import Seat
+from longform.judging.method import Method, Part, parts
+from longform.options import JudgeOptions
+from longform.store.folder import RunFolder
+from longform.store.records import Judging, Run
+from longform.story import Premise, Story
+from longform.writing.conversation import Limits
+
+
+@dataclass(frozen=True)
+class Judge:
+    seat: Seat
+    judging: Judging
+    method: Method
+
+
+@dataclass
+class Plan:
+    folder: RunFolder
+    run: Run
+    options: JudgeOptions
+    premises: list[Premise]
+    iterations: int
+    judges: list[Judge]
+    writer: Seat | None = None
+    """`None` when only judging is asked for."""
+    limits: Limits = field(default_factory=Limits)
+    panel: Judging | None = None
+
+    @property
+    def judging(self) -> Judging:
+        """The one whose result the command shows."""
+        return self.panel or self.judges[0].judging
+
+    def slots(self) -> Iterator[tuple[Premise, int]]:
+        """Every premise gets its first story before any gets a second."""
+        return ((premise, n) for n in range(1, self.iterations + 1) for premise in self.premises)
+
+    def parts(self, judge: Judge, story: Story) -> list[Part]:
+        """What this command judges of a story as it stands."""
+        if self.writer is None and not story.complete:
+            return []  # It could not count, so it is not paid for.
+        skip_story, skip_chapters = self.options.skip_final_judging, self.options.skip_chapter_judging
+        possible = parts(story, judge.method.story_weight)
+        return [part for part in possible if not (skip_story if part is None else skip_chapters)]

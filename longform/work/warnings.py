@@ -1,0 +1,31 @@
+"""What a user should hear before any money is spent."""
+
+from longform.calls.job import Job
+from longform.providers import prices
+from longform.work.plan import Plan
+from longform.work.remaining import PLANNING_TOKENS, TOKENS_PER_WORD_ASKED
+from longform.writing.conversation import pipeline_of
+
+PROMPT_TOKENS = 240
+"""About what one turn's instructions take."""
+
+
+def warn_beforehand(job: Job, plan: Plan, *, writing: bool) -> None:
+    pipeline, writer = pipeline_of(plan.run), plan.writer
+    if not (writing and writer and pipeline):
+        return
+    turns = len(pipeline.planning) + pipeline.chapters
+    if writer.batched:
+        job.warn_once(
+            f"--batch all takes one round for each of the {turns} turns and one for judging. "
+            "A round usually takes under an hour, and may take 24."
+        )
+    chapter = TOKENS_PER_WORD_ASKED * (pipeline.chapter_words or 1000)
+    replies = [PLANNING_TOKENS] * len(pipeline.planning) + [chapter] * pipeline.chapters
+    needed = sum(min(reply, plan.limits.max_tokens) + PROMPT_TOKENS for reply in replies)
+    window = prices.context_window(writer.model, writer.url)
+    if window and window < min(needed, plan.limits.context_tokens or needed):
+        job.warn_once(
+            f"A story needs about {round(needed, -2):,.0f} tokens, and {writer.model.name} has a window of "
+            f"{window:,}. Add --context-tokens {window} to keep the plan and the latest chapters that fit."
+        )

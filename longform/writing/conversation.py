@@ -1,0 +1,177 @@
+"""One story's conversation: what has been written, and what to ask next."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from longform.calls.question import Answer, Invalid, Question, settings_digest, stored_answer
+from longform.hashing import digest
+from longform.messages import Message, Reply, Request, Sampler
+from longform.providers.tokens import estimate_tokens
+from longform.store.folder import RunFolder
+from longform.store.records import GivenText, Key, Run
+from longform.story import Chapter, Premise, Story, story_id
+from longform.writing.pipeline import Pipeline
+from longform.writing.window import Exchange, fit_window
+
+
+@dataclass(frozen=True)
+class Limits:
+    """How a turn is asked, which is no part of what it asks."""
+
+    max_tokens: int = 16_000
+    context_tokens: int | None = None
+
+
+class Conversation:
+    def __init__(self, run: Run, pipeline: Pipeline, premise: Premise, iteration: int) -> None:
+        self.story = Story(premise, iteration, pipeline.chapters)
+        self._pipeline = pipeline
+        self._prompts = pipeline.prompts(premise.text)
+        self._sampler = _sampler(run, premise, iteration)
+        system = [Message(role="system", content=pipeline.system)] if pipeline.system else []
+        self._opening = [*system, *premise.history]
+        self._exchanges: list[Exchange] = []
+        # Each turn's digest is chained to the last, so it stands for the whole conversation so far.
+        self._so_far = digest(
+            settings_digest(run.writer, self._sampler), [m.model_dump() for m in self._opening]
+        )
+        self._follows: str | None = None
+        self._counted: list[int] = []
+
+    @property
+    def turns_left(self) -> int:
+        return len(self._prompts) - len(self._exchanges)
+
+    @property
+    def in_planning(self) -> bool:
+        return len(self._exchanges) < len(self._pipeline.planning)
+
+    def question(self, limits: Limits) -> Question[str]:
+        """The next turn. There must be one left."""
+        turn = len(self._exchanges)
+        prompt = self._prompts[turn]
+        kept, max_tokens = self._exchanges, limits.max_tokens
+        if limits.context_tokens:
+            kept, prompt, room = fit_window(
+                self._exchanges, prompt, self.story.premise.text, self._pipeline, limits.context_tokens
+            )
+            max_tokens = min(max_tokens, room)
+        turns = [message for exchange in kept for message in (exchange.prompt, exchange.reply)]
+        request = Request(
+            messages=(*self._opening, *turns, Message(role="user", content=prompt)),
+            sampler=self._sampler,
+            max_tokens=max_tokens,
+            cache="conversation" if len(self._prompts) > 1 else "none",
+            cache_group=digest(self.story.id, self.story.premise.text),
+        )
+        name = (
+            self._pipeline.planning[turn].name
+            if self.in_planning
+            else f"chapter-{len(self.story.chapters) + 1}"
+        )
+        omitted = len(self._exchanges) - len(kept)
+        return Question(
+            key=Key(story=self.story.id, step=f"write-{turn + 1:02}-{name}", asked=self._asked()),
+            request=request,
+            read=self._read,
+            follows=self._follows,
+            omitted_turns=omitted,
+            least_input=0 if omitted else self._least_input(prompt),
+        )
+
+    def accept(self, answer: Answer[str]) -> None:
+        usage = answer.reply.usage
+        whole = usage and not usage.estimated and not answer.attempt.omitted_turns
+        self._counted = [*self._counted, usage.input] if usage and whole else []
+        self.add(answer.value, cut_off=answer.reply.stop == "length")
+
+    def add(self, text: str, *, cut_off: bool = False) -> None:
+        story, turn = self.story, len(self._exchanges)
+        if self.in_planning:
+            story.planning.append(text)
+            story.plan, story.profiles = self._pipeline.plan_and_profiles(story.planning)
+        else:
+            story.chapters.append(Chapter(len(story.chapters) + 1, text, cut_off=cut_off))
+        story.failure = None
+        self._follows = self._asked()
+        self._so_far = digest(self._follows, text)
+        prompt = Message(role="user", content=self._prompts[turn])
+        self._exchanges.append(Exchange(prompt, Message(role="assistant", content=text)))
+
+    def _asked(self) -> str:
+        return digest(self._so_far, self._prompts[len(self._exchanges)])
+
+    def _least_input(self, prompt: str) -> int:
+        """Only a server whose counts have been seen to grow can be caught when they stop."""
+        if len(set(self._counted)) < 2:
+            return 0
+        return self._counted[-1] + estimate_tokens(self._exchanges[-1].reply.content + prompt) // 3
+
+    def _read(self, reply: Reply) -> str:
+        text = reply.text
+        if self._pipeline.is_refusal(text):
+            raise Invalid("refusal", f"The model refused: {text[:120]!r}", tries=1)
+        if len(text) < self._pipeline.min_chars:
+            raise Invalid("too short", f"The reply is under {self._pipeline.min_chars} characters.", tries=5)
+        return text
+
+
+def _sampler(run: Run, premise: Premise, iteration: int) -> Sampler:
+    sampler = premise.sampler or run.sampler
+    if sampler.seed is None:
+        return sampler
+    return sampler.model_copy(update={"seed": sampler.seed + iteration - 1})
+
+
+def load_conversation(
+    folder: RunFolder, run: Run, pipeline: Pipeline, premise: Premise, iteration: int
+) -> Conversation:
+    """The conversation as far as the store takes it: text that was imported, then stored calls."""
+    conversation = Conversation(run, pipeline, premise, iteration)
+    if given := folder.given_text(conversation.story.id):
+        for text in [*given.planning, *(chapter.text for chapter in given.chapters)][
+            : conversation.turns_left
+        ]:
+            conversation.add(text)
+        if conversation.turns_left:
+            conversation.story.failure = given.failure
+    while conversation.turns_left:
+        answer = stored_answer(folder, conversation.question(Limits()))
+        if not isinstance(answer, Answer):
+            conversation.story.failure = answer or conversation.story.failure
+            break
+        conversation.accept(answer)
+    return conversation
+
+
+def pipeline_of(run: Run) -> Pipeline | None:
+    return Pipeline.model_validate(run.pipeline) if run.pipeline else None
+
+
+def load_story(
+    folder: RunFolder, run: Run, pipeline: Pipeline | None, premise: Premise, iteration: int
+) -> Story:
+    if pipeline:
+        return load_conversation(folder, run, pipeline, premise, iteration).story
+    name = story_id(premise, iteration)
+    given = folder.given_text(name) or GivenText(story=name, expected_chapters=1)
+    chapters = [Chapter(number, c.text, c.title) for number, c in enumerate(given.chapters, 1)]
+    planning = list(given.planning)
+    return Story(
+        premise,
+        iteration,
+        given.expected_chapters,
+        planning,
+        chapters,
+        given.plan,
+        given.profiles,
+        given.failure,
+    )
+
+
+def load_stories(folder: RunFolder, run: Run) -> Iterator[Story]:
+    """Every story of the run, begun or not, one at a time."""
+    pipeline = pipeline_of(run)
+    for premise in run.premises:
+        for iteration in range(1, run.iterations + 1):
+            yield load_story(folder, run, pipeline, premise, iteration)
