@@ -4,27 +4,19 @@ Each negation is looked at once, through a window of fixed size, so time is line
 """
 
 import re
-from functools import cache
-from typing import NamedTuple
 
 from slop import grammar as g
-from slop.hashed import HashSet
+from slop.denial import SEGMENT, Denial, negations, phrase_at, read_denial
 from slop.plain import Plain
 from slop.text import Text
 
-_NEGATIONS = g.word_set(
-    "not never longer isn't aren't wasn't weren't ain't don't doesn't didn't hasn't haven't hadn't "
-    "won't wouldn't shouldn't"
-)
-_REACH = 200
-_STOP = re.compile(r"[.!?;:#]")
 _BUT = re.compile(r"but(?<=[ -]but),? ")
 _WORD = re.compile(r"[a-z0-9']+")
-_SEGMENT = re.compile(r'"?(?:[^,.!?;:#"()]{1,120})')
 _SPEECH_TAG = r"[,.]\" [a-z' ]{3,40}(?:, [a-z' ]{3,60})?[.,] \""
 _ASIDE = r"\. not [a-z' ]{2,30}\. "
 _PAUSE = re.compile(
-    rf"(?P<pause>{_SPEECH_TAG}|{_ASIDE}|[,;:.!-]\"? ?\"?)(?P<marker>(?:instead|rather|no),? )?"
+    rf"(?P<pause>{_SPEECH_TAG}|{_ASIDE}|[,;:.!-]\"? ?\"?)"
+    r"(?:(?P<marker>(?:instead|rather|no),? )|in fact, |actually, )?"
     r"(?=(?P<subject>it|this|that|they|these|those|he|she|i|we|you)\b)"
 )
 # The sentence has left the denial behind, for a speech tag or a new clause.
@@ -64,94 +56,26 @@ _CONNECTIVES = g.word_set(
 )
 
 
-class Denial(NamedTuple):
-    """A negation: `verb` is "be", "do", "other" or "none", and `lead` is the words before it.
-
-    What it denies lies between `start` and `stop`, opens with `head`, and is `limited` after "not just".
-    """
-
-    verb: str
-    subject: str
-    lead: list[str]
-    start: int
-    stop: int
-    limited: bool
-    head: str
-
-
-@cache
-def _negations() -> HashSet:
-    return HashSet.of(_NEGATIONS)
-
-
 def contrasts(text: Text, plain: Plain) -> list[tuple[int, int]]:
     """The spans in the original text, from each negation to the end of its replacement's first phrase."""
-    at = _negations().find(text.ids)
-    starts = plain.offsets.searchsorted(text.starts[at]).tolist()
-    ends = plain.offsets.searchsorted(text.ends[at]).tolist()
     chars, spans, done = plain.chars, [], 0
-    for start, end in zip(starts, ends, strict=True):
-        if start < done or not (denial := _denial(chars, start, end)):
+    for start, end in negations(text, plain):
+        if start < done or not (denial := read_denial(chars, start, end)):
             continue
         replacement = _joined(chars, denial) or _restated(chars, denial) or _fragment(chars, denial)
-        if replacement and (phrase := _SEGMENT.match(chars, replacement)):
+        if replacement and (phrase := SEGMENT.match(chars, replacement)):
             done = phrase.start() + len(phrase[0].rstrip(" -"))
             start = max(start - 3, 0) if chars[start:end] == "longer" else start
             spans.append((int(plain.offsets[start]), int(plain.offsets[done - 1]) + 1))
     return spans
 
 
-def _phrase(chars: str, at: int) -> list[str]:
-    """The words from `at` to the next punctuation."""
-    match = _SEGMENT.match(chars, at)
-    return match[0].replace("-", " ").replace('"', "").split() if match else []
-
-
-def _denial(chars: str, start: int, end: int) -> Denial | None:
-    words = _phrase(chars, end) if chars[end : end + 1] == " " else []
-    if not words or (words[0] == "only" and chars[start:end] != "longer"):
-        return None
-    head = g.without_adverbs(words)[0]
-    negation = chars[start:end]
-    before = chars[max(start - 60, 0) : start]
-    before = before[max(map(before.rfind, '.!?;:"#-')) + 1 :]
-    lead = before.replace(",", " , ").split()
-    if negation == "longer" and (not lead or lead.pop() != "no"):
-        return None
-    if negation.endswith("n't"):
-        lead.append("is" if negation == "ain't" else negation[:-3])
-    while lead and lead[-1] in g.ADVERBS:
-        lead.pop()
-    last = lead.pop() if lead else ""
-    subject, _, clitic = last.partition("'")
-    if last in g.BE or clitic in ("s", "re", "m"):
-        verb = "be"
-    elif last in g.DO:
-        verb = "do"
-    elif last in g.HAVE or last in g.MODALS or clitic:
-        verb = "be" if head in ("be", "been") else "other"
-    else:
-        verb = "do" if negation == "longer" and last in g.SUBJECTS else "none"
-    if verb == "none" or last in g.SUBJECTS:
-        lead += [last] * bool(last)
-    elif not clitic:
-        subject = next((word for word in reversed(lead) if word not in g.ADVERBS), "")
-    if negation == "never" and verb != "be" and head not in g.PREPOSITIONS:
-        return None
-    if head in ("be", "been") and len(words) > 1:
-        words = words[words.index(head) + 1 :] or words
-        head = g.without_adverbs(words)[0]
-    stop = _STOP.search(chars, end, end + _REACH)
-    reach = stop.start() if stop else min(end + _REACH, len(chars))
-    return Denial(verb, subject, lead, end, reach, words[0] in g.LIMITERS, head)
-
-
 def _joined(chars: str, denial: Denial) -> int | None:
-    """ "Not a map, but a dare": what follows "but" is a phrase that could stand where the denied one does."""
+    """As in "not a map, but a dare": what follows "but" is a phrase that could stand where the denied one does."""
     but = _BUT.search(chars, denial.start, denial.stop)
     if not but or denial.head == "help":
         return None
-    denied, offered = _WORD.findall(chars, denial.start, but.start()), _phrase(chars, but.end())
+    denied, offered = _WORD.findall(chars, denial.start, but.start()), phrase_at(chars, but.end())
     if not denied or not offered or denied[-1] in ("anything", "nothing", "anyone", "none", "help"):
         return None
     if _MOVED_ON.search(chars, denial.start, but.start()):
@@ -160,6 +84,8 @@ def _joined(chars: str, denial: Denial) -> int | None:
         return but.end()
     offered = g.without_adverbs(offered)
     first = offered[0]
+    if first == "that" and "that" in denied[:2] and len(offered) > 2 and offered[1] not in g.AUXILIARIES:
+        return but.end()
     if first == denial.head and first not in g.DETERMINERS and not g.is_subject(first):
         return but.end()
     if first in g.PREPOSITIONS:
@@ -186,13 +112,13 @@ def _opens_a_clause(chars: str, at: int, words: list[str]) -> bool:
     """Whether a phrase like "in the end" only introduces a new sentence."""
     if words[0] == "because":
         return False
-    match = _SEGMENT.match(chars, at)
-    following = _phrase(chars, match.end() + 1) if match and chars.startswith(",", match.end()) else []
+    match = SEGMENT.match(chars, at)
+    following = phrase_at(chars, match.end() + 1) if match and chars.startswith(",", match.end()) else []
     return g.is_clause(words) or (bool(following) and g.is_subject(following[0]))
 
 
 def _restated(chars: str, denial: Denial) -> int | None:
-    """ "It wasn't empty. It was waiting": the same subject comes back with another description."""
+    """As in "It wasn't empty. It was waiting": the same subject comes back with another description."""
     if denial.verb == "none" or not denial.subject or (denial.head in _IDIOMS and not denial.limited):
         return None
     for pause in _PAUSE.finditer(chars, denial.start, denial.stop + 120):
@@ -205,7 +131,7 @@ def _restated(chars: str, denial: Denial) -> int | None:
     if rather := _RATHER.match(chars, denial.stop):
         return rather.end()
     if denial.verb == "be" and denial.subject not in _NOT_NOUNS and denial.head not in _STATES:
-        again = _phrase(chars, denial.stop + 1)
+        again = phrase_at(chars, denial.stop + 1)
         for at, word in enumerate(again[1:4]):
             if word in g.BE and again[at] == denial.subject and "not" not in again:
                 return denial.stop + 1
@@ -223,7 +149,7 @@ def _agrees(denial: Denial, pronoun: str) -> bool:
 
 
 def _replaces(chars: str, denial: Denial, pause: re.Match[str]) -> bool:
-    subject, *rest = _phrase(chars, pause.end())
+    subject, *rest = phrase_at(chars, pause.end())
     clitic = subject.partition("'")[2]
     rest = ["is", *rest] if clitic in ("s", "re", "m") else g.without_adverbs(rest)
     if not rest or rest[0].endswith("n't") or not {"not", "never", "no"}.isdisjoint(rest[:2]):
@@ -260,7 +186,7 @@ def _describes(denial: Denial, offered: list[str], mark: str) -> bool:
     first = g.without_adverbs(offered)[0]
     if first in _NOT_A_DESCRIPTION or offered[0] in ("still", "already", "also"):
         return False
-    if offered[0] in g.LIMITERS or mark in ";-":
+    if offered[0] in g.LIMITERS or mark in ";-,":
         return True
     if denial.subject in g.PERSONAL:
         return g.is_gerund(first) == g.is_gerund(denial.head) or len(offered) <= 2
@@ -268,22 +194,22 @@ def _describes(denial: Denial, offered: list[str], mark: str) -> bool:
 
 
 def _fragment(chars: str, denial: Denial) -> int | None:
-    """ "Not anger. Hunger.": the replacement stands alone, without a verb."""
+    """As in "Not anger. Hunger.": the replacement stands alone, without a verb."""
     opens = denial.verb == "none" and not denial.lead
     if not (opens or denial.verb == "be") or denial.head in _IDIOMS or denial.head in _STATES:
         return None
     if denial.head in g.ADVERBS or g.is_subject(denial.head):
         return None
     if correction := _CORRECTION.search(chars, denial.start, denial.stop + 16):
-        offered = g.without_adverbs(_phrase(chars, correction.end()))
+        offered = g.without_adverbs(phrase_at(chars, correction.end()))
         if correction.start() <= denial.stop and offered and _is_fragment(offered):
             return correction.end()
     if opens and (dash := _DASHED.search(chars, denial.start, denial.stop)):
-        return dash.end() if _is_fragment(_phrase(chars, dash.end())) else None
+        return dash.end() if _is_fragment(phrase_at(chars, dash.end())) else None
     if not opens or not chars.startswith((". ", "; ", ": "), denial.stop):
         return None
     at = denial.stop + 2
-    offered = _phrase(chars, at)
+    offered = phrase_at(chars, at)
     if chars.startswith('"', at) or not offered:
         return None
     joined = offered[0] == "but" and len(offered) > 1
@@ -292,7 +218,7 @@ def _fragment(chars: str, denial: Denial) -> int | None:
         return at
     if not _is_fragment(offered) or (offered[0] in g.PREPOSITIONS) != (denial.head in g.PREPOSITIONS):
         return None
-    end = _SEGMENT.match(chars, at)
+    end = SEGMENT.match(chars, at)
     alone = end is not None and not chars.startswith(",", end.end())
     return (
         at

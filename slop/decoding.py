@@ -27,17 +27,18 @@ _SIGNATURES = {
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
 }
+_MIXED = "slop-windows-1252"
 _ADVICE = "Save it as plain UTF-8 text."
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    """Read bytes that are not UTF-8 as Windows-1252, so a stream needs no second pass."""
+    """Read stray bytes in UTF-8 as Windows-1252, as in a file pasted together from both."""
     assert isinstance(error, UnicodeDecodeError)
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
-codecs.register_error("slop-windows-1252", _as_windows_1252)
+codecs.register_error(_MIXED, _as_windows_1252)
 
 
 def decode(data: bytes) -> str:
@@ -52,14 +53,29 @@ def decode_stream(blocks: Iterable[bytes]) -> Iterator[str]:
     while len(head) < _SAMPLE_BYTES and (block := next(blocks, None)) is not None:
         head += block
     encoding = _encoding(head[:_SAMPLE_BYTES])
-    errors = "slop-windows-1252" if encoding.startswith("utf-8") else "strict"
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
+    errors = _MIXED if encoding == "utf-8-sig" else "strict"
+    blocks = chain([head], blocks)
+    texts = _eight_bit(blocks) if encoding == "utf-8" else codecs.iterdecode(blocks, encoding, errors)
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     try:
-        for block in chain([head], blocks):
-            yield _checked(decoder.decode(block))
-        yield decoder.decode(b"", final=True)
+        for text in texts:
+            yield _checked(line_ends.decode(text))
+        yield line_ends.decode("", final=True)
     except UnicodeError:
         raise SlopError(f"This is binary data or damaged {encoding.upper()} text. {_ADVICE}") from None
+
+
+def _eight_bit(blocks: Iterator[bytes]) -> Iterator[str]:
+    """Choose between UTF-8 and Windows-1252 at the first block where it matters."""
+    for block in blocks:
+        if block.isascii():
+            yield block.decode("ascii")
+            continue
+        guess = codecs.getincrementaldecoder("utf-8")("replace").decode(block)
+        invalid = guess.count("\ufffd") - block.count("\ufffd".encode())
+        valid = len(guess) - len(guess.encode("ascii", "ignore")) - invalid
+        encoding, errors = ("cp1252", "replace") if invalid > valid else ("utf-8", _MIXED)
+        yield from codecs.iterdecode(chain([block], blocks), encoding, errors)
 
 
 def _encoding(sample: bytes) -> str:

@@ -29,7 +29,7 @@ Corpus = Iterable[tuple[str, str]]
 class Rules:
     """What makes an entry. A ratio is its rate in model text over its rate in human text."""
 
-    word_ratio: float = 8
+    word_ratio: float = 7
     trigram_ratio: float = 6
     model_share: float = 0.4
     prompts: int = 8

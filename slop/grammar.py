@@ -17,7 +17,7 @@ AUXILIARIES = (BE - {"be", "been", "being"}) | DO | HAVE | (MODALS - {"need", "d
 INDEFINITE = word_set("a an something someone somewhere another")
 DETERMINERS = INDEFINITE | word_set("the my your his her its our their this these those some any one")
 PREPOSITIONS = word_set(
-    "about across against along among around as at because behind beneath between by despite for from in "
+    "about across against along among around as at because behind beneath between by despite due for from in "
     "inside into like of on onto out over through to toward towards under upon via with within"
 )
 # Words that open a subordinate or relative clause, whose verb says nothing about the phrase before it.
@@ -93,7 +93,10 @@ def is_clause(words: list[str]) -> bool:
             return words[0] in PREPOSITIONS and not any(w in DETERMINERS for w in words[:at])
         if word in RELATIVES or word in SUBORDINATORS:
             return False
-        if before in DETERMINERS - {"this", "these", "those", "something", "someone"} or before == "to":
+        if before in DETERMINERS - {"this", "these", "those", "something", "someone"} or before in (
+            "to",
+            "be",
+        ):
             continue
         if word in AUXILIARIES or word.endswith("n't"):
             return True

@@ -28,5 +28,5 @@ def require_english(*, words: int, english: int, foreign: int, other_script: int
     """Refuse a text that is empty, or of which more than about a third is not English."""
     if not words and not other_script:
         raise SlopError("The text is empty: it has no words to score.")
-    if other_script > 2 * words or english < words / 4 or foreign > max(english / 4, 1):
+    if other_script >= 2 * words or english < words / 4 or foreign > min(english / 4 + 2, english):
         raise SlopError("The text does not look like English, the only language that the slop score covers.")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from slop.hashed import Counts, GroupCounter, HashSet, ngrams
 from slop.repetition import Premise, content_words
-from slop.text import Hashes, Indices, Text, as_text, letters
+from slop.text import Hashes, Indices, Text, as_text
 from slop.vocabulary import set_of, usual_rates
 
 _RARE_PER_MILLION = 3.0
@@ -97,13 +97,17 @@ def _words(text: Text) -> Items:
 
 
 def _names(text: Text) -> Items:
-    """Words with a capital, but not in capitals, in the middle of a sentence."""
-    folded = text.folded
-    at = (
-        (folded[text.starts] < ord("a")) & (text.starts > 1) & (folded[text.ends - 1] >= ord("a"))
-    ).nonzero()[0]
-    before = folded[text.starts[at] - 2]
-    at = at[(folded[text.starts[at] - 1] == ord(" ")) & (letters(before) | (before == ord(",")))]
+    """Capitalised words that follow a lower-case word or a title, outside headings."""
+    folded, starts = text.folded, text.starts
+    capital = folded[starts] < ord("a")
+    at = (capital & (folded.take(starts + 1, mode="clip") >= ord("a")))[1:].nonzero()[0] + 1
+    gap = starts[at] - text.ends[at - 1]
+    follows_word = ~capital[at - 1] & ((gap == 1) | (folded[text.ends[at - 1]] == ord(",")))
+    follows_title = set_of("not_names").mask(text.ids[at - 1])
+    line_starts = np.append(0, (folded == ord("\n")).nonzero()[0] + 1)
+    line_opens = folded[line_starts[line_starts.searchsorted(starts[at], side="right") - 1]]
+    in_prose = (line_opens != ord("#")) & (line_opens != ord("*"))
+    at = at[(follows_word | follows_title) & (gap <= 2) & (folded[starts[at] - 1] == ord(" ")) & in_prose]
     return text.stems[at], at, at
 
 

@@ -47,7 +47,7 @@ def _folding() -> Bytes:
     return table
 
 
-def letters(folded: Bytes) -> Mask:
+def _letters(folded: Bytes) -> Mask:
     return (folded | np.uint8(32)) - np.uint8(97) < 26
 
 
@@ -67,7 +67,7 @@ class Text:
         codes = np.frombuffer(raw.encode("utf-32-le", "surrogatepass"), dtype="<u4")
         self.folded: Bytes = _folding().take(codes, mode="clip")
         inside = np.zeros(len(raw) + 2, dtype=np.bool_)
-        inside[1:-1] = letters(self.folded)
+        inside[1:-1] = _letters(self.folded)
         apostrophes = self.folded == ord("'")
         inner = apostrophes & inside[:-2] & inside[2:]
         inside[1:-1] |= inner

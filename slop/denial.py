@@ -1,0 +1,93 @@
+"""Finds each negation in plain text, and reads what it denies and of what."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from slop import grammar as g
+from slop.hashed import HashSet
+from slop.plain import Plain
+from slop.text import Text
+
+_NEGATIONS = g.word_set(
+    "not never longer isn't aren't wasn't weren't ain't don't doesn't didn't hasn't haven't hadn't "
+    "won't wouldn't shouldn't"
+)
+_REACH = 200
+_STOP = re.compile(r"[.!?;:#]")
+SEGMENT = re.compile(r' ?"?[^,.!?;:#"()]{1,120}')
+
+
+class Denial(NamedTuple):
+    """A negation: `verb` is "be", "do", "other" or "none", and `lead` is the words before it.
+
+    What it denies lies between `start` and `stop`, opens with `head`, and is `limited` after "not just".
+    """
+
+    verb: str
+    subject: str
+    lead: list[str]
+    start: int
+    stop: int
+    limited: bool
+    head: str
+
+
+@cache
+def _negations() -> HashSet:
+    return HashSet.of(_NEGATIONS)
+
+
+def negations(text: Text, plain: Plain) -> Iterator[tuple[int, int]]:
+    """The span of each negating word in `plain.chars`."""
+    at = _negations().find(text.ids)
+    starts, ends = (plain.offsets.searchsorted(edges[at]).tolist() for edges in (text.starts, text.ends))
+    return zip(starts, ends, strict=True)
+
+
+def phrase_at(chars: str, at: int) -> list[str]:
+    """The words from `at` to the next punctuation."""
+    match = SEGMENT.match(chars, at)
+    return match[0].replace("-", " ").replace('"', "").split() if match else []
+
+
+def read_denial(chars: str, start: int, end: int) -> Denial | None:
+    words = phrase_at(chars, end) if chars[end : end + 1] == " " else []
+    if not words or (words[0] == "only" and chars[start:end] != "longer"):
+        return None
+    head = g.without_adverbs(words)[0]
+    if head == "not":
+        return None
+    negation = chars[start:end]
+    before = chars[max(start - 60, 0) : start]
+    before = before[max(map(before.rfind, '.!?;:"#-')) + 1 :]
+    lead = before.replace(",", " , ").split()
+    if negation == "longer" and (not lead or lead.pop() != "no"):
+        return None
+    if negation.endswith("n't"):
+        lead.append("is" if negation == "ain't" else negation[:-3])
+    while lead and lead[-1] in g.ADVERBS:
+        lead.pop()
+    last = lead.pop() if lead else ""
+    subject, _, clitic = last.partition("'")
+    if last in g.BE or clitic in ("s", "re", "m"):
+        verb = "be"
+    elif last in g.DO:
+        verb = "do"
+    elif last in g.HAVE or last in g.MODALS or clitic:
+        verb = "be" if head in ("be", "been") else "other"
+    else:
+        verb = "do" if negation == "longer" and last in g.SUBJECTS else "none"
+    if verb == "none" or last in g.SUBJECTS:
+        lead += [last] * bool(last)
+    elif not clitic:
+        subject = next((word for word in reversed(lead) if word not in g.ADVERBS), "")
+    if negation == "never" and verb != "be" and head not in g.PREPOSITIONS:
+        return None
+    if head in ("be", "been") and len(words) > 1:
+        words = words[words.index(head) + 1 :] or words
+        head = g.without_adverbs(words)[0]
+    stop = _STOP.search(chars, end, end + _REACH)
+    reach = stop.start() if stop else min(end + _REACH, len(chars))
+    return Denial(verb, subject, lead, end, reach, words[0] in g.LIMITERS, head)
