@@ -68,7 +68,6 @@ class Draft(ABC):
         content = _join(self._text)
         text, inline = split_reasoning(content)
         apart = _join(self._reasoning)
-        ignored = tables()["ignored"].get(self._server, ())
         cost = self._usage.get("cost")
         return Reply(
             text=text,
@@ -78,10 +77,18 @@ class Draft(ABC):
             native_stop=self._native_stop or self._finish,
             served_model=self._model if isinstance(self._model, str) else None,
             sent=plan.fields if plan else {},
-            dropped=(*plan.dropped, *(name for name in ignored if name in plan.fields)) if plan else (),
+            dropped=(*plan.dropped, *self._ignored(plan, text)) if plan else (),
             usage=self._usage_or_estimate(plan, apart + content),
             billed_usd=cost + self._upstream_cost() if isinstance(cost, int | float) and cost >= 0 else None,
         )
+
+    def _ignored(self, plan: Plan, text: str) -> list[str]:
+        """Settings that were sent and accepted, to no effect."""
+        ignored = [name for name in tables()["ignored"].get(self._server, ()) if name in plan.fields]
+        written = text.strip() and self.stop in ("end", "length")
+        if plan.request.schema is not None and written and not text.lstrip().startswith(("{", "[")):
+            ignored.append("schema")
+        return ignored
 
     def _usage_or_estimate(self, plan: Plan | None, written: str) -> Usage:
         usage = self._counted()

@@ -125,7 +125,7 @@ def _price_above(tokens: int, rates: list[Any], name: str) -> Price:
         return float(reached[-1] if reached else getattr(rate, "base", rate))
 
     plain = at(rates[0])
-    write = at(rates[3], plain)
+    write = max(plain, at(rates[3]))  # Some listings give only the surcharge.
     hour = at(rates[4], plain * WRITE_HOUR_FACTOR if "claude" in name else write)
     return Price(plain, at(rates[1]), at(rates[2], plain), write, hour)
 

@@ -35,6 +35,7 @@ def test_a_broken_stream_keeps_what_may_be_billed(server, client_for, path, name
     assert error.partial.usage.estimated
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["hang", "pings"])
 def test_a_server_that_writes_nothing_times_out(server, client_for, path, name):
     server.fault = lambda request: name

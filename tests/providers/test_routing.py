@@ -150,6 +150,7 @@ def test_a_role_endpoint_on_a_vendor_gets_its_dialect(url, vendor, dropped):
     assert connect(model, "test", url, 1).settings_for(Request((), Sampler(min_p=0.1)))[1] == dropped
 
 
+@pytest.mark.slow
 def test_connecting_loads_no_sdk():
     code = (
         "import sys; from longform.providers import prices, tokens, routing as r\n"

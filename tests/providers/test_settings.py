@@ -132,7 +132,10 @@ def test_an_extra_field_cannot_change_the_model_or_the_limit(server, client):
 
 
 def test_a_schema_is_sent_and_never_dropped(server, client):
-    assert '"Pacing": 1' in client.once(schema=SCHEMA).text
+    reply = client.once(schema=SCHEMA)
+    assert ('"Pacing": 1' in reply.text, reply.dropped) == (True, ())
+    server.reply = lambda request: "Pacing: 12"
+    assert client.once(schema=SCHEMA).dropped == ("schema",)
     server.refuses = ("response_format", "output_config")
     assert client.error(schema=SCHEMA).fault == "fatal"
 

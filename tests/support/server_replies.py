@@ -31,7 +31,7 @@ _WHAT = ["ledger", "rope", "kettle", "ticket", "coat", "ladder", "letter", "bask
 _NEAR = ["behind", "under", "beside", "outside", "above", "near", "inside"]
 _PLACE = ["mill", "station", "kitchen", "bridge", "chapel", "orchard", "harbour", "school", "bakery"]
 _WHEN = ["before noon", "that winter", "after supper", "on Tuesday", "at low tide", "once more", "in a hurry"]
-_ASKED_WORDS = re.compile(r"\bWrite\b[^.]*?(\d[\d,]*)[ -]words?\b", re.IGNORECASE)
+_ASKED_WORDS = re.compile(r"\bWrite\b[^.]*?(\d[\d,]*)[ -]words?\b")
 _SCORE_LINE = re.compile(r"^(.+): <score>$", re.MULTILINE)
 _ASKS_FOR_SCORES = re.compile(r"\bscores?\b", re.IGNORECASE)
 
