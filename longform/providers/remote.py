@@ -7,6 +7,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -119,6 +120,7 @@ class RemoteProvider(ABC):
                 timeout=timeout,
                 # Idle connections are let go just before the five seconds after which many servers do.
                 limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=4),
+                verify=_certificates(),
                 follow_redirects=False,  # A redirect could carry the key or the story elsewhere.
                 trust_env=urlsplit(self.address).hostname not in ("localhost", "127.0.0.1", "::1"),
                 event_hooks={"request": [identify]},
@@ -222,6 +224,12 @@ class RemoteProvider(ABC):
                 "transient", f"{self.model.name} wrote nothing for {self._timeout:g} seconds."
             )
         return ProviderError("transient", f"The connection to {self.model.name} dropped ({detail}).")
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Loading them is most of the cost of a client."""
+    return httpx2.create_ssl_context()
 
 
 def _problem(error: Exception) -> Exception | None:
