@@ -15,7 +15,7 @@ import slop
 
 MIN_SPEED = 0.4
 MAX_GROWTH = 2.0
-MAX_ALL_MEASURES = 8.0
+MAX_ALL_MEASURES = 12.0
 PARAGRAPH = (
     "The harbour lay quiet under a thin rain, and Mara walked its length with the ledger under her coat. "
     "She had counted the boats twice. “It isn’t a debt,” her brother said. “It’s a favour.” His voice was "

@@ -71,7 +71,7 @@ def contrasts(text: Text, plain: Plain) -> list[tuple[int, int]]:
 
 
 def _joined(chars: str, denial: Denial) -> int | None:
-    """As in "not a map, but a dare": what follows "but" is a phrase that could stand where the denied one does."""
+    """As in "not a map, but a dare": the phrase after "but" could stand where the denied one does."""
     but = _BUT.search(chars, denial.start, denial.stop)
     if not but or denial.head == "help":
         return None

@@ -16,7 +16,7 @@ _NEGATIONS = g.word_set(
 )
 _REACH = 200
 _STOP = re.compile(r"[.!?;:#]")
-SEGMENT = re.compile(r' ?"?[^,.!?;:#"()]{1,120}')
+SEGMENT = re.compile(r' ?"?[^,.!?;:#"()]{1,120}(?![a-z])')
 
 
 class Denial(NamedTuple):

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -68,11 +69,22 @@ def _bytes(path: str) -> Iterator[bytes]:
 
 def read(path: str) -> tuple[bool, Iterator[str]]:
     """Whether the file is JSONL, by its name or how it opens, and its text in blocks."""
-    blocks = decode_stream(_bytes(path))
+    blocks = map(_composed, decode_stream(_bytes(path)))
     first = next(blocks)
     if _ARRAY.match(first):
         raise SlopError("This is a JSON list. Convert it to JSONL, one record a line: jq -c '.[]'")
-    return _suffix(path) in _JSONL_SUFFIXES or bool(_OBJECT.match(first)), chain([first], blocks)
+    return _suffix(path) in _JSONL_SUFFIXES or _looks_like_jsonl(first), chain([first], blocks)
+
+
+def _looks_like_jsonl(opening: str) -> bool:
+    """It opens with an object, or most of its first lines do, as under a title or a comment."""
+    objects = [bool(_OBJECT.match(line)) for line in opening.split("\n", 20)[:20] if line.strip()]
+    return bool(_OBJECT.match(opening)) or sum(objects) > len(objects) / 2
+
+
+def _composed(text: str) -> str:
+    """Join accents to their letters, where they were saved apart and would split a word."""
+    return unicodedata.normalize("NFC", text)
 
 
 def lines(blocks: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -116,4 +128,4 @@ def text_of(record: dict[str, Any], field: str) -> str:
         ) from None
     if not isinstance(value, str | None):
         raise SlopError(f"The field {field!r} is not a string. Choose another with --field.")
-    return value or ""
+    return _composed(value or "")

@@ -108,6 +108,17 @@ def test_a_bad_file_is_explained_and_does_not_stop_the_others(run, tmp_path, con
     assert cause in err
 
 
+def test_accents_saved_apart_from_their_letters_change_nothing(run):
+    composed, apart = "the na\u00efve tapestry", "the nai\u0308ve tapestry"
+    expected = run("score", stdin=composed.encode())
+    assert run("score", stdin=apart.encode()) == run("score", stdin=jsonl({"text": apart})) == expected
+
+
+def test_jsonl_under_a_comment_is_not_scored_as_prose(run):
+    _, out, err = run("score", "--format", "json", stdin=b"# export\n" + jsonl({"text": CLEAN}) * 2)
+    assert (json.loads(out)[0]["words"], "line 1" in err) == (28, True)
+
+
 def test_the_table_ends_with_the_total(run):
     assert run("score", "a.txt", "a.txt")[1].splitlines()[-1].split()[1] == "30"
 
