@@ -21,6 +21,7 @@ from longform.results.models import (
     TextMeasures,
 )
 from longform.results.notes import carries_no_signal, notes
+from longform.results.reference import reference
 from longform.results.spending import spending
 from longform.results.text import Measured, RunText, mean, pooled
 from longform.store.locate import short_name
@@ -38,6 +39,7 @@ def summarise(judged: JudgedRun) -> RunResult:
     text, spent = RunText(judged.stories), spending(judged.folder)
     style = TextMeasures(**pooled(text.finished))
 
+    theirs = reference(judged)
     no_signal = carries_no_signal(judging)
     fall = degradation(matrix, groups)
     if no_signal:
@@ -66,6 +68,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         pipeline=(run.pipeline or {}).get("name"),
         score=mean(scores),
         ci=mean_interval(scores, groups),
+        reference_score=theirs.score if theirs else None,
         stories=story_counts(judged),
         chapters=chapters,
         degradation=fall,
@@ -81,7 +84,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         failures=_failures(judged),
         panel=[_member(member, judged, width) for member in judged.members],
         no_signal=no_signal,
-        notes=notes(judged, spent, text),
+        notes=[*([theirs.note] if theirs else []), *notes(judged, spent, text)],
         story_results=story_results(judged.stories, text),
     )
 

@@ -16,14 +16,14 @@ def continue_run(folder: RunFolder, wanted: Run) -> tuple[Run, list[Premise]]:
     if not folder.exists():
         return wanted, list(wanted.premises)
     stored = folder.run()
-    if not _holds_work(folder):
+    if not holds_work(folder):
         return wanted, list(wanted.premises)  # A first try that bought nothing pins nothing.
     if differences := _differences(stored, wanted):
         raise InputError(
             f"Run {folder.name} was made with other settings: {'; '.join(differences)}. "
             "Use the same settings to resume it, or add --run-id NAME to start a separate run."
         )
-    asked = _match_premises(folder.name, stored.premises, wanted.premises)
+    asked = match_premises(folder.name, stored.premises, wanted.premises)
     known = {premise.id for premise in stored.premises}
     limits = stored.token_limits
     changes = {
@@ -34,7 +34,7 @@ def continue_run(folder: RunFolder, wanted: Run) -> tuple[Run, list[Premise]]:
     return stored.model_copy(update=changes), asked
 
 
-def _holds_work(folder: RunFolder) -> bool:
+def holds_work(folder: RunFolder) -> bool:
     return (
         (folder.path / "texts").is_dir()
         or bool(folder.open_batches())
@@ -65,7 +65,7 @@ def _changed(was: dict[str, Any], now: dict[str, Any], owner: str = "") -> list[
     return found
 
 
-def _match_premises(run: str, stored: Sequence[Premise], wanted: Sequence[Premise]) -> list[Premise]:
+def match_premises(run: str, stored: Sequence[Premise], wanted: Sequence[Premise]) -> list[Premise]:
     """Premises are matched by text, so reordering a file pays for nothing again."""
     by_id = {premise.id: premise for premise in stored}
     by_text = {_wording(premise): premise for premise in stored}

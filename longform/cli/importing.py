@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from longform.cli.flags import Format, FormatFlag, RunsDir
+
+if TYPE_CHECKING:
+    from longform.formats.eqbench_import import ImportedRun
+
+
+def import_files(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Runs files, or manuscripts.")],
+    run_id: Annotated[str | None, typer.Option(help="Put this id in front of the runs' names.")] = None,
+    runs_dir: RunsDir = Path("runs"),
+    form: FormatFlag = Format.text,
+) -> None:
+    """Read EQ-Bench runs files, or manuscripts, into runs. The files are never changed."""
+    import asyncio
+
+    from longform.formats.eqbench_import import import_runs_file
+    from longform.report import terminal
+
+    runs = [run for path in paths for run in asyncio.run(import_runs_file(path, runs_dir, run_id))]
+    if form is Format.json:
+        print(terminal.as_json(runs))
+    else:
+        _show(runs)
+
+
+def _show(runs: "list[ImportedRun]") -> None:
+    from longform.report import terminal
+
+    def cells(run: "ImportedRun") -> list[str]:
+        stories = run.stories
+        gaps = {
+            "writer failed": stories.writer_failed,
+            "judge failed": stories.judge_failed,
+            "unfinished": stories.unfinished,
+        }
+        return [
+            run.run,
+            run.status,
+            *("-" if score is None else f"{score:.1f}" for score in (run.score, run.reference_score)),
+            f"{stories.scored}/{stories.total}",
+            ", ".join(f"{count} {gap}" for gap, count in gaps.items() if count),
+        ]
+
+    terminal.show(
+        terminal.table(["Run", "", "Score", "Reference", "Scored", "Gaps"], map(cells, runs), left=(0, 1, 5)),
+        *(f"{run.run}: {note}" for run in runs for note in run.notes),
+    )

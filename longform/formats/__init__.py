@@ -1,0 +1,1 @@
+"""Other people's files: EQ-Bench, benchmarks and manuscripts."""
