@@ -1,6 +1,7 @@
 """A run's stories with the verdicts of one judging."""
 
 import statistics
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -50,6 +51,21 @@ class JudgedRun:
         """Every finished story is fully judged, and there is at least one."""
         return 0 < len(self.scored) == sum(judged.story.complete for judged in self.stories)
 
+    @property
+    def criteria(self) -> list[str]:
+        """The criteria that can be averaged over stories. Those drawn up for one premise cannot."""
+        marked = [[name for v in story.verdicts.values() for name in v.criteria] for story in self.scored]
+        names = dict.fromkeys(name for own in marked for name in own)
+        if not any(view.judging and view.judging.guides for view in (self, *self.members)):
+            return list(names)
+        everywhere = set(names).intersection(*marked)
+        return [name for name in names if name in everywhere]
+
+    def guide(self, story: JudgedStory) -> list[object]:
+        """What this story's premise, unlike the others, was judged against."""
+        judgings = [view.judging for view in self.members or [self] if view.judging]
+        return [judging.guides.get(story.story.premise.id) for judging in judgings]
+
     def find(self, name: str) -> JudgedStory:
         """A story by its id; or the first with this premise id or title."""
         for label in map(attrgetter, ("id", "premise.id", "premise.title")):
@@ -73,13 +89,21 @@ def load_judged(folder: RunFolder, judging: str | None = None) -> JudgedRun:
 
 
 def load_several(folders: Sequence[RunFolder], judging: str | None = None) -> Iterator[JudgedRun]:
-    """One at a time: the named judging; else the newest complete one that all share; else each run's own."""
-    shared = [] if judging or len(folders) == 1 else _shared_terms(folders)
-    chosen = shared[0] if shared else None
+    """One at a time: the named judging; else the newest complete one that most share; else each run's own."""
+    if judging or len(folders) == 1:
+        yield from (load_judged(folder, judging) for folder in folders)
+        return
+    held = [{terms(one): one.created for one in folder.judgings()} for folder in folders]
+
+    def complete(key: str) -> bool:
+        return all(_on_terms(f, key).complete for f, own in zip(folders, held, strict=True) if key in own)
+
+    shared = _most_shared(held)
+    chosen = shared[0] if shared else ""
     if len(shared) > 1:
-        chosen = next((key for key in shared if all(_on_terms(f, key).complete for f in folders)), chosen)
-    for folder in folders:
-        yield _on_terms(folder, chosen) if chosen else load_judged(folder, judging)
+        chosen = next(filter(complete, shared), chosen)
+    for folder, own in zip(folders, held, strict=True):
+        yield _on_terms(folder, chosen) if chosen in own else load_judged(folder)
 
 
 def _on_terms(folder: RunFolder, key: str) -> JudgedRun:
@@ -87,16 +111,22 @@ def _on_terms(folder: RunFolder, key: str) -> JudgedRun:
 
 
 def terms(judging: Judging) -> str:
-    """Equal for judgings whose scores can be compared. One judge is the same by any route."""
-    judge = judging.judge.fingerprint or judging.judge.name.rpartition("/")[2].replace(".", "-").lower()
-    return digest(judge, judging.rubric_hash, judging.sampler.model_dump(exclude_defaults=True))
+    """Equal for judgings whose scores can be compared."""
+    settings = judging.sampler.model_dump(exclude_defaults=True)
+    return digest(judge_key(judging), judging.rubric_hash, settings, judging.judge.provider == "imported")
 
 
-def _shared_terms(folders: Sequence[RunFolder]) -> list[str]:
-    """The `terms` that every run has been judged on, newest first."""
-    found = [{terms(judging): judging.created for judging in folder.judgings()} for folder in folders]
-    shared = set.intersection(*map(set, found))
-    return sorted(shared, key=lambda key: max(created[key] for created in found), reverse=True)
+def judge_key(judging: Judging) -> str:
+    """One judge is the same by any route."""
+    return judging.judge.fingerprint or judging.judge.name.rpartition("/")[2].replace(".", "-").lower()
+
+
+def _most_shared(held: Sequence[dict[str, str]]) -> list[str]:
+    """The `terms` that the most runs (two or more) have been judged on, newest first."""
+    counts = Counter(key for own in held for key in own)
+    most = max([2, *counts.values()])
+    shared = [key for key, count in counts.items() if count == most]
+    return sorted(shared, key=lambda key: max(own.get(key, "") for own in held), reverse=True)
 
 
 def _best_of(folder: RunFolder, judgings: Sequence[Judging]) -> JudgedRun:

@@ -134,6 +134,17 @@ class JudgeResult(Record):
     chapters: list[float | None]
 
 
+class Figures(Record):
+    """A run's scores on some of its premises."""
+
+    score: float | None
+    ci: Interval | None
+    premises: int
+    stories: int
+    chapters: list[float | None]
+    degradation: Degradation
+
+
 class RunResult(Record):
     run: str
     created: str
@@ -148,6 +159,12 @@ class RunResult(Record):
     score: float | None
     ci: Interval | None
     reference_score: float | None = None
+    rank: int | None = None
+    """Only in a report of several runs."""
+    rank_range: tuple[int, int] | None = None
+    unranked_reason: str | None = None
+    ranked: Figures | None = None
+    """What `rank` rests on: the premises that all the ranked runs have in common."""
     stories: StoryCounts
     chapters: list[ChapterResult]
     degradation: Degradation
