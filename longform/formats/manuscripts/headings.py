@@ -1,0 +1,114 @@
+"""Which lines look like headings, each judged on its own."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from longform.formats.manuscripts.document import Document, Line
+from longform.formats.manuscripts.numerals import HAN_NUMBER, NUMBER, kind_of, value_of
+
+Kind = Literal["chapter", "number", "part", "extra", "matter", "title"]
+"""`Chapter 4`; `IV.`; `Book Two`; `Prologue`; `Acknowledgements`; any other heading."""
+
+_CHAPTER = (
+    r"chapter|chap\.?|ch\.?|stave|episode|kapitel|chapitre|cap[ií]tulo|capitolo|hoofdstuk|rozdział|глава"
+)
+_PART = r"part|book|volume|vol\.|act|section|canto|letter|day|teil|buch|partie|livre|parte|libro|часть"
+_EXTRA = r"prolog(?:ue|o)?|epilog(?:ue|o)?|prólogo|[ée]p[ií]log(?:ue|o)|interlude|prelude|coda|пролог|эпилог"
+_MATTER = re.compile(
+    r"(?:table of )?contents|toc|(?:list of )?illustrations|(?:author's )?(?:preface|foreword|afterword)"
+    r"|introduction|dedication|epigraph|acknowledge?ments?|about the (?:author|publisher|book)s?|cover"
+    r"|(?:also|other books|more) by .*|praise for .*|(?:un)?copyright(?: page| notice)?|licen[cs]e|colophon"
+    r"|imprint|(?:half ?)?title ?page|(?:foot|end) ?notes|(?:author|transcriber|translator|editor)'?s'? notes?"
+    r"|notes|a note .*|appendix(?: \w{1,4})?|glossary|index|bibliography|synopsis|outline|read ?me|summary"
+    r"|dramatis personae|(?:cast of )?characters|(?:front|back) ?matter|inhalt(?:sverzeichnis)?|目录|目次"
+)
+_NUMBERED: tuple[tuple[Kind, re.Pattern[str]], ...] = tuple(
+    (kind, re.compile(rf"{pattern}(?P<rest>.*)", re.IGNORECASE))
+    for kind, pattern in dict[Kind, str](
+        chapter=rf"(?:(?:{_PART}) {NUMBER}\W{{1,4}}|\d{{1,3}}\. )?(?:{_CHAPTER})[ _#:-]{{0,3}}(?:the )?(?P<n>{NUMBER})",  # noqa: E501
+        part=rf"(?:{_PART}) (?:the )?(?P<n>{NUMBER})",
+        number=rf"(?:§ ?)?(?P<n>{NUMBER})",
+    ).items()
+)
+_NUMBER_FIRST = re.compile(rf"(?:the )?(?P<n>{NUMBER})\.? (?:chapter|kapitel)\b(?P<rest>.*)", re.IGNORECASE)
+_HAN = re.compile(
+    rf"[第제] ?(?P<n>{HAN_NUMBER}) ?(?P<unit>[章回話话장화卷部])(?:[\s:：、.].*|[^，。]{{0,20}})"
+)
+_NAMED_EXTRA = re.compile(
+    rf"(?:the )?(?P<name>{_EXTRA}|(?:last|final) chapter|chapter the last|序章|楔子|尾声|終章)\b(?P<rest>.*)",
+    re.IGNORECASE,
+)
+_SEPARATOR = re.compile(r"\s*[:.)\]|/·•–—-]|\s{2,}|\t")
+_DECORATION = "*_=~-–—•·#[]<>| \t\u3000"
+_LONGEST = 200
+
+
+@dataclass(frozen=True)
+class Heading:
+    at: int
+    """Its line's index."""
+    kind: Kind
+    text: str
+    level: int = 0
+    number: int | None = None
+    label: str = ""
+    """The kind of numeral, the word for a part, or the name of an extra."""
+    title: str = ""
+    """What follows the number."""
+
+
+def find_headings(document: Document) -> list[Heading]:
+    found: list[Heading] = []
+    before = ""
+    for at, line in enumerate(document.lines):
+        # In wrapped text, a line may begin with anything if the line before it ran on.
+        runs_on = document.wrapped and len(before) > 45 and (before[-1].isalpha() or before[-1] in ",;")
+        heading = classify(line, at) if line.level or (line.text and not runs_on) else None
+        if heading:
+            found.append(heading)
+        before = "" if heading else line.text
+    return found
+
+
+def undecorated(text: str) -> str:
+    return text.replace("**", "").strip(_DECORATION)
+
+
+def classify(line: Line, at: int = 0) -> Heading | None:
+    if len(line.text) > _LONGEST and not line.level:
+        return None
+    text, level = undecorated(line.text[: 2 * _LONGEST]), line.level
+    if han := _HAN.fullmatch(text):
+        return Heading(at, "part" if han["unit"] in "卷部" else "chapter", text, level, value_of(han["n"]))
+    for kind, pattern in (_NUMBERED[0], ("chapter", _NUMBER_FIRST), *_NUMBERED[1:]):
+        found = pattern.fullmatch(text)
+        if found and _is_title(found["rest"], bool(level), bare=kind == "number"):
+            label = text.split()[0].lower() if kind == "part" else kind_of(found["n"])
+            title = found["rest"].strip(f":.)/{_DECORATION}")
+            return Heading(at, kind, text, level, value_of(found["n"]), label, title)  # type: ignore[arg-type]
+    if (extra := _NAMED_EXTRA.fullmatch(text)) and _is_title(extra["rest"], bool(level)):
+        return Heading(at, "extra", text, level, None, extra["name"].lower(), extra["rest"].strip(":. "))
+    if _MATTER.fullmatch(text.lower().replace("’", "'").rstrip(":.")) and (level or not is_sentence(text)):
+        return Heading(at, "matter", text, level)
+    return Heading(at, "title", text, level) if level else None
+
+
+def _is_title(rest: str, marked: bool, bare: bool = False) -> bool:
+    """Whether what follows `Chapter two` is a title, and not the rest of a sentence."""
+    if not rest.strip(". "):
+        return True
+    if _SEPARATOR.match(rest):
+        return not (bare and not marked and (is_sentence(rest) or rest[1:2].isalnum()))
+    if bare:
+        return rest.isupper() and rest[0] == " " and not rest.endswith(("!", '"', "”"))
+    return marked or (rest[0] == " " and not rest[1].islower() and not is_sentence(rest))
+
+
+def is_sentence(text: str) -> bool:
+    """It ends as a sentence does, and is neither in capitals nor in title case."""
+    words = [word for word in text.split() if word[0].isalpha()]
+    small = sum(word[0].islower() for word in words)
+    return text.rstrip("\"”’'*_").endswith(tuple(".,;!?…")) and (
+        small >= len(words) / 2 > 0 or len(words) == 1
+    )

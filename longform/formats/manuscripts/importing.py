@@ -1,0 +1,133 @@
+"""Storing manuscripts as a run. A run's text never changes: a revised draft becomes a run of its own."""
+
+import itertools
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from longform.errors import InputError
+from longform.files import read_text
+from longform.formats.manuscripts.document import Manuscript
+from longform.formats.manuscripts.drafts import keep_verdicts
+from longform.formats.manuscripts.result import ImportedManuscripts, SplitChapter, SplitStory
+from longform.formats.manuscripts.sources import read_source, stem
+from longform.formats.manuscripts.split import Splitting
+from longform.hashing import digest
+from longform.messages import ModelId
+from longform.store.disk import now, safe_name
+from longform.store.folder import RunFolder
+from longform.store.records import GivenText, Run
+from longform.story import Failure, Premise, story_id
+from longform.words import count_words
+
+
+async def import_manuscripts(
+    paths: Sequence[Path | str],
+    runs_dir: Path,
+    *,
+    name: str | None = None,
+    pattern: str | None = None,
+    parts: int | None = None,
+    premise: str | None = None,
+    field: str = "text",
+) -> ImportedManuscripts:
+    """One run of all that the paths hold. `premise`, a text or a file, goes to stories that have none."""
+    if not paths:
+        raise InputError("Name a file or folder to import.")
+    how = Splitting.checked(pattern, parts)
+    sources = list(dict.fromkeys(map(Path, paths)))
+    manuscripts = [one for path in sources for one in read_source(path, field, how)]
+    premises = _premises(manuscripts, _premise_text(premise))
+    texts = [_given(one, story_id(p, 1)) for one, p in zip(manuscripts, premises, strict=True)]
+    # Of the content alone, so that a file is the same under another name or in another encoding.
+    content = digest(
+        [(p.text, t.model_dump(exclude={"story"})) for p, t in zip(premises, texts, strict=True)]
+    )
+    base = name or stem(sources[0]) + (f"-and-{len(sources) - 1}-more" if sources[1:] else "")
+    drafts: list[RunFolder] = []
+    for number in itertools.count(1):
+        folder = RunFolder(runs_dir / safe_name(base if number == 1 else f"{base}-{number}"))
+        async with folder.lock():
+            stored = folder.run() if folder.exists() else None
+            if stored and stored.details.get("content") != content:
+                if stored.kind == "manuscripts":
+                    drafts.append(folder)
+                elif name and number == 1:
+                    raise InputError(
+                        f"{folder.path} holds a run of {stored.writer.name}. Give another --name."
+                    )
+                continue
+            run = stored or Run(
+                created=now(),
+                kind="manuscripts",
+                writer=ModelId(provider="imported", name=folder.name),
+                pipeline=None,
+                premises=tuple(premises),
+                details={"files": [path.name for path in sources], "content": content},
+            )
+            ids = [story_id(one, 1) for one in run.premises]
+            for story, text in zip(ids, texts, strict=True):
+                if folder.given_text(story) != (text := text.model_copy(update={"story": story})):
+                    folder.save_given_text(text)
+            kept = 0
+            if not stored:
+                kept = keep_verdicts(folder, run, drafts)
+                folder.save_run(run)  # Last, so that an import that was cut short is no run.
+        return ImportedManuscripts(
+            run=folder.name,
+            new=not stored,
+            earlier_draft=drafts[-1].name if drafts else None,
+            kept_verdicts=kept,
+            stories=[_shown(one, story) for one, story in zip(manuscripts, ids, strict=True)],
+        )
+    raise AssertionError("unreachable")
+
+
+def _premise_text(premise: str | None) -> str:
+    text = (premise or "").strip()
+    names_a_file = text.lower().endswith((".txt", ".md")) and " " not in text
+    return read_text(Path(text)).strip() if names_a_file or os.path.isfile(text) else text
+
+
+def _premises(manuscripts: Sequence[Manuscript], usual: str) -> list[Premise]:
+    found: dict[str, Premise] = {}
+    # An exported story's id ends in its iteration, which would otherwise be added a second time.
+    exported = all(one.id.endswith(".1") for one in manuscripts)
+    for place, one in enumerate(manuscripts, 1):
+        name = (one.id.removesuffix(".1") if exported else one.id) or str(place)
+        while name in found:
+            name = f"{name}-{place}"
+        found[name] = Premise(id=name, text=one.premise or usual, title=one.title)
+    return list(found.values())
+
+
+def _given(manuscript: Manuscript, story: str) -> GivenText:
+    """A story that came empty or unfinished stays in the count, as one that its writer failed."""
+    expected = max(len(manuscript.chapters), manuscript.expected_chapters, 1)
+    unfinished = len(manuscript.chapters) < expected
+    return GivenText(
+        story=story,
+        chapters=tuple(manuscript.chapters),
+        expected_chapters=expected,
+        plan=manuscript.plan,
+        profiles=manuscript.profiles,
+        failure=Failure("empty", "The imported story is empty or unfinished.") if unfinished else None,
+    )
+
+
+def _shown(manuscript: Manuscript, story: str) -> SplitStory:
+    chapters = [
+        SplitChapter(
+            chapter=n, title=c.title, words=count_words(c.text), opening=" ".join(c.text[:50].split())
+        )
+        for n, c in enumerate(manuscript.chapters, 1)
+    ]
+    unfinished = len(chapters) < max(manuscript.expected_chapters, 1)
+    return SplitStory(
+        story=story,
+        title=manuscript.title,
+        split_by=manuscript.split_by,
+        words=sum(chapter.words for chapter in chapters),
+        chapters=chapters,
+        notes=manuscript.notes + ["It is empty or unfinished, so it will not be scored."] * unfinished,
+    )
