@@ -61,8 +61,9 @@ class Request:
     max_tokens: int = 16_000
     form: tuple[Choice, ...] = ()
     """The reply's layout, for providers that can force one token by token (`hf`). Others ignore it."""
-    cache: Literal["none", "conversation", "prefix"] = "none"
-    """`conversation`: the next request extends this one. `prefix`: others share its start."""
+    cache: Literal["none", "conversation", "ending", "prefix"] = "none"
+    """`conversation`: the next request extends this one. `ending`: a conversation's last request.
+    `prefix`: others share its start."""
     cache_breaks: tuple[int, ...] = ()
     """For `prefix`: offsets in the last message at which shared parts end, widest sharing first."""
     cache_group: str = ""

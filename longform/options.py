@@ -131,9 +131,7 @@ class EqBenchOptions(Record):
     model_config = ConfigDict(defer_build=True)
 
     data_dir: Path | None = option(None, "Take premises, turns and rubric from an EQ-Bench data folder.")
-    runs_file: Path | None = option(
-        None, "Resume from this EQ-Bench runs file, and write the run back to it."
-    )
+    runs_file: Path | None = option(None, "Resume from this EQ-Bench runs file, and write back to it.")
     save_interval: int | None = option(None, "Accepted for EQ-Bench's sake; every call is saved at once.")
 
 

@@ -151,7 +151,7 @@ class Caller:
             request = dataclasses.replace(request, cache="none", cache_breaks=())
         if self.seat.batched:
             # A round can outlast the five minutes for which a cache entry is otherwise kept.
-            request = dataclasses.replace(request, cache_hour=request.cache == "conversation")
+            request = dataclasses.replace(request, cache_hour=request.cache in ("conversation", "ending"))
             async with self._reserving(request) as paid:
                 paid.append(await self.batcher.fetch(self._blank(question), request))
                 return paid[0]

@@ -61,6 +61,7 @@ class Wording(Record):
     premise: Annotated[str, placeholders(*_STORY)] = ""
     plan: Annotated[str, placeholders(*_STORY)] = ""
     profiles: Annotated[str, placeholders(*_STORY)] = ""
+    chapter_brief: Annotated[str, placeholders(*_STORY, "answer")] = ""
     chapter: Annotated[str, placeholders(*_STORY, "chapter_number", "answer", required=["chapter_text"])]
     story: Annotated[str, placeholders(*_STORY, "answer", required=["full_story"])]
     story_chapter: Annotated[str, placeholders("chapter_number", required=["chapter_text"])]

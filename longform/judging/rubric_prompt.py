@@ -28,7 +28,7 @@ def chapter_prompt(rubric: Rubric, story: Story, number: int, as_json: bool = Fa
     context = _context(
         (wording.premise, story.premise.text), (wording.plan, story.plan), (wording.profiles, story.profiles)
     )
-    return _join(rubric.instructions, context, wording.chapter, values)
+    return _join(rubric.instructions, context + wording.chapter_brief, wording.chapter, values)
 
 
 def story_prompt(rubric: Rubric, story: Story, as_json: bool = False) -> Prompt:

@@ -15,6 +15,9 @@ def marked_messages(request: Request, style: str) -> list[dict[str, Any]]:
         return messages
     if request.cache == "conversation":
         target, breaks = messages[-1], [len(messages[-1]["content"])]
+    elif request.cache == "ending" and len(messages) > 2:
+        # Read what the turn before wrote, and pay to write nothing more.
+        target, breaks = messages[-3], [len(messages[-3]["content"])]
     elif request.cache_breaks or len(messages) == 1:
         target, breaks = messages[-1], sorted(request.cache_breaks)[:MAX_BREAKPOINTS]
     else:

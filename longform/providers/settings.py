@@ -215,6 +215,6 @@ def _cache_fields(request: Request, style: str) -> dict[str, Any]:
         # Hashed, since the key has a length limit and a group's name may say something about the user.
         group = request.cache_group or request.messages[0].content[:1000]
         fields["prompt_cache_key"] = hashlib.sha256(group.encode(errors="replace")).hexdigest()[:32]
-    if style == "breakpoint" and request.cache != "conversation":
+    if style == "breakpoint" and request.cache not in ("conversation", "ending"):
         fields["prompt_cache_options"] = {"mode": "explicit"}  # No surcharge on text that nobody will reread.
     return fields

@@ -61,7 +61,7 @@ class Conversation:
             messages=(*self._opening, *turns, Message(role="user", content=prompt)),
             sampler=self._sampler,
             max_tokens=max_tokens,
-            cache="conversation" if len(self._prompts) > 1 else "none",
+            cache="conversation" if self.turns_left > 1 else "ending" if kept else "none",
             cache_group=digest(self.story.id, self.story.premise.text),
         )
         name = (

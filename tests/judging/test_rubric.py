@@ -83,13 +83,13 @@ def test_shared_parts_come_first_and_end_at_the_cache_breaks():
     assert re.findall("[A-Z]{4,}", first.text[for_all:for_story]) == ["PREMISE", "PLAN", "PROFILES"]
     assert re.findall("[A-Z]{4,}", second.text[for_story:]) == ["SECOND"]
     assert re.findall("[A-Z]{4,}", story_prompt(RUBRIC, story()).text) == ["PREMISE", "FIRST", "SECOND"]
-    assert first.text.endswith("\n".join(f"{name}: <score>" for name in NAMES))
+    assert "\n".join(f"{name}: <score>" for name in NAMES) in first.text[: first.cache_breaks[-1]]
 
 
 def test_a_manuscript_is_asked_nothing_about_a_plan_or_premise():
     prompt = chapter_prompt(load_rubric("eqbench"), story("", "", ""), 1)
     assert not re.search("plan|premise|profile|writing.prompt", prompt.text, re.I)
-    assert len(prompt.cache_breaks) == 1
+    assert prompt.text[prompt.cache_breaks[0] :].startswith("\nOne chapter follows")
 
 
 def test_story_text_stays_inside_its_fence():
