@@ -1,0 +1,35 @@
+"""The baseline for `whole_run.py`: a run's calls through the bare SDKs, with nothing stored or measured."""
+
+import asyncio
+import json
+import sys
+from pathlib import Path
+
+from anthropic import AsyncAnthropic
+from openai import AsyncOpenAI
+
+
+async def main(stories: int, threads: int) -> None:
+    script = json.loads(Path("script.json").read_text())
+    writer, judge = AsyncOpenAI(), AsyncAnthropic()
+    writing, judging = asyncio.Semaphore(threads), asyncio.Semaphore(threads)
+
+    async def verdict(prompt: str) -> None:
+        async with judging:
+            messages = [{"role": "user", "content": prompt}]
+            await judge.messages.create(model="claude-sonnet-4-6", max_tokens=8000, messages=messages)
+
+    async def story() -> None:
+        messages = []
+        async with writing:
+            for prompt in script["turns"]:
+                messages.append({"role": "user", "content": prompt})
+                reply = await writer.chat.completions.create(model="gpt-4.1", messages=messages)
+                messages.append({"role": "assistant", "content": reply.choices[0].message.content})
+        await asyncio.gather(*map(verdict, script["verdicts"]))
+
+    await asyncio.gather(*(story() for _ in range(stories)))
+
+
+if __name__ == "__main__":
+    asyncio.run(main(int(sys.argv[1]), int(sys.argv[2])))
