@@ -1,0 +1,109 @@
+"""Putting the page together."""
+
+import base64
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from longform.report import wording
+from longform.report.html import charts
+from longform.report.html.highlights import KINDS, address
+from longform.report.html.reader import Book, books
+from longform.results.judged import load_several
+from longform.results.leaderboard import Leaderboard, entry, rank
+from longform.results.models import RunResult
+from longform.store.disk import write_atomic
+from longform.store.folder import RunFolder
+
+HERE = Path(__file__).parent
+STYLES = ("base.css", "figures.css", "reader.css")
+SCRIPTS = ("prose.js", "reader.js", "app.js")
+
+
+@dataclass(frozen=True)
+class ShownRun:
+    key: str
+    """Its part of an address, which no other run in the report has."""
+    label: str
+    result: RunResult
+    books: list[Book]
+    own_criteria: bool
+    """Some criteria belong to single premises, so only the reader shows them."""
+
+
+def write_html(folders: Sequence[RunFolder], judging: str | None = None, path: Path | None = None) -> str:
+    """The page, which is also saved to `path` if there is one."""
+    page = _render(*_load(folders, judging))
+    if path:
+        write_atomic(path, page.encode())
+    return page
+
+
+def _load(folders: Sequence[RunFolder], judging: str | None) -> tuple[Leaderboard, list[ShownRun]]:
+    entries, runs = [], []
+    keys = _distinct(wording.printable(folder.name) for folder in folders)
+    for key, judged in zip(keys, load_several(folders, judging), strict=True):
+        result, scores = entry(judged)
+        entries.append((result, scores))
+        marked = {name for one in judged.scored for v in one.verdicts.values() for name in v.criteria}
+        own_criteria = bool(marked - {row.criterion for row in result.criteria})
+        runs.append(ShownRun(key, result.test_model, result, books(key, judged, result), own_criteria))
+    board = rank(entries)
+    models = Counter(run.label for run in runs)
+    return board, [
+        replace(run, result=result, label=run.label if models[run.label] == 1 else run.key)
+        for run, result in zip(runs, board.results, strict=True)
+    ]
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    """Runs in different folders may share a name."""
+    found: dict[str, None] = {}
+    for name in names:
+        key, number = name, 1
+        while key in found:
+            key = f"{name} ({(number := number + 1)})"
+        found[key] = None
+    return list(found)
+
+
+def _render(board: Leaderboard, runs: Sequence[ShownRun]) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: wording.printable(value) if type(value) is str else value,
+    )
+    environment.globals.update(wording=wording, charts=charts, address=address, kinds=KINDS)
+    environment.filters.update(number=wording.number, dollars=wording.dollars, counted=wording.counted)
+    ordered = sorted(runs, key=lambda run: run.result.rank or len(runs) + 1)
+    noted = defaultdict(list)
+    for run in ordered:
+        for note in run.result.notes:
+            noted[note].append(run)
+    style, script = _joined(STYLES), _joined(SCRIPTS)
+    return environment.get_template("page.html").render(
+        board=board,
+        runs=ordered,
+        noted=noted,
+        style=Markup(style),
+        script=Markup(script),
+        policy=f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'",
+    )
+
+
+def _joined(names: Sequence[str]) -> str:
+    return "\n".join((HERE / "static" / name).read_text(encoding="utf-8") for name in names)
+
+
+def _allowed(source: str) -> str:
+    """The content security policy lets this exact text run, and nothing else."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
