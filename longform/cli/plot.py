@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from longform.cli.flags import Format, FormatFlag, JudgingName, PlotsDir, RunNames, RunsDir
+from longform.cli.report import distinct_runs
 
 
 def plot(
@@ -14,15 +15,14 @@ def plot(
     plots_dir: PlotsDir = Path("plots"),
     form: FormatFlag = Format.text,
 ) -> None:
-    """Draw the score by chapter. Several runs are overlaid."""
+    """Draw the score by chapter. Up to six runs are overlaid, and more get a panel each."""
     from longform.report import terminal
-    from longform.report.plot import check_suffix, plot_runs
+    from longform.report.plot import check_suffix, plot_curves
+    from longform.results.curves import curve_of_run
     from longform.results.judged import load_several
-    from longform.results.summary import summarise
-    from longform.store.locate import find_run
 
-    folders = [find_run(run, runs_dir) for run in runs]
+    folders = distinct_runs(runs, runs_dir)
     path = output or plots_dir / f"{folders[0].name if len(folders) == 1 else 'overlay'}.png"
     check_suffix(path)
-    plot_runs([summarise(judged) for judged in load_several(folders, judging)], path)
+    plot_curves([curve_of_run(judged) for judged in load_several(folders, judging)], path)
     terminal.show(terminal.as_json({"plot": path}) if form is Format.json else str(path))

@@ -1,25 +1,92 @@
+import enum
+import sys
+from collections import Counter
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from longform.cli.flags import Format, FormatFlag, JudgingName, RunNames, RunsDir
+import typer
+
+from longform.cli.flags import JudgingName, RunNames, RunsDir
+from longform.cli.output import Output, check_output, chosen_format, deliver
+from longform.errors import InputError
+
+if TYPE_CHECKING:
+    from longform.results.leaderboard import Leaderboard
+    from longform.store.folder import RunFolder
+
+RUNS_WORTH_A_PROCESS = 4
+MOST_PROCESSES = 8
+
+
+class ReportFormat(enum.StrEnum):
+    text = "text"
+    json = "json"
+    csv = "csv"
+    markdown = "markdown"
+    html = "html"
 
 
 def report(
     runs: RunNames,
+    output: Output = None,
     judging: JudgingName = None,
     runs_dir: RunsDir = Path("runs"),
-    form: FormatFlag = Format.text,
+    form: Annotated[
+        ReportFormat | None,
+        typer.Option("--format", case_sensitive=False, help="Default: by --output's suffix, else text."),
+    ] = None,
 ) -> None:
-    """Show stored results."""
-    from longform.report import terminal
-    from longform.report.run_text import run_summary
-    from longform.results.judged import load_several
-    from longform.results.summary import summarise
+    """Show stored results. Several runs make a leaderboard."""
+    form = chosen_format(form, output, ReportFormat.text)
+    check_output(output)
+    folders = distinct_runs(runs, runs_dir)
+    if form is ReportFormat.html:
+        if output is None and sys.stdout.isatty():
+            raise InputError("A terminal cannot show HTML. Add --output report.html.")
+        from longform.report.html import write_html
+
+        deliver(write_html(folders, judging, None), output)
+    elif form is ReportFormat.csv:
+        from longform.report.csv_rows import csv_text, for_excel
+        from longform.results.rows import rows
+
+        text = csv_text(rows(folders, judging))
+        deliver(for_excel(text) if output else text, output)
+    else:
+        from longform.results.leaderboard import leaderboard
+        from slop.parallel import usable_cores
+
+        jobs = max(1, min(usable_cores(), MOST_PROCESSES, len(folders) // RUNS_WORTH_A_PROCESS))
+        _print(leaderboard(folders, judging, jobs), form, output)
+
+
+def distinct_runs(runs: list[str], runs_dir: Path) -> list["RunFolder"]:
+    """A run given twice counts once. Different runs of one name go by their paths."""
     from longform.store.locate import find_run
 
-    results = [
-        summarise(judged) for judged in load_several([find_run(run, runs_dir) for run in runs], judging)
-    ]
-    if form is Format.json:
-        print(terminal.as_json(results))
+    found = (find_run(run, runs_dir) for run in runs)
+    folders = list({folder.path.resolve(): folder for folder in found}.values())
+    names = Counter(folder.name for folder in folders)
+    for folder in folders:
+        if names[folder.name] > 1:
+            folder.name = folder.path.as_posix()
+    return folders
+
+
+def _print(board: "Leaderboard", form: ReportFormat, output: Path | None) -> None:
+    from longform.report import terminal
+    from longform.report.leaderboard_text import leaderboard_text
+    from longform.report.markdown import markdown
+    from longform.report.run_text import run_summary
+
+    if form is ReportFormat.json:
+        deliver(terminal.as_json(board.results) + "\n", output)
+    elif form is ReportFormat.markdown:
+        deliver(markdown(board), output)
     else:
-        terminal.show(*(part for result in results for part in run_summary(result)))
+        width = terminal.UNWRAPPED if output else terminal.console().width
+        parts = leaderboard_text(board, width) if len(board.results) > 1 else run_summary(board.results[0])
+        if output:
+            deliver(terminal.plain(*parts), output)
+        else:
+            terminal.show(*parts)

@@ -10,20 +10,24 @@ from longform.report.wording import counted, dollars, interval, number, shape, s
 from longform.results.models import RunResult
 
 SHOWN = 6
+CHAPTER_HEADINGS = ("Chapter", "Score", "95% interval", "Stories", "Words", "Slop", "Repeated")
 
 
 def run_summary(result: RunResult) -> list[str | Text | Table]:
-    judged = f"judged by {result.judge_model} with {result.rubric}" if result.judging else "not judged yet"
-    parts: list[str | Text | Table] = [terminal.heading(f"{result.test_model}, {judged}"), ""]
-    parts.append(terminal.facts(_facts(result)))
-    if any(chapter.words is not None for chapter in result.chapters):
-        parts += ["", _chapters(result)]
+    parts: list[str | Text | Table] = [terminal.heading(title(result)), "", terminal.facts(run_facts(result))]
+    if rows := chapter_rows(result):
+        parts += ["", terminal.table(CHAPTER_HEADINGS, rows)]
     if result.notes:
         parts += ["", *(f"Note: {note}" for note in result.notes)]
     return parts
 
 
-def _facts(result: RunResult) -> Iterator[tuple[str, str]]:
+def title(result: RunResult) -> str:
+    judged = f"judged by {result.judge_model} with {result.rubric}" if result.judging else "not judged yet"
+    return f"{result.test_model}, {judged}"
+
+
+def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
     yield "Score", _score(result)
     if result.reference_score is not None:
         yield "Reference", f"{result.reference_score:.1f} by EQ-Bench's own arithmetic"
@@ -118,19 +122,18 @@ def _text(result: RunResult) -> Iterator[tuple[str, str]]:
     )
 
 
-def _chapters(result: RunResult) -> Table:
-    return terminal.table(
-        ["Chapter", "Score", "95% interval", "Stories", "Words", "Slop", "Repeated"],
-        (
-            [
-                str(chapter.chapter),
-                number(chapter.score),
-                interval(chapter.ci),
-                str(chapter.stories),
-                number(chapter.words, ",.0f"),
-                number(chapter.slop),
-                number(chapter.repetition, unit="%"),
-            ]
-            for chapter in result.chapters
-        ),
-    )
+def chapter_rows(result: RunResult) -> list[list[str]]:
+    if all(chapter.words is None for chapter in result.chapters):
+        return []
+    return [
+        [
+            str(chapter.chapter),
+            number(chapter.score),
+            interval(chapter.ci),
+            str(chapter.stories),
+            number(chapter.words, ",.0f"),
+            number(chapter.slop),
+            number(chapter.repetition, unit="%"),
+        ]
+        for chapter in result.chapters
+    ]

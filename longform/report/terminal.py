@@ -22,11 +22,20 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def show(*parts: str | Text | Table) -> None:
-    out = console()
+    print(_rendered(console(), parts))
+
+
+def plain(*parts: str | Text | Table) -> str:
+    """What `show` prints, as a file should hold it: unwrapped and without colour."""
+    out = Console(markup=False, emoji=False, highlight=False, color_system=None, width=UNWRAPPED)
+    return _rendered(out, parts) + "\n"
+
+
+def _rendered(out: Console, parts: Iterable[str | Text | Table]) -> str:
     with out.capture() as captured:
         for part in parts:
             out.print(printable(part) if isinstance(part, str) else part)
-    print("\n".join(line.rstrip() for line in captured.get().removesuffix("\n").split("\n")))
+    return "\n".join(line.rstrip() for line in captured.get().removesuffix("\n").split("\n"))
 
 
 def heading(text: str) -> Text:
@@ -54,7 +63,7 @@ def facts(rows: Iterable[tuple[str, str]]) -> Table:
 
 
 def as_json(value: object) -> str:
-    def plain(item: object) -> object:
+    def dumped(item: object) -> object:
         return item.model_dump() if isinstance(item, BaseModel) else str(item)
 
-    return json.dumps(value, default=plain, indent=2, allow_nan=False)
+    return json.dumps(value, default=dumped, indent=2, allow_nan=False)

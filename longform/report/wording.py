@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from longform.analysis.bootstrap import Interval
+from longform.analysis.degradation import Degradation
 from longform.results.models import RunResult
 
 BARS = "▁▂▃▄▅▆▇█"
@@ -48,8 +49,11 @@ def sparkline(scores: Iterable[float | None]) -> str:
 
 
 def shape(result: RunResult) -> str:
-    fall = result.degradation
-    if result.no_signal:
+    return shape_name(result.degradation, result.no_signal)
+
+
+def shape_name(fall: Degradation, no_signal: bool = False) -> str:
+    if no_signal:
         return "no shape is named"
     if fall.shape == "undetermined":
         return "shape undetermined"

@@ -2,8 +2,9 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from operator import attrgetter
 
 from longform.errors import InputError
@@ -90,9 +91,13 @@ def load_judged(folder: RunFolder, judging: str | None = None) -> JudgedRun:
 
 def load_several(folders: Sequence[RunFolder], judging: str | None = None) -> Iterator[JudgedRun]:
     """One at a time: the named judging; else the newest complete one that most share; else each run's own."""
+    return map(loader(folders, judging), folders)
+
+
+def loader(folders: Sequence[RunFolder], judging: str | None = None) -> Callable[[RunFolder], JudgedRun]:
+    """What `load_several` applies to each folder. It can be sent to another process."""
     if judging or len(folders) == 1:
-        yield from (load_judged(folder, judging) for folder in folders)
-        return
+        return partial(load_judged, judging=judging)
     held = [{terms(one): one.created for one in folder.judgings()} for folder in folders]
 
     def complete(key: str) -> bool:
@@ -102,12 +107,12 @@ def load_several(folders: Sequence[RunFolder], judging: str | None = None) -> It
     chosen = shared[0] if shared else ""
     if len(shared) > 1:
         chosen = next(filter(complete, shared), chosen)
-    for folder, own in zip(folders, held, strict=True):
-        yield _on_terms(folder, chosen) if chosen in own else load_judged(folder)
+    return partial(_on_terms, key=chosen)
 
 
 def _on_terms(folder: RunFolder, key: str) -> JudgedRun:
-    return _best_of(folder, [judging for judging in folder.judgings() if terms(judging) == key])
+    judgings = folder.judgings()
+    return _best_of(folder, [judging for judging in judgings if terms(judging) == key] or judgings)
 
 
 def terms(judging: Judging) -> str:

@@ -1,17 +1,19 @@
 """Ranking the runs that can fairly be ranked, and saying why the others cannot."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 from longform.analysis.bootstrap import ROUNDING
 from longform.analysis.ranks import rank_ranges
-from longform.results.judged import JudgedRun, load_several, terms
+from longform.results.judged import JudgedRun, loader, terms
 from longform.results.models import RunResult
 from longform.results.scores import Scores, differences, scores_of
 from longform.results.summary import summarise
 from longform.store.folder import RunFolder
+from slop.parallel import Processes
 
 Premises = frozenset[tuple[str, str]]
 Entry = tuple[RunResult, Scores]
@@ -30,7 +32,7 @@ class Leaderboard:
 
     @property
     def ranked(self) -> list[RunResult]:
-        """Best first. Show each one's `ranked` figures beside its rank, not its own."""
+        """Best first. Show each one's `ranked` score beside its rank, not its own."""
         return sorted((result for result in self.results if result.rank), key=lambda r: r.rank or 0)
 
     @property
@@ -44,9 +46,13 @@ class Leaderboard:
         return result.repetition.across_stories if result.repetition.premises == usual else None
 
 
-def leaderboard(folders: Sequence[RunFolder], judging: str | None = None) -> Leaderboard:
-    """Only one run's text is in memory at a time."""
-    return rank(map(entry, load_several(folders, judging)))
+def leaderboard(folders: Sequence[RunFolder], judging: str | None = None, jobs: int = 1) -> Leaderboard:
+    """Each of the `jobs` processes holds only one run's text at a time."""
+    return rank(Processes(jobs)(partial(_loaded_entry, loader(folders, judging)), folders))
+
+
+def _loaded_entry(load: Callable[[RunFolder], JudgedRun], folder: RunFolder) -> Entry:
+    return entry(load(folder))
 
 
 def entry(judged: JudgedRun) -> Entry:
@@ -144,13 +150,10 @@ def _holders(kinds: Iterable[Premises], base: Premises) -> list[Premises]:
 
 def _notes(results: Sequence[RunResult]) -> list[str]:
     notes = []
-    narrowed = [
-        f"{r.run} {r.score:.1f}" for r in results if r.ranked and r.ranked.stories != r.stories.scored
-    ]
-    if narrowed:
+    if narrowed := [r.ranked for r in results if r.ranked and r.ranked.stories != r.stories.scored]:
         notes.append(
-            "Ranked figures use only the premises in common, so they differ from these runs' scores on all "
-            f"their stories: {', '.join(narrowed)}."
+            f"Ranked scores use only the premises that every ranked run has scored ({narrowed[0].premises}), "
+            "so they can differ from a run's own score on all its stories."
         )
     if len({r.repetition.premises for r in results if r.repetition.across_stories is not None}) > 1:
         notes.append(

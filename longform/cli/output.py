@@ -1,0 +1,57 @@
+"""Where a report goes, and in which format."""
+
+import enum
+import sys
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+
+from longform.cli.shell import say
+from longform.errors import InputError
+
+Form = TypeVar("Form", bound=enum.StrEnum)
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", help="Write to this file. Its suffix can set the format.")
+]
+_ALIASES = {"txt": "text", "md": "markdown", "htm": "html", "ndjson": "jsonl"}
+
+
+def chosen_format(given: Form | None, output: Path | None, default: Form) -> Form:
+    if given or output is None or not output.suffix or output.is_dir():
+        return given or default
+    suffix = output.suffix[1:].lower()
+    try:
+        return type(default)(_ALIASES.get(suffix, suffix))
+    except ValueError:
+        raise InputError(
+            f"The name {output} does not tell the format. Add --format {'|'.join(type(default))}."
+        ) from None
+
+
+def check_output(output: Path | None) -> None:
+    """Refuse, before any work, a target that cannot be written or that holds paid work."""
+    if output is None:
+        return
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Give --output the name of a file.")
+    target = output.resolve()
+    inside_records = any((folder / "run.json").is_file() for folder in target.parents[1:3])
+    if target.is_file() and target.suffix == ".json" and (target.name == "run.json" or inside_records):
+        raise InputError(f"{output} is one of a run's own records. Give --output another name.")
+
+
+def deliver(text: str, output: Path | None) -> None:
+    """Always as UTF-8, whatever the terminal's encoding."""
+    from longform.store.disk import write_atomic
+
+    data = text.encode(errors="replace")
+    if output is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    elif output.exists() and not output.is_file():
+        output.write_bytes(data)  # A pipe or a device must not be replaced by a file.
+    else:
+        write_atomic(output.resolve(), data)
+        say(f"Wrote {output}")

@@ -1,0 +1,100 @@
+"""A leaderboard's cells and explanations, the same in the terminal and in Markdown."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from longform.report.wording import MISSING, counted, dollars, interval, number, shape_name, sparkline
+from longform.results.leaderboard import Leaderboard
+from longform.results.models import RunResult
+
+Cells = dict[str, str]
+WORDS = ("Run", "Chapters", "Shape")
+"""The columns that are not numbers."""
+MOST_BARS = 24
+
+
+def title(board: Leaderboard) -> str:
+    if not board.ranked:
+        return "These runs cannot be ranked"
+    first = board.ranked[0]
+    assert first.ranked
+    return (
+        f"{len(board.ranked)} runs ranked on {counted(first.ranked.premises, 'premise')} in common, "
+        f"judged by {first.judge_model} with {first.rubric}"
+    )
+
+
+def ranked_rows(board: Leaderboard) -> list[Cells]:
+    return _without_empty_columns([_cells(board, result) for result in board.ranked])
+
+
+def unranked_rows(board: Leaderboard) -> list[Cells]:
+    return _without_empty_columns([_cells(board, result) for result in board.unranked])
+
+
+def reasons(board: Leaderboard) -> list[str]:
+    return [f"{result.run}: {result.unranked_reason}." for result in board.unranked]
+
+
+def key(board: Leaderboard) -> str:
+    ranks = (
+        "Range: the ranks that a run could truly hold (95%); where ranges overlap, the order may be noise. "
+    )
+    return (
+        f"{ranks if board.ranked else ''}Chapters: 0–100 on one scale. Fall: first chapter less last. "
+        "Slop and repeats: lower is better. The columns after the interval use all of a run's stories."
+    )
+
+
+def notes(board: Leaderboard) -> list[str]:
+    """The board's notes, then the runs' own, each said once."""
+    runs = defaultdict(list)
+    for result in board.results:
+        for note in [*_gaps(result), *result.notes]:
+            runs[note].append(result.run)
+    own = [f"{_who(names, len(board.results))}: {note}" for note, names in runs.items()]
+    return [*board.notes, *own]
+
+
+def _gaps(result: RunResult) -> list[str]:
+    stories = result.stories
+    gaps = {
+        "failed in writing": stories.writer_failed,
+        "failed in judging": stories.judge_failed,
+        "unfinished": stories.unfinished if result.judging else 0,
+    }
+    return [f"{counted(count, 'story', 'stories')} {why}." for why, count in gaps.items() if count]
+
+
+def _who(names: Sequence[str], runs: int) -> str:
+    return "Every run" if len(names) == runs else ", ".join(names)
+
+
+def _cells(board: Leaderboard, result: RunResult) -> Cells:
+    shown = result.ranked or result
+    fall, places = result.degradation, result.rank_range
+    chapters = [chapter.score for chapter in result.chapters]
+    narrowed = any(r.ranked and r.ranked.stories != r.stories.scored for r in board.results)
+    curve = shown.score is not None and len(chapters) > 1
+    return {
+        "Rank": number(result.rank, "d"),
+        "Range": "–".join(map(str, dict.fromkeys(places))) if places else MISSING,
+        "Run": result.run,
+        "Score": number(shown.score),
+        "95% interval": interval(shown.ci),
+        "Own score": number(result.score if result.ranked and narrowed else None),
+        "Scored": f"{result.stories.scored}/{result.stories.total}",
+        "Reference": number(result.reference_score),
+        "Chapters": sparkline(chapters[:MOST_BARS]) + "…" * (len(chapters) > MOST_BARS) if curve else MISSING,
+        "Fall": number(fall.first_to_last),
+        "Shape": shape_name(fall, result.no_signal).removeprefix("shape ") if curve else MISSING,
+        "Slop": number(result.slop.score),
+        "Repeats within": number(result.repetition.within_story, unit="%"),
+        "Repeats across": number(board.across_stories(result)),
+        "Cost": MISSING if result.cost_usd is None else dollars(result.cost_usd),
+    }
+
+
+def _without_empty_columns(rows: list[Cells]) -> list[Cells]:
+    used = {name for row in rows for name, cell in row.items() if cell != MISSING} | {"Run", "Score"}
+    return [{name: cell for name, cell in row.items() if name in used} for row in rows]

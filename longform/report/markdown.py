@@ -1,0 +1,71 @@
+"""Results as Markdown that pastes into a model card. Model text stays text."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from longform.report import leaderboard_table, run_text
+from longform.report.leaderboard_table import WORDS, Cells
+from longform.report.wording import number, printable
+from longform.results.leaderboard import Leaderboard
+from longform.results.models import RunResult
+
+# An underscore inside a word is no emphasis. The last two choices would become links on their own.
+_MARKUP = re.compile(r"[\\`*\[\]|~#$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=\bwww)\.", re.IGNORECASE)
+_LIST_MARK = re.compile(r"^(\d*)([-+=.)])(?=[\s=-]|$)")
+METHOD = "Measured with longform. Scores are on 0–100, and intervals come from resampling premises."
+
+
+def escaped(text: str) -> str:
+    """One line that renders as exactly this text."""
+    line = _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
+    return line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def markdown(board: Leaderboard) -> str:
+    blocks = _run(board.results[0]) if len(board.results) == 1 else _leaderboard(board)
+    return "\n\n".join(filter(None, [*blocks, METHOD])) + "\n"
+
+
+def _run(result: RunResult) -> Iterator[str]:
+    yield f"## {escaped(run_text.title(result))}"
+    yield _table(["Measure", "Result"], run_text.run_facts(result), left=(0, 1))
+    if rows := run_text.chapter_rows(result):
+        yield _table(run_text.CHAPTER_HEADINGS, rows)
+    if result.criteria:
+        falls = {change.criterion: change for change in result.criteria_changes}
+        cells = []
+        for one in result.criteria:
+            fall = falls.get(one.criterion)
+            beyond = "yes" if fall and fall.significant else ""
+            cells.append(
+                [one.criterion, number(one.score), number(fall.first_to_last if fall else None), beyond]
+            )
+        yield _table(["Criterion (higher is better)", "Score", "Fall, first to last", "Beyond noise"], cells)
+    yield _bullets(result.notes)
+
+
+def _leaderboard(board: Leaderboard) -> Iterator[str]:
+    yield f"## {escaped(leaderboard_table.title(board))}"
+    if board.ranked:
+        yield _runs(leaderboard_table.ranked_rows(board))
+    if board.unranked:
+        yield "### Not ranked, and each on its own stories"
+        yield _runs(leaderboard_table.unranked_rows(board))
+        yield _bullets(leaderboard_table.reasons(board))
+    yield leaderboard_table.key(board)
+    yield _bullets(leaderboard_table.notes(board))
+
+
+def _runs(rows: Sequence[Cells]) -> str:
+    left = [index for index, name in enumerate(rows[0]) if name in WORDS]
+    return _table(list(rows[0]), (list(row.values()) for row in rows), left)
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,)) -> str:
+    rule = [":--" if index in left else "--:" for index in range(len(headings))]
+    lines = [headings, rule, *([escaped(cell) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _bullets(items: Iterable[str]) -> str:
+    return "\n".join("- " + _LIST_MARK.sub(r"\1\\\2", escaped(item)) for item in items)

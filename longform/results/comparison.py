@@ -1,0 +1,198 @@
+"""Is the difference between two runs, or between two judgings of one run, real?"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from longform.analysis.bootstrap import ALPHA, drop_rounding, mean_estimate, p_values, t_quantile
+from longform.analysis.degradation import CHANGE_BOUNDS, story_falls, story_slopes
+from longform.analysis.difference import Difference, holm, holm_p_values, paired_difference
+from longform.errors import InputError
+from longform.results.comparison_models import Comparison, CriterionDifference, Side
+from longform.results.comparison_verdict import verdict
+from longform.results.judged import JudgedRun, load_judged, load_several
+from longform.results.notes import NO_SIGNAL
+from longform.results.scores import Scores, differences, scores_of
+from longform.results.summary import story_counts
+from longform.results.text import mean
+from longform.store.folder import RunFolder
+from longform.store.locate import short_name
+
+Measure = Callable[[Iterable[float], Iterable[float]], Difference]
+
+
+def compare(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> Comparison:
+    """Two runs, or two judgings of one. One judging applies to both sides; two apply to A and to B."""
+    return compare_judged(*load_sides(folders, judgings))
+
+
+def load_sides(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> tuple[JudgedRun, JudgedRun]:
+    if not 1 <= len(folders) <= 2:
+        raise InputError(f"Compare takes two runs, not {len(folders)}. `longform report` ranks several.")
+    if len(judgings) > 2:
+        raise InputError("Give --judging once for both sides, or twice: for A, then for B.")
+    first, second = folders[0], folders[-1]
+    if _same(first, second) and len(set(judgings)) < 2:
+        names = [judging.name for judging in first.judgings()]
+        if len(names) < 2:
+            raise InputError(
+                f"Run {first.name} has nothing to be compared with. Name a second run, or add a judging with "
+                f"`longform judge {first.name} --judge-model J`."
+            )
+        if judgings or len(names) > 2:
+            raise InputError(
+                f"Give --judging twice, to name two of the judgings of {first.name}: {', '.join(names)}."
+            )
+        judgings = names
+    if judgings:
+        return load_judged(first, judgings[0]), load_judged(second, judgings[-1])
+    a, b = load_several([first, second])
+    return a, b
+
+
+def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
+    for judged in (first, second):
+        if not judged.scored:
+            name = judged.folder.name
+            raise InputError(f"Run {name} has no fully judged story. `longform report {name}` shows why.")
+    same_run = _same(first.folder, second.folder)
+    whole_a, whole_b = scores_of(first), scores_of(second)
+    unlike = differences(whole_a, whole_b)
+    common = {premise for premise, _ in whole_a.terms & whole_b.terms}
+    if not common and (common := set(whole_a.premises) & set(whole_b.premises)):
+        unlike.append("criteria or references for each premise")
+
+    kept = [
+        [story for story in judged.scored if not common or story.premise_key in common]
+        for judged in (first, second)
+    ]
+    # Two judges of one run are set on the very same stories, not just the same premises.
+    if same_run and (both := {one.story.id for one in kept[0]} & {one.story.id for one in kept[1]}):
+        kept = [[one for one in stories if one.story.id in both] for stories in kept]
+    part_a, part_b = replace(first, stories=kept[0]), replace(second, stories=kept[1])
+    a, b = scores_of(part_a), scores_of(part_b)
+
+    def measure(ours: Iterable[float], theirs: Iterable[float]) -> Difference:
+        if common:
+            return paired_difference(a.by_premise(ours), b.by_premise(theirs), CHANGE_BOUNDS)
+        return _unpaired(list(ours), a.premises, list(theirs), b.premises)
+
+    no_signal = a.no_signal or b.no_signal
+    score = measure(a.scores, b.scores)
+    found = Comparison(
+        a=_side(first, a),
+        b=_side(second, b),
+        same_run=same_run,
+        same_terms=not unlike,
+        paired=bool(common),
+        no_signal=no_signal,
+        higher=None if no_signal or not score.significant else "a" if (score.difference or 0) > 0 else "b",
+        verdict="",
+        score=score,
+        first_to_last=measure(story_falls(a.chapters), story_falls(b.chapters)),
+        slope=measure(story_slopes(a.chapters), story_slopes(b.chapters)),
+        criteria=[] if no_signal else _criteria(part_a, part_b, first, second, measure),
+        warnings=[
+            *(f"A and B differ in {what}." for what in unlike),
+            *_warnings(whole_a, whole_b, a, b, bool(common)),
+        ],
+    )
+    return found.model_copy(update={"verdict": verdict(found)})
+
+
+def _same(a: RunFolder, b: RunFolder) -> bool:
+    return a.path.resolve() == b.path.resolve()
+
+
+def _side(judged: JudgedRun, compared: Scores) -> Side:
+    assert judged.judging
+    return Side(
+        run=judged.folder.name,
+        test_model=short_name(judged.run.writer),
+        judging=judged.judging.name,
+        judge_model=short_name(judged.judging.judge),
+        rubric=judged.judging.rubric_name,
+        score=mean(story.score for story in judged.scored),
+        stories=story_counts(judged),
+        compared=compared.figures(),
+    )
+
+
+def _criteria(
+    a: JudgedRun, b: JudgedRun, whole_a: JudgedRun, whole_b: JudgedRun, measure: Measure
+) -> list[CriterionDifference]:
+    """Largest difference first. A story's value is its verdicts' mean."""
+
+    def values(judged: JudgedRun, name: str) -> list[float]:
+        means = (mean(v.criteria.get(name) for v in story.verdicts.values()) for story in judged.scored)
+        return [math.nan if value is None else value for value in means]
+
+    theirs = set(whole_b.criteria)
+    found = {name: measure(values(a, name), values(b, name)) for name in whole_a.criteria if name in theirs}
+    moved = [
+        CriterionDifference(criterion=name, **dict(change))
+        for name, change in _corrected(found).items()
+        if change.difference is not None
+    ]
+    return sorted(moved, key=lambda change: (-abs(change.difference or 0), change.criterion))
+
+
+def _corrected(found: dict[str, Difference]) -> dict[str, Difference]:
+    """Holm's correction. Its count of further premises holds only for paired stories."""
+    if all(change.premises or change.p is None for change in found.values()):
+        return holm(found)
+    tested = {name: change.p for name, change in found.items() if change.p is not None}
+    return found | {
+        name: found[name].model_copy(update={"p": p, "significant": p < ALPHA})
+        for name, p in zip(tested, holm_p_values(list(tested.values())).tolist(), strict=True)
+    }
+
+
+def _unpaired(a: list[float], a_premises: list[str], b: list[float], b_premises: list[str]) -> Difference:
+    """Welch's comparison of two independent means, each with its bootstrap error."""
+    one, other = mean_estimate(a, a_premises), mean_estimate(b, b_premises)
+    gap = drop_rounding(one.value - other.value) if one and other else None
+    ci = p = None
+    if one and other and gap is not None and min(one.premises, other.premises) > 1:
+        error = math.hypot(one.error, other.error)
+        spread = sum(side.error**4 / (side.premises - 1) for side in (one, other))
+        df = error**4 / spread if spread else one.premises + other.premises - 2
+        reach = float(t_quantile(1 - ALPHA / 2, df)) * error
+        low, high = np.clip([gap - reach, gap + reach], *CHANGE_BOUNDS).tolist()
+        ci, p = (low, high), float(p_values(gap, error, df))
+    significant = p is not None and p < ALPHA
+    return Difference(difference=gap, ci=ci, p=p, premises=0, significant=significant, more_premises=None)
+
+
+def _warnings(whole_a: Scores, whole_b: Scores, a: Scores, b: Scores, paired: bool) -> list[str]:
+    found = []
+    if a.no_signal or b.no_signal:
+        found.append(NO_SIGNAL)
+    if not paired:
+        found.append(
+            "A and B have no scored premise in common, so this comparison is unpaired: a difference may come "
+            "from what each was written about."
+        )
+    elif len(a.scores) < len(whole_a.scores) or len(b.scores) < len(whole_b.scores):
+        found.append(
+            f"The premises or stories that are scored differ. Only those in common count: {len(a.scores)} of "
+            f"A's {len(whole_a.scores)} scored stories and {len(b.scores)} of B's {len(whole_b.scores)}."
+        )
+    if whole_a.terms & whole_b.terms and _judged_apart(whole_a, whole_b):
+        found.append("Premises that A and B judged against different criteria or references are left out.")
+    for label, side in (("A", whole_a), ("B", whole_b)):
+        if not side.mostly_scored:
+            found.append(
+                f"Only {len(side.scores)}/{side.total} of {label}'s stories are scored, and those that fail "
+                "are often the worst."
+            )
+    ours, theirs = a.chapters.shape[1], b.chapters.shape[1]
+    if ours != theirs:
+        found.append(f"A runs to chapter {ours} and B to {theirs}, so their falls cover different spans.")
+    return found
+
+
+def _judged_apart(a: Scores, b: Scores) -> bool:
+    return len(a.terms & b.terms) < len(set(a.premises) & set(b.premises))
