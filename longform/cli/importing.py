@@ -11,7 +11,14 @@ if TYPE_CHECKING:
 
 def import_files(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Runs files, or manuscripts.")],
-    run_id: Annotated[str | None, typer.Option(help="Put this id in front of the runs' names.")] = None,
+    run_id: Annotated[str | None, typer.Option(help="Keeps runs apart: the folder becomes ID_NAME.")] = None,
+    name: Annotated[str | None, typer.Option(help="Manuscripts: the run's name.")] = None,
+    pattern: Annotated[
+        str | None, typer.Option(help="Manuscripts: a regular expression for chapter headings.")
+    ] = None,
+    parts: Annotated[int | None, typer.Option(min=1, help="Manuscripts: cut into N equal parts.")] = None,
+    premise: Annotated[str | None, typer.Option(help="Manuscripts: what they were written to.")] = None,
+    field: Annotated[str, typer.Option(help="Manuscripts in JSON: the field that holds the text.")] = "text",
     runs_dir: RunsDir = Path("runs"),
     form: FormatFlag = Format.text,
 ) -> None:

@@ -1,16 +1,22 @@
 """EQ-Bench's runs file: `{run key: run}`, read strictly enough that nothing in it is misfiled."""
 
+import contextlib
+import gzip
+import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from longform import files
 from longform.errors import InputError
 from longform.judging.method import Part
 from longform.messages import Record
+from longform.store.disk import json_bytes, write_atomic
 from longform.store.records import FORMAT, Judging, Run
 from longform.story import Premise
 
@@ -181,6 +187,45 @@ def read_runs(path: Path) -> dict[str, dict[str, Any]]:
     if not isinstance(runs, dict) or not all(isinstance(run, dict) for run in runs.values()):
         raise InputError(f"{path} is not an EQ-Bench runs file, which maps keys to runs. Check the path.")
     return runs
+
+
+def find_run(path: Path, runs: dict[str, Any], run_id: str, model: str) -> tuple[str, FileRun | None]:
+    """A run's key, and the run if it holds any text yet."""
+    key = run_key(run_id, model)
+    if key not in runs:
+        same = (
+            k for k, run in runs.items() if (run.get("run_id_base"), run.get("test_model")) == (run_id, model)
+        )
+        key = next(same, key)
+    run = parse_run(path, key, runs[key]) if runs.get(key) else None
+    return key, run if run and any(task.step_outputs for _, _, task in run.tasks()) else None
+
+
+def check_writable(path: Path) -> None:
+    """Asked before anything is paid for."""
+    path = path.resolve()
+    parent = next(folder for folder in path.parents if folder.exists())
+    if not (parent.is_dir() and all(os.access(one, os.W_OK) for one in (path, parent) if one.exists())):
+        raise InputError(f"{path} cannot be written to. Give --runs-file a copy of it in a folder of yours.")
+
+
+@contextlib.contextmanager
+def changing_runs(path: Path) -> Iterator[dict[str, dict[str, Any]]]:
+    """The file's runs, under its lock. Put new objects in it, and they are saved all at once."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_name(f"{path.name}.lock")):
+        before, mode, packed = {}, None, path.suffix.lower() == ".gz"
+        if path.exists():
+            before, mode = read_runs(path), path.stat().st_mode
+            with path.open("rb") as file:
+                packed = file.read(2) == b"\x1f\x8b" if before else packed
+        runs = dict(before)
+        yield runs
+        if runs != before:
+            write_atomic(path, gzip.compress(json_bytes(runs), 6) if packed else json_bytes(runs))
+            if mode is not None:
+                path.chmod(mode)
 
 
 def is_runs_file(path: Path) -> bool:

@@ -2,14 +2,15 @@
 
 import itertools
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from longform.calls.question import identity
 from longform.errors import InputError
 from longform.formats.eqbench_file import USUAL_CHAPTERS, FileRun, FileTask, parse_run, read_runs, run_key
-from longform.formats.eqbench_verdicts import file_verdicts
+from longform.formats.eqbench_verdicts import Continuing, file_verdicts
 from longform.messages import ModelId, Record
 from longform.results.judged import load_judged
 from longform.results.models import StoryCounts
@@ -43,6 +44,8 @@ class ImportedRun(Record):
 async def import_runs_file(path: Path, runs_dir: Path, run_id: str | None = None) -> list[ImportedRun]:
     """The whole file is checked before any of it is stored. `run_id` replaces the file's own ids."""
     sources = [parse_run(path, key, data) for key, data in read_runs(path).items()]
+    if not any(source.tasks() for source in sources):
+        raise InputError(f"{path} holds no stories yet. Check that it is the right file.")
     for source in sources:
         if not source.tasks():
             log.warning("Run %s in %s has no stories yet, so it is left out.", source.key, path)
@@ -110,6 +113,11 @@ def recorded_run(source: FileRun) -> Run:
     )
 
 
+def is_pinned(folder: RunFolder, run: Run) -> bool:
+    """A run that EQ-Bench began is tied to a provider and to turns only once we have written some of it."""
+    return "key" not in run.details or any(a.role == "writer" and a.reply for a in folder.all_attempts())
+
+
 def difference(folder: RunFolder, source: FileRun, wanted: Run) -> str | None:
     """What shows that the folder and the file hold two runs, rather than two stages of one."""
     if not (folder.exists() and holds_work(folder)):
@@ -117,7 +125,10 @@ def difference(folder: RunFolder, source: FileRun, wanted: Run) -> str | None:
     stored = folder.run()
     if stored.kind != wanted.kind or short_name(stored.writer) != short_name(wanted.writer):
         return "they are by different models"
-    if stored.pipeline and wanted.pipeline:
+    pinned = is_pinned(folder, stored)
+    if pinned and stored.pipeline and wanted.pipeline:
+        if identity(stored.writer) != identity(wanted.writer):
+            return "the model's provider or weights differ"
         if (stored.pipeline, stored.sampler) != (wanted.pipeline, wanted.sampler):
             return "they were written with other turns or settings"
     elif stored.details.get("source") != wanted.details.get("source"):
@@ -126,7 +137,7 @@ def difference(folder: RunFolder, source: FileRun, wanted: Run) -> str | None:
     if texts.keys().isdisjoint(premise.id for premise in wanted.premises):
         return "they have no premise in common"
     pipeline = pipeline_of(stored)
-    if pipeline and source.chapters not in (None, pipeline.chapters):
+    if pinned and pipeline and source.chapters not in (None, pipeline.chapters):
         return "their stories have different numbers of chapters"
     for premise, iteration, task in source.tasks():
         if texts.get(premise.id, premise.text) != premise.text:
@@ -142,14 +153,14 @@ def absorb(
     folder: RunFolder,
     source: FileRun,
     wanted: Run,
-    continuing: Callable[[str], Judging | None] = lambda judge: None,
+    continuing: Continuing = lambda judge, recorded: recorded,
 ) -> tuple[bool, Judging | None]:
     """Store what a locked folder lacks. Returns whether anything changed, and the verdicts' judging.
 
-    There must be no `difference`. `continuing` gives our own judging that a judge's verdicts are part of.
+    There must be no `difference`.
     """
     stored = folder.run() if folder.exists() else None
-    run = _extended(stored, wanted) if stored and holds_work(folder) else wanted
+    run = _extended(folder, stored, wanted) if stored and holds_work(folder) else wanted
     changed = run != stored
     if changed:
         folder.save_run(run)
@@ -162,10 +173,12 @@ def absorb(
         story = load_story(folder, run, pipeline, premise, iteration)
         task = tasks.get((premise.id, iteration))
         given, before = _given(story.id, task or FileTask(), expected), folder.given_text(story.id)
+        if before and given.chapters == before.chapters and source.chapters is None:
+            given = given.model_copy(update={"expected_chapters": before.expected_chapters})
         gained = len(given.planning) + len(given.chapters) - len(_turns(story))
-        # Without a pipeline, this record is all that says how long the story should be and why it stopped.
-        describes = not (pipeline or (before and (story.complete or task is None)))
-        if given != before and (gained > 0 or (gained == 0 and describes)):
+        # Without a pipeline, this record is all that says how long the story should be.
+        resized = not pipeline and (before is None or before.expected_chapters != given.expected_chapters)
+        if gained > 0 or (gained == 0 and (resized or (given.failure and not story.failure))):
             folder.save_given_text(given)
             story, changed = load_story(folder, run, pipeline, premise, iteration), True
         if task:
@@ -174,13 +187,13 @@ def absorb(
     return changed or filed, judging
 
 
-def _extended(stored: Run, wanted: Run) -> Run:
+def _extended(folder: RunFolder, stored: Run, wanted: Run) -> Run:
     known = {premise.id for premise in stored.premises}
     changes = {
         "premises": (*stored.premises, *(premise for premise in wanted.premises if premise.id not in known)),
         "iterations": max(stored.iterations, wanted.iterations),
     }
-    if wanted.pipeline and not stored.pipeline:
+    if wanted.pipeline and not is_pinned(folder, stored):
         changes |= {name: getattr(wanted, name) for name in ("writer", "sampler", "pipeline")}
     return stored.model_copy(update=changes)
 
@@ -200,10 +213,3 @@ def _given(story: str, task: FileTask, expected: int) -> GivenText:
 
 def _turns(story: Story) -> Sequence[str]:
     return [*story.planning, *(chapter.text for chapter in story.chapters)]
-
-
-def refuse(path: Path, source: FileRun, other: str, cause: str) -> InputError:
-    return InputError(
-        f"Run {source.key} in {path} is not the same run as {other}: {cause}. The file is unchanged. "
-        "Give another --run-id or --runs-file to keep them apart."
-    )

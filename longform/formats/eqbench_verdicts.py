@@ -27,13 +27,18 @@ from longform.store.records import Attempt, Judging, Run
 from longform.story import Failure, Story
 
 Judged = list[tuple[Story, FileTask, dict[Part, list[Said]]]]
+Continuing = Callable[[str, Judging | None], Judging | None]
+"""From a judge's name, and the judging that the file records for it, to our own that it is part of."""
 
 
-def imported_judging(source: FileRun, judge: str) -> Judging:
+def _imported_judging(folder: RunFolder, source: FileRun, judge: str) -> Judging:
     """The file does not hold the judge's instructions. Unfenced, this rubric never hashes like ours."""
-    rubric = load_rubric(RUBRICS[source.has_staccato]).model_dump()
+    model, name = ModelId(provider="imported", name=judge), RUBRICS[source.has_staccato]
+    rubric = load_rubric(name).model_dump()
     rubric["wording"]["fence"] = False
-    return Judging(judge=ModelId(provider="imported", name=judge), rubric=rubric)
+    # An earlier import keeps its copy, though the bundled rubric may have been reworded since.
+    earlier = (j.rubric for j in folder.judgings() if (j.judge, j.rubric_name) == (model, name))
+    return Judging(judge=model, rubric=next(earlier, rubric))
 
 
 def file_verdicts(
@@ -41,7 +46,7 @@ def file_verdicts(
     run: Run,
     source: FileRun,
     stories: Sequence[tuple[Story, FileTask]],
-    continuing: Callable[[str], Judging | None],
+    continuing: Continuing,
 ) -> tuple[bool, Judging | None]:
     """Returns whether anything was new, and the judging that holds the most: a panel, for an ensemble."""
     by_judge: dict[str, Judged] = {}
@@ -56,14 +61,14 @@ def file_verdicts(
     ours = {short_name(j.judge): j for j in source.longform.judgings} if source.longform else {}
     changed, judgings = False, []
     for judge, judged in sorted(by_judge.items(), key=lambda item: -len(item[1])):
-        wanted = ours.get(judge) or continuing(judge) or imported_judging(source, judge)
+        wanted = continuing(judge, ours.get(judge)) or _imported_judging(folder, source, judge)
         judgings.append(_judging_for(folder, run, wanted, judged))
-        changed |= _save(folder, judgings[-1], judged)
+        changed |= _save(folder, run, judgings[-1], judged)
         for question, replies in _questions(run, judgings[-1], judged):
             changed |= _file(folder, judgings[-1], question, replies)
     if ensemble and len(judgings) > 1:
         judgings.insert(0, _panel(folder, run, judgings))
-        changed |= _save(folder, judgings[0], ensemble)
+        changed |= _save(folder, run, judgings[0], ensemble)
     return changed, judgings[0] if judgings else None
 
 
@@ -103,16 +108,14 @@ def _questions(run: Run, judging: Judging, judged: Judged) -> Iterator[tuple[Que
 
 
 def _file(folder: RunFolder, judging: Judging, question: Question[Any], replies: Sequence[Said]) -> bool:
-    known = [
-        (attempt.reply and attempt.reply.text, attempt.failure) for attempt in folder.attempts(question.key)
-    ]
+    known = [attempt.reply.text if attempt.reply else "" for attempt in folder.attempts(question.key)]
     before = len(known)
     for said in replies:
         failed = not said.text or said.text.startswith(FAILED_CALL)
         failure = Failure("error", said.text or "EQ-Bench stored no reply.") if failed else None
         reply = None if failed else Reply(text=said.text)
-        if (reply and reply.text, failure) not in known:
-            known.append((reply and reply.text, failure))
+        if not (known if failed else said.text in known):
+            known.append(said.text)
             folder.save_attempt(
                 Attempt(
                     key=question.key,
@@ -133,11 +136,11 @@ def _panel(folder: RunFolder, run: Run, judgings: Sequence[Judging]) -> Judging:
     return choose_judging(folder, run, wanted)
 
 
-def _save(folder: RunFolder, judging: Judging, judged: Judged) -> bool:
+def _save(folder: RunFolder, run: Run, judging: Judging, judged: Judged) -> bool:
     """The judging, and the dictionaries that `reference_score` is made from."""
     if new := judging not in folder.judgings():
         folder.save_judging(judging)
-    if not asked_as_eqbench(judging):
+    if not asked_as_eqbench(judging) or _all_ours(folder, run, judging, judged):
         return new
     before = folder.document(KIND, judging.name, StoredScores) or StoredScores()
     stories = dict(before.stories)
@@ -157,6 +160,18 @@ def _save(folder: RunFolder, judging: Judging, judged: Judged) -> bool:
     if stories != before.stories:
         folder.save_document(KIND, judging.name, StoredScores(stories=stories))
     return new or stories != before.stories
+
+
+def _all_ours(folder: RunFolder, run: Run, judging: Judging, judged: Judged) -> bool:
+    """Whether the file only repeats calls that were made from this folder."""
+    asker = next((one for one in folder.judgings() if one.name in judging.members), judging)
+    return asker.judge.provider != "imported" and all(
+        any(
+            attempt.cost_usd is not None or (attempt.reply and attempt.reply.usage)
+            for attempt in folder.attempts(question.key)
+        )
+        for question, _ in _questions(run, asker, judged)
+    )
 
 
 def _progress(story: StoredStory) -> tuple[int, bool]:

@@ -1,6 +1,7 @@
 """What a reader must know before trusting a run's numbers."""
 
 from longform.results.judged import JudgedRun
+from longform.results.reference import RUBRICS, asked_as_eqbench
 from longform.results.spending import Spending
 from longform.results.text import RunText
 from longform.store.records import Judging
@@ -20,6 +21,9 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
         found.append(
             "Under three quarters of the stories are scored, and those that fail are often the worst."
         )
+    found += _on_eqbench(judged.judging) if judged.judging else []
+    if spent.total is not None and (judged.folder.path / "texts").is_dir():
+        found.append("The cost leaves out the work that was done elsewhere and imported.")
     judges = [member.judging for member in judged.members] or [judged.judging]
     shown = {("writer", judged.run.writer.name), *(("judge", j.judge.name) for j in judges if j)}
     for (role, model), settings in spent.dropped.items():
@@ -45,3 +49,18 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
     if judged.folder.damaged:
         found.append(f"Damaged records count as missing: {', '.join(sorted(judged.folder.damaged))}.")
     return found
+
+
+def _on_eqbench(judging: Judging) -> list[str]:
+    if judging.method != "rubric" or judging.rubric_name not in RUBRICS:
+        return []
+    if not asked_as_eqbench(judging):
+        return [
+            "The criteria are EQ-Bench's and the instructions are ours, so this is not a leaderboard score."
+        ]
+    if judging.rubric["instructions"] or judging.rubric["structure_penalty"]["form"] != "none":
+        return []
+    return [
+        "Scored as EQ-Bench did before v1.1, with no structure penalty. "
+        "Repeat the run with --rubric eqbench-v1.1 to add it; that costs no call."
+    ]

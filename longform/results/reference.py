@@ -55,7 +55,8 @@ def asked_as_eqbench(judging: Judging) -> bool:
     """Whether the judge saw EQ-Bench's instructions. Ours fence the story, and theirs do not."""
     if judging.method != "rubric" or judging.rubric_name not in RUBRICS:
         return False
-    return not judging.rubric["wording"]["fence"]
+    elsewhere = judging.judge.provider in ("imported", "panel")
+    return not judging.rubric["wording"]["fence"] and (elsewhere or not judging.rubric["instructions"])
 
 
 def reference(judged: JudgedRun) -> Reference | None:
@@ -133,10 +134,9 @@ def _note(judged: JudgedRun, by_story: dict[str, float], strays: Counter[str], r
         causes.append("it averages repeated whole-story verdicts, where we take the first readable one")
     if not causes and any(abs(by_story.get(name, -1) - score) > 0.005 for name, score in ours.items()):
         causes.append("the numbers that the runs file stores are not those that we read in the replies")
-    score = f"EQ-Bench's arithmetic gives {statistics.fmean(by_story.values()):.1f}"
     if not causes:
-        return f"{score}, the same as our score: every verdict that it counts is whole."
-    return f"{score}, because {'; and '.join(causes)}."
+        return "The reference score equals ours, because every verdict that it counts is whole."
+    return f"The reference score differs from ours because {'; and '.join(causes)}."
 
 
 def _some(count: int, one: str, many: str) -> str:

@@ -18,6 +18,10 @@ class Task:
 
     folder: RunFolder
     plan: Callable[[], Plan]
+    before: Callable[[], None] = lambda: None
+    """Called under the folder's lock, before the plan is made."""
+    after: Callable[[Plan], None] = lambda plan: None
+    """Called under the lock however the work ended."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,9 @@ class Outcome:
 
 
 def run_task(options: RunOptions) -> Task:
+    """Without EQ-Bench's files. `formats.eqbench.run_task` takes any options."""
+    if options.data_dir or options.runs_file:
+        raise ValueError("--data-dir and --runs-file need formats.eqbench.run_task")
     writer = writer_seat(options, batched=options.batch == "all")
     folder = folder_for(options.runs_dir, writer.model, options.run_id)
     return Task(folder, lambda: plan_run(folder, writer, options))
@@ -42,7 +49,11 @@ async def perform(job: Job, task: Task) -> Outcome:
         task.plan()  # Bad input should leave no folder behind.
     try:
         async with task.folder.lock(job.check):
+            task.before()
             plan = task.plan()
-            return Outcome(plan, await carry_out(job, plan))
+            try:
+                return Outcome(plan, await carry_out(job, plan))
+            finally:
+                task.after(plan)
     except Unanswered:  # Stopped while waiting for the lock or for a batch.
         return Outcome(task.plan(), complete=False)

@@ -1,7 +1,10 @@
 """From options to a plan. Nothing here writes or calls."""
 
+from typing import Any
+
 from longform.calls.ledger import Seat
 from longform.errors import InputError
+from longform.judging.rubric import load_rubric
 from longform.messages import ModelId
 from longform.options import JudgeOptions, RunOptions, WriterCallOptions
 from longform.providers import routing
@@ -35,18 +38,42 @@ def wanted_run(options: RunOptions, writer: ModelId) -> Run:
     )
 
 
-def plan_run(folder: RunFolder, writer: Seat, options: RunOptions) -> Plan:
+def plan_run(
+    folder: RunFolder,
+    writer: Seat,
+    options: RunOptions,
+    wanted: Run | None = None,
+    rubric: dict[str, Any] | None = None,
+) -> Plan:
+    """`wanted` and `rubric` are for turns and instructions that do not come from the options."""
     if options.skip_generation:
         if not folder.exists():
             raise InputError(f"--skip-generation needs stored stories, and {folder.path} has none.")
-        return plan_judging(folder, options, limit=options.limit)
-    run, premises = continue_run(folder, wanted_run(options, writer.model))
+        return plan_judging(folder, options, limit=options.limit, rubric=rubric)
+    run, premises = continue_run(folder, wanted or wanted_run(options, writer.model))
     limits = Limits(options.max_tokens, options.context_tokens)
-    return add_judges(Plan(folder, run, options, premises, options.iterations, [], writer, limits), [])
+    return add_judges(
+        Plan(folder, run, options, premises, options.iterations, [], writer, limits), [], rubric
+    )
 
 
-def plan_judging(folder: RunFolder, options: JudgeOptions, *, limit: int | None = None) -> Plan:
+def plan_judging(
+    folder: RunFolder,
+    options: JudgeOptions,
+    *,
+    limit: int | None = None,
+    rubric: dict[str, Any] | None = None,
+) -> Plan:
     """What the options leave unsaid is taken from the run's latest judging, so that gaps get filled."""
     run = folder.run()
     plan = Plan(folder, run, options, list(run.premises[:limit]), run.iterations, [])
-    return add_judges(plan, latest_judgings(folder, run))
+    latest = latest_judgings(folder, run)
+    if (
+        not rubric
+        and latest
+        and latest[0].judge.provider == "imported"
+        and options.method in (None, "rubric")
+    ):
+        # Its instructions are unknown, so the same criteria are asked in our words.
+        rubric = load_rubric(latest[0].rubric_name).model_dump()
+    return add_judges(plan, latest, rubric)
