@@ -43,7 +43,7 @@ class Archive:
         info = self._members[name.lower()]
         if info.file_size > self._left:
             raise InputError(
-                f"{self.path} unpacks to more than the limit of {LIMIT / MB:g} MB. Split it, or save it as text."
+                f"{self.path} unpacks to more than the limit of {LIMIT / MB:g} MB. Split it or shorten it."
             )
         self._left -= info.file_size
         if LIMIT - self._left > max(_SMALL, MOST_COMPRESSION * self._packed) or info.file_size > max(

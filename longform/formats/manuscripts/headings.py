@@ -11,7 +11,8 @@ Kind = Literal["chapter", "number", "part", "extra", "matter", "title"]
 """`Chapter 4`; `IV.`; `Book Two`; `Prologue`; `Acknowledgements`; any other heading."""
 
 _CHAPTER = (
-    r"chapter|chap\.?|ch\.?|stave|episode|kapitel|chapitre|cap[ií]tulo|capitolo|hoofdstuk|rozdział|глава"
+    r"chapter|chap\.?|ch\.?|stave|episode"  # Then German, French, Spanish, Italian, Dutch, Polish, Russian.
+    r"|kapitel|chapitre|cap[ií]tulo|capitolo|hoofdstuk|rozdział|глава"
 )
 _PART = r"part|book|volume|vol\.|act|section|canto|letter|day|teil|buch|partie|livre|parte|libro|часть"
 _EXTRA = r"prolog(?:ue|o)?|epilog(?:ue|o)?|prólogo|[ée]p[ií]log(?:ue|o)|interlude|prelude|coda|пролог|эпилог"
@@ -23,15 +24,13 @@ _MATTER = re.compile(
     r"|notes|a note .*|appendix(?: \w{1,4})?|glossary|index|bibliography|synopsis|outline|read ?me|summary"
     r"|dramatis personae|(?:cast of )?characters|(?:front|back) ?matter|inhalt(?:sverzeichnis)?|目录|目次"
 )
-_NUMBERED: tuple[tuple[Kind, re.Pattern[str]], ...] = tuple(
-    (kind, re.compile(rf"{pattern}(?P<rest>.*)", re.IGNORECASE))
-    for kind, pattern in dict[Kind, str](
-        chapter=rf"(?:(?:{_PART}) {NUMBER}\W{{1,4}}|\d{{1,3}}\. )?(?:{_CHAPTER})[ _#:-]{{0,3}}(?:the )?(?P<n>{NUMBER})",  # noqa: E501
-        part=rf"(?:{_PART}) (?:the )?(?P<n>{NUMBER})",
-        number=rf"(?:§ ?)?(?P<n>{NUMBER})",
-    ).items()
+_FORMS: tuple[tuple[Kind, str], ...] = (
+    ("chapter", rf"(?:(?:{_PART}) {NUMBER}\W+|\d+\. )?(?:{_CHAPTER})[ _#:-]*(?:the )?(?P<n>{NUMBER})"),
+    ("chapter", rf"(?:the )?(?P<n>{NUMBER})\.? (?:chapter|kapitel)\b"),
+    ("part", rf"(?:{_PART}) (?:the )?(?P<n>{NUMBER})"),
+    ("number", rf"(?:§ ?)?(?P<n>{NUMBER})"),
 )
-_NUMBER_FIRST = re.compile(rf"(?:the )?(?P<n>{NUMBER})\.? (?:chapter|kapitel)\b(?P<rest>.*)", re.IGNORECASE)
+_NUMBERED = [(kind, re.compile(rf"{form}(?P<rest>.*)", re.IGNORECASE)) for kind, form in _FORMS]
 _HAN = re.compile(
     rf"[第제] ?(?P<n>{HAN_NUMBER}) ?(?P<unit>[章回話话장화卷部])(?:[\s:：、.].*|[^，。]{{0,20}})"
 )
@@ -81,12 +80,12 @@ def classify(line: Line, at: int = 0) -> Heading | None:
     text, level = undecorated(line.text[: 2 * _LONGEST]), line.level
     if han := _HAN.fullmatch(text):
         return Heading(at, "part" if han["unit"] in "卷部" else "chapter", text, level, value_of(han["n"]))
-    for kind, pattern in (_NUMBERED[0], ("chapter", _NUMBER_FIRST), *_NUMBERED[1:]):
+    for kind, pattern in _NUMBERED:
         found = pattern.fullmatch(text)
         if found and _is_title(found["rest"], bool(level), bare=kind == "number"):
             label = text.split()[0].lower() if kind == "part" else kind_of(found["n"])
             title = found["rest"].strip(f":.)/{_DECORATION}")
-            return Heading(at, kind, text, level, value_of(found["n"]), label, title)  # type: ignore[arg-type]
+            return Heading(at, kind, text, level, value_of(found["n"]), label, title)
     if (extra := _NAMED_EXTRA.fullmatch(text)) and _is_title(extra["rest"], bool(level)):
         return Heading(at, "extra", text, level, None, extra["name"].lower(), extra["rest"].strip(":. "))
     if _MATTER.fullmatch(text.lower().replace("’", "'").rstrip(":.")) and (level or not is_sentence(text)):

@@ -26,7 +26,8 @@ _HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
 _DIGITS = "|".join(word for row in _ROWS for word in row.split()[:9])
 _BELOW_100 = rf"(?:(?:{'|'.join(_ROUND)})(?:[- ‐‑–]?(?:{_DIGITS}))?|{'|'.join(_SMALL)})\b"
 _IN_WORDS = rf"(?:(?:one|two|three|a) hundred(?: and)?(?: {_BELOW_100})?|{_BELOW_100})"
-NUMBER = rf"(?:\d{{1,4}}(?:st|nd|rd|th)?|{_IN_WORDS}|(?=[ivxlc])c{{0,3}}(?:x[cl]|l?x{{0,3}})(?:i[xv]|v?i{{0,3}})(?<=[ivxlc]))(?![^\W_]|['’]\w)"  # noqa: E501
+_IN_ROMAN = r"(?=[ivxlc])c{0,3}(?:x[cl]|l?x{0,3})(?:i[xv]|v?i{0,3})(?<=[ivxlc])"
+NUMBER = rf"(?:\d{{1,4}}(?:st|nd|rd|th)?|{_IN_WORDS}|{_IN_ROMAN})(?![^\W_]|['’]\w)"
 """To be matched in any letter case."""
 HAN_NUMBER = rf"(?:\d{{1,4}}|[{''.join(_HAN)}{''.join(_HAN_POWERS)}]{{1,8}})"
 _NUMBER_WORD = re.compile("|".join(sorted([*_SMALL, *_ROUND, "hundred"], key=len, reverse=True)))

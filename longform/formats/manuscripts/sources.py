@@ -116,7 +116,8 @@ def _read_folder(folder: Path, how: Splitting) -> list[Manuscript]:
 
 def _chapter_files(folder: Path) -> tuple[list[Path], list[Path]]:
     """Those to read, in order, and those passed over."""
-    files, skipped = [], []
+    files: list[Path] = []
+    skipped: list[Path] = []
     for path in folder.rglob("*"):
         if path.is_file() and not any(
             p.startswith((".", "~$", "__")) for p in path.relative_to(folder).parts

@@ -19,7 +19,7 @@ from longform.words import count_words
 
 MOST_CHAPTERS = 5_000
 NO_HEADINGS = "no headings"
-OFFER = "Give --parts N for N equal parts (1 keeps it whole), or --pattern REGEX for the lines that begin chapters."
+OFFER = "Give --parts N for N equal parts (1 keeps it whole), or --pattern REGEX to match the headings."
 _SENTENCE = re.compile(r"(?<=[.!?…])(?=\s)|(?<=[.!?…][\"”’'])(?=\s)|(?<=[。！？])")
 
 
@@ -125,15 +125,13 @@ def _chapters(
     between = [line for h, body in others if first.at < h.at < last.at for line in body]
     back = [*closing, *(line for h, body in others if h.at > last.at for line in body)]
     for place, left in (
-        ("before the first", front),
-        ("between one and the next", between),
-        ("after the last", back),
+        ("before the first chapter", front),
+        ("between chapters", between),
+        ("after the last chapter", back),
     ):
         if words := _words(left):
             began = " ".join(" ".join(line.text for line in left[:60]).split()[:8])[:60]
-            notes.append(
-                f"Left out {place} chapter: {words:,} {'word' if words == 1 else 'words'}, from “{began}”."
-            )
+            notes.append(f"Left out {place}: {words:,} {'word' if words == 1 else 'words'}, from “{began}”.")
     numbers = [heading.number for heading, _ in kept if heading.number is not None]
     if odd := [f"{a} to {b}" for a, b in pairwise(numbers) if b not in (1, a + 1)]:
         notes.append(f"The numbering goes from {', '.join(odd[:5])}. Check the split.")
@@ -172,10 +170,15 @@ def _chapter(heading: Heading, body: list[Line], wrapped: bool, titled: bool) ->
 def _title_below(body: Sequence[Line]) -> int:
     """How many lines to take, if the first that is not blank is a title."""
     at = next(at for at, line in enumerate(body) if line.text)
-    line, text = body[at], undecorated(body[at].text)
+    line, text = body[at], undecorated(body[at].text).strip('"“”')
     alone = at + 1 < len(body) and not body[at + 1].text
     looks_it = alone and len(text) <= 80 and (text.isupper() or text[-1:].isalnum()) and not is_sentence(text)
-    return at + 1 if (line.level or looks_it) and any(one.text for one in body[at + 1 :]) else 0
+    is_section = bool(re.fullmatch(r"\W*[1I]\W*", text))
+    return (
+        at + 1
+        if (line.level or looks_it) and not is_section and any(one.text for one in body[at + 1 :])
+        else 0
+    )
 
 
 def _words(lines: Sequence[Line]) -> int:
