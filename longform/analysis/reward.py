@@ -6,10 +6,15 @@ An outcome is from the tested side's view: 2 much better, 1 slightly better, 0 t
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
+import numpy as np
+
+from longform.analysis.bootstrap import ALPHA, Floats, Interval, drop_rounding, interval, mean_interval
+
 OUTCOMES = {"win_much": 2, "win": 1, "tie": 0, "lose": -1, "lose_much": -2}
 """Under the names that WildBench's tables use."""
 POINTS = 50
 """The reward for one step of the scale."""
+BOUNDS = (-100.0, 100.0)
 
 
 def with_margin(outcome: int, length: int, other_length: int, margin: int | None) -> int:
@@ -38,3 +43,28 @@ def mix(rewards: Sequence[float | None]) -> float | None:
     """
     known = [value for value in rewards if value is not None]
     return fmean(known) if known and len(known) == len(rewards) else None
+
+
+def mixed_reward(table: Floats, premises: Sequence[str]) -> tuple[float | None, Interval | None]:
+    """The `mix` and its interval, from rewards by story and baseline with NaN for what was not judged."""
+    judged = np.isfinite(table)
+    if not judged.any(axis=0).all():
+        return None, None
+    rows = np.flatnonzero(judged.any(axis=1))
+    groups = [premises[row] for row in rows]
+    values, judged = np.nan_to_num(table[rows]), judged[rows]
+
+    def statistic(weights: Floats) -> float:
+        return float(np.mean((weights @ values) / (weights @ judged)))
+
+    value = drop_rounding(statistic(np.ones(len(groups))))
+    if table.shape[1] == 1:
+        found = mean_interval(values[:, 0], groups, BOUNDS)
+    else:
+        found = interval(statistic, groups, bounds=BOUNDS)
+    if found and found[1] - found[0] < 1e-6:
+        # Premises that all agree give a bootstrap nothing to vary. They rule out only so large a share
+        # of premises that would go otherwise.
+        share = 1 - (ALPHA / 2) ** (1 / len(set(groups)))
+        found = (value + share * (BOUNDS[0] - value), value + share * (BOUNDS[1] - value))
+    return value, found

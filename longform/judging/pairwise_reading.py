@@ -1,27 +1,25 @@
 """Reads which of two texts a judge chose: lenient on form, strict on content. Nothing is guessed."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 
+from longform.judging.json_reply import json_values
 from longform.judging.reading import Unreadable
 
 CHOICES = {"A++": 2, "A+": 1, "A=B": 0, "B+": -1, "B++": -2}
 
 _LABEL = r"(?:my |the )?(final |overall )?(?:choice|verdict|decision|选择|结论)"
 _KEY = re.compile(_LABEL, re.I)
-_LINE = re.compile(
-    rf"(?:^[\W\d_]{{0,12}}|[.,] [*\"']{{0,3}}|[{{,] ?[\"']){_LABEL}[*_\"' ]{{0,6}}(?:(?:is\b:?|[:=|>–—-])(.*)|$)",
-    re.I,
-)
+_BEFORE_LABEL = r"(?:^[\W\d_]{0,12}|[.,] [*\"']{0,3}|[{,] ?[\"'])"
+_LINE = re.compile(rf"{_BEFORE_LABEL}{_LABEL}[*_\"' ]{{0,6}}(?:(?:is\b:?|[:=|>–—-])(.*)|$)", re.I)
 _MARK = re.compile(r"(?<![A-Za-z0-9])(?:([AB]) ?(\+(?: ?\+)*)|A ?==? ?B|B ?==? ?A)(?![A-Za-z0-9+])", re.I)
 _WORDS = re.compile(
     r"(?:story |chapter |response )?\b([AB]) is (much|slightly) better|\btie\b|neither is better", re.I
 )
-_HEDGE = re.compile(r"\s*(?:[?/]|or\b)", re.I)
+_HEDGE = re.compile(r"[\s*_`\"'\])]*(?:[?/]|or\b)", re.I)
 _DRESS = " \t*_`\"'“”‘’[]()<>|:$"
-_JSON_TRIES = 20
 
 
 def read_choice(text: str, judged: str = "") -> int:
@@ -58,41 +56,36 @@ def _plain(text: str) -> str:
 
 
 def _statements(text: str) -> Iterator[tuple[bool, str]]:
-    """Whether each stated choice is called final, and its words. Text inside JSON strings is not looked at."""
-    decoder = json.JSONDecoder(object_pairs_hook=tuple, strict=False)
-    done, failures = 0, 0
-    for start in re.finditer(r'\{\s*"', text):
-        if start.start() < done or failures == _JSON_TRIES:
-            continue
-        try:
-            value, end = decoder.raw_decode(text, start.start())
-            found = list(_in_json(value))
-        except (ValueError, RecursionError):
-            failures += 1
-            continue
-        before = text[done : start.start()]
+    """Whether each stated choice is called final, and its words. JSON strings are not looked into."""
+    for source, value in json_values(text):
+        before, _, text = text.partition(source)
         yield from _in_lines(before)
         if not before.rpartition("\n")[2].lstrip().startswith(">"):
-            yield from found
-        done = end
-    yield from _in_lines(text[done:])
-
-
-def _in_json(pairs: tuple[tuple[str, object], ...]) -> Iterator[tuple[bool, str]]:
-    for key, value in pairs:
-        if isinstance(value, tuple):
             yield from _in_json(value)
-        elif label := _KEY.fullmatch(key.replace("_", " ").strip()):
-            yield (label[1] or "").lower() == "final ", _plain(str(value))
+    yield from _in_lines(text)
+
+
+def _in_json(value: object) -> Iterator[tuple[bool, str]]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _in_json(item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            label = _KEY.fullmatch(str(key).replace("_", " ").strip())
+            if isinstance(item, dict):
+                yield from _in_json(item)
+            elif label:
+                said = " or ".join(map(str, item)) if isinstance(item, list) else str(item)
+                yield (label[1] or "").lower() == "final ", _plain(said)
 
 
 def _in_lines(text: str) -> Iterator[tuple[bool, str]]:
     lines = [line for line in map(str.strip, _plain(text).split("\n")) if line.strip("`") and line[0] != ">"]
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+    for line, following in pairwise([*lines, ""]):
         for found in _LINE.finditer(line):
             said = (found[2] or "").strip(_DRESS) or following
-            # "The choice is hard" is prose, but "Choice: C" is a choice, and a wrong one.
-            if _opening(said) or len(said.split()) == 1:
+            # "Choice: a hard one" is prose, but "Choice: C" is a choice, and a wrong one.
+            if _opening(said) or (found[2] and " " not in said):
                 yield (found[1] or "").lower() == "final ", said
 
 
@@ -103,9 +96,9 @@ def _opening(said: str) -> re.Match[str] | None:
 
 def _value(said: str) -> int:
     first = _opening(said)
-    if first and not _HEDGE.match(first.string[first.end() :].lstrip(_DRESS)):
+    if first and not _HEDGE.match(first.string, first.end()):
         # The rest of the line may explain the mark, but not contradict it.
-        sentence = re.split(r"[.\"'] |\",", first.string)[0]
+        sentence = re.split(r"\. |[\"'],", first.string)[0]
         meanings = {_meaning(found) for pattern in (_MARK, _WORDS) for found in pattern.finditer(sentence)}
         if len(meanings) == 1 and (value := meanings.pop()) in CHOICES.values():
             return value
