@@ -6,15 +6,30 @@
 """
 
 import json
+import random
 import sys
 import tempfile
+import zlib
+from collections import Counter
 from pathlib import Path
 
 from benchmarks.harness import Measured, Table, measure
-from tests.support.server import Server
+from tests.support.server import Received, Server
 from tests.support.sizes import median_reply
 
-CALL_SECONDS = 2.0
+MEAN_SECONDS = 2.0
+
+
+def call_seconds(request: Received) -> float:
+    return MEAN_SECONDS * random.Random(zlib.crc32(request.text.encode())).uniform(0.75, 1.25)
+
+
+def critical_path(server: Server) -> float:
+    """The slowest story's turns, and one judge call."""
+    stories: Counter[str] = Counter()
+    for request in server.requests_for("gpt-4.1"):
+        stories[request.messages[0]["content"]] += call_seconds(request)
+    return max(stories.values()) + MEAN_SECONDS
 
 
 def run(server: Server, folder: Path, stories: int, threads: int) -> Measured:
@@ -48,9 +63,10 @@ def main() -> None:
         ours, floor = fastest("-m", "longform", "--help"), fastest("-c", "import typer, pydantic")
         table.row("--help ÷ importing typer and pydantic", ours / floor, 3, f"{ours:.2f} s, {floor:.2f} s")
 
-        server.delay = CALL_SECONDS
+        server.delay = call_seconds
         wall = run(server, folder, 12, 12).wall
-        table.row("Wall time ÷ critical path, 12 stories", wall / (14 * CALL_SECONDS), 1.15, f"{wall:.1f} s")
+        path = critical_path(server)
+        table.row("Wall time ÷ critical path, 12 stories", wall / path, 1.15, f"{wall:.1f} s, {path:.1f} s")
         save_script(server, folder)
 
         server.delay, server.keep_requests = 0, False
@@ -66,7 +82,7 @@ def main() -> None:
         table.row("Peak memory in MB, 120 stories", ran.peak_mb, 300)
 
         if "--large" in sys.argv:
-            server.delay = CALL_SECONDS
+            server.delay = call_seconds
             large = run(server, folder, 1200, 500)
             detail = (
                 f"{large.cpu:.0f} s, {large.peak_mb:.0f} MB, {server.peak['gpt-4.1']} writer calls at once"

@@ -45,6 +45,8 @@ class Caller:
         self.threads = 1 if seat.model.provider == "hf" else options.threads
         self.replied = asyncio.Event()
         """Set once the model has replied, which proves its key, name and quota."""
+        self.clearance: asyncio.Task[None] | None = None
+        """A check that must end before this model is asked anything beyond its first calls."""
         self._options = options
         self._retry = RetryPolicy(options.max_retries, options.retry_delay)
         self._ledger = Ledger(job, folder, seat)
@@ -68,6 +70,8 @@ class Caller:
         return Batcher(self.job, self.folder, self.provider, self._ledger, self._retry)
 
     async def close(self) -> None:
+        if self.clearance:
+            self.clearance.cancel()
         if "provider" in vars(self):
             await self.provider.close()
 
@@ -146,6 +150,8 @@ class Caller:
 
     async def _fetch(self, question: Question[T]) -> Attempt:
         """One paid attempt, saved."""
+        if self.clearance and self.replied.is_set():
+            await asyncio.shield(self.clearance)
         request = question.request
         if not self._options.cache:
             request = dataclasses.replace(request, cache="none", cache_breaks=())

@@ -48,7 +48,8 @@ class Tally:
         return self.counts.setdefault(name, Count())
 
     def seconds_left(self) -> float | None:
-        if not 0 < self.calls.done < self.calls.total:
+        # The first few calls are mostly start-up, and would promise hours.
+        if not self.calls.total / 25 < self.calls.done < self.calls.total:
             return None
         return (time.monotonic() - self.started) * (self.calls.total / self.calls.done - 1)
 

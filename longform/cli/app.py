@@ -1,6 +1,8 @@
 """The list of commands."""
 
+import atexit
 import contextlib
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -63,6 +65,9 @@ def _options(
 
 
 def main() -> None:
+    # The SDKs define thousands of classes, and sweeping them again and again slows start-up and exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             with contextlib.suppress(OSError):

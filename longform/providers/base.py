@@ -45,6 +45,9 @@ class Provider(Protocol):
 
 @runtime_checkable
 class ProbedProvider(Provider, Protocol):
+    async def open(self) -> None:
+        """Load the SDK now rather than at the first call."""
+
     async def probe(self) -> None:
         """Raise a `fatal` error if a free request shows that the key or the model is wrong."""
 

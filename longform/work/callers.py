@@ -9,7 +9,7 @@ from longform.calls.budget import LocalBudget
 from longform.calls.caller import Caller
 from longform.calls.job import Job
 from longform.calls.ledger import Seat
-from longform.errors import InputError, LongformError
+from longform.errors import InputError
 from longform.options import CallOptions
 from longform.providers.base import ProbedProvider, ProviderError
 from longform.store.folder import RunFolder
@@ -53,17 +53,24 @@ async def make_ready(callers: Sequence[Caller]) -> None:
                 f"--{seat.flag}-price IN,OUT in dollars per million tokens (0,0 if it is free)."
             )
         _ = caller.batcher if seat.batched else caller.provider
-    # A writer's first call tests it. A judge's comes only after the planning has been paid for.
-    if len(callers) > 1:
-        await asyncio.gather(*(_probe(caller) for caller in callers if caller.seat.role == "judge"))
+    # A judge's first call comes only after the planning has been paid for, so it is probed meanwhile.
+    judges = [caller for caller in callers if caller.seat.role == "judge"]
+    for writer in callers:
+        if writer.seat.role == "writer" and judges:
+            if isinstance(writer.provider, ProbedProvider):
+                await writer.provider.open()
+            writer.clearance = asyncio.create_task(_probe(judges))
+            if writer.seat.batched:
+                await writer.clearance
 
 
-async def _probe(caller: Caller) -> None:
-    try:
-        if isinstance(caller.provider, ProbedProvider):
-            await caller.provider.probe()
-    except ProviderError as error:
-        raise LongformError(f"The judge {caller.seat.model.name} cannot be used. {error}") from error
+async def _probe(judges: Sequence[Caller]) -> None:
+    for judge in judges:
+        try:
+            if isinstance(judge.provider, ProbedProvider):
+                await judge.provider.probe()
+        except ProviderError as error:
+            judge.job.stop("fatal", f"The judge {judge.seat.model.name} cannot be used. {error}")
 
 
 def spent_so_far(folder: RunFolder, seats: Sequence[Seat]) -> float:

@@ -80,12 +80,12 @@ def test_a_writer_that_cannot_work_stops_the_run(lf, api, fault, cause):
     assert len(api.requests) <= 4
 
 
-def test_a_wrong_judge_key_is_found_before_any_story_is_paid_for(lf, api, monkeypatch):
+def test_a_wrong_judge_key_is_found_during_the_first_turn(lf, api, monkeypatch):
     api.key = "right"
     monkeypatch.setenv("TEST_API_KEY", "right")
     monkeypatch.setenv("JUDGE_API_KEY", "wrong")
     assert "JUDGE_API_KEY" in lf(*COMMAND, status=1).err
-    assert not api.requests
+    assert len(api.requests) <= 4
 
 
 def test_a_judge_out_of_quota_stops_the_run_at_its_first_call(lf, api):
