@@ -19,7 +19,12 @@ def comparison_text(found: Comparison) -> Iterator[str | Text | Table]:
     a, b = found.a.compared, found.b.compared
     rows = [
         _row("Score", a.score, b.score, found.score),
-        _row("Fall, first to last", *(s.degradation.first_to_last for s in (a, b)), found.first_to_last),
+        _row(
+            "Fall, first to last",
+            a.degradation.first_to_last,
+            b.degradation.first_to_last,
+            found.first_to_last,
+        ),
         _row("Slope a chapter", a.degradation.slope, b.degradation.slope, found.slope, ".2f"),
     ]
     basis = f"Paired on {counted(found.score.premises, 'premise')}" if found.paired else "UNPAIRED"

@@ -23,7 +23,8 @@ def leaderboard_text(board: Leaderboard, width: int = terminal.UNWRAPPED) -> Ite
         yield from ("", _table(ranked, list(hidden)))
     if unranked:
         yield from ("", terminal.heading("Not ranked, and each on its own stories"), "")
-        yield from (_table(unranked, list(hidden)), "", *leaderboard_table.reasons(board))
+        yield _table(unranked, list(hidden))
+        yield from ("", *leaderboard_table.reasons(board))
     yield from ("", leaderboard_table.key(board))
     if hidden:
         yield f"A wider terminal, or --format markdown, also shows: {', '.join(hidden)}."

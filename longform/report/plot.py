@@ -122,7 +122,7 @@ def _panels(curves: Sequence[RunCurve], caption: str) -> Figure:
     figure.suptitle("Score by chapter", fontweight="bold", fontsize=13, y=1 - 0.15 / height)
     key = "Grey lines are single stories. Orange marks a fall that is more than noise."
     warning = f" {NO_SIGNAL}" if any(curve.no_signal for curve in curves) else ""
-    detail = _wrapped(f"{_terms(curves)}\n{key}{warning}", 38 * columns)
+    detail = _wrapped(f"{_terms(curves)} {key}{warning}", 38 * columns)
     figure.text(0.5, 1 - 0.42 / height, detail, ha="center", va="top", fontsize=9, color=GREY)
     figure.supxlabel("Chapter", y=0.32 / height, fontsize=10)
     figure.supylabel("Score (0–100)", x=0.1 / width, fontsize=10)
@@ -181,7 +181,7 @@ def _terms(curves: Sequence[RunCurve]) -> str:
     judged = [curve for curve in curves if curve.figures.score is not None]
     if not judged:
         return ""
-    bands = " Bands are 95% intervals." if any(any(curve.intervals) for curve in judged) else ""
+    bands = "\nBands are 95% intervals." if any(any(curve.intervals) for curve in judged) else ""
     if len({curve.terms for curve in judged}) > 1:
         return f"Judges, rubrics or pipelines differ, so the levels cannot be compared.{bands}"
     own = " Each run is on its own scored premises." if len({c.premises for c in judged}) > 1 else ""

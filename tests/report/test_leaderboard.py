@@ -1,0 +1,114 @@
+import pytest
+
+from longform.report import leaderboard_table, terminal
+from longform.report.leaderboard_text import leaderboard_text
+from longform.results.leaderboard import entry, rank
+from longform.results.models import Repetition
+from tests.report.made_up import made_up
+
+
+def board(*runs):
+    return rank(map(entry, runs))
+
+
+def test_ranks_come_with_ranges_and_results_keep_their_order():
+    found = board(made_up("low", 30), made_up("top", 70.05), made_up("close", 70))
+    assert [r.run for r in found.results] == ["low", "top", "close"]
+    assert [r.rank_range for r in found.results] == [(3, 3), (1, 2), (1, 2)]
+    assert found.ranked[-1].run == "low"
+    assert not found.notes
+
+
+def test_one_run_has_no_rank_and_needs_no_reason():
+    (result,) = board(made_up("alone")).results
+    assert (result.rank, result.unranked_reason) == (None, None)
+
+
+def test_equal_scores_share_a_rank():
+    found = board(made_up("a", noise=0), made_up("b", noise=0), made_up("c", 10))
+    assert [r.rank for r in found.results] == [1, 1, 3]
+
+
+def test_missing_the_hard_premises_does_not_lift_a_run():
+    found = board(made_up("lucky", 60, unscored=(0, 1, 2), noise=0), made_up("better", 61, noise=0))
+    lucky, better = found.results
+    assert (lucky.score, better.score) == (67, 66.5)
+    assert (lucky.ranked.score, better.ranked.score) == (67, 68)
+    assert (lucky.rank, better.rank) == (2, 1)
+    assert "(9)" in found.notes[0]
+    assert leaderboard_table.ranked_rows(found)[0]["Own score"] == "66.5"
+
+
+@pytest.mark.parametrize(
+    ("odd", "reason"),
+    [
+        ({"judge": "openai:other"}, "judge (other, against judge)"),
+        ({"judge": "imported:judge"}, "judge instructions"),
+        ({"judge": "hf:SmolLM2-135M"}, "too small"),
+        ({"rubric": "mine"}, "rubric (mine, against longform)"),
+        ({"pipeline": {"name": "longform", "chapter_words": 500}}, "pipeline (longform, 3 × 500 words"),
+        ({"pipeline": None}, "pipeline"),
+        ({"unscored": range(4)}, "(8/12)"),
+        ({"premises": range(3)}, "(3 of 12)"),
+        ({"premises": range(8, 30)}, "(4 of 12)"),
+        ({"guides": lambda n: ["Other"]}, "other criteria"),
+    ],
+)
+def test_an_odd_run_is_listed_apart_and_changes_nothing_for_the_others(odd, reason):
+    apart, *others = board(made_up("odd", 65, **odd), made_up("a", 50), made_up("b", 40)).results
+    assert apart.rank is None
+    assert reason in apart.unranked_reason
+    assert [(r.rank, r.rank_range, r.ranked.premises) for r in others] == [(1, (1, 1), 12), (2, (2, 2), 12)]
+
+
+@pytest.mark.parametrize(("other", "common"), [(range(4), 4), (range(8, 20), 4)])
+def test_two_runs_are_ranked_on_whatever_they_share(other, common):
+    found = board(made_up("a"), made_up("b", 30, other))
+    assert [r.ranked.premises for r in found.results] == [common, common]
+
+
+def test_runs_with_nothing_in_common_are_not_ranked():
+    found = board(made_up("a"), made_up("b", 30, range(20, 24)), made_up("c", judge="openai:other"))
+    assert not found.ranked
+    assert "no premise in common" in found.results[0].unranked_reason
+    assert "different judge" in found.results[2].unranked_reason
+
+
+def test_many_small_gaps_leave_at_least_half_the_premises():
+    runs = [made_up(f"gap{n}", premises=range(8), unscored=(n,), chapters=1) for n in range(8)]
+    found = board(made_up("whole", premises=range(8), chapters=1), *runs)
+    assert len(found.ranked) == 5
+    assert found.ranked[0].ranked.premises == 4
+
+
+def test_imported_runs_rank_together_and_one_judge_is_the_same_by_any_route():
+    source = {"pipeline": None, "details": {"source": "eqbench"}}
+    a, b = (
+        made_up("a", judge="openrouter:v/j-4.6", **source),
+        made_up("b", 9, judge="anthropic:j-4-6", **source),
+    )
+    assert [r.rank for r in board(a, b, made_up("book", judge="anthropic:j-4-6", pipeline=None)).results] == [
+        1,
+        2,
+        None,
+    ]
+
+
+def test_repetition_across_stories_is_shown_only_at_equal_counts():
+    entries = []
+    for name, premises in (("a", 12), ("b", 12), ("c", 11)):
+        result, scores = entry(made_up(name, premises=range(2)))
+        repetition = Repetition(across_stories=7.0, premises=premises)
+        entries.append((result.model_copy(update={"repetition": repetition}), scores))
+    found = rank(entries)
+    assert [found.across_stories(result) for result in found.results] == [7.0, 7.0, None]
+
+
+def test_a_narrow_terminal_loses_columns_and_says_which():
+    found = board(made_up("a" * 24), made_up("b", 30))
+    text = terminal.plain(*leaderboard_text(found, 80))
+    table = [line for line in text.splitlines() if "12/12" in line]
+    assert len(table) == 2
+    assert max(map(len, table)) <= 80
+    assert "also shows" in text
+    assert "Shape" in terminal.plain(*leaderboard_text(found)).splitlines()[2]
