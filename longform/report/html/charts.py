@@ -1,4 +1,4 @@
-"""Chart geometry, in percentages of the drawing, so that a chart fits any width and its labels keep their size."""
+"""Chart geometry in percentages, so that a chart fits any width while its labels keep their size."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Passages to mark in the reader. A new kind needs an entry in `KINDS` and a `.kind-NAME` rule in reader.css."""
+"""Passages to mark in the reader. A new kind needs an entry in `KINDS` and a rule in reader.css."""
 
 import re
 from bisect import bisect_left

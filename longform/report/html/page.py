@@ -3,8 +3,9 @@
 import base64
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -14,11 +15,13 @@ from longform.report import wording
 from longform.report.html import charts
 from longform.report.html.highlights import KINDS, address
 from longform.report.html.reader import Book, books
-from longform.results.judged import load_several
+from longform.results.judged import JudgedRun, loader
 from longform.results.leaderboard import Leaderboard, entry, rank
 from longform.results.models import RunResult
+from longform.results.scores import Scores
 from longform.store.disk import write_atomic
 from longform.store.folder import RunFolder
+from slop.parallel import Processes
 
 HERE = Path(__file__).parent
 STYLES = ("base.css", "figures.css", "reader.css")
@@ -36,29 +39,35 @@ class ShownRun:
     """Some criteria belong to single premises, so only the reader shows them."""
 
 
-def write_html(folders: Sequence[RunFolder], judging: str | None = None, path: Path | None = None) -> str:
-    """The page, which is also saved to `path` if there is one."""
-    page = _render(*_load(folders, judging))
+def write_html(
+    folders: Sequence[RunFolder], judging: str | None = None, path: Path | None = None, jobs: int = 1
+) -> str:
+    """The page, which is also saved to `path` if there is one. `jobs` processes read the runs."""
+    keys = _distinct(wording.printable(folder.name) for folder in folders)
+    read = partial(_read, loader(folders, judging))
+    found = list(Processes(jobs)(read, list(zip(keys, folders, strict=True))))
+    board = rank((run.result, scores) for run, scores in found)
+    models = Counter(result.test_model for result in board.results)
+    runs = [
+        replace(run, result=result, label=result.test_model if models[result.test_model] == 1 else run.key)
+        for (run, _), result in zip(found, board.results, strict=True)
+    ]
+    page = _render(board, runs)
     if path:
         write_atomic(path, page.encode())
     return page
 
 
-def _load(folders: Sequence[RunFolder], judging: str | None) -> tuple[Leaderboard, list[ShownRun]]:
-    entries, runs = [], []
-    keys = _distinct(wording.printable(folder.name) for folder in folders)
-    for key, judged in zip(keys, load_several(folders, judging), strict=True):
-        result, scores = entry(judged)
-        entries.append((result, scores))
-        marked = {name for one in judged.scored for v in one.verdicts.values() for name in v.criteria}
-        own_criteria = bool(marked - {row.criterion for row in result.criteria})
-        runs.append(ShownRun(key, result.test_model, result, books(key, judged, result), own_criteria))
-    board = rank(entries)
-    models = Counter(run.label for run in runs)
-    return board, [
-        replace(run, result=result, label=run.label if models[run.label] == 1 else run.key)
-        for run, result in zip(runs, board.results, strict=True)
-    ]
+def _read(load: Callable[[RunFolder], JudgedRun], named: tuple[str, RunFolder]) -> tuple[ShownRun, Scores]:
+    key, folder = named
+    judged = load(folder)
+    result, scores = entry(judged)
+    averaged = {row.criterion for row in result.criteria}
+    others = {
+        frozenset(name for verdict in one.verdicts.values() for name in verdict.marks) - averaged
+        for one in judged.scored
+    }
+    return ShownRun(key, key, result, books(key, judged, result), own_criteria=len(others) > 1), scores
 
 
 def _distinct(names: Iterable[str]) -> list[str]:

@@ -153,7 +153,7 @@ def _verdict(one: JudgedStory, part: Part) -> dict[str, Any] | None:
         "score": number(verdict.score),
         "value": round(verdict.score, 1),
         "marks": [
-            (name, "N/A" if mark is None else f"{round(mark, 1):g}", round(verdict.criteria.get(name) or 0))
+            (name, "N/A" if mark is None else f"{round(mark, 1):g}", verdict.criteria.get(name))
             for name, mark in verdict.marks.items()
         ],
         "text": _shown(verdict.text),

@@ -20,7 +20,7 @@ function route() {
   const place = story ? showPage(run, story, page, anchor) : null;
   const wanted = story ? place && document.getElementById("reader") : views.find((v) => !run || v.dataset.run === run);
   const view = wanted ?? document.getElementById("missing");
-  const choosing = document.activeElement?.matches("select");
+  const choosing = place && document.activeElement?.matches("select");
   const first = visit === null;
   for (const other of views) other.hidden = other !== view;
   document.title = `${place?.title ?? view.querySelector("h1").textContent} · longform`;
@@ -72,6 +72,11 @@ addEventListener("DOMContentLoaded", () => addressParts().length > 1 && route())
 addEventListener("click", ({ target }) => {
   const heading = target.closest("th[data-first]");
   if (heading) sortBy(heading);
+  // The browser ignores a link to the address that it is already at.
+  if (target.closest("a")?.hash === location.hash) {
+    scrolledTo.delete(visit);
+    route();
+  }
 });
 setUpTheme();
 setUpReader();

@@ -11,7 +11,8 @@ function el(tag, attributes = {}, ...children) {
 }
 
 const HEADING = /^ {0,3}#{1,6} +(?=\S)/;
-const BOLD_LINE = /^\*\*[^*]{1,90}[^*.!?…"”。]\*\*$/;
+// A first line is the title if it is all bold and no sentence, or if it names the chapter.
+const TITLE = /^\*\*[^*]*[^*.!?…"”。]\*\*$|^\**(?:chapter (?:\d+|[a-z-]+)\** *(?:$|[:.–—-])|第.{1,4}章)/i;
 const SCENE_BREAK = /^(?:[-*_=~#•◆—–]{3,}|[*#⁂§])$/;
 
 function blocksOf(text) {
@@ -28,7 +29,7 @@ function blocksOf(text) {
     let paragraph = null;
     if (SCENE_BREAK.test(bare.replaceAll(" ", ""))) blocks.push({ tag: "hr", start, end });
     else if (heading) blocks.push({ tag: "h3", start: start + heading[0].length, end });
-    else if (BOLD_LINE.test(bare) && !blocks.length) blocks.push({ tag: "h3", start, end });
+    else if (!blocks.length && bare.length <= 100 && TITLE.test(bare)) blocks.push({ tag: "h3", start, end });
     else if (bare && open) paragraph = Object.assign(open, { end });
     else if (bare) blocks.push((paragraph = { tag: "p", start, end }));
     open = wrapped && bare.length >= 50 && !bare.endsWith("。") ? paragraph : null;

@@ -9,8 +9,9 @@ const shelf = () => [...document.querySelectorAll("script[data-story]")];
 let opened = { source: null, story: null };
 
 function meter(value) {
+  if (value === null || value === undefined) return null;
   const bar = el("span");
-  bar.style.width = `${Math.min(Math.max(value ?? 0, 0), 100)}%`;
+  bar.style.width = `${value}%`;
   return el("span", { class: "meter", "aria-hidden": "true" }, bar);
 }
 
@@ -67,7 +68,8 @@ function marksTable(marks) {
   const rows = marks.map(([name, mark, value]) =>
     el("tr", {}, el("th", { scope: "row" }, name), el("td", {}, meter(value)), el("td", {}, mark)),
   );
-  const caption = "Marks as the judge gave them. A longer bar is better, so a flaw’s low mark has a long bar.";
+  const bars = marks.some(([, , value]) => value !== null);
+  const caption = `Marks as the judge gave them.${bars ? " A longer bar is better, even for a flaw." : ""}`;
   return el("table", { class: "marks" }, el("caption", {}, caption), el("tbody", {}, rows));
 }
 

@@ -1,0 +1,87 @@
+import re
+
+import pytest
+
+from longform.report.html import charts, write_html
+from longform.report.html.highlights import Highlight, address, in_browser_units
+from tests.html.runs import REFRAIN, awkward, given, report, stories_in, words_in
+from tests.support.server import is_judging, prose, verdict
+
+pytestmark = pytest.mark.usefixtures("no_plots")
+
+
+def test_a_run_shows_its_figures_and_every_verdict(lf, api):
+    result = lf.run().json
+    page = report(lf, "writer")
+    low, high = result["ci"]
+    assert f"Score {result['score']:.1f} 95% interval {low:.1f} to {high:.1f} 2/2 stories" in words_in(page)
+    assert all(row["criterion"] in words_in(page) for row in result["criteria"])
+    for story, stored in zip(stories_in(page), result["story_results"], strict=True):
+        scores = [*(chapter["score"] for chapter in stored["chapters"]), stored["whole_story_score"]]
+        assert [one["verdict"]["score"] for one in story["pages"]] == [f"{score:.1f}" for score in scores]
+
+
+def test_a_failed_verdict_is_a_gap_and_its_run_is_not_ranked(lf, api):
+    lf.run()
+    lf.run("--test-model", "second")
+    api.reply = lambda request: "No marks today." if is_judging(request) else None
+    lf.run("--test-model", "third", status=3)
+    results = lf("report", "writer", "second", "third", "--format", "json").json
+    page = report(lf, "writer", "second", "third")
+    assert f"third Unranked: {results[2]['unranked_reason']}" in words_in(page)
+    assert "Score – 0/2 stories scored, 2 failed in judging" in words_in(page).replace(" ,", ",")
+    failed = stories_in(page)[-1]["pages"][0]
+    assert failed["verdict"] is None
+    assert failed["no_verdict"].startswith("The judge failed (unreadable)")
+
+
+def test_a_panel_shows_each_judge(lf, api):
+    api.reply = lambda r: verdict(r, 5 if r.model == "judge-a" else 15) if is_judging(r) else None
+    panel = lf.run("--judge-model", "judge-a", "--judge-model", "judge-b").json["panel"]
+    shown = words_in(report(lf, "writer"))
+    assert len(panel) == 2
+    assert all(f"{judge['judge_model']} {judge['score']:.1f}" in shown for judge in panel)
+
+
+def test_text_never_becomes_markup_and_notes_are_shown(lf):
+    awkward()
+    page = report(lf, "odd")
+    assert "<img" not in page
+    assert "<!--" not in page
+    assert page.count("</script>") == 1 + 3
+    notes = lf.report("odd")["notes"]
+    assert notes
+    assert all(note in words_in(page) for note in notes)
+
+
+def test_highlights_fall_on_their_words_after_emoji_and_carriage_returns(lf):
+    def marked(page, kind):
+        units = page["text"].encode("utf-16-le")
+        spans = [(h["start"], h["end"]) for h in page["highlights"] if h["kind"] == kind]
+        return [units[2 * start : 2 * end].decode("utf-16-le") for start, end in spans]
+
+    first, second = stories_in(write_html([awkward()]))[0]["pages"]
+    assert "flickered" in marked(first, "slop")
+    assert [text[:60] for text in marked(second, "loop")] == [REFRAIN.lstrip('"')[:60]]
+
+
+def test_runs_with_one_name_get_their_own_addresses(lf):
+    folders = [given("same", {"A": [prose(50)]}, runs_dir=place) for place in ("here", "there")]
+    assert re.findall(r'<section class="view" data-run="(.*?)"', write_html(folders)) == ["same", "same (2)"]
+
+
+@pytest.mark.slow
+def test_several_processes_make_the_same_page(lf):
+    folders = [awkward("one"), awkward("two")]
+    assert write_html(folders, jobs=2) == write_html(folders)
+
+
+def test_a_missing_chapter_breaks_the_line_and_the_scale_is_fixed():
+    drawn = charts.chart([80, 70, None, 60], [(75, 85), (60, 80), None, None])
+    assert drawn.line == "M12.5,20.0L37.5,30.0h0M87.5,40.0h0"
+    assert drawn.band == "M12.5,25.0L37.5,40.0L37.5,20.0L12.5,15.0"
+
+
+def test_offsets_and_addresses():
+    assert in_browser_units("😀a😀b", [Highlight("slop", 1, 3)]) == [Highlight("slop", 2, 5)]
+    assert address("a/b #", "1.1", 2) == "#/a%2Fb%20%23/1.1/2"
