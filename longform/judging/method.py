@@ -1,8 +1,8 @@
 """What every way of judging provides, and reading its verdicts from the store."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol, runtime_checkable
 
 from longform.calls.question import Answer, Question, stored_answer
 from longform.store.folder import RunFolder
@@ -21,6 +21,8 @@ class Verdict:
     marks: dict[str, float | None]
     """The same criteria, as the judge gave them."""
     text: str
+    comments: dict[str, str] = field(default_factory=dict)
+    """The parts of `text`, by name, where a method asks for them apart."""
 
 
 class Method(Protocol):
@@ -32,6 +34,14 @@ class Method(Protocol):
     def questions(self, story: Story, part: Part, max_tokens: int = 8_000) -> list[Question[Any]]: ...
 
     def verdict(self, story: Story, part: Part, answers: Sequence[Answer[Any]]) -> Verdict: ...
+
+
+@runtime_checkable
+class Rules(Protocol):
+    """A method that settles some texts without a call, and so has no questions about them."""
+
+    def ruling(self, story: Story, part: Part) -> Verdict | Failure | None:
+        """A verdict by rule; or why there can be none; or `None` if it is for the judge to say."""
 
 
 def parts(story: Story, story_weight: float) -> list[Part]:
@@ -46,6 +56,8 @@ def step_name(part: Part) -> str:
 
 def stored_verdict(folder: RunFolder, method: Method, story: Story, part: Part) -> Verdict | Failure | None:
     """The verdict; or why the judge failed; or `None` if it has not been asked."""
+    if isinstance(method, Rules) and (ruling := method.ruling(story, part)):
+        return ruling
     found = [stored_answer(folder, question) for question in method.questions(story, part)]
     answers = [answer for answer in found if isinstance(answer, Answer)]
     if found and len(answers) == len(found):

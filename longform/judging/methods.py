@@ -3,11 +3,19 @@
 from collections.abc import Callable
 
 from longform.errors import InputError
+from longform.judging.checklist_method import ChecklistMethod
+from longform.judging.criteria_method import CriteriaMethod
 from longform.judging.method import Method
+from longform.judging.reference_method import ReferenceMethod
 from longform.judging.rubric_method import RubricMethod
 from longform.store.records import Judging, Run
 
-METHODS: dict[str, Callable[[Judging, Run], Method]] = {"rubric": RubricMethod}
+METHODS: dict[str, Callable[[Judging, Run], Method]] = {
+    "rubric": RubricMethod,
+    "criteria": CriteriaMethod,
+    "checklist": ChecklistMethod,
+    "reference": ReferenceMethod,
+}
 
 
 def method_for(judging: Judging, run: Run) -> Method:

@@ -1,18 +1,20 @@
 """Choosing a plan's judges and their judgings."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from longform.calls.ledger import Seat
 from longform.errors import InputError
 from longform.judging.choose import choose_judging, coverage
 from longform.judging.methods import method_for
-from longform.judging.rubric import load_rubric
-from longform.messages import ModelId
+from longform.messages import ModelId, Sampler
 from longform.options import DEFAULT_JUDGE, JudgeCallOptions
 from longform.providers import prices, routing
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Judging, Run
+from longform.work.guides import find_guides
+from longform.work.method_choice import choose_method
 from longform.work.plan import Judge, Plan
 
 
@@ -45,38 +47,57 @@ def latest_judgings(folder: RunFolder, run: Run) -> list[Judging]:
 
 def add_judges(plan: Plan, latest: list[Judging], usual_rubric: dict[str, Any] | None = None) -> Plan:
     """What the options leave unsaid comes from `usual_rubric`, and then from the `latest` judgings."""
-    options, folder, run = plan.options, plan.folder, plan.run
-    if usual_rubric and not options.rubric:
-        method, rubric = "rubric", usual_rubric
-    elif options.rubric or not latest:
-        method, rubric = "rubric", load_rubric(options.rubric or "longform").model_dump()
-    else:
-        method, rubric = latest[0].method, latest[0].rubric
+    options = plan.options
+    method, rubric = choose_method(plan, latest[0] if latest else None, usual_rubric)
     ours = [] if options.judge_model else [j for j in latest if j.judge.provider != "imported"]
     precedents: list[Judging | None] = [*ours] or [None]
+    wanted = []
     for earlier in precedents:
         sampler, structured = options.judge_sampler, options.judge_json
         if earlier and not (options.judge_extra or options.judge_reasoning_effort or options.judge_json):
             sampler, structured = earlier.sampler, earlier.structured
+        # The method sets how the judge samples; the user adds only effort and extra fields.
+        added = sampler.model_dump(include={"reasoning_effort", "extra"}, exclude_defaults=True)
+        if method != "rubric":
+            sampler = Sampler(**rubric["sampler"] | added)
+        elif earlier and earlier.method != "rubric":
+            sampler = options.judge_sampler.model_copy(update=added)
         for seat in judge_seats(
             options, batched=bool(options.batch), usual=earlier.judge if earlier else None
         ):
-            wanted = Judging(
+            judging = Judging(
                 judge=seat.model,
                 method=method,
                 rubric=rubric,
                 sampler=sampler,
                 structured=structured,
-                window=_window(plan, seat, earlier),
+                window=_window(plan, seat, earlier) if method == "rubric" else None,
             )
-            chosen = [judge.judging for judge in plan.judges]
-            judging = choose_judging(folder, run, wanted, redo=options.redo_judging, also=chosen)
-            plan.judges.append(Judge(seat, judging, method_for(judging, run)))
+            wanted.append((seat, judging))
+    guides = {}
+    if method != "rubric":
+        guides = find_guides(plan, wanted[0][1], latest[0] if latest and latest[0].method == method else None)
+    return seat_judges(plan, wanted, guides)
+
+
+def seat_judges(plan: Plan, wanted: Sequence[tuple[Seat, Judging]], guides: dict[str, Any]) -> Plan:
+    """Give each judge the stored judging that it continues, or a new one."""
+    folder, run = plan.folder, plan.run
+    plan.judges = []
+    for seat, one in wanted:
+        chosen = [judge.judging for judge in plan.judges]
+        one = one.model_copy(update={"guides": guides})
+        judging = choose_judging(folder, run, one, redo=plan.options.redo_judging, also=chosen)
+        plan.judges.append(Judge(seat, judging, method_for(judging, run)))
     if len(plan.judges) > 1:
         members = sorted((judge.judging for judge in plan.judges), key=lambda judging: judging.name)
-        judges = ModelId(provider="panel", name="+".join(short_name(member.judge) for member in members))
-        wanted = Judging(judge=judges, method=method, rubric=rubric, members=tuple(m.name for m in members))
-        plan.panel = choose_judging(folder, run, wanted, also=members)
+        panel = Judging(
+            judge=ModelId(provider="panel", name="+".join(short_name(member.judge) for member in members)),
+            method=members[0].method,
+            rubric=members[0].rubric,
+            members=tuple(member.name for member in members),
+        )
+        plan.panel = choose_judging(folder, run, panel, also=members)
     return plan
 
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from longform.calls.ledger import Seat
+from longform.judging.instructions import BENCHMARKS
 from longform.judging.method import Method, Part, parts
 from longform.options import JudgeOptions
 from longform.store.folder import RunFolder
-from longform.store.records import Judging, Run
-from longform.story import Premise, Story
-from longform.writing.conversation import Limits
+from longform.store.records import GivenText, Judging, Run
+from longform.story import Chapter, Premise, Story, story_id
+from longform.writing.conversation import Limits, load_story
+from longform.writing.pipeline import Pipeline
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,26 @@ class Plan:
     """`None` when only judging is asked for."""
     limits: Limits = field(default_factory=Limits)
     panel: Judging | None = None
+    given: dict[str, GivenText] = field(default_factory=dict)
+    """By story id: texts written elsewhere that are not in the folder yet."""
+    underived: list[Premise] = field(default_factory=list)
+    """Premises whose criteria or checklist must be derived before they can be judged."""
+    remarks: list[str] = field(default_factory=list)
+    """To be said once the work begins."""
+
+    @property
+    def is_benchmark(self) -> bool:
+        return self.run.kind in BENCHMARKS
+
+    def has_own_guide(self, premise: Premise) -> bool:
+        """A benchmark's task may come with its criteria, checklist or reference."""
+        return self.is_benchmark and bool(premise.details.get("guide"))
+
+    def story(self, pipeline: Pipeline | None, premise: Premise, iteration: int) -> Story:
+        if text := self.given.get(story_id(premise, iteration)):
+            chapters = [Chapter(number, one.text) for number, one in enumerate(text.chapters, 1)]
+            return Story(premise, iteration, text.expected_chapters, chapters=chapters, failure=text.failure)
+        return load_story(self.folder, self.run, pipeline, premise, iteration)
 
     @property
     def judging(self) -> Judging:

@@ -1,26 +1,33 @@
 """What is left to do of a plan, and what it should cost."""
 
+import itertools
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from longform.calls.ledger import Seat
 from longform.calls.question import Answer, Question, stored_answer
 from longform.hashing import digest
+from longform.judging.guides import stand_in
+from longform.judging.methods import method_for
 from longform.messages import Record, Request, Usage
 from longform.providers import prices
 from longform.providers.routing import billing_provider
 from longform.providers.tokens import count_tokens, estimate_tokens, is_estimate
 from longform.story import Premise
-from longform.work.plan import Plan
-from longform.writing.conversation import load_conversation, load_story, pipeline_of
+from longform.work.guides import Shelf
+from longform.work.plan import Judge, Plan
+from longform.writing.conversation import load_conversation, pipeline_of
 
 # Median reply sizes, in tokens, of sixteen runs published with EQ-Bench Longform.
 PLANNING_TOKENS = 1_460
 TOKENS_PER_WORD_ASKED = 1.44
 VERDICT_TOKENS = 775
+# Not measured: about what the methods' instructions ask for.
+METHOD_TOKENS = {"criteria": 300, "checklist": 350, "reference": 500}
+GUIDE_TOKENS = {"criteria": 1_400, "checklist": 250}
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,17 @@ class Forecast:
         self._count = count
         self._cached: set[str] = set()
         self._seen = _sizes_seen(plan)
+        self._judges = [_with_stand_ins(plan, judge) for judge in plan.judges]
+
+    def derivations(self) -> Iterator[Call]:
+        plan = self._plan
+        if plan.underived:
+            judge = plan.judges[0]
+            shelf = Shelf(plan, judge.judging)
+            for question in {q.key: q for q in map(shelf.question, plan.underived)}.values():
+                if not isinstance(stored_answer(shelf, question), Answer):
+                    usual = GUIDE_TOKENS[judge.judging.method]
+                    yield Call(judge.seat, question, self._size(judge.seat, question, usual)[1])
 
     def calls(self, premise: Premise, iteration: int) -> Iterator[Call]:
         plan, pipeline = self._plan, self._pipeline
@@ -55,12 +73,13 @@ class Forecast:
                 conversation.add(f"{digest(question.key.story, question.key.step)}{' the' * text}")
             story = conversation.story
         else:
-            story = load_story(plan.folder, plan.run, pipeline, premise, iteration)
-        for judge in plan.judges:
+            story = plan.story(pipeline, premise, iteration)
+        for judge in self._judges:
+            usual = METHOD_TOKENS.get(judge.judging.method, VERDICT_TOKENS)
             for part in plan.parts(judge, story):
                 for asked in judge.method.questions(story, part, plan.options.judge_max_tokens):
                     if not isinstance(stored_answer(plan.folder, asked), Answer):
-                        yield Call(judge.seat, asked, self._size(judge.seat, asked, VERDICT_TOKENS)[1])
+                        yield Call(judge.seat, asked, self._size(judge.seat, asked, usual)[1])
 
     def dollars(self, premise: Premise, iteration: int) -> float:
         calls = self.calls(premise, iteration)
@@ -100,8 +119,17 @@ class Forecast:
         return min(text, question.request.max_tokens), min(output, question.request.max_tokens)
 
 
-def _kind(step: str) -> tuple[bool, bool]:
-    return step.startswith("write"), "chapter" in step
+def _with_stand_ins(plan: Plan, judge: Judge) -> Judge:
+    """The judge as it will be once the missing guides are derived."""
+    if not plan.underived:
+        return judge
+    guides = {premise.id: stand_in(judge.judging.method, premise) for premise in plan.underived}
+    judging = judge.judging.model_copy(update={"guides": judge.judging.guides | guides})
+    return Judge(judge.seat, judging, method_for(judging, plan.run))
+
+
+def _kind(step: str) -> tuple[str, bool]:
+    return step.partition("-")[0], "chapter" in step
 
 
 def _sizes_seen(plan: Plan) -> dict[object, tuple[int, int]]:
@@ -141,12 +169,13 @@ class Estimate(Record):
     roles: list[RoleEstimate]
 
 
-def estimate(plan: Plan) -> Estimate:
+def estimate(plan: Plan, more: Iterable[Call] = ()) -> Estimate:
+    """`more` are calls that the command makes besides the plan's."""
     forecast = Forecast(plan, count_tokens)
     usages: dict[Seat, list[Usage]] = defaultdict(list)
-    for premise, iteration in plan.slots():
-        for call in forecast.calls(premise, iteration):
-            usages[call.seat].append(forecast.usage(call))
+    planned = (call for slot in plan.slots() for call in forecast.calls(*slot))
+    for call in itertools.chain(forecast.derivations(), planned, more):
+        usages[call.seat].append(forecast.usage(call))
     return total_estimate(plan.folder.name, usages)
 
 

@@ -7,13 +7,16 @@ from dataclasses import dataclass
 
 from longform.calls.caller import Caller
 from longform.calls.job import Job, Unanswered
+from longform.calls.question import Answer, stored_answer
 from longform.judging.method import Part, Verdict, stored_verdict
 from longform.story import Premise, Story
 from longform.work.callers import make_ready, open_callers
+from longform.work.guides import derive_guides
+from longform.work.judges import seat_judges
 from longform.work.plan import Judge, Plan
 from longform.work.remaining import Forecast
 from longform.work.warnings import warn_beforehand
-from longform.writing.conversation import load_conversation, load_story, pipeline_of
+from longform.writing.conversation import load_conversation, pipeline_of
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +39,11 @@ async def carry_out(job: Job, plan: Plan) -> bool:
     """Do what is left of a plan whose folder is locked. Returns whether nothing is left afterwards."""
     seats = [*(judge.seat for judge in plan.judges), *([plan.writer] if plan.writer else [])]
     async with open_callers(job, plan.folder, seats, plan.options) as callers:
+        if plan.underived:
+            await _derive(job, plan, callers)
+        for remark in plan.remarks:
+            log.info("%s", remark)
+        _warn_of_gaps(job, plan)
         stories = _Stories(job, plan, callers)
         todos = stories.survey()
         busy = [c for i, c in enumerate(stories.judges) if any(todo.verdicts[i] for todo in todos)]
@@ -50,10 +58,30 @@ async def carry_out(job: Job, plan: Plan) -> bool:
         return stories.complete and stories.finished == len(todos)
 
 
+async def _derive(job: Job, plan: Plan, callers: Sequence[Caller]) -> None:
+    """Guides come first, since the judging that a command continues depends on them."""
+    pipeline = pipeline_of(plan.run)
+    written = not plan.writer or all(plan.story(pipeline, *slot).complete for slot in plan.slots())
+    await make_ready(callers[: len(plan.judges)] if written else callers)
+    guides = await derive_guides(job, plan)
+    plan.underived = []
+    seat_judges(plan, [(judge.seat, judge.judging) for judge in plan.judges], guides)
+
+
+def _warn_of_gaps(job: Job, plan: Plan) -> None:
+    judging = plan.judges[0].judging
+    lacking = [premise.id for premise in plan.premises if premise.id not in judging.guides]
+    if lacking and judging.method != "rubric":
+        shown = ", ".join(lacking[:10]) + (f" and {len(lacking) - 10} more" if len(lacking) > 10 else "")
+        job.warn_once(f"Premises with no {judging.method} cannot be scored: {shown}.")
+
+
 def _save(plan: Plan) -> None:
     folder = plan.folder
     if not folder.exists() or folder.run() != plan.run:
         folder.save_run(plan.run)
+    for text in plan.given.values():
+        folder.save_given_text(text)
     stored = folder.judgings()
     for judging in [*(judge.judging for judge in plan.judges), *([plan.panel] if plan.panel else [])]:
         if judging not in stored:
@@ -70,6 +98,8 @@ class _Stories:
         self._job = job
         self._plan = plan
         self._pipeline = pipeline_of(plan.run)
+        self._stories = job.tally["tasks" if plan.is_benchmark else "stories"]
+        self._chapters = job.tally["responses" if plan.is_benchmark else "chapters"]
         self._forecast = Forecast(plan) if job.budget else None
 
     def survey(self) -> list[_Todo]:
@@ -84,13 +114,13 @@ class _Stories:
                 turns -= len(story.planning) + len(story.chapters)
             todo = _Todo(premise, iteration, turns, [self._survey_verdicts(j, story) for j in plan.judges])
             tally.calls.total += turns + sum(todo.verdicts)
-            tally["chapters"].total += story.expected_chapters
-            tally["chapters"].done += len(story.chapters)
-            tally["stories"].total += 1
+            self._chapters.total += story.expected_chapters
+            self._chapters.done += len(story.chapters)
+            self._stories.total += 1
             if turns or any(todo.verdicts):
                 todos.append(todo)
             else:
-                tally["stories"].done += story.complete
+                self._stories.done += story.complete
         return sorted(todos, key=lambda todo: todo.turns)
 
     def _survey_verdicts(self, judge: Judge, story: Story) -> int:
@@ -181,7 +211,7 @@ class _Stories:
                 self._job.tally.calls.total -= conversation.turns_left - 1
                 raise
             conversation.accept(answer)
-            self._job.tally["chapters"].done += is_chapter
+            self._chapters.done += is_chapter
             if answer.reply.stop == "length":
                 self._job.warn_once("A reply was cut off at the token limit and is kept. See --max-tokens.")
             yield conversation.story
@@ -192,8 +222,9 @@ class _Stories:
         if isinstance(stored_verdict(plan.folder, method, story, part), Verdict):
             return True
         questions = method.questions(story, part, plan.options.judge_max_tokens)
-        self._job.tally.calls.total += len(questions) - 1
-        judged = all(await self._job.gather(map(self.judges[index].ask, questions)))
+        unpaid = [one for one in questions if not isinstance(stored_answer(plan.folder, one), Answer)]
+        self._job.tally.calls.total += len(unpaid) - 1
+        judged = bool(questions) and all(await self._job.gather(map(self.judges[index].ask, questions)))
         self._job.tally["verdicts"].done += judged
         return judged
 
@@ -202,12 +233,12 @@ class _Stories:
         return [(index, part) for index, judge in judges for part in self._plan.parts(judge, story)]
 
     def _load(self, premise: Premise, iteration: int) -> Story:
-        return load_story(self._plan.folder, self._plan.run, self._pipeline, premise, iteration)
+        return self._plan.story(self._pipeline, premise, iteration)
 
     def _note_end(self, story: Story, judged: Sequence[bool | None]) -> None:
         if story.complete and all(judged):
             self.finished += 1
-            self._job.tally["stories"].done += 1
+            self._stories.done += 1
             if self._forecast and self.finished == 1:
                 self._forecast = Forecast(self._plan)  # It now has this model's own reply sizes.
 

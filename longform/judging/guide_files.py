@@ -1,0 +1,70 @@
+"""Files of guides: the user's own, and the one in which derived guides are kept for every run."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from longform import files
+from longform.errors import InputError
+from longform.judging.guides import Guide, brief_of, text_key, tidy_guide
+from longform.story import Premise
+
+_TEXT_KEYS = ("premise", "text", "query", "prompt", "writingprompt")
+_ID_KEYS = ("id", "index", "premiseid")
+_LIST_KEYS = ("criteria", "checklist", "questions")
+
+
+def read_entries(path: Path) -> list[Any]:
+    """JSON, JSONL or TOML; or, for one checklist, plain lines."""
+    text = files.read_text(path)
+    suffix = path.suffix.lower()
+    if suffix in (".txt", ".md"):
+        lines = [line.strip() for line in text.split("\n")]
+        return [{"checklist": [line.lstrip("-*• ") for line in lines if line and not line.startswith("#")]}]
+    data: Any
+    if suffix == ".toml":
+        data = files.parse_toml(text, path)
+    elif suffix == ".jsonl":
+        lines = files.tidy_json(text).split("\n")
+        data = [files.parse_json(line, path, n) for n, line in enumerate(lines, 1) if line.strip()]
+    else:
+        data = files.parse_json(files.tidy_json(text), path)
+    if isinstance(data, dict):
+        if isinstance(data.get("guides"), list):
+            return list(data["guides"])
+        if any(files.column_key(key) in _LIST_KEYS for key in data):
+            return [data]
+        return [{"id": key, "premise": key, "criteria": items} for key, items in data.items()]
+    if not isinstance(data, list):
+        raise InputError(f"{path} holds a single value. It should hold a list of guides.")
+    bare = data and not any(_field(entry, (*_LIST_KEYS, *_TEXT_KEYS, *_ID_KEYS)) for entry in data)
+    return [{"criteria": data}] if bare else data
+
+
+def read_guides(path: Path, method: str, premises: Sequence[Premise]) -> dict[str, Guide]:
+    """By premise id. An entry names its premise by text or by id; one that names none is for all others."""
+    found: dict[tuple[str, str], Guide] = {}
+    for number, entry in enumerate(read_entries(path), 1):
+        text, name = _field(entry, _TEXT_KEYS), _field(entry, _ID_KEYS)
+        try:
+            guide = tidy_guide(method, _field(entry, (method, *_LIST_KEYS)))
+        except ValueError as error:
+            raise InputError(f"{path}, entry {number}: {error}. Correct it there.") from None
+        # Ids are only positions in some files, so one that comes with a text says nothing more.
+        labels = [("text", text_key(str(text)))] if text else []
+        if name is not None and text in (None, "", name):
+            labels.append(("id", str(name)))
+        for label in labels or [("any", "")]:
+            if found.setdefault(label, guide) != guide:
+                raise InputError(f"{path}, entry {number}: its premise already has an entry. Remove one.")
+    guides = {}
+    for premise in premises:
+        labels = [("text", text_key(brief_of(premise))), ("id", premise.id), ("any", "")]
+        if matches := [found[label] for label in labels if label in found]:
+            guides[premise.id] = matches[0]
+    return guides
+
+
+def _field(entry: object, names: Sequence[str]) -> Any:
+    given = {files.column_key(key): value for key, value in entry.items()} if isinstance(entry, dict) else {}
+    return next((given[name] for name in names if name in given), None)
