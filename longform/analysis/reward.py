@@ -3,6 +3,7 @@
 An outcome is from the tested side's view: 2 much better, 1 slightly better, 0 tie, -1 and -2 worse.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
@@ -14,7 +15,7 @@ OUTCOMES = {"win_much": 2, "win": 1, "tie": 0, "lose": -1, "lose_much": -2}
 """Under the names that WildBench's tables use."""
 POINTS = 50
 """The reward for one step of the scale."""
-BOUNDS = (-100.0, 100.0)
+TOP = 100.0
 
 
 def with_margin(outcome: int, length: int, other_length: int, margin: int | None) -> int:
@@ -59,12 +60,18 @@ def mixed_reward(table: Floats, premises: Sequence[str]) -> tuple[float | None, 
 
     value = drop_rounding(statistic(np.ones(len(groups))))
     if table.shape[1] == 1:
-        found = mean_interval(values[:, 0], groups, BOUNDS)
+        found = mean_interval(values[:, 0], groups, bounds=None)
     else:
-        found = interval(statistic, groups, bounds=BOUNDS)
-    if found and found[1] - found[0] < 1e-6:
+        found = interval(statistic, groups)
+    return value, _on_bounded_scale(value, found[1] - value, len(set(groups))) if found else None
+
+
+def _on_bounded_scale(value: float, margin: float, premises: int) -> Interval:
+    """Rewards near an end of the scale are skewed, so the margin is laid out in log odds."""
+    if margin < 1e-6:
         # Premises that all agree give a bootstrap nothing to vary. They rule out only so large a share
         # of premises that would go otherwise.
-        share = 1 - (ALPHA / 2) ** (1 / len(set(groups)))
-        found = (value + share * (BOUNDS[0] - value), value + share * (BOUNDS[1] - value))
-    return value, found
+        share = 1 - (ALPHA / 2) ** (1 / premises)
+        return value - share * (TOP + value), value + share * (TOP - value)
+    centre, reach = math.atanh(value / TOP), margin / TOP / (1 - (value / TOP) ** 2)
+    return TOP * math.tanh(centre - reach), TOP * math.tanh(centre + reach)
