@@ -1,5 +1,6 @@
 """`slop score`"""
 
+import contextlib
 import json
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
@@ -17,6 +18,7 @@ from slop.cli.common import (
     printable,
     warn,
 )
+from slop.errors import SlopError
 
 if TYPE_CHECKING:
     from slop.corpus import Row
@@ -42,18 +44,27 @@ def score(
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Processes to use.", show_default="all cores")
     ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Use this Ray cluster, not this machine's cores.")
+    ] = None,
     output_format: Annotated[
         Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")
     ] = Format.text,
 ) -> None:
     """Score files from 0 to 100. Lower is better."""
+    from slop.cluster import connected, on_ray
     from slop.corpus import score_files
     from slop.parallel import Processes, usable_cores
 
-    mapper = Processes(jobs or usable_cores())
-    rows = score_files(
-        paths_or_stdin(paths), slop.load_lists(lists), mapper, field=field, per_record=per_record
-    )
+    if ray is not None and jobs:
+        raise SlopError("--jobs counts this machine's processes. Leave it out with --ray.")
+    mapper = Processes(jobs or usable_cores()) if ray is None else on_ray
+    inputs, loaded = paths_or_stdin(paths), slop.load_lists(lists)
+    with contextlib.nullcontext() if ray is None else connected(ray):
+        _print(score_files(inputs, loaded, mapper, field=field, per_record=per_record), output_format)
+
+
+def _print(rows: Iterable["Row"], output_format: Format) -> None:
     problems = _Problems()
     rows = problems.watch(rows)
     if output_format is Format.json:

@@ -1,0 +1,80 @@
+import os
+import shlex
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import typer
+
+from longform.bundled_files import PROMPTS, RUBRICS
+from longform.cli.flags import Format, FormatFlag
+from longform.errors import InputError
+from longform.templates import suggest
+
+
+class Bundled(NamedTuple):
+    name: str
+    flag: str
+    path: Path
+
+
+def copy(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="Such as rubric, pipeline or premises.")
+    ] = None,
+    destination: Annotated[
+        str | None, typer.Argument(metavar="[DEST]", help="A file or a folder. Default: this folder.")
+    ] = None,
+    form: FormatFlag = Format.text,
+) -> None:
+    """Get an editable copy of a bundled rubric, pipeline or the premises. With no name, list them."""
+    from longform.report import terminal
+
+    if name is None:
+        rows = [{"name": one.name, "flag": one.flag} for one in _bundled()]
+        table = terminal.table(["Name", "Use the copy with"], (list(r.values()) for r in rows), left=(0, 1))
+        terminal.show(terminal.as_json(rows) if form is Format.json else table)
+        return
+    found = _find(name)
+    path = _write(found, destination or ".")
+    if form is Format.json:
+        print(terminal.as_json({"name": found.name, "flag": found.flag, "path": path}))
+    else:
+        terminal.show(f"Edit {path}, then use it with {found.flag} {shlex.quote(str(path))}")
+
+
+def _bundled() -> list[Bundled]:
+    folders = {"rubric": RUBRICS, "pipeline": PROMPTS / "pipelines"}
+    found = [
+        Bundled(f"{kind}/{path.stem}", f"--{kind}", path)
+        for kind, folder in folders.items()
+        for path in sorted(folder.glob("*.toml"), key=lambda path: (path.stem != "longform", path.stem))
+    ]
+    return [*found, Bundled("premises", "--prompts", PROMPTS / "premises.toml")]
+
+
+def _find(name: str) -> Bundled:
+    """By its full name or either half. The first match wins, so `rubric` is the default rubric."""
+    wanted = name.strip().lower().removesuffix(".toml").replace("s/", "/")
+    bundled = _bundled()
+    for one in bundled:
+        if wanted in (one.name, *one.name.split("/"), one.flag.removeprefix("--")):
+            return one
+    names = dict.fromkeys(part for one in bundled for part in one.name.split("/"))
+    raise InputError(f"Nothing bundled is named {name!r}. {suggest(wanted, names)}")
+
+
+def _write(found: Bundled, destination: str) -> Path:
+    path = Path(destination).expanduser()
+    if path.is_dir() or destination.endswith(("/", os.sep)):
+        # A rubric takes its name from its file, and an edited one should not pass for ours.
+        path /= f"my-{found.name.replace('/longform', '').rpartition('/')[2]}.toml"
+    elif not path.suffix:
+        path = path.with_suffix(".toml")
+    elif path.suffix.lower() != ".toml":
+        raise InputError(f"The copy is a TOML file, so {path} would not be read. End its name with .toml.")
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists, and was left as it is. Name another destination.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        file.write(found.path.read_bytes())
+    return path

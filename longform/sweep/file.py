@@ -1,0 +1,172 @@
+"""Reading a sweep file: shared keys, `[[runs]]` tables that override them, and a `[grid]` of lists."""
+
+import itertools
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, create_model
+
+from longform.environment import options_with_environment
+from longform.errors import InputError
+from longform.files import read_toml
+from longform.options import JudgeCallOptions, RunOptions
+
+MOST_RUNS = 1_000
+ONE_FOR_ALL = {
+    *JudgeCallOptions.model_fields,
+    "rubric",
+    "method",
+    "reference",
+    "guides",
+    "budget",
+    "runs_dir",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One run of a sweep."""
+
+    options: RunOptions
+    source: str
+    """Where in the file it comes from, for error messages."""
+    grid_keys: frozenset[str] = frozenset()
+    named: bool = False
+    """It has a `run_id` of its own."""
+    test_key_env: str | None = field(default=None, repr=False)
+    gpus: int | None = None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    name: str
+    entries: list[Entry]
+    threads: int
+    """The top-level value, which bounds the judge's calls in flight."""
+
+    @property
+    def shared(self) -> RunOptions:
+        """For reading the keys that are `ONE_FOR_ALL`."""
+        return self.entries[0].options
+
+
+def read_sweep(path: Path, overrides: Mapping[str, Any] | None = None) -> Sweep:
+    """`overrides` come from flags, and win over the file's top-level keys."""
+    shared = _given(read_toml(path, _File))
+    tables = [_given(table) for table in shared.pop("runs", [])]
+    grid = _given(shared.pop("grid")) if "grid" in shared else {}
+    size = max(1, len(tables)) * math.prod(map(len, grid.values()))
+    if size > MOST_RUNS:
+        raise InputError(f"{path} makes {size:,} runs, and the limit is {MOST_RUNS:,}. Split it.")
+    folder = path.absolute().parent
+    entries = []
+    for number, table in enumerate(tables or [{}], 1):
+        varied = {key: values for key, values in grid.items() if key not in table}
+        source = f"{path}, [[runs]] table {number}" if tables else str(path)
+        for point in itertools.product(*varied.values()):
+            own = dict(zip(varied, point, strict=True)) | table
+            values = {key: _located(key, value, folder) for key, value in (shared | own).items()}
+            if "test_model" not in values:
+                raise InputError(f"{source}: the key 'test_model' is missing. Add it.")
+            key_variable, gpus = values.pop("test_key_env", None), values.pop("gpus", None)
+            options = options_with_environment(RunOptions, values | dict(overrides or {}))
+            options = options.model_copy(update={"runs_dir": options.runs_dir.absolute()})
+            entries.append(Entry(options, source, frozenset(varied), "run_id" in own, key_variable, gpus))
+    return Sweep(path.stem, entries, shared.get("threads", RunOptions.model_fields["threads"].default))
+
+
+def in_keys(message: str) -> str:
+    """Advice that names `--run-id` should name `run_id` to someone who is editing a sweep file."""
+
+    def key(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        return name if name in RunOptions.model_fields else flag[0]
+
+    return re.sub(r"(?<![\w-])--([a-z][a-z-]*)", key, message)
+
+
+def _given(table: Any) -> dict[str, Any]:
+    return {name: value for name, value in table if name in table.model_fields_set}
+
+
+def _located(key: str, value: Any, folder: Path) -> Any:
+    """Paths start at the sweep file's folder. Names of bundled files, runs and hub models are kept."""
+    if isinstance(value, Path):
+        return folder / value.expanduser()
+    if key == "judge_model":
+        return tuple(_located("test_model", name, folder) for name in value)
+    if key == "test_model" and value.lower().startswith("hf:") and (name := value[3:].strip()):
+        place = folder / Path(name).expanduser()
+        return f"hf:{place}" if place.is_dir() or name.startswith(".") else value
+    if key in ("rubric", "pipeline", "reference"):
+        place = folder / Path(value).expanduser()
+        looks_like_path = value.endswith(".toml") or len(Path(value).parts) > 1
+        return str(place) if looks_like_path else value
+    return value
+
+
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+        raise ValueError("give the name of an environment variable in capitals, never the key itself")
+    return name
+
+
+def _refuse(value: object) -> NoReturn:
+    raise ValueError("a sweep has only one. Move it to the top of the file, above every table")
+
+
+def _single(value: object) -> object:
+    if isinstance(value, list):
+        raise ValueError("it takes one value here. To try several, put the list under [grid]")
+    return value
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+def _without_repeats(values: list[Any]) -> list[Any]:
+    if len(values) > MOST_RUNS or not values:
+        raise ValueError(f"give it from 1 to {MOST_RUNS:,} values")
+    return [value for index, value in enumerate(values) if value not in values[:index]]
+
+
+def _types() -> dict[str, Any]:
+    """Each key's type, limits and parsing, taken from `run`'s options so that the two cannot differ."""
+    parsers = {
+        name: BeforeValidator(validator.func)
+        for validator in RunOptions.__pydantic_decorators__.field_validators.values()
+        for name in validator.info.fields
+    }
+    types: dict[str, Any] = {}
+    for name, option in RunOptions.model_fields.items():
+        rules = [*option.metadata, *([parsers[name]] if name in parsers else [])]
+        types[name] = Annotated[option.annotation, *rules] if rules else option.annotation
+    types["test_key_env"] = Annotated[str, AfterValidator(_variable_name)]
+    types["gpus"] = Annotated[int, Field(ge=0)]
+    return types
+
+
+def _table(name: str, types: Mapping[str, Any]) -> Any:
+    fields: dict[str, Any] = {key: (kind, None) for key, kind in types.items()}
+    return create_model(name, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
+
+
+def _file_model() -> Any:
+    types = _types()
+    refused = dict.fromkeys(ONE_FOR_ALL, Annotated[Any, BeforeValidator(_refuse)])
+    lists = {
+        key: Annotated[list[kind], BeforeValidator(_as_list), AfterValidator(_without_repeats)]  # type: ignore[valid-type]
+        for key, kind in types.items()
+    }
+    types |= {key: Annotated[types[key], BeforeValidator(_single)] for key in types.keys() - ONE_FOR_ALL}
+    run = _table("run", types | refused)
+    runs = Annotated[list[run], BeforeValidator(_as_list)]  # type: ignore[valid-type]
+    return _table("sweep", types | {"runs": runs, "grid": _table("grid", lists | refused)})
+
+
+_File = _file_model()

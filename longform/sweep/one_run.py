@@ -1,0 +1,93 @@
+"""One run inside a sweep. It has its own counts and can fail alone; the rest it shares."""
+
+import asyncio
+from dataclasses import dataclass
+
+from longform.calls.job import Job, StopKind
+from longform.calls.limiter import Limiter
+from longform.errors import LongformError
+from longform.formats.eqbench import run_task
+from longform.sweep.file import Entry, in_keys
+from longform.sweep.keys import WRITER_KEY
+from longform.work.commands import perform
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that is needed to do a run, on any machine."""
+
+    name: str
+    entry: Entry
+    places: dict[str, int]
+    """By role: the calls that the whole sweep may have in flight at this run's endpoint."""
+
+
+@dataclass(frozen=True)
+class Ending:
+    complete: bool = False
+    judging: str | None = None
+    failure: str | None = None
+    """Why this run, and no other, could not go on."""
+
+
+class RunJob(Job):
+    def __init__(self, sweep: Job, order: Order) -> None:
+        super().__init__()
+        self.budget = sweep.budget
+        self.connected = asyncio.Event()
+        """Set at the first call, by which time the run's models have read their keys."""
+        self._sweep = sweep
+        self._order = order
+
+    def limiter(self, name: str, most: int) -> Limiter:
+        self.connected.set()
+        role, _, address = name.partition(" ")
+        return self._sweep.limiter(name, most if is_checkpoint(address) else self._order.places[role])
+
+    def warn_once(self, message: str, topic: str | None = None) -> None:
+        if "usable reply from the judge" in message:
+            self.stop("fatal", f"{message} Its replies are stored in {self._order.name}.")
+        else:
+            name = self._order.name
+            self._sweep.warn_once(f"{name}: {in_keys(message)}", f"{name} {topic}" if topic else message)
+
+    def stop(self, kind: StopKind, message: str) -> None:
+        """A writer's failure ends this run. The judge's, the budget's or the disk's ends them all."""
+        super().stop(kind, message)
+        if not message.startswith("The writer "):
+            self._sweep.stop(kind, in_keys(message))
+
+    def check(self) -> None:
+        if self._sweep.stopped:
+            super().stop(*self._sweep.stopped)
+        super().check()
+
+    async def sleep(self, seconds: float) -> None:
+        """Ends early when either this run or the sweep stops."""
+        naps = [asyncio.create_task(Job.sleep(job, seconds)) for job in (self, self._sweep)]
+        try:
+            await asyncio.wait(naps, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for nap in naps:
+                nap.cancel()
+            await asyncio.gather(*naps, return_exceptions=True)
+        self.check()
+
+    async def do(self) -> Ending:
+        """Never raises for a fault of this run, since other runs have calls in flight."""
+        complete, judging, failure = False, None, None
+        try:
+            outcome = await perform(self, run_task(self._order.entry.options))
+            complete, judging = outcome.complete, outcome.plan.judging.name
+        except (LongformError, OSError) as error:
+            failure = str(error)
+        finally:
+            self.connected.set()
+        if self.stopped and self.stopped[1].startswith("The writer "):
+            failure = self.stopped[1].replace(WRITER_KEY, self._order.entry.test_key_env or WRITER_KEY)
+        failure = failure and in_keys(failure)  # The sweep's own cause for stopping is said once, at the end.
+        return Ending(complete, judging, None if self._sweep.stopped == ("fatal", failure) else failure)
+
+
+def is_checkpoint(address: str) -> bool:
+    return address.startswith("hf:")

@@ -1,0 +1,115 @@
+"""A run as a Ray task: the same work as here, with the budget and limiters asked of the hub."""
+
+import asyncio
+import logging
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ray.exceptions import RayError
+
+from longform.calls.job import Job, Unanswered
+from longform.calls.limiter import AdaptiveLimiter, Limiter, Outcome
+from longform.story import Failure
+from longform.sweep.hub import Said, Stop
+from longform.sweep.keys import using
+from longform.sweep.one_run import Ending, Order, RunJob, is_checkpoint
+from longform.sweep.ray_nodes import NOT_SHARED, appears
+
+REPORT_EVERY = 0.5
+HUB_LOST = "The cluster lost the process that keeps the sweep's budget and limits."
+
+
+def do_run(hub: Any, order: Order, variables: Mapping[str, str | None], marker: Path) -> Ending:
+    """Keys come as an argument, because Ray stores and shows a task's `runtime_env`."""
+    if not appears(marker):  # The node joined after the check at the start.
+        return Ending(failure=f"Its node {NOT_SHARED.format(marker.parent)}")
+    with using(variables):
+        return asyncio.run(_Worker(hub, order).work())
+
+
+class _Worker(logging.Handler):
+    """Stands in for the whole sweep, and passes this process's log on to the driver."""
+
+    def __init__(self, hub: Any, order: Order) -> None:
+        super().__init__()
+        self.id = uuid.uuid4().hex
+        self.hub = hub
+        self.sweep = Job()
+        self.sweep.make_limiter = self._limiter
+        cap = order.entry.options.budget
+        self.sweep.budget = None if cap is None else _Budget(self, cap)
+        self._order = order
+        self._said: Said = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._said.append((record.levelno, record.getMessage()))
+
+    async def work(self) -> Ending:
+        logger = logging.getLogger("longform")
+        logger.handlers, logger.propagate = [self], False
+        logger.setLevel(logging.DEBUG)
+        self.heed(await self.ask(self.hub.join, self._order.name))
+        if self.sweep.stopped:
+            return Ending()
+        job = RunJob(self.sweep, self._order)
+        work = asyncio.create_task(job.do())
+        done = False
+        while not done:
+            done = bool((await asyncio.wait([work], timeout=REPORT_EVERY))[0])
+            said, self._said = self._said, []
+            self.heed(await self.ask(self.hub.report, job.tally, said, self.sweep.stopped))
+        return work.result()
+
+    async def ask(self, method: Any, *arguments: object) -> Any:
+        """Without the hub no new call may start, but those in flight are still saved."""
+        try:
+            return await method.remote(self.id, *arguments)
+        except RayError:
+            self.sweep.stop("fatal", HUB_LOST)
+            return None
+
+    async def need(self, method: Any, *arguments: object) -> Any:
+        if (answer := await self.ask(method, *arguments)) is None:
+            raise Unanswered(Failure("stopped", HUB_LOST))
+        return answer
+
+    def heed(self, stopped: Stop) -> None:
+        if stopped:
+            self.sweep.stop(*stopped)
+
+    def _limiter(self, name: str, most: int) -> Limiter:
+        # Each task loads its own copy of a checkpoint.
+        return AdaptiveLimiter(most) if is_checkpoint(name.partition(" ")[2]) else _Limiter(self, name, most)
+
+
+@dataclass
+class _Limiter:
+    worker: _Worker
+    name: str
+    most: int
+
+    async def acquire(self) -> int:
+        ticket, stopped = await self.worker.need(self.worker.hub.acquire, self.name, self.most)
+        self.worker.heed(stopped)
+        return int(ticket)
+
+    async def release(self, ticket: int, outcome: Outcome) -> None:
+        await self.worker.ask(self.worker.hub.release, self.name, ticket, outcome, self.worker.sweep.stopped)
+
+
+@dataclass
+class _Budget:
+    worker: _Worker
+    cap: float
+
+    async def reserve(self, most: float) -> bool:
+        return bool(await self.worker.need(self.worker.hub.reserve, most))
+
+    async def settle(self, most: float, cost: float) -> None:
+        await self.worker.ask(self.worker.hub.settle, most, cost)
+
+    async def left(self) -> float:
+        return float(await self.worker.ask(self.worker.hub.left) or 0.0)

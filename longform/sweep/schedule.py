@@ -1,0 +1,122 @@
+"""Which runs go at once, and the one progress view of them all."""
+
+import asyncio
+import contextlib
+import logging
+import math
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from typing import Protocol
+
+from longform.calls.budget import LocalBudget
+from longform.calls.job import Count, Job, Tally
+from longform.sweep.file import Sweep
+from longform.sweep.keys import writer_key
+from longform.sweep.one_run import Ending, Order, RunJob
+from longform.sweep.prepare import Prepared, already_spent
+from longform.work.stories import CAUTION
+
+log = logging.getLogger(__name__)
+
+MOST_AT_ONCE = 32
+
+
+class Runner(Protocol):
+    """Where runs are done."""
+
+    checkpoints_at_once: int
+    tallies: dict[str, Tally]
+    """Of the runs that have begun, by name."""
+
+    def sharing(
+        self, job: Job, cap: float | None, spent: float
+    ) -> contextlib.AbstractAsyncContextManager[None]:
+        """While this lasts, runs share one budget and their limiters, and stop when `job` does."""
+
+    async def do(self, job: Job, order: Order) -> Ending: ...
+
+
+class Here:
+    """Runs share this process."""
+
+    checkpoints_at_once = 1
+
+    def __init__(self, sweep: Sweep) -> None:
+        self.tallies: dict[str, Tally] = {}
+        own_keys = any(entry.test_key_env for entry in sweep.entries)
+        self._connecting = asyncio.Lock() if own_keys else contextlib.nullcontext()
+
+    @contextlib.asynccontextmanager
+    async def sharing(self, job: Job, cap: float | None, spent: float) -> AsyncIterator[None]:
+        job.budget = None if cap is None else LocalBudget(cap, spent)
+        yield
+
+    async def do(self, job: Job, order: Order) -> Ending:
+        run = RunJob(job, order)
+        self.tallies[order.name] = run.tally
+        # A writer reads its key from the environment, so runs with different keys connect in turn.
+        async with self._connecting:
+            with writer_key(order.entry):
+                work = asyncio.create_task(run.do())
+                await run.connected.wait()
+        return await work
+
+
+async def run_sweep(job: Job, sweep: Sweep, runs: list[Prepared], runner: Runner) -> list[Ending]:
+    cap = sweep.shared.budget
+    spent = 0.0 if cap is None else already_spent(runs)
+    tight = cap is not None and spent + CAUTION * sum(run.expected_usd for run in runs) > cap
+    if tight and len(runs) > 1:
+        log.info("The budget may not cover every run, so they go one at a time.")
+    everywhere = asyncio.Semaphore(1 if tight else MOST_AT_ONCE)
+    at_endpoint: dict[str, list[Prepared]] = defaultdict(list)
+    for run in runs:
+        at_endpoint[run.endpoint].append(run)
+    threads = {place: max(run.entry.options.threads for run in group) for place, group in at_endpoint.items()}
+    lanes = {
+        place: asyncio.Semaphore(
+            runner.checkpoints_at_once if place == "hf" else _width(group, threads[place])
+        )
+        for place, group in at_endpoint.items()
+    }
+    endings: dict[str, Ending] = {}
+
+    async def do(run: Prepared) -> None:
+        async with lanes[run.endpoint], everywhere:
+            if not job.stopped:
+                places = {"writer": threads[run.endpoint], "judge": sweep.threads}
+                endings[run.name] = ending = await runner.do(job, Order(run.name, run.entry, places))
+                if ending.failure:
+                    log.warning("%s failed: %s", run.name, ending.failure)
+
+    def count() -> None:
+        _add_up(job.tally, runs, runner.tallies)
+        job.tally.counts["runs"] = Count(sum(ending.complete for ending in endings.values()), len(runs))
+
+    async with runner.sharing(job, cap, spent):
+        work = asyncio.create_task(job.gather(map(do, runs)))
+        while not work.done():
+            count()
+            await asyncio.wait([work], timeout=0.25)
+    count()
+    work.result()
+    return [endings.get(run.name, Ending(complete=not run.busy)) for run in runs]
+
+
+def _width(group: list[Prepared], threads: int) -> int:
+    """Enough runs to keep an endpoint busy. More would only let their cached prompts expire."""
+    if any(run.entry.options.batch for run in group):
+        return MOST_AT_ONCE  # They mostly wait.
+    return 1 + math.ceil(threads / max(1, min(run.tally["stories"].total for run in group)))
+
+
+def _add_up(total: Tally, runs: list[Prepared], begun: dict[str, Tally]) -> None:
+    tallies = [own if (own := begun.get(run.name)) and own.counts else run.tally for run in runs]
+
+    def added(counts: list[Count]) -> Count:
+        return Count(sum(count.done for count in counts), sum(count.total for count in counts))
+
+    total.counts["stories"] = added([tally["stories"] for tally in tallies])
+    total.calls = added([tally.calls for tally in tallies])
+    total.spent = sum(tally.spent for tally in tallies)
+    total.unpriced = any(tally.unpriced for tally in tallies)

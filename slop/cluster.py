@@ -1,0 +1,64 @@
+"""Spreading work over an existing Ray cluster. Ray is an optional extra, imported only on connecting."""
+
+import contextlib
+import logging
+import socket
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from slop.errors import SlopError
+from slop.parallel import Result, Task
+
+_MOST_AHEAD = 512
+
+
+@contextlib.contextmanager
+def connected(address: str) -> Iterator[None]:
+    """Join the cluster at `address`: HOST:PORT, ray://HOST:PORT or auto. One is never started."""
+    try:
+        import ray
+    except ImportError:
+        raise SlopError("--ray needs Ray. Install it with: pip install 'longform[ray]'") from None
+    try:
+        if address != "auto":
+            _knock(address)
+        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise SlopError(f"Cannot join a Ray cluster at {address}: {cause}. Check `ray status`.") from None
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+def on_ray(work: Callable[[Task], Result], tasks: Iterable[Task], /) -> Iterator[Result]:
+    """A `Mapper` for a connected cluster. Tasks carry their text, so nodes need no shared storage."""
+    import ray
+
+    shared, apply = ray.put(work), ray.remote(_apply)
+    pending: deque[Any] = deque()
+    ahead = 0
+    for number, task in enumerate(tasks):
+        if number % 64 == 0:  # The cluster may grow.
+            ahead = min(_MOST_AHEAD, 3 * max(1, int(ray.cluster_resources().get("CPU", 0))))
+        pending.append(apply.remote(shared, task))
+        while len(pending) > ahead:
+            yield ray.get(pending.popleft())
+    while pending:
+        yield ray.get(pending.popleft())
+
+
+def _apply(work: Any, task: Any) -> Any:
+    return work(task)
+
+
+def _knock(address: str) -> None:
+    """Ray would retry a wrong address for many minutes."""
+    parts = urlsplit(address if "://" in address else f"//{address}")
+    port = parts.port or (10001 if parts.scheme == "ray" else None)
+    if not (parts.hostname and port):
+        raise ValueError("write it as HOST:PORT, ray://HOST:PORT or auto")
+    socket.create_connection((parts.hostname, port), timeout=10).close()
