@@ -12,7 +12,7 @@ def compare(
     runs: Annotated[
         list[str],
         typer.Argument(
-            metavar="A [B]...",
+            metavar="RUN...",
             help="Two runs; one, to compare two of its judgings; with --pairwise, a run and its baselines.",
         ),
     ],

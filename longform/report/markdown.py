@@ -18,7 +18,7 @@ METHOD = "Measured with longform. Scores are on 0–100, and intervals come from
 def escaped(text: str) -> str:
     """One line that renders as exactly this text."""
     line = _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))
-    return line.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"&(?=\w+;)", "&amp;", line).replace("<", "&lt;").replace(">", "&gt;")
 
 
 def markdown(board: Leaderboard) -> str:

@@ -44,7 +44,17 @@ def test_a_missing_verdict_is_a_row_with_a_reason_and_no_score():
 
 @pytest.mark.parametrize(
     "text",
-    ["a|b", "<img src=x>", "[a](b)", "![a](b)", "*a* _b_ `c` ~~d~~", "a\\|b", "&amp;", "a_b_c", "__a__"],
+    [
+        "a|b",
+        "<img src=x>",
+        "[a](b)",
+        "![a](b)",
+        "*a* _b_ `c` ~~d~~",
+        "a\\|b",
+        "&amp; &#38; &",
+        "a_b_c",
+        "__a__",
+    ],
 )
 def test_markdown_cells_render_as_their_text(text):
     tokens = MARKDOWN.parse(f"| h |\n|--|\n| {escaped(text)} |")
