@@ -1,0 +1,1 @@
+"""The files of WritingBench, WildBench and AlignBench: tasks, responses and judge results."""

@@ -1,0 +1,106 @@
+"""WritingBench's files (X-PLUG/WritingBench)."""
+
+import re
+import statistics
+from collections.abc import Sequence
+from pathlib import Path
+
+from longform.errors import InputError
+from longform.formats.benchmarks.rows import Row, as_given, json_lines, plain_number, read_rows
+from longform.judging.json_reply import as_score
+from longform.messages import Sampler
+from longform.results.bench_models import Item, Sheet
+from longform.story import Premise
+
+SAMPLER = Sampler(temperature=0.7, top_p=0.8, top_k=20)
+MAX_TOKENS = 16_000
+ID = ("index",)
+MODEL = ("model",)
+_SUBSET = re.compile(r"(.+)_subset(_C)?\.jsonl?(?:\.gz)?", re.IGNORECASE)
+_REQUIREMENTS = ("style", "format", "length")
+
+
+def task(row: Row) -> Premise:
+    details = {"subdomain": row.label("domain2"), "guide": row.guide("criteria", "checklist", "criteria")}
+    return Premise(id=row.id(*ID), text=row.text("query"), category=row.label("domain1"), details=details)
+
+
+def response(row: Row, task: Premise) -> str | None:
+    text = row.optional_text("response")
+    return text and text.split("</think>\n\n", 1)[-1]
+
+
+def judgment(row: Row, task: Premise) -> Item:
+    """A query counts only if each of its criteria has a score."""
+    scores = row.require("scores")
+    marks, reasons = {}, {}
+    for name, given in scores.items() if isinstance(scores, dict) else ():
+        entries = [
+            e if isinstance(e, dict) else {"score": e}
+            for e in (given if isinstance(given, list) else [given])
+        ]
+        marks[name] = [score for entry in entries if (score := as_score(entry.get("score"))) is not None]
+        if not entries or len(marks[name]) < len(entries):
+            return Item(task, missing="judge: unreadable")
+        reasons[name] = str(entries[0].get("reason", ""))
+    every = [mark for own in marks.values() for mark in own]
+    if len(every) < len(task.details.get("guide") or [None]):
+        return Item(task, missing="judge: criteria missing")
+    return Item(task, statistics.fmean(every), marks=marks, comments=reasons)
+
+
+def export_responses(sheet: Sheet) -> str:
+    answered = (item for item in sheet.items if item.response is not None)
+    return json_lines({"index": as_given(item.task.id), "response": item.response} for item in answered)
+
+
+def export_judgments(sheet: Sheet) -> str:
+    def scores(item: Item) -> dict[str, object]:
+        reasons = {name: item.comments.get(name, item.comments.get("judgment")) for name in item.marks}
+        return {
+            name: [{"score": plain_number(mark), "reason": reasons[name]} for mark in marks]
+            for name, marks in item.marks.items()
+        }
+
+    scored = (item for item in sheet.items if item.score is not None)
+    return json_lines({"index": as_given(item.task.id), "scores": scores(item)} for item in scored)
+
+
+def subset_files(given: Sequence[Path], task_file: Path | None) -> list[Path]:
+    """Those given; else those beside the task file, as the benchmark's repository lays them out."""
+    if not given:
+        folder = task_file.resolve().parent if task_file else None
+        if folder and folder.parent.name == "requirement":
+            folder = folder.parent
+        return _subsets_in(folder, named=folder.name == "requirement") if folder else []
+    found = []
+    for path in given:
+        inside = _subsets_in(path, named=True) if path.is_dir() else [path]
+        if not inside or not _SUBSET.fullmatch(inside[0].name):
+            raise InputError(f"--subsets needs files named like length_subset_C.jsonl, and {path} is none.")
+        found += inside
+    return found
+
+
+def _subsets_in(folder: Path, *, named: bool) -> list[Path]:
+    places = [folder / "requirement", folder]
+    folders = [*places, *(place / name for place in places for name in _REQUIREMENTS)]
+    found = [path for one in folders for path in sorted(one.glob("*")) if _SUBSET.fullmatch(path.name)]
+    # In a folder that the user did not point to, other files of such a name may be anything.
+    return [path for path in found if named or path.name.lower().split("_")[0] in _REQUIREMENTS]
+
+
+def with_subsets(tasks: Sequence[Premise], paths: Sequence[Path]) -> list[Premise]:
+    """Note in each task its subsets, and its criteria that bear on each. A `_C` file alone tells both."""
+    subsets: dict[str, dict[str, list[str]]] = {task.id: {} for task in tasks}
+    texts = {task.id: task.text.split() for task in tasks}
+    for path in paths:
+        name = _SUBSET.fullmatch(path.name)
+        assert name
+        for listed in map(task, read_rows(path)):
+            # Another release, or the user's own file, may have another query under the same index.
+            if texts.get(listed.id) in ([], listed.text.split()):
+                relevant = subsets[listed.id].setdefault(name[1].lower(), [])
+                if name[2]:
+                    relevant[:] = [criterion["name"] for criterion in listed.details["guide"] or []]
+    return [one.model_copy(update={"details": one.details | {"subsets": subsets[one.id]}}) for one in tasks]

@@ -1,0 +1,64 @@
+"""WB-Reward against each baseline, by group, and mixed."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from longform.analysis.reward import OUTCOMES, TOP, mixed_reward, reward, with_margin
+from longform.judging.baselines import Duel
+from longform.results.bench_figures import GROUP_WEIGHTS, Values, each, grouped, groups_of, macro
+from longform.results.bench_models import BaselineReward, Figure, Rewards, Sheet
+
+BOUNDS = (-TOP, TOP)
+_Weighted = list[tuple[float, Values]]
+
+
+def rewards(sheet: Sheet, margin: int | None) -> Rewards | None:
+    if not sheet.duels:
+        return None
+    tasks = [item.task for item in sheet.items]
+    baselines, overall = {}, []
+    every_group: _Weighted = []
+    for name, duels in sheet.duels.items():
+        judged = {task: duel for task, duel in duels.items() if duel and not duel.skipped}
+        verdicts = {
+            task: [with_margin(one, len(duel.own), len(duel.other), margin) for one in duel.outcomes]
+            for task, duel in judged.items()
+        }
+        skipped = [task for task, duel in duels.items() if duel and duel.skipped]
+        values: dict[str, list[float]] = {task: [] for task in duels if task not in skipped}
+        values |= {task: [reward(outcomes) or 0.0] for task, outcomes in verdicts.items()}
+        # As published: a skipped pair is a tie in the overall reward, and absent from its groups.
+        overall.append(values | {task: [0.0] for task in skipped})
+        groups = grouped(values, tasks, groups_of)
+        weighted: _Weighted = [(weight, groups.get(group, {})) for group, weight in GROUP_WEIGHTS.items()]
+        every_group += weighted
+        counts = Counter(outcome for outcomes in verdicts.values() for outcome in outcomes)
+        baselines[name] = BaselineReward(
+            reward=_mix(overall[-1:]),
+            task_macro=macro(weighted, BOUNDS),
+            groups=each({group: groups[group] for group in GROUP_WEIGHTS if group in groups}, BOUNDS),
+            outcomes={label: counts[outcome] for label, outcome in OUTCOMES.items()},
+            skipped=len(skipped),
+            order_flips=_flips(judged),
+        )
+    return Rewards(
+        length_margin=None if margin is None or margin < 0 else margin,
+        mix=_mix(overall),
+        task_macro=macro(every_group, BOUNDS),
+        baselines=baselines,
+    )
+
+
+def _mix(columns: Sequence[Values]) -> Figure:
+    tasks = sorted({task for column in columns for task in column})
+    table = np.array([[(column.get(task) or [np.nan])[0] for column in columns] for task in tasks], float)
+    score, ci = mixed_reward(table, tasks) if tasks else (None, None)
+    scored = sum(all(column.get(task) for column in columns) for task in tasks)
+    return Figure(score=score, ci=ci, scored=scored, total=len(tasks))
+
+
+def _flips(duels: Mapping[str, Duel]) -> int | None:
+    both = [duel.outcomes for duel in duels.values() if len(duel.outcomes) == 2]
+    return sum(first * second < 0 for first, second in both) if both else None
