@@ -1,7 +1,9 @@
+import json
 import re
 
 import pytest
 
+from longform.judging.guides import CRITERION_FIELDS
 from longform.report.html import charts, write_html
 from longform.report.html.highlights import Highlight, address, in_browser_units
 from tests.html.runs import REFRAIN, awkward, given, report, stories_in, words_in
@@ -41,6 +43,23 @@ def test_a_panel_shows_each_judge(lf, api):
     shown = words_in(report(lf, "writer"))
     assert len(panel) == 2
     assert all(f"{judge['judge_model']} {judge['score']:.1f}" in shown for judge in panel)
+
+
+def test_criteria_that_differ_by_premise_stay_with_their_stories(lf, api):
+    def reply(request):
+        if "Quince" in request.prompt or "Medlar" in request.prompt:
+            return json.dumps({"score": 7, "reason": "Sound.", "evidence": []})
+        fruit = "Quince" if "Write One" in request.prompt else "Medlar"
+        return json.dumps([dict.fromkeys(CRITERION_FIELDS, f"{fruit} {n}") for n in range(5)])
+
+    api.reply = reply
+    given("tasks", {"One": [prose(50, 1)], "Two": [prose(50, 2)]})
+    lf("judge", "tasks", "--judge-model", "judge", "--method", "criteria")
+    page = report(lf, "tasks")
+    assert "Each story shows its own" in words_in(page)
+    assert not re.search("Quince|Medlar|Degradation", words_in(page))
+    marks = [story["pages"][0]["verdict"]["marks"][0][:2] for story in stories_in(page)]
+    assert marks == [["Quince 0", "7"], ["Medlar 0", "7"]]
 
 
 def test_text_never_becomes_markup_and_notes_are_shown(lf):

@@ -119,6 +119,7 @@ def _page(one: JudgedStory, part: Part) -> dict[str, Any]:
         "title": "",
         "text": None,
         "notice": "",
+        "english": False,
         "facts": [],
         "highlights": [],
         "verdict": _verdict(one, part),
@@ -133,6 +134,7 @@ def _chapter(chapter: Chapter, measured: StoryChapter, highlights: Sequence[High
         "title": _shown(chapter.title),
         "text": _shown(chapter.text),
         "notice": "Cut off here, at the token limit." if chapter.cut_off else "",
+        "english": measured.slop is not None,
         "facts": [
             ("Words", number(measured.words, ",.0f")),
             ("Slop", number(measured.slop)),

@@ -144,7 +144,9 @@ function showPage(run, id, key, anchor) {
   slot("writers").dataset.page = page.key;
   document.getElementById("reader").classList.toggle("whole", page.key === WHOLE);
   for (const count of document.querySelectorAll("[data-count]")) {
-    count.textContent = page.highlights.filter(({ kind }) => kind === count.dataset.count).length;
+    const found = page.highlights.filter(({ kind }) => kind === count.dataset.count).length;
+    // In another language, finding nothing does not mean that there is nothing.
+    count.textContent = found || (page.english ? 0 : "–");
   }
   const targets = [...slot("text").querySelectorAll("[data-anchor]")].filter((m) => m.dataset.anchor === anchor);
   for (const target of targets) target.classList.add("target");
