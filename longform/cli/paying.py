@@ -56,8 +56,8 @@ def carry_out_and_report(task: Task, form: Format, plots_dir: Path, *, dry_run: 
         show_estimate(estimate(task.plan()), form)
         return
     job = Job()
-    _preload_reporting()
-    outcome = run_job(job, lambda: perform(job, task))
+    with _preloading_reports():
+        outcome = run_job(job, lambda: perform(job, task))
     if job.stopped and job.stopped[0] != "budget" and not outcome.complete:
         end(job, complete=False)
     if task.folder.exists():
@@ -115,16 +115,21 @@ def _report(task: Task, judging: str, form: Format, plots_dir: Path) -> None:
             print(f"Plot: {path}", file=sys.stderr if form is Format.json else sys.stdout)
 
 
-def _preload_reporting() -> None:
+@contextlib.contextmanager
+def _preloading_reports() -> Iterator[None]:
     """Import what the closing summary needs while the calls are out, rather than after them."""
 
     def load() -> None:
-        for module in ("longform.report.plot", "matplotlib.backends.backend_agg", "scipy.special"):
+        for module in ("longform.report.plot", "longform.results.summary", "slop.overuse", "scipy.special"):
             importlib.import_module(module)
 
     timer = threading.Timer(5.0, load)
-    timer.daemon = True
     timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
 
 
 @contextlib.contextmanager
