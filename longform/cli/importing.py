@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from longform.cli.flags import Format, FormatFlag, RunsDir
+from longform.errors import InputError
 
 if TYPE_CHECKING:
     from longform.formats.eqbench_import import ImportedRun
@@ -17,7 +18,9 @@ def import_files(
         str | None, typer.Option(help="Manuscripts: a regular expression for chapter headings.")
     ] = None,
     parts: Annotated[int | None, typer.Option(min=1, help="Manuscripts: cut into N equal parts.")] = None,
-    premise: Annotated[str | None, typer.Option(help="Manuscripts: what they were written to.")] = None,
+    premise: Annotated[
+        str | None, typer.Option(help="Manuscripts: their premise, as text or a file.")
+    ] = None,
     field: Annotated[str, typer.Option(help="Manuscripts in JSON: the field that holds the text.")] = "text",
     runs_dir: RunsDir = Path("runs"),
     form: FormatFlag = Format.text,
@@ -25,14 +28,32 @@ def import_files(
     """Read EQ-Bench runs files, or manuscripts, into runs. The files are never changed."""
     import asyncio
 
+    from longform.formats.eqbench_file import is_runs_file
     from longform.formats.eqbench_import import import_runs_file
+    from longform.formats.manuscripts import import_manuscripts
     from longform.report import terminal
 
-    runs = [run for path in paths for run in asyncio.run(import_runs_file(path, runs_dir, run_id))]
-    if form is Format.json:
-        print(terminal.as_json(runs))
-    else:
+    runs_files = [path for path in paths if is_runs_file(path)]
+    others = [path for path in paths if path not in runs_files]
+    if not others and (name or pattern or parts or premise or field != "text"):
+        raise InputError(
+            "--name, --pattern, --parts, --premise and --field are for manuscripts. "
+            "To rename the runs of a runs file, use --run-id."
+        )
+    runs = [run for path in runs_files for run in asyncio.run(import_runs_file(path, runs_dir, run_id))]
+    if runs and form is Format.text:
         _show(runs)
+    books = []
+    if others:
+        name = f"{run_id}_{name or others[0].stem}" if run_id else name
+        work = import_manuscripts(
+            others, runs_dir, name=name, pattern=pattern, parts=parts, premise=premise, field=field
+        )
+        books.append(asyncio.run(work))
+    if form is Format.json:
+        print(terminal.as_json([*runs, *books]))
+    elif books:
+        terminal.show(*books[0].lines())
 
 
 def _show(runs: "list[ImportedRun]") -> None:

@@ -90,7 +90,7 @@ class FileTask(_Foreign):
 
     def verdicts(self, usual_judge: str) -> dict[str, dict[Part, list[Said]]]:
         """By judge. With an ensemble, the fields in the singular hold only its mean."""
-        lists = (
+        lists: tuple[list[Any], ...] = (
             self.chapter_raw_judges_text,
             self.chapter_judges_scores,
             self.final_raw_judges_texts,

@@ -159,7 +159,8 @@ def _save(folder: RunFolder, run: Run, judging: Judging, judged: Judged) -> bool
         stories[story.id] = max(stories.get(story.id, found), found, key=_progress)
     if stories != before.stories:
         folder.save_document(KIND, judging.name, StoredScores(stories=stories))
-    return new or stories != before.stories
+    # In a judging that we continued, the file may only have caught up with our own calls.
+    return new or (stories != before.stories and judging.judge.provider == "imported")
 
 
 def _all_ours(folder: RunFolder, run: Run, judging: Judging, judged: Judged) -> bool:

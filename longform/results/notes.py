@@ -62,5 +62,5 @@ def _on_eqbench(judging: Judging) -> list[str]:
         return []
     return [
         "Scored as EQ-Bench did before v1.1, with no structure penalty. "
-        "Repeat the run with --rubric eqbench-v1.1 to add it; that costs no call."
+        "--rubric eqbench-v1.1 adds it, and costs no call."
     ]

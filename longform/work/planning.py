@@ -10,13 +10,15 @@ from longform.options import JudgeOptions, RunOptions, WriterCallOptions
 from longform.providers import routing
 from longform.store.disk import now
 from longform.store.folder import RunFolder
-from longform.store.records import Run
+from longform.store.records import Judging, Run
 from longform.work.judges import add_judges, latest_judgings
 from longform.work.plan import Plan
 from longform.work.resume import continue_run
 from longform.writing.conversation import Limits
 from longform.writing.pipeline import load_pipeline
 from longform.writing.premises import load_premises
+
+EQBENCH_RUBRICS = ("eqbench", "eqbench-v1.1")
 
 
 def writer_seat(options: WriterCallOptions, *, batched: bool = False) -> Seat:
@@ -66,14 +68,26 @@ def plan_judging(
 ) -> Plan:
     """What the options leave unsaid is taken from the run's latest judging, so that gaps get filled."""
     run = folder.run()
-    plan = Plan(folder, run, options, list(run.premises[:limit]), run.iterations, [])
     latest = latest_judgings(folder, run)
+    if latest and not rubric and (rubric := _eqbench_rubric(latest[0], options)):
+        options = options.model_copy(update={"rubric": None})
+    return add_judges(
+        Plan(folder, run, options, list(run.premises[:limit]), run.iterations, []), latest, rubric
+    )
+
+
+def _eqbench_rubric(latest: Judging, options: JudgeOptions) -> dict[str, Any] | None:
+    """The rubric that follows a judging made under EQ-Bench's instructions."""
     if (
-        not rubric
-        and latest
-        and latest[0].judge.provider == "imported"
-        and options.method in (None, "rubric")
+        options.method not in (None, "rubric")
+        or options.reference
+        or latest.rubric_name not in EQBENCH_RUBRICS
     ):
-        # Its instructions are unknown, so the same criteria are asked in our words.
-        rubric = load_rubric(latest[0].rubric_name).model_dump()
-    return add_judges(plan, latest, rubric)
+        return None
+    if latest.judge.provider == "imported":
+        # The instructions are unknown, so the same criteria are asked in our words.
+        return None if options.rubric else load_rubric(latest.rubric_name).model_dump()
+    if options.rubric in EQBENCH_RUBRICS and not latest.rubric["instructions"]:
+        # They came from a data folder. The versions differ only in arithmetic, so no call is needed.
+        return latest.rubric | load_rubric(options.rubric).model_dump(include={"name", "structure_penalty"})
+    return None

@@ -78,6 +78,8 @@ def test_our_run_comes_back_from_the_file_without_a_call(lf, theirs, api):
     assert (snapshot("runs/r_writer"), Path("runs.json").read_bytes()) == before
     shutil.rmtree("runs")
     assert (theirs().json["score"], calls(api)) == (first["score"], (0, 0))
+    assert lf("judge", "r_writer", "--rubric", "eqbench-v1.1", "--format", "json").json["reference_score"]
+    assert calls(api) == (0, 0)
     penalised = theirs("--rubric", "eqbench-v1.1").json
     assert (penalised["rubric"], calls(api)) == ("eqbench-v1.1", (0, 0))
     assert tasks()["1"]["chapter_staccato_index"].keys() == {"1", "2"}
@@ -95,6 +97,7 @@ def test_half_done_work_is_not_paid_for_again(lf, theirs, api, imported_first):
     assert (theirs().json["stories"]["scored"], calls(api)) == (2, (1, 5))
     assert [one["status"] for one in tasks().values()] == ["completed"] * 2
     assert tasks()["1"]["note"] == "kept"
+    assert lf("import", "runs.json", "--format", "json").json[0]["status"] == "unchanged"
     assert tasks()["2"]["step_outputs"].items() > task("2", 6)["step_outputs"].items()
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.eqbench.their_files import CHAPTER, FINAL, marks, reply, run, save, snapshot, task
+from tests.support.server_replies import prose
 
 
 def imported(lf, runs):
@@ -131,3 +132,10 @@ def test_published_scores_are_reproduced(lf, shared_data):
     published = [float(row["overall_score_100"]) for row in rows]
     assert [result["reference_score"] for result in results] == pytest.approx(published, abs=0.06)
     assert sum(result["stories"]["scored"] for result in results) == 177
+
+
+def test_other_files_are_manuscripts(lf):
+    Path("book.txt").write_text(f"Chapter 1\n\n{prose(300, 1)}\n\nChapter 2\n\n{prose(300, 2)}")
+    found = lf("import", "book.txt", save(run(task("1"))), "--run-id", "x", "--format", "json").json
+    assert [one["run"] for one in found] == ["x_writer", "x_book"]
+    assert "--run-id" in lf("import", "runs.json", "--name", "y", status=2).err
