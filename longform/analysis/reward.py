@@ -52,7 +52,7 @@ def mixed_reward(table: Floats, premises: Sequence[str]) -> tuple[float | None, 
     if not judged.any(axis=0).all():
         return None, None
     rows = np.flatnonzero(judged.any(axis=1))
-    groups = [premises[row] for row in rows]
+    groups = [premises[int(row)] for row in rows]
     values, judged = np.nan_to_num(table[rows]), judged[rows]
 
     def statistic(weights: Floats) -> float:

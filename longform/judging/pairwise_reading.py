@@ -14,7 +14,9 @@ _LABEL = r"(?:my |the )?(final |overall )?(?:choice|verdict|decision|选择|结�
 _KEY = re.compile(_LABEL, re.I)
 _BEFORE_LABEL = r"(?:^[\W\d_]{0,12}|[.,] [*\"']{0,3}|[{,] ?[\"'])"
 _LINE = re.compile(rf"{_BEFORE_LABEL}{_LABEL}[*_\"' ]{{0,6}}(?:(?:is\b:?|[:=|>–—-])(.*)|$)", re.I)
-_MARK = re.compile(r"(?<![A-Za-z0-9])(?:([AB]) ?(\+(?: ?\+)*)|A ?==? ?B|B ?==? ?A)(?![A-Za-z0-9+])", re.I)
+_MARK = re.compile(
+    r"(?<![A-Z\d])(?:([AB]) ?(\+(?: ?\+)*)|A ?==? ?B|B ?==? ?A)(?![A-Z\d+]| [AB]\b(?! is))", re.I
+)
 _WORDS = re.compile(
     r"(?:story |chapter |response )?\b([AB]) is (much|slightly) better|\btie\b|neither is better", re.I
 )

@@ -30,7 +30,7 @@ def pairwise_text(found: PairwiseResult) -> Iterator[str | Text | Table]:
     yield _baselines(found.baselines)
     if found.ratings:
         yield ""
-        yield from _ratings(found.ratings, len(found.baselines) + len(found.neighbours))
+        yield from _ratings(found.ratings)
     if found.notes:
         yield ""
         yield from (f"Note: {note}" for note in found.notes)
@@ -75,8 +75,9 @@ def _baselines(matches: Sequence[MatchResult]) -> Table:
     return terminal.table(["Against", "Reward", "95% interval", "Pairs", "++/+/=/-/--", "Flips"], rows)
 
 
-def _ratings(ratings: Sequence[Rating], matches: int) -> Iterator[str | Table]:
+def _ratings(ratings: Sequence[Rating]) -> Iterator[str | Table]:
     if rated := [row for row in ratings if row.rank]:
+        matches = sum(row.opponents for row in rated) // 2
         possible = len(ratings) * (len(ratings) - 1) // 2
         yield f"Bradley-Terry ratings (mean 1000), from {matches} of {possible} possible matches:"
         rows = (

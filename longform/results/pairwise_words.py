@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from longform.analysis.ratings import neighbours
+from longform.analysis.reward import TOP
 from longform.judging.pairwise_matches import ENOUGH, Contest, Match
 from longform.results.pairwise_models import PairwiseResult, Reward
 
@@ -59,6 +60,8 @@ def notes(found: PairwiseResult, contest: Contest, matches: Sequence[Match]) -> 
     yield from _missing(found)
     yield from _pairing(contest)
     yield from _biases(found, contest)
+    if any(one.ci and abs(one.reward or 0) == TOP for one in (found, found.whole_story, *found.chapters)):
+        yield "A reward of ±100 has no spread to resample, so its interval is a wider, worst-case bound."
     rated = [row.run for row in found.ratings if row.rank]
     met = {frozenset((match.a, match.b)) for match in matches}
     if strangers := [f"{a} and {b}" for a, b in neighbours(rated) if frozenset((a, b)) not in met]:
@@ -81,9 +84,11 @@ def _missing(found: PairwiseResult) -> Iterator[str]:
 
 def _pairing(contest: Contest) -> Iterator[str]:
     slots, entrants = contest.slots, contest.entrants.values()
+    if not (contest.whole and contest.chapters):
+        yield f"Only {'whole stories' if contest.whole else 'chapters'} were compared."
     for entrant in entrants:
         if unfinished := len(slots) - contest.finished(entrant.name):
-            yield f"{entrant.name} left {unfinished} of {len(slots)} stories unfinished. They are left out."
+            yield f"{entrant.name} left {unfinished} of {len(slots)} stories unfinished, which do not count."
     stories = {entrant.name: len(entrant.run.premises) * entrant.run.iterations for entrant in entrants}
     if spare := [f"{count - len(slots)} of {name}" for name, count in stories.items() if count > len(slots)]:
         yield f"Stories whose premise and iteration not every run has are left out: {', '.join(spare)}."

@@ -93,7 +93,9 @@ class Schedule:
                         left.remove(question.key)
                         tokens = count_tokens(question.request.messages[0].content)
                         usages.append(Usage(input=tokens, output=output))
-        return total_estimate(" vs ".join(contest.entrants), {self.seat: usages})
+        first, *others = contest.entrants
+        against = others[0] if len(others) == 1 else f"{len(others)} baselines"
+        return total_estimate(f"{first} against {against}", {self.seat: usages})
 
 
 def forewarning(matches: Sequence[Match], more: int) -> str:

@@ -46,6 +46,7 @@ def test_a_choice_is_read_in_any_dress(text, expected):
         "Choice: C+",
         "Choice: A+++",
         "Choice: A-",
+        "Verdict: A + B are both dull",
         "Choice: A+ or B+",
         "Choice: A+/A++",
         "Choice: A+ (B is much better)",
