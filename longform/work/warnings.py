@@ -2,6 +2,7 @@
 
 from longform.calls.job import Job
 from longform.providers import prices
+from longform.providers.families import kinship_warnings
 from longform.work.plan import Plan
 from longform.work.remaining import PLANNING_TOKENS, TOKENS_PER_WORD_ASKED
 from longform.writing.conversation import pipeline_of
@@ -11,6 +12,9 @@ PROMPT_TOKENS = 240
 
 
 def warn_beforehand(job: Job, plan: Plan, *, writing: bool) -> None:
+    if job.tally.calls.total:
+        for warning in kinship_warnings(plan.run.writer, (judge.seat.model for judge in plan.judges)):
+            job.warn_once(warning)
     pipeline, writer = pipeline_of(plan.run), plan.writer
     if not (writing and writer and pipeline):
         return

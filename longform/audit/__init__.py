@@ -1,0 +1,1 @@
+"""Measuring a judge: what it notices, what sways it, and whom it agrees with."""

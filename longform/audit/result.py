@@ -1,0 +1,136 @@
+"""An audit's result, from stored verdicts alone."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from longform.analysis.agreement import agreement
+from longform.audit import measures, probes
+from longform.audit.conclusion import conclude
+from longform.audit.damage import DAMAGE
+from longform.audit.measures import FEWEST_GROUPS, LENGTH, POSITION, UNREADABLE, Row
+from longform.audit.models import AgreementResult, AuditResult, Findings, Separation, VerdictCounts
+from longform.audit.planning import AuditPlan, rated_parts
+from longform.audit.probes import EARLY, FIRST, LAST, LATE, ORIGINAL, is_unreadable
+from longform.audit.ratings import Ratings
+from longform.audit.subjects import Place
+from longform.providers.families import kinship_warnings
+from longform.store.locate import short_name
+
+
+def audit_result(plan: AuditPlan) -> AuditResult:
+    stored, judging = _Stored(plan), plan.subjects[0].plan.judging
+    rows = [Row(stored.group(pick.place), stored.scores[pick.place]) for pick in plan.picks]
+    scores = [score for row in rows for score in row.scores.values()]
+    findings = Findings(
+        verdicts=stored.counts(),
+        score_range=(min(scores), max(scores)) if scores else None,
+        sensitivity=measures.sensitivity(rows),
+        damage=[measures.sensitivity(rows, kind) for kind in DAMAGE],
+        position_bias=measures.bias(rows, EARLY, LATE, POSITION, either_way=True),
+        end_bias=measures.bias(rows, FIRST, LAST, POSITION, either_way=True),
+        length_bias=measures.bias(rows, ORIGINAL, "padded", LENGTH, either_way=False),
+        repeatability=measures.repeatability(rows),
+        separation=stored.separation() if len(plan.subjects) > 1 else None,
+        agreement=[one for ratings in plan.ratings for one in stored.agreement(ratings)],
+    )
+    return AuditResult(
+        **dict(findings),
+        **dict(conclude(findings)),
+        judge_model=short_name(judging.judge),
+        rubric=judging.rubric_name,
+        rubric_hash=judging.rubric_hash,
+        runs=[subject.folder.name for subject in plan.subjects],
+        sample=len(rows),
+        premises=len({pick.place.premise for pick in plan.picks}),
+        cost_usd=plan.spent(),
+        notes=list(stored.notes()),
+    )
+
+
+class _Stored:
+    def __init__(self, plan: AuditPlan) -> None:
+        self._plan = plan
+        self._outcomes = [(probe, probe.stored()) for probe in plan.probes]
+        self._by_premise = len({key for s in plan.subjects for key in s.premises.values()}) >= FEWEST_GROUPS
+        self.scores: dict[Place, dict[str, float]] = defaultdict(dict)
+        for probe, outcome in self._outcomes:
+            if isinstance(outcome, float):
+                self.scores[probe.place][probe.version] = outcome
+
+    def group(self, place: Place) -> str:
+        """What is resampled. One book has one premise, so there it has to be the chapter."""
+        if self._by_premise:
+            return place.premise
+        return f"{place.premise} {place.subject.stories[place.story].iteration} {place.chapter}"
+
+    def counts(self) -> VerdictCounts:
+        replied = [
+            (p, found) for p, found in self._outcomes if isinstance(found, float) or is_unreadable(found)
+        ]
+        unreadable = [is_unreadable(found) for _, found in replied]
+        groups = [self.group(probe.place) for probe, _ in replied]
+        share = measures.share_figure(unreadable, groups)
+        missing = len(self._plan.unanswered())
+        given_up = bool(replied) and all(unreadable) and not missing
+        replies = Counter(
+            id(p) for p, attempt in self._plan.attempts() if attempt.reply and not attempt.failure
+        )
+        return VerdictCounts(
+            scored=len(replied) - sum(unreadable),
+            total=len(self._outcomes),
+            unreadable=sum(unreadable),
+            missing=missing,
+            retried=sum(
+                isinstance(found, float) and replies[id(p)] > len(p.questions) for p, found in replied
+            ),
+            unreadable_share=share,
+            status="fail" if given_up else UNREADABLE.grade(share, len(set(groups))),
+        )
+
+    def separation(self) -> Separation:
+        subjects, slots = self._plan.subjects, []
+        for peers in dict.fromkeys(pick.peers for pick in self._plan.picks):
+            found = {p.subject: self.scores[p][ORIGINAL] for p in peers if ORIGINAL in self.scores[p]}
+            if len(found) == len(subjects):
+                slots.append((peers[0].premise, [found[subject] for subject in subjects]))
+        return measures.separation([subject.folder.name for subject in subjects], slots)
+
+    def agreement(self, ratings: Ratings) -> Iterator[AgreementResult]:
+        """Over every rated place that this judge has scored, in the sample or not."""
+        judge = short_name(self._plan.subjects[0].seat.model)
+        levels: dict[str, list[Place]] = defaultdict(list)
+        for place in ratings.scores:
+            levels["stories" if place.chapter is None else "chapters"].append(place)
+        for level, places in sorted(levels.items()) or [("chapters", [])]:
+            ours = {place: score for place in places if (score := _score(place)) is not None}
+            pairs = [(score, ratings.scores[place]) for place, score in ours.items()]
+            groups = [self.group(place) for place in ours]
+            found = agreement((judge, ratings.name), level, pairs, groups, same_scale=ratings.same_scale)
+            yield measures.graded_agreement(found, len(set(groups)))
+
+    def notes(self) -> Iterator[str]:
+        plan = self._plan
+        if not self._by_premise:
+            yield (
+                f"With under {FEWEST_GROUPS} premises, the intervals resample chapters. They speak for these "
+                "stories, and for no others."
+            )
+        if len(plan.picks) < plan.options.sample:
+            yield f"The runs have only {len(plan.picks)} chapters to sample."
+        for ratings in plan.ratings:
+            yield from ratings.notes
+        yield from kinship(plan)
+
+
+def kinship(plan: AuditPlan) -> list[str]:
+    found = (kinship_warnings(subject.plan.run.writer, [subject.seat.model]) for subject in plan.subjects)
+    return list(dict.fromkeys(warning for warnings in found for warning in warnings))
+
+
+def _score(place: Place) -> float | None:
+    """A chapter's score; or a story's, weighed as in a report, if it has every verdict."""
+    parts = rated_parts(place)
+    scores = [score for part in parts if isinstance(score := probes.original(part).stored(), float)]
+    weights = [place.subject.method.story_weight if part.chapter is None else 1.0 for part in parts]
+    return statistics.fmean(scores, weights) if len(scores) == len(parts) else None

@@ -1,0 +1,41 @@
+"""Which models are related, going by their names and `families.toml`."""
+
+import re
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from longform.messages import ModelId
+
+
+def families(model: ModelId) -> list[str]:
+    name = _last_part(model).lower()
+    return [family for family, pattern in _patterns().items() if re.search(f"(?<![a-z])(?:{pattern})", name)]
+
+
+def kinship_warnings(writer: ModelId, judges: Iterable[ModelId]) -> list[str]:
+    """One for each judge that is the writer, or of its family."""
+    found = []
+    for judge in judges:
+        ours, theirs = _last_part(judge), _last_part(writer)
+        shared = [family for family in families(judge) if family in families(writer)]
+        weights = judge.fingerprint and writer.fingerprint
+        same = judge.fingerprint == writer.fingerprint if weights else ours.lower() == theirs.lower()
+        if same:
+            relation = f"{ours} judges its own writing"
+        elif shared:
+            relation = f"The judge {ours} and the writer {theirs} are of one family, {shared[0]}"
+        else:
+            continue
+        found.append(f"{relation}, so the scores may be generous. Check with a judge from another family.")
+    return found
+
+
+def _last_part(model: ModelId) -> str:
+    return re.split(r"[/\\]", model.name.rstrip("/\\"))[-1]
+
+
+@cache
+def _patterns() -> dict[str, str]:
+    return tomllib.loads(Path(__file__).with_name("families.toml").read_text(encoding="utf-8"))

@@ -1,0 +1,103 @@
+import pytest
+
+from longform.messages import ModelId
+from longform.providers.families import families, kinship_warnings
+from tests.audit.judges import make_run
+from tests.support.server import is_judging, verdict
+
+pytestmark = pytest.mark.usefixtures("no_plots")
+PANEL = ("--judge-model", "judge", "--judge-model", "judge-2")
+
+
+def judge(lf, *flags, status=0):
+    return lf("judge", "writer", "--format", "json", *flags, status=status).json
+
+
+def paid(api):
+    return api.calls["judge"], api.calls["judge-2"]
+
+
+def test_a_panel_is_the_mean_of_its_judges_and_resumes_in_any_order(lf, api):
+    api.reply = lambda r: verdict(r, 8 if r.model == "judge" else 14) if is_judging(r) else None
+    result = lf.run(*PANEL).json
+    members = result["panel"]
+    assert {member["judge_model"] for member in members} == {"judge", "judge-2"}
+    assert result["score"] == pytest.approx((members[0]["score"] + members[1]["score"]) / 2)
+    assert members[0]["chapters"] != members[1]["chapters"]
+    assert lf.run(*PANEL[2:], *PANEL[:2]).json == result == lf.report("writer")
+    assert (api.calls["writer"], *paid(api)) == (14, 6, 6)
+
+
+def test_a_member_that_fails_leaves_a_gap_that_judge_fills(lf, api):
+    make_run(premises=2, chapters=2)
+    api.fault = lambda r: "500" if r.model == "judge-2" and "Premise 0-2" in r.text else None
+    result = judge(lf, *PANEL, "--max-retries", 0, status=3)
+    assert (result["stories"]["scored"], result["stories"]["judge_failed"]) == (1, 1)
+    api.fault = lambda request: None
+    filled = judge(lf)
+    assert (filled["judging"], filled["stories"]["scored"]) == (result["judging"], 2)
+    assert paid(api) == (6, 9)
+
+
+def test_a_judge_that_joins_a_panel_is_not_paid_again_until_a_redo(lf, api):
+    make_run(premises=1, chapters=2)
+    judge(lf, *PANEL[:2])
+    first = judge(lf, *PANEL)
+    assert paid(api) == (3, 3)
+    second = judge(lf, *PANEL, "--redo-judging")
+    assert paid(api) == (6, 6)
+    assert second["judging"] != first["judging"]
+    assert lf.report("writer", "--judging", first["judging"])["panel"] == first["panel"]
+
+
+@pytest.mark.xfail(reason="Each member decides alone whether its redo is finished.")
+def test_an_unfinished_redo_is_resumed_without_paying_the_finished_member_again(lf, api):
+    make_run(premises=1, chapters=2)
+    judge(lf, *PANEL)
+    api.fault = lambda r: "500" if r.model == "judge-2" and "full_story" in r.text else None
+    judge(lf, *PANEL, "--redo-judging", "--max-retries", 0, status=3)
+    api.fault = lambda request: None
+    assert judge(lf, *PANEL, "--redo-judging")["stories"]["scored"] == 1
+    assert paid(api) == (6, 7)
+
+
+@pytest.mark.slow
+def test_one_budget_covers_the_whole_panel(lf, api):
+    make_run(premises=3, chapters=2)
+    flags = (*PANEL, "--judge-price", "10,10", "--judge-max-tokens", 400)
+    part = judge(lf, *flags, "--budget", 0.25, status=3)
+    assert part["cost"]["judge_usd"] <= 0.25 and part["stories"]["scored"] >= 1
+    assert judge(lf, *flags, "--budget", 5)["stories"]["scored"] == 3
+    assert paid(api) == (9, 9)
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted"),
+    [
+        ("anthropic/claude-3.7-sonnet", ["Claude"]),
+        ("us.anthropic.claude-opus-4-v1:0", ["Claude"]),
+        ("o3-mini", ["GPT"]),
+        ("chatgpt-4o-latest", ["GPT"]),
+        ("google/gemma-3-27b-it", ["Gemini"]),
+        ("qwen3:8b", ["Qwen"]),
+        ("deepseek-ai/DeepSeek-R1-Distill-Llama-70B", ["Llama", "DeepSeek"]),
+        ("/home/claude/ollama/mine", []),
+        ("ollama-dolphin-2-GPTQ", []),
+    ],
+)
+def test_families(name, wanted):
+    assert families(ModelId(provider="endpoint", name=name)) == wanted
+
+
+def test_a_model_of_no_known_family_still_should_not_judge_itself():
+    mine, other = (ModelId(provider="endpoint", name=name) for name in ("mine", "other"))
+    (warning,) = kinship_warnings(mine, [mine, other])
+    assert warning.startswith("mine judges its own writing")
+
+
+def test_kinship_is_said_before_spending(lf, api):
+    assert "family" not in lf.run("--test-model", "qwen3:8b", "--limit", 1).err
+    api.fault = lambda request: "401"
+    failed = lf("judge", "qwen3_8b", "--judge-model", "qwq-judge", status=1).err
+    assert failed.startswith("Warning: The judge qwq-judge and the writer qwen3:8b are of one family, Qwen")
+    assert "one family" in lf("audit", "qwen3_8b", "--judge-model", "qwq-judge", status=1).err
