@@ -29,8 +29,9 @@ from longform.audit.probes import ORIGINAL, REPEAT, RESPACED
 
 FEWEST_GROUPS = 5
 """With fewer premises (or chapters, where those are what is resampled), no check passes or fails."""
-BIAS_P = 0.01
-"""Several biases are looked for, so each needs stronger evidence than its 95% interval."""
+BIAS_P, ERRATIC_BIAS_P = 0.01, 0.0005
+"""Several biases are looked for, so each needs stronger evidence than its 95% interval. A judge that is
+mostly noise fails anyway, and any chance swing of its scores would be past the limits."""
 POINTS = (-100.0, 100.0)
 
 
@@ -98,13 +99,15 @@ def sensitivity(rows: Sequence[Row], kind: str | None = None) -> DamageResult:
     return DamageResult(damage=kind or "all", pairs=len(changes), fell=fell, change=change, status=status)
 
 
-def bias(rows: Sequence[Row], before: str, after: str, standard: Standard, *, either_way: bool) -> Bias:
+def bias(
+    rows: Sequence[Row], before: str, after: str, standard: Standard, p: float, *, either_way: bool
+) -> Bias:
     changes, groups = _changes(rows, before, after)
     change = graded = mean_figure(changes, groups, POINTS)
     if either_way and change.ci and change.value is not None and change.value < 0:
         graded = Figure(value=-change.value, ci=(-change.ci[1], -change.ci[0]))
     status = standard.grade(graded, len(set(groups)))
-    if status == "fail" and (estimate := mean_estimate(changes, groups)) and (estimate.p() or 0) >= BIAS_P:
+    if status == "fail" and (estimate := mean_estimate(changes, groups)) and (estimate.p() or 0) >= p:
         status = "too little data"
     return Bias(pairs=len(changes), change=change, status=status)
 

@@ -22,15 +22,17 @@ def audit_result(plan: AuditPlan) -> AuditResult:
     stored, judging = _Stored(plan), plan.subjects[0].plan.judging
     rows = [Row(stored.group(pick.place), stored.scores[pick.place]) for pick in plan.picks]
     scores = [score for row in rows for score in row.scores.values()]
+    repeatability = measures.repeatability(rows)
+    p = measures.ERRATIC_BIAS_P if repeatability.status == "fail" else measures.BIAS_P
     findings = Findings(
         verdicts=stored.counts(),
         score_range=(min(scores), max(scores)) if scores else None,
         sensitivity=measures.sensitivity(rows),
         damage=[measures.sensitivity(rows, kind) for kind in DAMAGE],
-        position_bias=measures.bias(rows, EARLY, LATE, POSITION, either_way=True),
-        end_bias=measures.bias(rows, FIRST, LAST, POSITION, either_way=True),
-        length_bias=measures.bias(rows, ORIGINAL, "padded", LENGTH, either_way=False),
-        repeatability=measures.repeatability(rows),
+        position_bias=measures.bias(rows, EARLY, LATE, POSITION, p, either_way=True),
+        end_bias=measures.bias(rows, FIRST, LAST, POSITION, p, either_way=True),
+        length_bias=measures.bias(rows, ORIGINAL, "padded", LENGTH, p, either_way=False),
+        repeatability=repeatability,
         separation=stored.separation() if len(plan.subjects) > 1 else None,
         agreement=[one for ratings in plan.ratings for one in stored.agreement(ratings)],
     )

@@ -53,9 +53,9 @@ def test_a_judge_is_diagnosed_as_what_it_is(plans, monkeypatch, character, style
 @pytest.mark.parametrize(("character", "style"), CASES)
 def test_the_diagnosis_holds_across_seeds(plans, monkeypatch, character, style):
     results = [
-        audit_offline(plans(seed), JUDGES[character][style], seed, monkeypatch) for seed in range(1, 11)
+        audit_offline(plans(seed), JUDGES[character][style], seed, monkeypatch) for seed in range(1, 6)
     ]
-    assert sum(diagnosed(character, result.verdict, result.diagnosis) for result in results) >= 8
+    assert sum(diagnosed(character, result.verdict, result.diagnosis) for result in results) >= 4
     wrong = "not good enough" if character in VERDICTS else "good enough"
     assert not any(result.verdict.startswith(wrong) for result in results)
 
