@@ -1,4 +1,4 @@
-"""Dividing a text that a judge cannot read at once. The cuts decide stored keys, so they must never change."""
+"""Dividing a text that a judge cannot read at once. The cuts decide stored keys, so they never change."""
 
 import dataclasses
 import math

@@ -19,9 +19,11 @@ _EXTRA = r"prolog(?:ue|o)?|epilog(?:ue|o)?|prólogo|[ée]p[ií]log(?:ue|o)|inter
 _MATTER = re.compile(
     r"(?:table of )?contents|toc|(?:list of )?illustrations|(?:author's )?(?:preface|foreword|afterword)"
     r"|introduction|dedication|epigraph|acknowledge?ments?|about the (?:author|publisher|book)s?|cover"
-    r"|(?:also|other books|more) by .*|praise for .*|(?:un)?copyright(?: page| notice)?|licen[cs]e|colophon"
-    r"|imprint|(?:half ?)?title ?page|(?:foot|end) ?notes|(?:author|transcriber|translator|editor)'?s'? notes?"
-    r"|notes|a note .*|appendix(?: \w{1,4})?|glossary|index|bibliography|synopsis|outline|read ?me|summary"
+    r"|(?:also|other books) by .{3,40}|(?:un)?copyright(?: page| notice)?|licen[cs]e|colophon"
+    r"|imprint|(?:half ?)?title ?page|(?:foot|end) ?notes"
+    r"|(?:author|transcriber|translator|editor)'?s'? notes?"
+    r"|notes|a note (?:on|about) the (?:text|type|author)"
+    r"|appendix(?: \w{1,4})?|glossary|index|bibliography|synopsis|outline|read ?me|summary"
     r"|dramatis personae|(?:cast of )?characters|(?:front|back) ?matter|inhalt(?:sverzeichnis)?|目录|目次"
 )
 _FORMS: tuple[tuple[Kind, str], ...] = (

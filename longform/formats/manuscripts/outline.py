@@ -3,7 +3,7 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from longform.formats.manuscripts.document import Document
@@ -12,6 +12,18 @@ from longform.words import count_words
 
 _SLIGHT = 60
 """An entry in a contents list is followed by fewer words than this."""
+_ALSO_IN_STORIES = (
+    "notes",
+    "summary",
+    "characters",
+    "index",
+    "cover",
+    "outline",
+    "introduction",
+    "day",
+    "letter",
+)
+"""Words that head front matter or parts, and that a chapter or a line in one may be called too."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +41,7 @@ def find_outline(document: Document) -> Outline | None:
 class _Finder:
     def __init__(self, document: Document) -> None:
         self._lines = document.lines
-        self._headings = find_headings(document)
+        self._headings = _with_plain_titles(find_headings(document))
         headed = {heading.at for heading in self._headings if heading.level or heading.kind != "number"}
         words = (0 if at in headed else count_words(line.text) for at, line in enumerate(self._lines))
         self._words_before = [0, *accumulate(words)]
@@ -149,7 +161,8 @@ class _Finder:
             if row and last[name] > index and all(last[names[i]] > i for i in row[-2:]):
                 before = headings[row[-1]].number
                 counts_on = before is not None and (headings[index].number or 0) > before
-                if counts_on or (len(row) > 1 and name not in {names[i] for i in row} and name != 1):
+                is_new = name != 1 and name not in {names[i] for i in row}
+                if counts_on or (len(row) > 1 and (is_new or names[index + 1] == names[row[0]])):
                     row.append(index)
             listed.update(row if len(row) > 1 and any(last[names[i]] > i for i in row) else ())
             row = []
@@ -159,25 +172,42 @@ class _Finder:
     def _dividers(self, chapters: Sequence[Heading], filled: Sequence[Heading]) -> list[Heading]:
         taken = {heading.at for heading in chapters}
         level = max(heading.level for heading in filled)
-        merged = _in_order([*chapters, *self._of("part")])
-        bodies = dict(zip((heading.at for heading in merged), self._bodies(merged), strict=True))
+        groups = [
+            heading
+            for heading in self._of("part", "title")
+            if heading.at not in taken and heading.at < filled[-1].at and not _is_mention(heading)
+            if 0 < heading.level < level or (heading.kind == "part" and heading.label not in _ALSO_IN_STORIES)
+        ]
+        merged = _in_order([*chapters, *groups])
+        slight = {h.at for h, words in zip(merged, self._bodies(merged), strict=True) if words < _SLIGHT}
 
-        def divides(heading: Heading) -> bool:
-            if heading.kind == "matter":
-                outside = not filled[0].at < heading.at < filled[-1].at
-                # A story may well hold a line that only says `Notes`.
-                plain_word = not heading.level and heading.text.lower() in _ALSO_IN_STORIES
-                return (outside and not plain_word) if heading.level <= level or not level else False
-            if heading.kind == "part":
-                return (
-                    bodies[heading.at] < _SLIGHT and heading.at < filled[-1].at and not _is_mention(heading)
-                )
-            return 0 < heading.level < level and heading.at < filled[0].at
+        def is_apart(matter: Heading) -> bool:
+            if matter.level:
+                return matter.level <= level or not level or matter.at < filled[0].at
+            return not filled[0].at < matter.at < filled[-1].at and not _is_plain_word(matter)
 
-        return [heading for heading in self._headings if heading.at not in taken and divides(heading)]
+        return [
+            *(heading for heading in groups if heading.at in slight),
+            *(heading for heading in self._of("matter") if heading.at not in taken and is_apart(heading)),
+        ]
 
 
-_ALSO_IN_STORIES = ("notes", "summary", "characters", "index", "cover", "outline", "introduction")
+def _with_plain_titles(headings: Sequence[Heading]) -> list[Heading]:
+    """`Notes` is a chapter's title where it stands between two others like it."""
+    places: dict[int, list[int]] = defaultdict(list)
+    for heading in headings:
+        if heading.level and heading.kind == "title":
+            places[heading.level].append(heading.at)
+    return [
+        replace(h, kind="title")
+        if _is_plain_word(h) and (p := places[h.level]) and p[0] < h.at < p[-1]
+        else h
+        for h in headings
+    ]
+
+
+def _is_plain_word(heading: Heading) -> bool:
+    return heading.text.lower().rstrip(":") in _ALSO_IN_STORIES
 
 
 def _in_order(headings: Sequence[Heading]) -> list[Heading]:

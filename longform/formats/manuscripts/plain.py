@@ -64,8 +64,8 @@ def prose(lines: Sequence[Line], wrapped: bool) -> str:
     """One line for each paragraph, with a blank line between them, whatever the file's own layout."""
     blocks: list[list[str]] = [[]]
     for line in lines:
-        if line.level and line.text:
-            blocks += [[f"{'#' * min(line.level, 6)} {line.text}"], []]
+        if 0 < line.level <= 6 and line.text:
+            blocks += [[f"{'#' * line.level} {line.text}"], []]
         elif line.text:
             blocks[-1].append(line.text)
         elif blocks[-1]:

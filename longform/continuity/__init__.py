@@ -1,0 +1,1 @@
+"""Contradictions within a story, each with its proof, and names that drift."""

@@ -1,0 +1,121 @@
+"""One story's findings, from its stored replies and its text."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from longform.calls.question import Answer, stored_answer
+from longform.continuity.mentions import Mention
+from longform.continuity.models import Dropped, Finding, NameDrift, Passage, StoryContinuity
+from longform.continuity.names import Drift, find_drifts
+from longform.continuity.questions import questions
+from longform.continuity.quotes import Quotations
+from longform.continuity.records import Check
+from longform.continuity.replies import Claim
+from longform.store.folder import RunFolder
+from longform.story import Failure, Story
+from longform.words import count_words
+
+PER = 10_000
+_AROUND = 50  # characters
+
+
+def story_continuity(folder: RunFolder, check: Check | None, story: Story) -> StoryContinuity:
+    words = sum(count_words(chapter.text) for chapter in story.chapters)
+    result = StoryContinuity(
+        story=story.id,
+        title=story.premise.title,
+        words=words,
+        name_drifts=[_name_drift(story, drift) for drift in find_drifts(story.chapters)],
+    )
+    if check is None or not can_be_checked(story):
+        return result
+    stored = [stored_answer(folder, question) for question in questions(check, story)]
+    answers = [answer for answer in stored if isinstance(answer, Answer)]
+    failure = next((one for one in stored if isinstance(one, Failure)), None)
+    claims = [claim for answer in answers for claim in answer.value]
+    findings, dropped = verify(claims, story, check.instructions.category_of)
+    checked = len(answers) == len(stored)
+    return result.model_copy(
+        update={
+            "checked": checked,
+            "parts": len(stored) // len(check.instructions.categories),
+            "failure": failure.kind if failure else None,
+            "per_10k_words": PER * len(findings) / words if checked else None,
+            "subtypes": len({finding.subtype for finding in findings}) if checked else None,
+            "findings": findings,
+            "dropped": dropped,
+        }
+    )
+
+
+def can_be_checked(story: Story) -> bool:
+    return story.complete and any(count_words(chapter.text) for chapter in story.chapters)
+
+
+def verify(
+    claims: Sequence[Claim], story: Story, category_of: dict[str, str]
+) -> tuple[list[Finding], Dropped]:
+    """The claims whose every quotation is in the story, each once, in reading order."""
+    quotations = Quotations(story.chapters if claims else [])
+    findings: list[Finding] = []
+    dropped: Counter[str] = Counter()
+    for claim in claims:
+        if not claim.whole:
+            dropped["malformed"] += 1
+        elif not (passages := _passages(claim, quotations)):
+            dropped["unverified"] += 1
+        elif any(_is_same(finding, claim.subtype, passages) for finding in findings):
+            dropped["repeated"] += 1
+        else:
+            findings.append(
+                Finding(
+                    category=category_of[claim.subtype],
+                    subtype=claim.subtype,
+                    chapter=passages[-1].chapter,
+                    passages=passages,
+                    explanation=claim.explanation,
+                )
+            )
+    return sorted(findings, key=lambda f: (f.chapter, f.passages[-1].start)), Dropped(**dropped)
+
+
+def _passages(claim: Claim, quotations: Quotations) -> list[Passage]:
+    found: list[Passage] = []
+    for quote in claim.quotes:
+        passage = quotations.find(quote, found[0] if found else None)
+        if passage is None:
+            return []
+        found.append(passage)
+    return sorted(set(found), key=lambda passage: (passage.chapter, passage.start, passage.end))
+
+
+def _is_same(finding: Finding, subtype: str, passages: Sequence[Passage]) -> bool:
+    """Two categories often report one clash. A single passage, though, can be wrong in two ways."""
+    if len(finding.passages) != len(passages) or (len(passages) == 1 and finding.subtype != subtype):
+        return False
+    return all(a.overlaps(b) for a, b in zip(finding.passages, passages, strict=True))
+
+
+def _name_drift(story: Story, drift: Drift) -> NameDrift:
+    slip = drift.slips[0]
+    earlier = [use for use in drift.uses if use.position < slip.position]
+    return NameDrift(
+        name=drift.name,
+        variant=drift.variant,
+        name_uses=len(drift.uses),
+        variant_uses=len(drift.slips),
+        chapters=sorted({mention.chapter for mention in drift.slips}),
+        passages=[_around(story, mention) for mention in (earlier[-1] if earlier else drift.uses[0], slip)],
+    )
+
+
+def _around(story: Story, mention: Mention) -> Passage:
+    """With a few whole words on each side, from the same sentence."""
+    text = story.chapters[mention.chapter - 1].text
+    before = f"{' ' * (mention.start <= _AROUND)}{text[max(mention.start - _AROUND, 0) : mention.start]}"
+    lead = re.search(r"(?<=\s)(?:(?:Mrs?|Ms|Dr)\.|[^\n.!?])*\Z", before)
+    tail = re.match(r"[^\n.!?]*(?:[.!?]|(?=\s))", text[mention.end : mention.end + _AROUND])
+    start = mention.start - (len(lead[0].lstrip()) if lead else 0)
+    end = mention.end + (len(tail[0].rstrip()) if tail else 0)
+    return Passage(chapter=mention.chapter, start=start, end=end, quote=text[start:end])

@@ -1,0 +1,181 @@
+"""Names whose spelling drifts, found without a model.
+
+Two spellings are one name if they are nearly alike, and one either takes over from the other for a stretch
+or is a rare slip among its uses. Two names that are in use side by side belong to two people.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from longform.continuity.mentions import TITLES, Mention, Words, read_words
+from longform.story import Chapter
+
+_LONGEST = 30
+_STEM = 4
+_CROWD = 200
+"""More spellings than this with one stem are generated text, and comparing them all would take too long."""
+_USUAL_CAST = 50
+"""In a text with more names than this, two are more often alike by chance."""
+_PLURALS = ("s", "es")
+_DERIVED = re.compile(
+    r"i?a?ns?|ese|ish|ism|ists?|ites?|ic|ical|al|ern|ers?|ity|ies|i[sz]ed|ed|ing|ly|m[ae]n|land|ville|town"
+)
+WEIGHTS = {
+    "base": -0.7,
+    "length": 2.8,
+    "uses": 0.7,
+    "cast": -1.4,
+    "one stretch": 1.3,
+    "side by side": -4.6,
+    "equal standing": 0.9,
+    "shared company": 2.2,
+    "own company": -2.4,
+    "article": -1.8,
+    "ending": -1.5,
+    "short stem": -2.5,
+    "first letter": -4.8,
+    "plural": -3.8,
+    "derived": -1.9,
+    "pet name": -0.8,
+    "plain word": -5.5,
+}
+"""A logistic regression, from `python benchmarks/name_drift.py --fit`. A sum above zero is a drift."""
+
+
+@dataclass(frozen=True)
+class Drift:
+    name: str
+    variant: str
+    uses: list[Mention]
+    slips: list[Mention]
+    """Where the name, and where the variant, is written."""
+
+
+def find_drifts(chapters: Sequence[Chapter]) -> list[Drift]:
+    words = read_words(chapters)
+    best: dict[str, tuple[float, Drift]] = {}
+    for drift in candidates(words):
+        points = sum(WEIGHTS[sign] * value for sign, value in signs(drift, words).items())
+        if points > best.get(drift.variant, (0.0,))[0]:
+            best[drift.variant] = points, drift
+    return sorted((drift for _, drift in best.values()), key=lambda drift: drift.slips[0].position)
+
+
+def candidates(words: Words) -> Iterator[Drift]:
+    """The name is the spelling that came first, if the other took over from it, and else the commoner."""
+    uses = words.capitalised
+    for pair in _alike([word for word in uses if 2 <= len(word) <= _LONGEST and word not in TITLES]):
+        a, b = sorted(pair, key=lambda word: uses[word][0].position)
+        interleaved = any(uses[b][0].position < use.position < uses[b][-1].position for use in uses[a])
+        if len(uses[b]) > len(uses[a]) and (interleaved or len(uses[a]) == 1):
+            a, b = b, a
+        if len(a) > 2 and _is_name(max(a, b, key=lambda word: len(uses[word])), words):
+            yield Drift(a, b, uses[a], uses[b])
+
+
+def signs(drift: Drift, words: Words) -> dict[str, float]:
+    """What speaks for or against a drift. `WEIGHTS` says how strongly."""
+    name, variant, uses, slips = drift.name, drift.variant, drift.uses, drift.slips
+    one_stretch = not any(slips[0].position < use.position < slips[-1].position for use in uses)
+    few, many = sorted((len(uses), len(slips)))
+    stem = _common_start(name, variant)
+    short, long = sorted((name, variant), key=len)
+    return {
+        "base": 1,
+        "length": math.log(min(len(name), 12) / 4),
+        "uses": math.log(min(few + many, 200)),
+        "cast": math.log(max(words.cast, _USUAL_CAST) / _USUAL_CAST),
+        "one stretch": one_stretch * math.log(min(few, 8)),
+        "side by side": (not one_stretch) * math.log(max(few / 3, 1)),
+        "equal standing": (not one_stretch) * few / many,
+        "shared company": _shared_company(uses, slips),
+        "own company": _has_own_company(uses, slips, words),
+        "article": abs(_article_share(uses) - _article_share(slips)) > 0.9,
+        "ending": not _one_slip(name, variant),
+        "short stem": not _one_slip(name, variant) and len(name) - stem >= 3,
+        "first letter": stem == 0,
+        "plural": long in (short + ending for ending in _PLURALS),
+        "derived": _is_derived(name, variant),
+        "pet name": (len(variant) < len(name) and stem == len(variant)) or _is_pet_form(short, long),
+        "plain word": any(
+            words.lower[word.lower()] and not _is_name(word, words) for word in (name, variant)
+        ),
+    }
+
+
+def _alike(spellings: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Pairs one slip of the pen apart, or with one stem and different endings."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    for word in spellings:
+        folded = word.lower()
+        shorter = {folded[:at] + folded[at + 1 :] for at in range(len(folded))}
+        for key in {folded, f"{folded[:_STEM]}-", *shorter}:
+            groups[key].append(word)
+    pairs = {
+        (a, b) for group in groups.values() if len(group) <= _CROWD for a in group for b in group if a < b
+    }
+    return ((a, b) for a, b in sorted(pairs) if _one_slip(a, b) or _other_ending(a, b))
+
+
+def _one_slip(a: str, b: str) -> bool:
+    """A letter changed, added or dropped, or two swapped."""
+    a, b = a.lower(), b.lower()
+    start = _common_start(a, b)
+    a, b = a[start:], b[start:]
+    return a[1:] == b[1:] or a[1:] == b or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])
+
+
+def _other_ending(a: str, b: str) -> bool:
+    stem = _common_start(a, b)
+    return stem >= _STEM and max(len(a), len(b)) - stem <= 4
+
+
+def _is_derived(a: str, b: str) -> bool:
+    """One is the other's adjective, or both come from a third: Italian, Germans and Germany."""
+    stem = _common_start(a, b)
+    return any(
+        _DERIVED.fullmatch(one[cut:])
+        and (other[cut:] in ("", "a", "e", "y", "o", "ia", "s", "as") or _DERIVED.fullmatch(other[cut:]))
+        for one, other in ((a, b), (b, a))
+        for cut in range(max(_STEM - 1, stem - 2), stem + 1)
+    )
+
+
+def _is_pet_form(a: str, b: str) -> bool:
+    """Georgie and George, Kenny and Kenneth."""
+    stem = _common_start(a, b)
+    return stem >= _STEM and any(word[stem:] in ("y", "ie", "ey") for word in (a, b))
+
+
+def _article_share(mentions: Sequence[Mention]) -> float:
+    return sum(mention.before.lower() in ("the", "a", "an") for mention in mentions) / len(mentions)
+
+
+def _is_name(word: str, words: Words) -> bool:
+    mentions, lower = words.capitalised.get(word, []), words.lower[word.lower()]
+    inside = sum(mention.inside or mention.after == "s" for mention in mentions)
+    return inside > lower / 2 or (not lower and len(mentions) >= 3)
+
+
+def _common_start(a: str, b: str) -> int:
+    return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+
+
+def _shared_company(uses: Sequence[Mention], slips: Sequence[Mention]) -> bool:
+    """Both stand beside the same title, first name or surname."""
+    return bool(_company(uses).keys() & _company(slips).keys())
+
+
+def _company(mentions: Sequence[Mention]) -> Counter[str]:
+    beside = (word for mention in mentions for word in (f"<{mention.before}", f">{mention.after}"))
+    return Counter(word for word in beside if len(word) > 2 and word[1].isupper())
+
+
+def _has_own_company(uses: Sequence[Mention], slips: Sequence[Mention], words: Words) -> bool:
+    """The variant is mostly part of a longer name that the name itself never is."""
+    theirs = _company(uses)
+    own = sum(n for word, n in _company(slips).items() if word not in theirs and _is_name(word[1:], words))
+    return own > len(slips) / 2 and not _shared_company(uses, slips)

@@ -1,0 +1,5 @@
+from longform.options import CallOptions, JudgeCallOptions
+
+
+class CheckOptions(CallOptions, JudgeCallOptions):
+    """The options of `longform check`."""
