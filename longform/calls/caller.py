@@ -105,7 +105,7 @@ class Caller:
                     continue
                 faults += 1
                 if not self._worth_retrying(error, faults):
-                    failure = Failure(error.fault, str(error))
+                    failure = Failure(error.fault, self.seat.in_own_flags(str(error)))
                     await self._ledger.file(self._blank(question), None, failure)
                     raise Unanswered(failure) from error
                 log.debug("Retrying %s %s: %s", question.key.story, question.key.step, error)

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +32,12 @@ class Seat:
     def flag(self) -> Literal["test", "judge"]:
         """The word that this role's flags and variables begin with."""
         return "test" if self.role == "writer" else "judge"
+
+    def in_own_flags(self, advice: str) -> str:
+        """A provider does not know its role, and names the writer's flags."""
+        if self.role == "writer":
+            return advice
+        return re.sub(r"--(context-tokens|max-tokens)\b", r"--judge-\1", advice)
 
     @functools.cached_property
     def price(self) -> prices.Price | None:

@@ -45,7 +45,7 @@ def report(
             raise InputError("A terminal cannot show HTML. Add --output report.html.")
         from longform.report.html import write_html
 
-        deliver(write_html(folders, judging, None), output)
+        deliver(write_html(folders, judging, None, _processes(len(folders))), output)
     elif form is ReportFormat.csv:
         from longform.report.csv_rows import csv_text, for_excel
         from longform.results.rows import rows
@@ -54,10 +54,14 @@ def report(
         deliver(for_excel(text) if output else text, output)
     else:
         from longform.results.leaderboard import leaderboard
-        from slop.parallel import usable_cores
 
-        jobs = max(1, min(usable_cores(), MOST_PROCESSES, len(folders) // RUNS_WORTH_A_PROCESS))
-        _print(leaderboard(folders, judging, jobs), form, output)
+        _print(leaderboard(folders, judging, _processes(len(folders))), form, output)
+
+
+def _processes(runs: int) -> int:
+    from slop.parallel import usable_cores
+
+    return max(1, min(usable_cores(), MOST_PROCESSES, runs // RUNS_WORTH_A_PROCESS))
 
 
 def distinct_runs(runs: list[str], runs_dir: Path) -> list["RunFolder"]:

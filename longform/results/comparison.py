@@ -30,7 +30,10 @@ def compare(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> Compa
 
 def load_sides(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> tuple[JudgedRun, JudgedRun]:
     if not 1 <= len(folders) <= 2:
-        raise InputError(f"Compare takes two runs, not {len(folders)}. `longform report` ranks several.")
+        raise InputError(
+            f"Compare takes two runs, not {len(folders)}. `longform report` ranks several, "
+            "and --pairwise has a judge play them against each other."
+        )
     if len(judgings) > 2:
         raise InputError("Give --judging once for both sides, or twice: for A, then for B.")
     first, second = folders[0], folders[-1]

@@ -35,7 +35,7 @@ def summarise(judged: JudgedRun) -> RunResult:
     scores = [story.score or 0.0 for story in scored]
     width = max((story.story.expected_chapters for story in judged.stories), default=0)
     matrix = chapter_matrix(scored, width)
-    by_criterion = criterion_matrices(scored, width)
+    by_criterion = criterion_matrices(judged, width)
     text, spent = RunText(judged.stories), spending(judged.folder)
     style = TextMeasures(**pooled(text.finished))
 
@@ -116,14 +116,11 @@ def chapter_matrix(
     return matrix
 
 
-def criterion_matrices(stories: Sequence[JudgedStory], width: int) -> dict[str, Floats]:
+def criterion_matrices(judged: JudgedRun, width: int) -> dict[str, Floats]:
     def matrix(name: str) -> Floats:
-        return chapter_matrix(stories, width, lambda verdict: verdict.criteria.get(name))
+        return chapter_matrix(judged.scored, width, lambda verdict: verdict.criteria.get(name))
 
-    names = dict.fromkeys(
-        name for s in stories for verdict in s.verdicts.values() for name in verdict.criteria
-    )
-    return {name: matrix(name) for name in names}
+    return {name: matrix(name) for name in judged.criteria}
 
 
 def _column_means(matrix: Floats) -> list[float | None]:

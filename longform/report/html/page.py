@@ -63,7 +63,6 @@ def _read(load: Callable[[RunFolder], JudgedRun], named: tuple[str, RunFolder]) 
     judged = load(folder)
     result, scores = entry(judged)
     averaged = set(judged.criteria)
-    result = result.model_copy(update={"criteria": [c for c in result.criteria if c.criterion in averaged]})
     others = {
         frozenset(name for verdict in one.verdicts.values() for name in verdict.marks) - averaged
         for one in judged.scored
