@@ -77,6 +77,11 @@ def bench_result(judged: JudgedRun, sheet: Sheet | None = None, margin: int | No
     )
 
 
+def overall_score(judged: JudgedRun) -> float | None:
+    """On the leaderboard's scale, which a mean of the run's story scores is not."""
+    return FIGURES[judged.run.kind](_items(judged, judged.stories)).overall.score
+
+
 def run_sheet(
     judged: JudgedRun, only: Collection[str] | None = None, baselines: Sequence[Baseline] | None = None
 ) -> Sheet:

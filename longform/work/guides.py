@@ -11,6 +11,7 @@ from longform.errors import InputError
 from longform.hashing import digest
 from longform.judging.guide_files import read_entries, read_guides
 from longform.judging.guides import Guide, brief_of, derive_question, text_key
+from longform.messages import Record
 from longform.store.disk import json_bytes, safe_name, write_atomic
 from longform.store.folder import RunFolder
 from longform.store.locate import find_run
@@ -22,8 +23,15 @@ from longform.writing.conversation import load_stories
 
 log = logging.getLogger(__name__)
 
+KIND = "guides"
 SHELF = "_guides"
 """No run's folder begins with an underscore, and without a `run.json` it is never listed as one."""
+
+
+class SharedGuides(Record):
+    """`guides/NAME.json`: the shared guides that a run has used, in case it is moved away from them."""
+
+    guides: dict[str, Guide]
 
 
 class Shelf(RunFolder):
@@ -46,14 +54,29 @@ class Shelf(RunFolder):
     def written(self, premises: Sequence[Premise]) -> dict[str, Guide]:
         return read_guides(self.file, self._judging.method, premises) if self.file.exists() else {}
 
-    def write_down(self, premises: Sequence[Premise]) -> None:
-        """Add derived guides that the file lacks. What it holds may have been edited, and stays."""
-        known, added = self.written(premises), {}
+    def recoverable(self, premises: Sequence[Premise]) -> dict[str, Guide]:
+        """Guides that are paid for, whether or not the file has them: from the calls, or the run's copy."""
+        copy = self._plan.folder.document(KIND, self.file.stem, SharedGuides)
+        found = {}
         for premise in premises:
-            answer = None if premise.id in known else stored_answer(self, self.question(premise))
-            if isinstance(answer, Answer):
-                entry = {"premise": brief_of(premise), self._judging.method: answer.value}
-                added[text_key(brief_of(premise))] = entry
+            if isinstance(answer := stored_answer(self, self.question(premise)), Answer):
+                found[premise.id] = answer.value
+            elif copy and premise.id in copy.guides:
+                found[premise.id] = copy.guides[premise.id]
+        return found
+
+    def write_down(self, premises: Sequence[Premise]) -> None:
+        """Add the guides that the file lacks. What it holds may have been edited, and stays."""
+        known = self.written(premises)
+        found = self.recoverable([premise for premise in premises if premise.id not in known])
+        added = {
+            text_key(brief_of(premise)): {
+                "premise": brief_of(premise),
+                self._judging.method: found[premise.id],
+            }
+            for premise in premises
+            if premise.id in found
+        }
         if added:
             entries = read_entries(self.file) if self.file.exists() else []
             write_atomic(self.file, json_bytes([*entries, *added.values()]))
@@ -87,7 +110,8 @@ def find_guides(plan: Plan, wanted: Judging, earlier: Judging | None) -> dict[st
         plan.remarks.append(_where(shelf.file, wanted.method))
     guides = own | shelved | kept
     plan.underived = [p for p in plan.premises if p.id not in guides and p.text.strip()]
-    return guides
+    plan.shared = shelved
+    return guides | shelf.recoverable(plan.underived)
 
 
 async def derive_guides(job: Job, plan: Plan) -> dict[str, Any]:
@@ -95,16 +119,25 @@ async def derive_guides(job: Job, plan: Plan) -> dict[str, Any]:
     judge, premises = plan.judges[0], plan.underived
     shelf = Shelf(plan, judge.judging)
     async with shelf.lock(job.check), open_callers(job, shelf, [judge.seat], plan.options) as (caller,):
-        known = shelf.written(premises)  # Another process may have derived them while this one waited.
-        questions = {q.key: q for q in (shelf.question(p) for p in premises if p.id not in known)}
-        unpaid = [q for q in questions.values() if not isinstance(stored_answer(shelf, q), Answer)]
+        # Another process may have derived them while this one waited.
+        known = shelf.written(premises) | shelf.recoverable(premises)
+        unpaid = {q.key: q for q in (shelf.question(p) for p in premises if p.id not in known)}.values()
         job.tally.calls.total += len(unpaid)
         await job.gather(map(caller.ask, unpaid))
         shelf.write_down(premises)
         derived = shelf.written(premises)
     if derived and (remark := _where(shelf.file, judge.judging.method)) not in plan.remarks:
         plan.remarks.append(remark)
+    plan.shared |= derived
     return judge.judging.guides | derived
+
+
+def keep_shared_guides(plan: Plan) -> None:
+    if plan.shared:
+        name = Shelf(plan, plan.judges[0].judging).file.stem
+        copy = plan.folder.document(KIND, name, SharedGuides) or SharedGuides(guides={})
+        if (guides := copy.guides | plan.shared) != copy.guides:
+            plan.folder.save_document(KIND, name, SharedGuides(guides=guides))
 
 
 def _where(file: Path, method: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from longform.calls.ledger import Seat
+from longform.judging.guides import Guide
 from longform.judging.instructions import BENCHMARKS
 from longform.judging.method import Method, Part, parts
 from longform.options import JudgeOptions
@@ -19,6 +20,11 @@ class Judge:
     seat: Seat
     judging: Judging
     method: Method
+
+    def usual_calls(self, premise: Premise) -> int:
+        """For one verdict."""
+        criteria = self.judging.guides.get(premise.id)
+        return len(criteria) if criteria and self.judging.method == "criteria" else 1
 
 
 @dataclass
@@ -36,13 +42,20 @@ class Plan:
     given: dict[str, GivenText] = field(default_factory=dict)
     """By story id: texts written elsewhere that are not in the folder yet."""
     underived: list[Premise] = field(default_factory=list)
-    """Premises whose criteria or checklist must be derived before they can be judged."""
+    """Premises whose criteria or checklist the shared file lacks."""
+    shared: dict[str, Guide] = field(default_factory=dict)
+    """By premise id: the guides that came from that file."""
     remarks: list[str] = field(default_factory=list)
     """To be said once the work begins."""
 
     @property
     def is_benchmark(self) -> bool:
         return self.run.kind in BENCHMARKS
+
+    @property
+    def unguided(self) -> list[Premise]:
+        """Those of `underived` whose guide has still to be paid for."""
+        return [premise for premise in self.underived if premise.id not in self.judges[0].judging.guides]
 
     def has_own_guide(self, premise: Premise) -> bool:
         """A benchmark's task may come with its criteria, checklist or reference."""

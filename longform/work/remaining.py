@@ -52,13 +52,13 @@ class Forecast:
 
     def derivations(self) -> Iterator[Call]:
         plan = self._plan
-        if plan.underived:
+        if plan.unguided:
             judge = plan.judges[0]
-            shelf = Shelf(plan, judge.judging)
-            for question in {q.key: q for q in map(shelf.question, plan.underived)}.values():
-                if not isinstance(stored_answer(shelf, question), Answer):
-                    usual = GUIDE_TOKENS[judge.judging.method]
-                    yield Call(judge.seat, question, self._size(judge.seat, question, usual)[1])
+            for question in {
+                q.key: q for q in map(Shelf(plan, judge.judging).question, plan.unguided)
+            }.values():
+                usual = GUIDE_TOKENS[judge.judging.method]
+                yield Call(judge.seat, question, self._size(judge.seat, question, usual)[1])
 
     def calls(self, premise: Premise, iteration: int) -> Iterator[Call]:
         plan, pipeline = self._plan, self._pipeline
@@ -121,9 +121,9 @@ class Forecast:
 
 def _with_stand_ins(plan: Plan, judge: Judge) -> Judge:
     """The judge as it will be once the missing guides are derived."""
-    if not plan.underived:
+    if not plan.unguided:
         return judge
-    guides = {premise.id: stand_in(judge.judging.method, premise) for premise in plan.underived}
+    guides = {premise.id: stand_in(judge.judging.method, premise) for premise in plan.unguided}
     judging = judge.judging.model_copy(update={"guides": judge.judging.guides | guides})
     return Judge(judge.seat, judging, method_for(judging, plan.run))
 

@@ -11,7 +11,7 @@ from longform.calls.question import Answer, stored_answer
 from longform.judging.method import Part, Verdict, stored_verdict
 from longform.story import Premise, Story
 from longform.work.callers import make_ready, open_callers
-from longform.work.guides import derive_guides
+from longform.work.guides import derive_guides, keep_shared_guides
 from longform.work.judges import seat_judges
 from longform.work.plan import Judge, Plan
 from longform.work.remaining import Forecast
@@ -60,9 +60,10 @@ async def carry_out(job: Job, plan: Plan) -> bool:
 
 async def _derive(job: Job, plan: Plan, callers: Sequence[Caller]) -> None:
     """Guides come first, since the judging that a command continues depends on them."""
-    pipeline = pipeline_of(plan.run)
-    written = not plan.writer or all(plan.story(pipeline, *slot).complete for slot in plan.slots())
-    await make_ready(callers[: len(plan.judges)] if written else callers)
+    if plan.unguided:
+        pipeline = pipeline_of(plan.run)
+        written = not plan.writer or all(plan.story(pipeline, *slot).complete for slot in plan.slots())
+        await make_ready(callers[: len(plan.judges)] if written else callers)
     guides = await derive_guides(job, plan)
     plan.underived = []
     seat_judges(plan, [(judge.seat, judge.judging) for judge in plan.judges], guides)
@@ -82,6 +83,7 @@ def _save(plan: Plan) -> None:
         folder.save_run(plan.run)
     for text in plan.given.values():
         folder.save_given_text(text)
+    keep_shared_guides(plan)
     stored = folder.judgings()
     for judging in [*(judge.judging for judge in plan.judges), *([plan.panel] if plan.panel else [])]:
         if judging not in stored:
@@ -113,7 +115,9 @@ class _Stories:
                 turns = len(self._pipeline.planning) + story.expected_chapters
                 turns -= len(story.planning) + len(story.chapters)
             todo = _Todo(premise, iteration, turns, [self._survey_verdicts(j, story) for j in plan.judges])
-            tally.calls.total += turns + sum(todo.verdicts)
+            tally.calls.total += turns + sum(
+                n * judge.usual_calls(premise) for n, judge in zip(todo.verdicts, plan.judges, strict=True)
+            )
             self._chapters.total += story.expected_chapters
             self._chapters.done += len(story.chapters)
             self._stories.total += 1
@@ -223,7 +227,7 @@ class _Stories:
             return True
         questions = method.questions(story, part, plan.options.judge_max_tokens)
         unpaid = [one for one in questions if not isinstance(stored_answer(plan.folder, one), Answer)]
-        self._job.tally.calls.total += len(unpaid) - 1
+        self._job.tally.calls.total += len(unpaid) - plan.judges[index].usual_calls(story.premise)
         judged = bool(questions) and all(await self._job.gather(map(self.judges[index].ask, questions)))
         self._job.tally["verdicts"].done += judged
         return judged

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,10 @@ def test_guides_are_shared_and_an_edit_makes_a_new_judging(lf, api):
     api.reply = judge(7)
     first = lf.run(*DIRECT, "--method", "checklist").json
     lf.run(*DIRECT, "--method", "checklist", "--test-model", "other", "--judge-model", "judge-2")
-    assert derivations(api) == 2
+    paid = len(api.requests)
+    shutil.rmtree("runs/_guides")
+    lf.run(*DIRECT, "--method", "checklist", "--test-model", "other", "--judge-model", "judge-2")
+    assert (derivations(api), len(api.requests)) == (2, paid)
     file = next(Path("runs/_guides").glob("checklist-*.json"))
     entries = json.loads(file.read_text())
     entries[0]["checklist"] = ["Is there a goat?"]
@@ -152,3 +156,13 @@ def test_kill_and_resume(lf, api, method, after):
         api.calls.clear()
         flags += ("--reference", "gold")
     assert kill_and_resume(lf, api, command("writer", *flags), "writer", after)["stories"]["scored"] == 2
+
+
+@pytest.mark.hf
+@pytest.mark.parametrize(("method", "tokens"), [("checklist", 70), ("criteria", 450), ("reference", 70)])
+def test_a_small_real_judge_fills_in_the_forms(lf, api, method, tokens):
+    small = (*DIRECT, "--limit", 1, "--chapters", 1, "--chapter-words", 30)
+    lf.run(*small)
+    flags = ("--reference", "writer") if method == "reference" else ("--method", method)
+    model = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
+    assert 10 <= rejudge(lf, *flags, "--judge-model", model, "--judge-max-tokens", tokens)["score"] <= 100
