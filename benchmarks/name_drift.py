@@ -85,7 +85,7 @@ def examples(stories, novels):
         words = read_words(chapters(texts))
         return [signs(d, words) for d in candidates(words) if only in (None, {d.name, d.variant})]
 
-    planted = trials([*stories, *novels, *novels], random.Random(1))
+    planted = trials([*stories, *novels], random.Random(1))
     return (
         [row for _, _, name, variant, texts in planted for row in found(texts, {name, variant})],
         [row for texts in stories for row in found(texts)],
@@ -93,8 +93,8 @@ def examples(stories, novels):
     )
 
 
-def fit(planted, in_stories, in_novels, allowed):
-    """Weights, with the base moved until only `allowed` of the novels' look-alikes raise an alarm."""
+def fit(planted, in_stories, in_novels, story_alarms, novel_alarms):
+    """Weights, with the base and the two for a large cast then moved to allow only so many alarms."""
     rows = np.array([list(row.values()) for row in (*planted, *in_stories, *in_novels)], float)
     sides = np.where(np.arange(len(rows)) < len(planted), 1, -1)
 
@@ -105,7 +105,12 @@ def fit(planted, in_stories, in_novels, allowed):
         return np.logaddexp(0, -margins).sum() + penalty, slope
 
     weights = minimize(loss, np.zeros(rows.shape[1]), jac=True).x.round(1)
-    weights[0] -= np.sort(rows[-len(in_novels) :] @ weights)[-allowed - 1] + 0.05
+    stories, novels = rows[len(planted) : -len(in_novels)], rows[-len(in_novels) :]
+    weights[0] -= np.ceil(10 * np.sort(stories @ weights)[-story_alarms - 1]) / 10
+    cast, slip = (list(planted[0]).index(sign) for sign in ("cast", "slip in a large cast"))
+    for column, among in ((cast, novels[novels[:, slip] == 0]), (slip, novels[novels[:, slip] > 0])):
+        while (among @ weights > 0).sum() > novel_alarms // 2:
+            weights[column] -= 0.1
     return {sign: round(float(weight), 1) for sign, weight in zip(planted[0], weights, strict=True)}
 
 
@@ -139,7 +144,7 @@ def main():
     options = parser.parse_args()
     if options.fit:
         stories, novels = load(options.data, "tuning")
-        print(fit(*examples(stories, novels), allowed=round(0.6 * len(novels))))
+        print(fit(*examples(stories, novels), len(stories) // 5, len(novels) // 5))
         return 0
     stories, novels = load(options.data, options.half)
     planted, caught = Counter(), Counter()

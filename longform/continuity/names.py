@@ -28,9 +28,9 @@ WEIGHTS = {
     "length": 2.8,
     "uses": 0.7,
     "cast": -1.4,
+    "slip in a large cast": -1.0,
     "one stretch": 1.3,
     "side by side": -4.6,
-    "equal standing": 0.9,
     "shared company": 2.2,
     "own company": -2.4,
     "article": -1.8,
@@ -80,19 +80,22 @@ def signs(drift: Drift, words: Words) -> dict[str, float]:
     """What speaks for or against a drift. `WEIGHTS` says how strongly."""
     name, variant, uses, slips = drift.name, drift.variant, drift.uses, drift.slips
     one_stretch = not any(slips[0].position < use.position < slips[-1].position for use in uses)
-    few, many = sorted((len(uses), len(slips)))
+    few = min(len(uses), len(slips))
     stem = _common_start(name, variant)
     short, long = sorted((name, variant), key=len)
+    cast = math.log(max(words.cast, _USUAL_CAST) / _USUAL_CAST)
+    company = _company(slips, words)
+    shared_company = bool(company.keys() & _company(uses, words).keys())
     return {
         "base": 1,
         "length": math.log(min(len(name), 12) / 4),
-        "uses": math.log(min(few + many, 200)),
-        "cast": math.log(max(words.cast, _USUAL_CAST) / _USUAL_CAST),
+        "uses": math.log(min(len(uses) + len(slips), 200)),
+        "cast": cast,
+        "slip in a large cast": cast * (few < 3),
         "one stretch": one_stretch * math.log(min(few, 8)),
         "side by side": (not one_stretch) * math.log(max(few / 3, 1)),
-        "equal standing": (not one_stretch) * few / many,
-        "shared company": _shared_company(uses, slips),
-        "own company": _has_own_company(uses, slips, words),
+        "shared company": shared_company,
+        "own company": not shared_company and company.total() > len(slips) / 2,
         "article": abs(_article_share(uses) - _article_share(slips)) > 0.9,
         "ending": not _one_slip(name, variant),
         "short stem": not _one_slip(name, variant) and len(name) - stem >= 3,
@@ -156,7 +159,7 @@ def _article_share(mentions: Sequence[Mention]) -> float:
 
 def _is_name(word: str, words: Words) -> bool:
     mentions, lower = words.capitalised.get(word, []), words.lower[word.lower()]
-    inside = sum(mention.inside or mention.after == "s" for mention in mentions)
+    inside = sum(mention.inside or (mention.after == "s" and not lower) for mention in mentions)
     return inside > lower / 2 or (not lower and len(mentions) >= 3)
 
 
@@ -164,18 +167,12 @@ def _common_start(a: str, b: str) -> int:
     return next((at for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 
-def _shared_company(uses: Sequence[Mention], slips: Sequence[Mention]) -> bool:
-    """Both stand beside the same title, first name or surname."""
-    return bool(_company(uses).keys() & _company(slips).keys())
+def _company(mentions: Sequence[Mention], words: Words) -> Counter[str]:
+    """The titles, first names and surnames that stand beside a name, marked with their side."""
+    beside = Counter(word for mention in mentions for word in (f"<{mention.before}", f">{mention.after}"))
+    named = (word for word in beside if len(word) > 2 and word[1].isupper())
+    return Counter({word: beside[word] for word in named if _is_title_or_name(word[1:], words)})
 
 
-def _company(mentions: Sequence[Mention]) -> Counter[str]:
-    beside = (word for mention in mentions for word in (f"<{mention.before}", f">{mention.after}"))
-    return Counter(word for word in beside if len(word) > 2 and word[1].isupper())
-
-
-def _has_own_company(uses: Sequence[Mention], slips: Sequence[Mention], words: Words) -> bool:
-    """The variant is mostly part of a longer name that the name itself never is."""
-    theirs = _company(uses)
-    own = sum(n for word, n in _company(slips).items() if word not in theirs and _is_name(word[1:], words))
-    return own > len(slips) / 2 and not _shared_company(uses, slips)
+def _is_title_or_name(word: str, words: Words) -> bool:
+    return word in TITLES or any(mention.inside for mention in words.capitalised.get(word, ()))

@@ -12,8 +12,8 @@ _UNSPACED = "\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)+")
 _ELLIPSIS = re.compile(r"\.\s?\.\s?\.|…")
 _CLOSING = re.compile(r"[.!?。！？]*")
-_LONGEST_GAP = 60
-"""The words that an ellipsis may stand for."""
+_LONGEST_GAP = 300
+"""The characters that an ellipsis may stand for."""
 _SHORTEST = 5
 """Fewer letters than this would be found anywhere."""
 
@@ -34,8 +34,8 @@ class _Index:
         while (at := self._text.find(first, at + 1)) >= 0:
             end = at + len(first) - 1
             for fragment in rest:
-                found = self._text.find(fragment, end)
-                if found < 0 or self._text.count(" ", end, found) > _LONGEST_GAP:
+                found = self._text.find(fragment, end, end + _LONGEST_GAP + len(fragment))
+                if found < 0:
                     break
                 end = found + len(fragment) - 1
             else:

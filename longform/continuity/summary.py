@@ -21,8 +21,10 @@ from longform.continuity.models import (
 from longform.continuity.questions import questions
 from longform.continuity.records import Check, stored_checks
 from longform.results.judged import JudgedStory
+from longform.results.notes import NO_SIGNAL, carries_no_signal
 from longform.results.window import TOO_LONG, overflow_advice
 from longform.store.folder import RunFolder
+from longform.store.records import Judging
 from longform.story import Story
 from longform.words import count_words
 from longform.writing.conversation import load_stories
@@ -123,7 +125,7 @@ def _cost(folder: RunFolder, check: Check, rows: Sequence[_Row]) -> float | None
 
 
 def _notes(check: Check, found: Sequence[StoryContinuity], stories: Coverage, dropped: Dropped) -> list[str]:
-    notes = []
+    notes = [NO_SIGNAL] if carries_no_signal(Judging(judge=check.judge, rubric={})) else []
     if missing := stories.total - stories.checked - stories.unfinished:
         kinds = ", ".join(sorted({one.failure for one in found if one.failure})) or "not asked yet"
         notes.append(

@@ -85,6 +85,7 @@ def test_an_unreadable_reply_leaves_a_gap_that_the_same_command_fills(api, check
 
 def test_the_story_is_cached_and_the_forecast_says_so(lf, api, check):
     flags = ("--judge-model", "anthropic:claude-sonnet-4-5")
+    api.bill.minimum = 1024
     forecast = check(*flags, "--dry-run")
     assert (forecast["calls"], len(api.requests)) == (10, 0)
     assert forecast["cost_usd"] < forecast["uncached_cost_usd"]

@@ -160,6 +160,11 @@ def test_a_pattern_of_scene_breaks_keeps_the_opening(split):
     assert texts(split("\n\n* * *\n\n".join(THREE), pattern=r"^\* \* \*$")) == THREE
 
 
+def test_one_late_heading_does_not_make_the_book_front_matter(split):
+    with pytest.raises(InputError, match="No chapter headings"):
+        split(f"{body(0, 9)}\n\nEpilogue\n\n{body(1)}")
+
+
 def test_page_numbers_are_not_chapters(split):
     with pytest.raises(InputError, match="No chapter headings"):
         split("".join(f"and {body(n)} Then the\n\n{n}\n\n" for n in range(1, 6)))

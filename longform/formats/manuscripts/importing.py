@@ -1,6 +1,5 @@
 """Storing manuscripts as a run. A run's text never changes: a revised draft becomes a run of its own."""
 
-import itertools
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,19 +43,12 @@ async def import_manuscripts(
         [(p.text, t.model_dump(exclude={"story"})) for p, t in zip(premises, texts, strict=True)]
     )
     base = name or stem(sources[0]) + (f"-and-{len(sources) - 1}-more" if sources[1:] else "")
-    drafts: list[RunFolder] = []
-    for number in itertools.count(1):
-        folder = RunFolder(runs_dir / safe_name(base if number == 1 else f"{base}-{number}"))
+    while True:
+        folder, drafts = _place_for(content, runs_dir, base, chosen=bool(name))
         async with folder.lock():
             stored = folder.run() if folder.exists() else None
             if stored and stored.details.get("content") != content:
-                if stored.kind == "manuscripts":
-                    drafts.append(folder)
-                elif name and number == 1:
-                    raise InputError(
-                        f"{folder.path} holds a run of {stored.writer.name}. Give another --name."
-                    )
-                continue
+                continue  # Another process took the name meanwhile.
             run = stored or Run(
                 created=now(),
                 kind="manuscripts",
@@ -80,7 +72,18 @@ async def import_manuscripts(
             kept_verdicts=kept,
             stories=[_shown(one, story) for one, story in zip(manuscripts, ids, strict=True)],
         )
-    raise AssertionError("unreachable")
+
+
+def _place_for(content: str, runs_dir: Path, base: str, chosen: bool) -> tuple[RunFolder, list[RunFolder]]:
+    """Of `base`, `base-2` and so on, the first that is free or has this content; and earlier drafts."""
+    folder, number, drafts = RunFolder(runs_dir / safe_name(base)), 1, []
+    while folder.exists() and (stored := folder.run()).details.get("content") != content:
+        if stored.kind == "manuscripts":
+            drafts.append(folder)
+        elif chosen and number == 1:
+            raise InputError(f"{folder.path} holds a run of {stored.writer.name}. Give another --name.")
+        folder = RunFolder(runs_dir / safe_name(f"{base}-{(number := number + 1)}"))
+    return folder, drafts
 
 
 def _premise_text(premise: str | None) -> str:

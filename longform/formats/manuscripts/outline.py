@@ -60,7 +60,8 @@ class _Finder:
             outline = Outline(style, chapters, _in_order([*entries, *self._dividers(chapters, filled)]))
             if sum(heading.kind != "extra" for heading in filled) > 1:
                 return outline
-            if any(heading.kind in ("chapter", "extra") for heading in filled):
+            early = self._words_before[filled[0].at] <= self._words_before[-1] / 2
+            if early and any(heading.kind == "chapter" for heading in filled):
                 lone = lone or outline
         return lone
 

@@ -54,6 +54,10 @@ class ImportedManuscripts(Record):
             found.append(
                 f"No chapter headings were found in {whole:,} of the stories, so each is one chapter. {OFFER}"
             )
+        if len(self.stories) > 1 and all(len(story.chapters) == 1 for story in self.stories) and not whole:
+            found.append(
+                "Each is a story of its own. If they are the chapters of one book, import their folder."
+            )
         if not self.new:
             return [*found, f"This is already stored as {self.run}. Nothing changed."]
         if self.earlier_draft:

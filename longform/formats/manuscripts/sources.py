@@ -89,7 +89,11 @@ def _document(content: Document | str) -> Document:
 def _read_folder(folder: Path, how: Splitting) -> list[Manuscript]:
     """One book, a chapter to a file; or several, if each file has chapters from 1 of its own."""
     paths, skipped = _chapter_files(folder)
-    documents = [_document(_open(path)) for path in paths]
+    documents, size = [], 0
+    for path in paths:
+        documents.append(_document(_open(path)))
+        if (size := size + sum(len(line.text) + 1 for line in documents[-1].lines)) > LIMIT:
+            raise InputError(f"{folder} unpacks to more than the limit of {LIMIT / MB:g} MB. Split it.")
     inner = Splitting(how.pattern)
     books = [split(document, stem(path), inner) for path, document in zip(paths, documents, strict=True)]
     if len(books) > 1 and all(map(_is_whole_book, books)) and not all(map(_is_part, paths)):
