@@ -3,9 +3,11 @@
 import contextlib
 import logging
 import socket
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, TextIO, cast
 from urllib.parse import urlsplit
 
 from slop.errors import SlopError
@@ -28,10 +30,21 @@ def connected(address: str) -> Iterator[None]:
     except (OSError, ValueError, RuntimeError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise SlopError(f"Cannot join a Ray cluster at {address}: {cause}. Check `ray status`.") from None
-    try:
-        yield
-    finally:
-        ray.shutdown()
+    with contextlib.redirect_stdout(cast(TextIO, _OwnStdout())):
+        try:
+            yield
+        finally:
+            ray.shutdown()
+
+
+class _OwnStdout:
+    """Ray reports a lost worker on stdout, from a thread of its own, where it would corrupt our results."""
+
+    def __init__(self) -> None:
+        self._stdout, self._owner = sys.stdout, threading.current_thread()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stdout if threading.current_thread() is self._owner else sys.stderr, name)
 
 
 def on_ray(work: Callable[[Task], Result], tasks: Iterable[Task], /) -> Iterator[Result]:

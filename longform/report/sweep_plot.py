@@ -24,19 +24,21 @@ GREY = "#777777"
 def plot_sweep(results: Sequence[RunResult], title: str, path: Path) -> None:
     shown = [result.ranked or result for result in results]
     apart = [len(results) > 1 and result.rank is None for result in results]
+    labels = [_label(result) for result in results]
+    row_inches = 0.42 + 0.1 * max(label.count("\n") for label in labels)
     with matplotlib.rc_context(style()):  # type: ignore[arg-type]
-        figure = Figure(figsize=(11, min(2.2 + 0.45 * len(results), 400)), layout="constrained")
+        figure = Figure(figsize=(11, min(2.4 + row_inches * len(results), 400)), layout="constrained")
         scores, falls = figure.subplots(1, 2, sharey=True)
         _panel(scores, [(one.score, one.ci) for one in shown], apart, COLOURS[0], (0, 100))
         changes = [(one.degradation.first_to_last, one.degradation.first_to_last_ci) for one in shown]
         falls.axvline(0, color="#444444", linewidth=0.8)
         _panel(falls, changes, apart, COLOURS[1], (-100, 100), including=0)
-        scores.set_xlabel("Score (0–100); higher is better")
-        falls.set_xlabel("Degradation: first chapter less last; lower is better")
-        scores.set_yticks(range(len(results)), [_label(result) for result in results])
+        scores.set_xlabel("Score (0–100)\nhigher is better")
+        falls.set_xlabel("Degradation: first chapter less last\nlower is better")
+        scores.set_yticks(range(len(results)), labels)
         scores.set_ylim(len(results) - 0.4, -0.8)
-        figure.suptitle(_shortened(title), fontweight="bold")
-        figure.supxlabel(textwrap.fill(_caption(results, any(apart)), 150), fontsize=9, color="#444444")
+        figure.suptitle(printable(title), fontweight="bold")
+        figure.supxlabel(textwrap.fill(_caption(results, any(apart)), 160), fontsize=9, color="#444444")
         save(figure, path)
 
 
@@ -66,13 +68,8 @@ def _panel(
 
 
 def _label(result: RunResult) -> str:
-    return f"{_shortened(result.run)}  ({result.stories.scored}/{result.stories.total})"
-
-
-def _shortened(name: str) -> str:
-    """Runs of a sweep may differ at either end of their names."""
-    name = printable(name)
-    return name if len(name) <= 56 else f"{name[:30]}…{name[-25:]}"
+    """Wrapped and never cut, since the names in a sweep may differ anywhere."""
+    return textwrap.fill(f"{printable(result.run)}  ({result.stories.scored}/{result.stories.total})", 42)
 
 
 def _caption(results: Sequence[RunResult], some_apart: bool) -> str:

@@ -5,7 +5,7 @@ import contextlib
 import logging
 import math
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Protocol
 
 from longform.calls.budget import LocalBudget
@@ -65,10 +65,6 @@ class Here:
 async def run_sweep(job: Job, sweep: Sweep, runs: list[Prepared], runner: Runner) -> list[Ending]:
     cap = sweep.shared.budget
     spent = 0.0 if cap is None else already_spent(runs)
-    tight = cap is not None and spent + CAUTION * sum(run.expected_usd for run in runs) > cap
-    if tight and len(runs) > 1:
-        log.info("The budget may not cover every run, so they go one at a time.")
-    everywhere = asyncio.Semaphore(1 if tight else MOST_AT_ONCE)
     at_endpoint: dict[str, list[Prepared]] = defaultdict(list)
     for run in runs:
         at_endpoint[run.endpoint].append(run)
@@ -80,9 +76,11 @@ async def run_sweep(job: Job, sweep: Sweep, runs: list[Prepared], runner: Runner
         for place, group in at_endpoint.items()
     }
     endings: dict[str, Ending] = {}
+    allowance = math.inf if cap is None else cap - spent
+    door = _Door(lambda: allowance - sum(tally.spent for tally in runner.tallies.values()))
 
     async def do(run: Prepared) -> None:
-        async with lanes[run.endpoint], everywhere:
+        async with lanes[run.endpoint], door.admitting(run):
             if not job.stopped:
                 places = {"writer": threads[run.endpoint], "judge": sweep.threads}
                 endings[run.name] = ending = await runner.do(job, Order(run.name, run.entry, places))
@@ -101,6 +99,32 @@ async def run_sweep(job: Job, sweep: Sweep, runs: list[Prepared], runner: Runner
     count()
     work.result()
     return [endings.get(run.name, Ending(complete=not run.busy)) for run in runs]
+
+
+class _Door:
+    """A run begins beside others only if the budget should see them all finished, so it buys whole runs."""
+
+    def __init__(self, left: Callable[[], float]) -> None:
+        self._left = left
+        self._inside: list[float] = []
+        self._queue = asyncio.Lock()
+        self._ended = asyncio.Event()
+
+    @contextlib.asynccontextmanager
+    async def admitting(self, run: Prepared) -> AsyncIterator[None]:
+        async with self._queue:
+            while self._inside and (
+                len(self._inside) >= MOST_AT_ONCE
+                or CAUTION * (sum(self._inside) + run.expected_usd) > self._left()
+            ):
+                self._ended.clear()
+                await self._ended.wait()
+            self._inside.append(run.expected_usd)
+        try:
+            yield
+        finally:
+            self._inside.remove(run.expected_usd)
+            self._ended.set()
 
 
 def _width(group: list[Prepared], threads: int) -> int:

@@ -21,9 +21,11 @@ def two_nodes():
     """The second node claims a GPU. Both run as this user, so they share every folder."""
     home = tempfile.mkdtemp(prefix="ray", dir="/tmp")  # A socket's path must be short.
     with mock.patch.dict(os.environ, ENVIRONMENT | {"RAY_TMPDIR": home}):
+        from ray._private import ray_constants
         from ray._private.node import Node
         from ray.cluster_utils import Cluster
 
+        ray_constants.ENABLE_RAY_CLUSTER = False  # In case Ray was imported before its variable was set.
         cluster = Cluster(enable_token_auth=False)
         try:
             # Even with the dashboard and usage statistics off, that process asks cloud metadata servers.

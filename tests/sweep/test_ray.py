@@ -117,10 +117,10 @@ def test_the_judges_limit_holds_across_nodes_and_ctrl_c_loses_nothing(cluster, l
 
 
 def test_the_budget_holds_across_the_cluster(cluster, lf, api):
-    _, err = finish(start(lf, cluster, PRICED + "budget = 4\n" + models("a", "b", "c")), 3)
-    assert 3 < spent() <= 4
+    _, err = finish(start(lf, cluster, PRICED + "budget = 2.5\n" + models("a", "b")), 3)
+    assert 1.5 < spent() <= 2.5
     assert len(stored()) == len(api.requests)
-    assert "The budget of $4.00" in err
+    assert "The budget of $2.50" in err
 
 
 def test_a_node_without_the_runs_folder_is_found(cluster, tmp_path):

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import signal
 from pathlib import Path
 
@@ -186,3 +187,23 @@ def test_ctrl_c_saves_the_calls_in_flight_of_every_run(lf, api):
     lf("sweep", "sweep.toml")
     assert len(api.requests) == 20
     assert max(asked(api.requests_for("a")).values()) == 1
+
+
+@pytest.mark.slow
+def test_runs_side_by_side_are_judged_by_the_same_derived_checklists(lf, api):
+    def reply(request):
+        if request.model == "judge" and "<story" not in request.text and "<chapter" not in request.text:
+            derived.append(request)
+            return json.dumps([f"Is point {n} of list {len(derived)} met?" for n in range(5)])
+        return None
+
+    derived = []
+    api.reply = reply
+    sweep(
+        lf,
+        'method = "checklist"\nskip_chapter_judging = true\nskip_final_judging = true\n' + models("a", "b"),
+        status=None,
+    )
+    guides = [json.loads(path.read_bytes())["guides"] for path in Path("runs").glob("*/judgings/*.json")]
+    assert len(derived) == 2
+    assert len(guides) == 2 and guides[0] == guides[1]
