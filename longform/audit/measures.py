@@ -13,7 +13,7 @@ import numpy as np
 
 from longform.analysis.agreement import Agreement, share_interval
 from longform.analysis.bootstrap import ROUNDING, Floats, Interval, interval, mean_estimate
-from longform.analysis.difference import holm, paired_difference
+from longform.analysis.difference import Difference, holm, paired_difference
 from longform.audit.damage import DAMAGE
 from longform.audit.models import (
     AgreementResult,
@@ -33,6 +33,9 @@ BIAS_P, ERRATIC_BIAS_P = 0.01, 0.0005
 """Several biases are looked for, so each needs stronger evidence than its 95% interval. A judge that is
 mostly noise fails anyway, and any chance swing of its scores would be past the limits."""
 POINTS = (-100.0, 100.0)
+
+Slot = tuple[str, Sequence[float]]
+"""A premise, and one of its chapters' score in each run, or NaN."""
 
 
 @dataclass(frozen=True)
@@ -143,17 +146,16 @@ def _noise_share(rows: Sequence[Row]) -> Figure:
     return Figure(value=share(np.ones(len(rows))), ci=ci)
 
 
-def separation(runs: Sequence[str], slots: Sequence[tuple[str, Sequence[float]]]) -> Separation:
-    """Each slot is a premise, and the score of one of its chapters in each of the runs."""
+def separation(runs: Sequence[str], given: Sequence[Slot]) -> Separation:
+    """Two runs are compared on the slots that both have, and all are ranked on those that all have."""
+    pairs = itertools.combinations(range(len(runs)), 2)
+    tests = holm({f"{a} {b}": _gap(given, a, b) for a, b in pairs})
+    apart = sum(test.significant and test.premises >= FEWEST_GROUPS for test in tests.values())
+    slots = [(premise, scores) for premise, scores in given if np.isfinite(scores).all()]
     groups = [premise for premise, _ in slots]
     by_premise: dict[str, list[Sequence[float]]] = defaultdict(list)
     for premise, scores in slots:
         by_premise[premise].append(scores)
-    columns = [{p: [row[i] for row in rows] for p, rows in by_premise.items()} for i in range(len(runs))]
-    pairs = itertools.combinations(range(len(runs)), 2)
-    tests = holm({f"{a} {b}": paired_difference(columns[a], columns[b]) for a, b in pairs})
-    enough = len(by_premise) >= FEWEST_GROUPS
-    apart = sum(test.significant for test in tests.values()) if enough else 0
     scored = [
         RunScore(run=run, score=mean_figure([scores[index] for _, scores in slots], groups, (0, 100)))
         for index, run in enumerate(runs)
@@ -161,11 +163,21 @@ def separation(runs: Sequence[str], slots: Sequence[tuple[str, Sequence[float]]]
     return Separation(
         premises=len(by_premise),
         runs=sorted(scored, key=lambda one: -(one.score.value or 0)),
-        explained=_explained(by_premise) if enough else Figure(),
+        explained=_explained(by_premise) if len(by_premise) >= FEWEST_GROUPS else Figure(),
         pairs=len(tests),
         pairs_told_apart=apart,
         status="pass" if apart else "too little data",
     )
+
+
+def _gap(slots: Sequence[Slot], a: int, b: int) -> Difference:
+    first: dict[str, list[float]] = defaultdict(list)
+    second: dict[str, list[float]] = defaultdict(list)
+    for premise, scores in slots:
+        if np.isfinite(scores[a] + scores[b]):
+            first[premise].append(scores[a])
+            second[premise].append(scores[b])
+    return paired_difference(first, second)
 
 
 def _explained(by_premise: Mapping[str, Sequence[Sequence[float]]]) -> Figure:

@@ -50,6 +50,7 @@ class RunScore(Record):
 
 class Separation(Record):
     premises: int
+    """Those that every run has."""
     runs: list[RunScore]
     """Best first, on the sampled chapters that every run has."""
     explained: Figure

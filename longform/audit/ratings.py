@@ -2,6 +2,7 @@
 
 import re
 import statistics
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ _ALIASES = {
     "run": ("model", "test model"),
     "chapter": ("chapter number",),
 }
-_NUMBER = re.compile(r"[+-]?(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)")
+_NUMBER = re.compile(r"[+-]?(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d\d?)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _UNRATED = ("", "-", "–", "n/a", "na", "#n/a", "null", "none")
 
@@ -82,7 +83,7 @@ def read_ratings(subjects: Sequence[Subject], path: Path) -> Ratings:
 
 
 def _key(text: str) -> str:
-    return " ".join(text.replace("’", "'").casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").casefold().split())
 
 
 def _subject(subjects: Sequence[Subject], name: str) -> Subject | None:
@@ -123,7 +124,7 @@ def _chapter(subject: Subject, story: str, cell: str) -> int | None:
 
 
 def _rating(cell: str) -> float:
-    text = cell.replace("−", "-")
+    text = _key(cell).replace("−", "-")
     if not _NUMBER.fullmatch(text) or _THOUSANDS.fullmatch(text):
         raise ValueError(f"the rating {cell!r} is not a plain number. Write it like 7 or 7.5.")
     return float(text.replace(",", "."))

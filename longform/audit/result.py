@@ -1,5 +1,6 @@
 """An audit's result, from stored verdicts alone."""
 
+import math
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -94,8 +95,7 @@ class _Stored:
         subjects, slots = self._plan.subjects, []
         for peers in dict.fromkeys(pick.peers for pick in self._plan.picks):
             found = {p.subject: self.scores[p][ORIGINAL] for p in peers if ORIGINAL in self.scores[p]}
-            if len(found) == len(subjects):
-                slots.append((peers[0].premise, [found[subject] for subject in subjects]))
+            slots.append((peers[0].premise, [found.get(subject, math.nan) for subject in subjects]))
         return measures.separation([subject.folder.name for subject in subjects], slots)
 
     def agreement(self, ratings: Ratings) -> Iterator[AgreementResult]:

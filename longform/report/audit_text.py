@@ -123,6 +123,6 @@ def _separation(found: Separation | None) -> Iterator[list[str]]:
         yield ["Separation", "not measured", "give two runs or more"]
         return
     apart = f"{found.pairs_told_apart} of {counted(found.pairs, 'pair')} of runs told apart"
-    yield ["Separation", found.status, f"{apart} on {counted(found.premises, 'shared premise')}"]
+    yield ["Separation", found.status, f"{apart}; all share {counted(found.premises, 'premise')}"]
     if found.explained.value is not None:
         yield ["", "", f"{_figure(found.explained, '%')} of their differences recur across premises"]

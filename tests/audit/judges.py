@@ -11,7 +11,10 @@ import zlib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
+from longform.audit.probes import Probe
+from longform.audit.result import audit_result
 from longform.messages import ModelId
 from longform.store.folder import RunFolder
 from longform.store.records import GivenChapter, GivenText, Run
@@ -142,3 +145,23 @@ def replying(judge, seed=0):
         return verdict(request, lambda name: 0 if name == FLAW else next(marks), analysis_words=1)
 
     return reply
+
+
+CASES = [(character, style) for character, styles in JUDGES.items() for style in styles]
+VERDICTS = {"sound": "good enough", "end-biased": "good enough with reservations"}
+ALLOWED = {"length-loving": {"blind"}, "position-biased": {"blind"}}
+
+
+def diagnosed(character, verdict, diagnosis):
+    wanted = VERDICTS.get(character, "not good enough")
+    return verdict == wanted and set(diagnosis) - ALLOWED.get(character, set()) == {character}
+
+
+def audit_offline(plan, judge, seed):
+    """The real questions and arithmetic, without the server and the store between them."""
+    dice = random.Random(seed)
+    scores = {
+        id(p): float(judge(Seen(p.questions[0].request.messages[0].content), dice)) for p in plan.probes
+    }
+    with mock.patch.object(Probe, "stored", lambda probe: scores[id(probe)]):
+        return audit_result(plan)

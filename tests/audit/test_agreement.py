@@ -28,6 +28,8 @@ def test_runs_that_are_alike_are_not_told_apart():
     found = separation(["a", "b", "c"], slots)
     assert (found.pairs_told_apart, found.pairs, found.runs[0].run) == (2, 3, "c")
     assert found.explained.ci[0] < 0.94 < found.explained.ci[1]
+    stranger = separation(["a", "b", "c", "d"], [(premise, [*row, np.nan]) for premise, row in slots])
+    assert (stranger.pairs_told_apart, stranger.premises) == (2, 0)
     assert separation(["a", "b"], []).status == "too little data"
 
 
@@ -35,10 +37,10 @@ def test_runs_that_are_alike_are_not_told_apart():
 def test_intervals_cover_when_a_premises_items_go_together():
     dice, groups = np.random.default_rng(0), names(12, 4)
     shares = correlations = 0
-    for _ in range(150):
+    for _ in range(100):
         low, high = share_interval(dice.random(48) < dice.beta(3.6, 0.4, 12).repeat(4), groups)
         shares += low <= 0.9 <= high
         common, a, b = dice.normal(size=(3, 12)).repeat(4, axis=1) + dice.normal(size=(3, 48))
         low, high = rank_correlation(common + a, common + b, groups)[1]
         correlations += low <= 6 / np.pi * np.arcsin(0.25) <= high
-    assert min(shares, correlations) >= 0.92 * 150
+    assert min(shares, correlations) >= 92

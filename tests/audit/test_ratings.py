@@ -21,7 +21,7 @@ def read(subjects, tmp_path, text, encoding="utf-8"):
 
 def test_a_spreadsheets_file_reads_like_a_clean_one(subjects, tmp_path):
     text = "My notes\n\nModel;Story;Chapter;Score\n"
-    text += "A;1,1;;7,5\nb;tale 2;Chapter 3;4\nb;2;3.0;6\nb;1;;n/a\nc;1;;2\n"
+    text += "A;1,1;;7,5\nb;tale 2;Chapter 3;4\nb;２;3.0;6.0E+00\nb;1;;n/a\nc;1;;2\n"
     found = read(subjects, tmp_path, text, "utf-16")
     scores = {(p.subject.folder.name, p.story, p.chapter): score for p, score in found.scores.items()}
     assert scores == {("a", "1.1", None): 7.5, ("b", "2.1", 3): 5}
