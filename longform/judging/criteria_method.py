@@ -48,5 +48,5 @@ class CriteriaMethod(GuidedMethod):
 
 
 def _describe(criterion: dict[str, str]) -> str:
-    bands = (f"{band}: {criterion[band]}" for band in BANDS)
-    return "\n".join([criterion["name"], criterion["criteria_description"], *bands])
+    texts = (f"{field}: {text}" if field in BANDS else text for field, text in criterion.items())
+    return "\n".join(texts)

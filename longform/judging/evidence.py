@@ -1,5 +1,6 @@
 """Checking that what a judge quotes is really there."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -10,11 +11,12 @@ NOT_FOUND = "[not in the text]"
 _ELLIPSIS = re.compile(r"\.{3,}|…+|\. \. \.")
 _QUOTATION = re.compile(r'"[^"\n]{1,600}"|“[^“”\n]{1,600}”|「[^「」\n]{1,600}」')
 _SHORTEST = 4  # words; anything shorter between quotation marks is as often a label as a quotation
+_letters = functools.lru_cache(maxsize=4)(column_key)  # One text meets many quotations in a row.
 
 
 def is_quoted_from(quote: str, text: str) -> bool:
     """Case, spacing and punctuation are ignored. An ellipsis may skip text, and may not reorder it."""
-    haystack, place = column_key(text), 0
+    haystack, place = _letters(text), 0
     pieces = [key for piece in _ELLIPSIS.split(quote) if (key := column_key(piece))]
     for piece in pieces:
         if (place := haystack.find(piece, place)) < 0:

@@ -23,7 +23,7 @@ TEXT = {"type": "string"}
 _LISTED = re.compile(r"^\s*(?:\d+[.)、]|[-*•])\s*(.+[?？])[\s*]*$", re.MULTILINE)
 
 Guide = list[Any]
-"""Criteria, each with `CRITERION_FIELDS`, or questions."""
+"""Criteria, each with a name and some or all other `CRITERION_FIELDS`; or questions."""
 
 
 def tidy_guide(method: str, items: object) -> Guide:
@@ -33,9 +33,10 @@ def tidy_guide(method: str, items: object) -> Guide:
         raise ValueError(f"it needs a list of 1 to {MOST_ITEMS} {what}")
     if method == "checklist":
         questions = [item.get("question") if isinstance(item, dict) else item for item in items]
-        if not all(isinstance(question, str) and question.strip() for question in questions):
+        texts = [question.strip() for question in questions if isinstance(question, str)]
+        if len(texts) < len(questions) or not any(texts):
             raise ValueError("each question of a checklist must be text")
-        return [str(question).strip() for question in questions]
+        return list(filter(None, texts))
     criteria = [_criterion(item) for item in items]
     names = [criterion["name"] for criterion in criteria]
     for place, name in enumerate(names):
@@ -50,12 +51,14 @@ def _criterion(item: object) -> dict[str, str]:
     tables = [item, *(value for value in item.values() if isinstance(value, dict))]
     given = {column_key(str(key)): value for table in tables for key, value in table.items()}
     given.setdefault("criteriadescription", given.get("description"))
-    criterion = {}
-    for field in CRITERION_FIELDS:
-        value = given.get(column_key(field))
-        if not isinstance(value, str) or not value.strip():
-            raise ValueError(f"the criterion {given.get('name', '')!r:.60} has no text under {field!r}")
-        criterion[field] = value.strip()
+    texts = {field: given.get(column_key(field)) for field in CRITERION_FIELDS}
+    criterion = {
+        field: text.strip() for field, text in texts.items() if isinstance(text, str) and text.strip()
+    }
+    if "name" not in criterion or len(criterion) == 1:
+        raise ValueError(
+            f"the criterion {item!r:.60} needs a name, and a criteria_description or score bands"
+        )
     return criterion
 
 
@@ -109,7 +112,9 @@ def _read(method: str, reply: Reply) -> Guide:
     for items in [_LISTED.findall(reply.text), values, *lists]:
         if isinstance(items, list) and items:
             with contextlib.suppress(ValueError):
-                if least <= len(guide := tidy_guide(method, items)) <= most:
+                guide = tidy_guide(method, items)
+                whole = method == "checklist" or all(len(one) == len(CRITERION_FIELDS) for one in guide)
+                if whole and least <= len(guide) <= most:
                     return guide
             problem = f"it is not a list of {least if least == most else f'{least} to {most}'} whole items"
     raise Invalid("unreadable", f"The derived {method} cannot be read: {problem}.")

@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from longform.report import terminal
-from longform.report.wording import dollars, interval, number
+from longform.report.wording import counted, dollars, interval, number
 from longform.results.bench_models import BenchResult, Figure, Rewards
 
 TITLES = {"writingbench": "WritingBench", "wildbench": "WildBench", "alignbench": "AlignBench"}
@@ -75,7 +75,7 @@ def _rewards(rewards: Rewards) -> Iterator[str | Text | Table]:
         )
         labels = ("much better", "better", "tied", "worse", "much worse")
         counts = ", ".join(f"{n:,} {label}" for label, n in zip(labels, one.outcomes.values(), strict=True))
-        skipped = f"; {one.skipped:,} pairs empty or truncated" if one.skipped else ""
+        skipped = f"; {counted(one.skipped, 'pair')} empty or truncated" if one.skipped else ""
         flips = "" if one.order_flips is None else f"; the order changed the winner in {one.order_flips:,}"
         yield f"Verdicts: {counts}{skipped}{flips}"
 

@@ -67,8 +67,9 @@ def macro(groups: Sequence[tuple[float, Values]], bounds: Interval, *, fixed_siz
     def statistic(weights: Floats) -> float:
         return float(np.average((weights @ sums) / (weights @ counts), weights=[w for w, _ in groups]))
 
-    strata = [str(row.argmax()) for row in counts] if fixed_sizes else None
-    ci = interval(statistic, tasks, strata=strata, bounds=bounds)
+    ci = None if fixed_sizes else interval(statistic, tasks, bounds=bounds)
+    # A small group vanishes from many plain resamples. Each task then stays within its first group.
+    ci = ci or interval(statistic, tasks, strata=[str(row.argmax()) for row in counts], bounds=bounds)
     return Figure(score=statistic(np.ones(len(tasks))), ci=ci, scored=len(tasks), total=total)
 
 

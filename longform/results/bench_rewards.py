@@ -7,10 +7,9 @@ import numpy as np
 
 from longform.analysis.reward import OUTCOMES, TOP, mixed_reward, reward, with_margin
 from longform.judging.baselines import Duel
-from longform.results.bench_figures import GROUP_WEIGHTS, Values, each, grouped, groups_of, macro
+from longform.results.bench_figures import GROUP_WEIGHTS, Values, grouped, groups_of, macro
 from longform.results.bench_models import BaselineReward, Figure, Rewards, Sheet
 
-BOUNDS = (-TOP, TOP)
 _Weighted = list[tuple[float, Values]]
 
 
@@ -37,8 +36,8 @@ def rewards(sheet: Sheet, margin: int | None) -> Rewards | None:
         counts = Counter(outcome for outcomes in verdicts.values() for outcome in outcomes)
         baselines[name] = BaselineReward(
             reward=_mix(overall[-1:]),
-            task_macro=macro(weighted, BOUNDS),
-            groups=each({group: groups[group] for group in GROUP_WEIGHTS if group in groups}, BOUNDS),
+            task_macro=_task_macro(weighted),
+            groups={group: _mix([groups[group]]) for group in GROUP_WEIGHTS if group in groups},
             outcomes={label: counts[outcome] for label, outcome in OUTCOMES.items()},
             skipped=len(skipped),
             order_flips=_flips(judged),
@@ -46,7 +45,7 @@ def rewards(sheet: Sheet, margin: int | None) -> Rewards | None:
     return Rewards(
         length_margin=None if margin is None or margin < 0 else margin,
         mix=_mix(overall),
-        task_macro=macro(every_group, BOUNDS),
+        task_macro=_task_macro(every_group),
         baselines=baselines,
     )
 
@@ -57,6 +56,12 @@ def _mix(columns: Sequence[Values]) -> Figure:
     score, ci = mixed_reward(table, tasks) if tasks else (None, None)
     scored = sum(all(column.get(task) for column in columns) for task in tasks)
     return Figure(score=score, ci=ci, scored=scored, total=len(tasks))
+
+
+def _task_macro(groups: _Weighted) -> Figure:
+    """Verdicts that all agree give a bootstrap nothing to vary, which is no sign of certainty."""
+    figure = macro(groups, (-TOP, TOP))
+    return figure.model_copy(update={"ci": None}) if figure.ci and np.isclose(*figure.ci) else figure
 
 
 def _flips(duels: Mapping[str, Duel]) -> int | None:

@@ -113,3 +113,12 @@ def test_parquet(lf):
         bench(lf, "wildbench", "t.parquet", "--judgments", write("j.json", records))["task_macro"]["score"]
         == 40
     )
+
+
+def test_small_groups_still_give_task_macro_an_interval(lf):
+    tasks = [chat(f"t{n}", TAGS[n % 5]) for n in range(10)]
+    records = [{"session_id": f"t{n}", "score": 4 if n < 5 else 6} for n in range(10)]
+    macro = bench(lf, "wildbench", write("t.json", tasks), "--judgments", write("j.json", records))[
+        "task_macro"
+    ]
+    assert macro["ci"][0] < -15 < macro["score"] == 0 < 15 < macro["ci"][1]

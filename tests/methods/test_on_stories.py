@@ -69,7 +69,9 @@ def test_a_failed_derivation_is_a_named_gap_that_judge_fills(lf, api):
 
 def test_own_guides_replace_derivation(lf, api):
     api.reply = judge(9)
-    Path("mine.json").write_text(json.dumps([criterion("Voice"), criterion("Pace")]))
+    Path("mine.json").write_text(
+        json.dumps([criterion("Voice"), {"name": "Pace", "description": "It moves."}])
+    )
     result = lf.run(*DIRECT, "--method", "criteria", "--guides", "mine.json").json
     assert {one["criterion"]: one["score"] for one in result["criteria"]} == {"Voice": 90, "Pace": 90}
     Path("mine.json").write_text(json.dumps([{"premise": "Another.", "criteria": [criterion("Voice")]}]))
@@ -159,10 +161,12 @@ def test_kill_and_resume(lf, api, method, after):
 
 
 @pytest.mark.hf
-@pytest.mark.parametrize(("method", "tokens"), [("checklist", 70), ("criteria", 450), ("reference", 70)])
-def test_a_small_real_judge_fills_in_the_forms(lf, api, method, tokens):
-    small = (*DIRECT, "--limit", 1, "--chapters", 1, "--chapter-words", 30)
-    lf.run(*small)
-    flags = ("--reference", "writer") if method == "reference" else ("--method", method)
-    model = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
-    assert 10 <= rejudge(lf, *flags, "--judge-model", model, "--judge-max-tokens", tokens)["score"] <= 100
+@pytest.mark.parametrize(
+    "flags",
+    [("--method", "checklist"), ("--method", "criteria", "--guides", "g.json"), ("--reference", "writer")],
+)
+def test_a_small_real_judge_fills_in_the_forms(lf, api, flags):
+    Path("g.json").write_text(json.dumps([criterion("Voice")]))
+    lf.run(*DIRECT, "--limit", 1, "--chapters", 1, "--chapter-words", 30)
+    small = ("--judge-model", "hf:HuggingFaceTB/SmolLM2-135M-Instruct", "--judge-max-tokens", 70)
+    assert 10 <= rejudge(lf, *flags, *small)["score"] <= 100
