@@ -10,7 +10,6 @@ from longform.audit.options import AuditOptions
 from longform.audit.probes import ORIGINAL, Probe, is_unreadable
 from longform.audit.ratings import Ratings, read_ratings, stored_ratings
 from longform.audit.subjects import Pick, Place, Subject, load_subjects, sample
-from longform.calls.caller import HOPELESS
 from longform.calls.ledger import Seat
 from longform.calls.question import Answer, stored_answer
 from longform.judging.method import parts
@@ -19,6 +18,9 @@ from longform.providers.tokens import count_tokens
 from longform.store.folder import RunFolder
 from longform.store.records import Attempt
 from longform.work.remaining import VERDICT_TOKENS, Call, Estimate, Forecast, total_estimate
+
+ENOUGH_UNREADABLE = 12
+"""With this many, and no verdict that can be read, the audit has its answer."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class AuditPlan:
         """An unreadable verdict is a finding, so it is not paid for again."""
         found = [(probe, probe.stored()) for probe in self.probes]
         unreadable = sum(is_unreadable(outcome) for _, outcome in found)
-        if unreadable >= HOPELESS and not any(isinstance(outcome, float) for _, outcome in found):
+        if unreadable >= ENOUGH_UNREADABLE and not any(isinstance(outcome, float) for _, outcome in found):
             return []
         return [p for p, outcome in found if not isinstance(outcome, float) and not is_unreadable(outcome)]
 

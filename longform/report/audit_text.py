@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from rich.table import Table
 from rich.text import Text
 
-from longform.analysis.agreement import Agreement
 from longform.audit.conclusion import DAMAGE_NAMES
 from longform.audit.models import AuditResult, Figure, Separation, VerdictCounts
 from longform.report import terminal
+from longform.report.agreement_text import agreement_in_words
 from longform.report.wording import counted, dollars, with_interval
 
 _NOTICED = {"pass": "noticed", "fail": "missed"}
@@ -41,18 +41,6 @@ def audit_summary(result: AuditResult) -> list[str | Text | Table]:
         parts += ["", *(f"Note: {note}" for note in result.notes)]
     diagnosis = f" ({', '.join(result.diagnosis)})" if result.diagnosis else ""
     return [*parts, "", terminal.heading(f"Verdict: {result.verdict}{diagnosis}."), *result.reasons]
-
-
-def agreement_in_words(found: Agreement) -> str:
-    over = f"{found.items:,} {found.level}"
-    if found.correlation is None:
-        words = f"no rank correlation over {over}: " + ("too few" if found.items < 3 else "one side is level")
-    else:
-        words = f"rank correlation {with_interval(found.correlation, found.ci, '.2f')} over {over}"
-        words += "" if found.ci else ", too few for an interval"
-    if found.difference is None:
-        return words
-    return f"{words}; mean difference {with_interval(found.difference, found.difference_ci, '+.1f')}"
 
 
 def _figure(figure: Figure, form: str = "+.1f") -> str:
