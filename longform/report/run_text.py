@@ -6,6 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from longform.report import terminal
+from longform.report.agreement_text import agreement_in_words
 from longform.report.wording import counted, dollars, interval, number, shape, sparkline, with_interval
 from longform.results.models import RunResult
 
@@ -36,6 +37,8 @@ def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
             "Judge",
             f"{judge.judge_model}: {with_interval(judge.score, judge.ci)}  {sparkline(judge.chapters)}",
         )
+    for pair in result.panel_agreement:
+        yield "Agreement", f"{' against '.join(pair.between)}: {agreement_in_words(pair)}"
     for failure in result.failures:
         yield "Failed", f"{failure.role}, {failure.kind} × {failure.count}: {failure.example}"
     if result.score is not None:

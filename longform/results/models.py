@@ -1,5 +1,6 @@
 """A run's result, as `--format json` prints it. Fields may be added, and never removed or renamed."""
 
+from longform.analysis.agreement import Agreement
 from longform.analysis.bootstrap import Interval
 from longform.analysis.degradation import CriterionChange, Degradation
 from longform.messages import Record
@@ -179,6 +180,7 @@ class RunResult(Record):
     cost: Cost
     failures: list[FailureCount]
     panel: list[JudgeResult] = []
+    panel_agreement: list[Agreement] = []
     no_signal: bool = False
     """The judge is too small for its scores to mean anything."""
     notes: list[str]

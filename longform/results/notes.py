@@ -1,5 +1,6 @@
 """What a reader must know before trusting a run's numbers."""
 
+from longform.providers.families import kinship_warnings
 from longform.results.judged import JudgedRun
 from longform.results.reference import RUBRICS, asked_as_eqbench
 from longform.results.spending import Spending
@@ -25,6 +26,7 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
     if spent.total is not None and (judged.folder.path / "texts").is_dir():
         found.append("The cost leaves out the work that was done elsewhere and imported.")
     judges = [member.judging for member in judged.members] or [judged.judging]
+    found += kinship_warnings(judged.run.writer, (j.judge for j in judges if j))
     shown = {("writer", judged.run.writer.name), *(("judge", j.judge.name) for j in judges if j)}
     for (role, model), settings in spent.dropped.items():
         if settings and (role, model) in shown:
