@@ -18,6 +18,4 @@ class AuditOptions(CallOptions, JudgeCallOptions):
     against: str | None = option(None, "A stored judging to measure agreement with.")
 
     def for_judging(self) -> JudgeOptions:
-        return JudgeOptions(
-            method="rubric", **self.model_dump(include=set(JudgeOptions.model_fields), exclude_unset=True)
-        )
+        return JudgeOptions(**self.model_dump(include=set(JudgeOptions.model_fields), exclude_unset=True))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from longform.calls.ledger import Seat
 from longform.errors import InputError
 from longform.hashing import digest
+from longform.judging.instructions import names_instructions
 from longform.judging.method import Method
 from longform.options import JudgeOptions
 from longform.results.judged import JudgedStory
@@ -69,6 +70,8 @@ class Pick:
 
 def load_subjects(folders: Sequence[RunFolder], options: JudgeOptions) -> list[Subject]:
     """In an order of their own. What the options leave unsaid comes from the first run's latest judging."""
+    if options.rubric and names_instructions(options.rubric):
+        raise InputError(f"{options.rubric} is for another judging method. An audit needs a plain rubric.")
     latest = [j for j in latest_judgings(folders[0], folders[0].run()) if j.method == "rubric"]
     distinct = {folder.path.resolve(): folder for folder in folders}
     if len({folder.name for folder in distinct.values()}) < len(distinct):

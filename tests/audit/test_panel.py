@@ -2,8 +2,8 @@ import pytest
 
 from longform.messages import ModelId
 from longform.providers.families import families, kinship_warnings
-from tests.audit.judges import make_run
-from tests.support.server import is_judging, verdict
+from tests.audit.judges import JUDGES, make_run, replying
+from tests.support.server import is_judging, prose, verdict
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 PANEL = ("--judge-model", "judge", "--judge-model", "judge-2")
@@ -26,6 +26,32 @@ def test_a_panel_is_the_mean_of_its_judges_and_resumes_in_any_order(lf, api):
     assert members[0]["chapters"] != members[1]["chapters"]
     assert lf.run(*PANEL[2:], *PANEL[:2]).json == result == lf.report("writer")
     assert (api.calls["writer"], *paid(api)) == (14, 6, 6)
+
+
+def test_agreement_is_between_the_judges_own_scores(lf, api):
+    make_run(premises=3, chapters=2)
+    sound = JUDGES["sound"]["exact"]
+    replies = {"judge": replying(sound), "judge-2": replying(lambda seen, dice: 140 - sound(seen, dice))}
+    api.reply = lambda request: replies[request.model](request)
+    result = judge(lf, *PANEL)
+    (pair,) = result["panel_agreement"]
+    assert (pair["items"], pair["correlation"]) == (6, pytest.approx(-1))
+    assert pair["ci"][1] > -1
+    means = {member["judge_model"]: sum(member["chapters"]) / 2 for member in result["panel"]}
+    assert pair["difference"] == pytest.approx(means[pair["between"][0]] - means[pair["between"][1]])
+    assert "rank correlation -1.00" in lf("report", "writer").out
+
+
+def test_a_penalty_does_not_make_two_constant_judges_agree(lf, api):
+    def reply(request):
+        if is_judging(request):
+            return verdict(request, 12)
+        return prose(100, request.number) + "\n\nNo more." * 3 * request.number
+
+    api.reply = reply
+    result = lf.run(*PANEL, "--pipeline", "direct").json
+    assert len({chapter["score"] for story in result["story_results"] for chapter in story["chapters"]}) > 1
+    assert result["panel_agreement"][0]["correlation"] is None
 
 
 def test_a_member_that_fails_leaves_a_gap_that_judge_fills(lf, api):
@@ -93,6 +119,13 @@ def test_a_model_of_no_known_family_still_should_not_judge_itself():
     mine, other = (ModelId(provider="endpoint", name=name) for name in ("mine", "other"))
     (warning,) = kinship_warnings(mine, [mine, other])
     assert warning.startswith("mine judges its own writing")
+
+
+def test_kinship_is_noted_in_the_report(lf, api):
+    make_run("writer", premises=1, chapters=1), make_run("gemma-3", premises=1, chapters=1)
+    for run, warned in ("writer", False), ("gemma-3", True):
+        lf("judge", run, "--judge-model", "judge", "--judge-model", "gemini-judge")
+        assert any("one family" in note for note in lf.report(run)["notes"]) == warned
 
 
 def test_kinship_is_said_before_spending(lf, api):
