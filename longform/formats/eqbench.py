@@ -261,8 +261,9 @@ class _DropIn:
             ) from error
         log.info("Saved as %s in %s.", key, self._file)
         if verdicts == "keep":
-            log.warning(
-                "%s gets our verdicts only from a rubric, and only once they can replace its own.", key
+            when = (
+                "until ours are complete" if plan.judging.method == "rubric" else "since ours use no rubric"
             )
+            log.warning("It keeps the verdicts that it had, %s. Ours are in %s.", when, self.folder.path)
         elif theirs and verdicts == "replace":
             log.info("Its earlier verdicts are kept in %s as judging %s.", self.folder.path, theirs.name)

@@ -1,5 +1,6 @@
 """EQ-Bench's data folder, as a pipeline and a rubric that send its prompts letter for letter."""
 
+import logging
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -10,6 +11,8 @@ from longform.formats.eqbench_file import PLANNING_STEPS, USUAL_CHAPTERS
 from longform.judging.rubric import Criterion, Rubric, Wording, load_rubric
 from longform.templates import fill
 from longform.writing.pipeline import Pipeline, Turn
+
+log = logging.getLogger(__name__)
 
 PREMISES = "longform_creative_writing_prompts_minimalist.json"
 MAX_TOKENS = 4000
@@ -43,7 +46,7 @@ def data_pipeline(folder: Path, chapters: int | None) -> Pipeline:
 
 def data_rubric(folder: Path, version: str) -> Rubric:
     """`version` names the bundled rubric whose structure penalty applies; the folder does not say."""
-    weights = _weights(folder / "criteria_weights.json")
+    weights = _weights(folder / "criteria_weights.json", version)
     criteria, templates = [], {}
     for scope, suffix, shown in ("chapter", "chapter", "{chapter_text}"), ("story", "final", "{full_story}"):
         names = _lines(_text(folder / f"longform_creative_writing_criteria_{suffix}.txt"))
@@ -96,7 +99,14 @@ def _lines(text: str) -> list[str]:
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 
-def _weights(path: Path) -> dict[str, float]:
+def _weights(path: Path, version: str) -> dict[str, float]:
+    if not path.exists():  # EQ-Bench reads them from ./data, so its other folders can do without.
+        usual = Path("data", path.name)
+        source = usual if usual.exists() else "the leaderboard"
+        log.warning("There is no %s, so the weights are those of %s.", path, source)
+        if not usual.exists():
+            return {one.name.lower(): one.weight for one in load_rubric(version).criteria}
+        path = usual
     found = files.parse_json(files.tidy_json(files.read_text(path)), path)
     if not isinstance(found, dict) or not all(type(weight) in (int, float) for weight in found.values()):
         raise InputError(f'{path} should map names to numbers, such as {{"pacing": 2}}. Correct it there.')

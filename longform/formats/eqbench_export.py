@@ -36,15 +36,20 @@ def run_entry(judged: JudgedRun, run_id: str, old: Json, theirs: FileRun | None,
     for one, *seen in zip(judged.stories, *(view.stories for view in views), strict=True):
         story = one.story
         slot, earlier = (story.premise.id, story.iteration), tasks.setdefault(str(story.iteration), {})
-        task = _written(story, model, named | earlier.get(story.premise.id, {}))
-        if verdicts != "keep":
-            prior = before.get(slot) if verdicts == "extend" else None
-            task |= named | _judged(one, dict(zip(judges, seen, strict=True)), prior)
+        task = _written(story, model, earlier.get(story.premise.id) or named)
+        prior = before.get(slot) if verdicts == "extend" else None
+        held = prior.verdicts(theirs.usual_judge) if prior and theirs else {}
+        # The judge may have changed during the run. Another's verdicts give way only to a whole set of ours.
+        anothers = one.score is None and any(said and judge not in judges for judge, said in held.items())
+        if anothers:
+            task.setdefault("judge_model", next(iter(held)))
+        elif verdicts != "keep":
+            task |= named | _judged(one, dict(zip(judges, seen, strict=True)), held, prior)
             if judgings[0].rubric["structure_penalty"]["form"] == "published":
                 indexes = {str(chapter.number): staccato_index(chapter.text) for chapter in story.chapters}
                 task["chapter_staccato_index"] = indexes | (task.get("chapter_staccato_index") or {})
         earlier[story.premise.id] = task
-    entry = {"start_time": judged.run.created, "results": {}} | named | old
+    entry = {"start_time": judged.run.created, "results": {}} | (old or named)
     if verdicts == "keep":
         judgings = list(theirs.longform.judgings) if theirs and theirs.longform else []
     else:
@@ -103,9 +108,10 @@ def _written(story: Story, model: str, old: Json) -> Json:
     }
 
 
-def _judged(joint: JudgedStory, views: dict[str, JudgedStory], prior: FileTask | None) -> Json:
+def _judged(
+    joint: JudgedStory, views: dict[str, JudgedStory], earlier: dict[str, Replies], prior: FileTask | None
+) -> Json:
     """Only a story with every verdict is `completed`, since EQ-Bench would count one with gaps."""
-    earlier = prior.verdicts(next(iter(views))) if prior else {}
     each = [_replies(view, earlier.get(judge, {})) for judge, view in views.items()]
     counted = each[0] if len(each) == 1 else _mean(each)
     fields: Json = {

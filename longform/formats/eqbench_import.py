@@ -14,7 +14,7 @@ from longform.formats.eqbench_verdicts import Continuing, file_verdicts
 from longform.messages import ModelId, Record
 from longform.results.judged import load_judged
 from longform.results.models import StoryCounts
-from longform.results.reference import reference
+from longform.results.reference import EQUAL, reference
 from longform.results.summary import story_counts
 from longform.results.text import mean
 from longform.store.disk import now, safe_name
@@ -43,13 +43,15 @@ class ImportedRun(Record):
 
 async def import_runs_file(path: Path, runs_dir: Path, run_id: str | None = None) -> list[ImportedRun]:
     """The whole file is checked before any of it is stored. `run_id` replaces the file's own ids."""
-    sources = [parse_run(path, key, data) for key, data in read_runs(path).items()]
-    if not any(source.tasks() for source in sources):
+    runs = read_runs(path)
+    parsed = (parse_run(path, key, data) for key, data in runs.items() if data.get("longform_tasks"))
+    sources = {source.key: source for source in parsed if source.tasks()}
+    if not sources:
         raise InputError(f"{path} holds no stories yet. Check that it is the right file.")
-    for source in sources:
-        if not source.tasks():
-            log.warning("Run %s in %s has no stories yet, so it is left out.", source.key, path)
-    return [await _import(source, runs_dir, run_id) for source in sources if source.tasks()]
+    for key in runs:
+        if key not in sources:
+            log.warning("Run %s in %s has no stories yet, so it is left out.", key, path)
+    return [await _import(source, runs_dir, run_id) for source in sources.values()]
 
 
 async def _import(source: FileRun, runs_dir: Path, run_id: str | None) -> ImportedRun:
@@ -63,7 +65,7 @@ async def _import(source: FileRun, runs_dir: Path, run_id: str | None) -> Import
                 break
     judged = load_judged(folder, judging.name if judging else None)
     theirs = reference(judged)
-    notes = [theirs.note] if theirs else []
+    notes = [theirs.note] if theirs and theirs.note != EQUAL else []
     if number > 1:
         notes.insert(0, f"Another run is named {safe_name(base)}, so this one is kept apart from it.")
     return ImportedRun(

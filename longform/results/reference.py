@@ -19,6 +19,8 @@ from longform.store.records import Judging
 RUBRICS = ("eqbench", "eqbench-v1.1")
 KIND = "eqbench"
 """The folder, inside a run, that holds a `StoredScores` under each judging's name."""
+EQUAL = "The reference score equals ours, because every verdict that it counts is whole."
+DIFFERS = "The reference score differs from ours because"
 
 
 class StoredVerdict(Record):
@@ -135,8 +137,8 @@ def _note(judged: JudgedRun, by_story: dict[str, float], strays: Counter[str], r
     if not causes and any(abs(by_story.get(name, -1) - score) > 0.005 for name, score in ours.items()):
         causes.append("the numbers that the runs file stores are not those that we read in the replies")
     if not causes:
-        return "The reference score equals ours, because every verdict that it counts is whole."
-    return f"The reference score differs from ours because {'; and '.join(causes)}."
+        return EQUAL
+    return f"{DIFFERS} {'; and '.join(causes)}."
 
 
 def _some(count: int, one: str, many: str) -> str:

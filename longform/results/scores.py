@@ -12,6 +12,7 @@ from longform.hashing import digest
 from longform.results.judged import JudgedRun, judge_key
 from longform.results.models import Figures
 from longform.results.notes import carries_no_signal
+from longform.results.reference import asked_as_eqbench
 from longform.results.text import mean
 from longform.store.records import Judging
 
@@ -117,8 +118,7 @@ def differences(a: Scores, b: Scores) -> list[str]:
         if one.rubric_hash != other.rubric_hash:
             found.append(_against("rubric", one.rubric_name, other.rubric_name, "other wording or weights"))
         if imported[0] != imported[1]:
-            whose = ["imported" if flag else "longform's" for flag in imported]
-            found.append(f"judge instructions ({whose[0]}, against {whose[1]})")
+            found.append(f"judge instructions ({_instructions(one)}, against {_instructions(other)})")
         elif one.sampler != other.sampler:
             found.append(f"judge settings ({_settings(one)}, against {_settings(other)})")
     if a.task != b.task:
@@ -128,6 +128,12 @@ def differences(a: Scores, b: Scores) -> list[str]:
 
 def _against(what: str, one: str, other: str, if_alike: str) -> str:
     return f"{what} ({one}, with {if_alike})" if one == other else f"{what} ({one}, against {other})"
+
+
+def _instructions(judging: Judging) -> str:
+    if judging.judge.provider == "imported":
+        return "imported"
+    return "a data folder's" if asked_as_eqbench(judging) else "longform's"
 
 
 def _settings(judging: Judging) -> str:

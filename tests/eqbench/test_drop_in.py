@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from longform.formats.eqbench_data import data_rubric
 from tests.eqbench.their_files import CHAPTER, FINAL, FLAWS, data_folder, load, run, save, snapshot, task
 from tests.support.server import Error, default_reply, is_judging
 from tests.support.shell import wait_until
@@ -238,3 +239,49 @@ def test_processes_share_a_file_and_an_interrupted_one_writes_back(lf, api):
     statuses = {key: entry["status"] for key, entry in load().items()}
     assert statuses == {"longform_slow": "running", "longform_a": "completed", "longform_b": "completed"}
     assert load()["longform_slow"]["longform_tasks"]["1"]["1"]["step_outputs"]
+
+
+def test_a_story_that_another_judge_scored_keeps_its_verdicts_until_ours_are_whole(theirs, api):
+    data_folder()
+    other = task("2", merit=5, judge_model="earlier")
+    save(run(task("1"), other))
+    theirs("--skip-final-judging")
+    assert (calls(api), tasks()["2"]) == ((0, 2), tasks()["2"] | other)
+    theirs()
+    assert (calls(api), tasks()["2"]["judge_model"]) == ((0, 1), "judge")
+
+
+def test_kept_verdicts_are_not_put_under_our_judges_name(theirs, api):
+    data_folder()
+    unnamed = task("1")
+    del unnamed["judge_model"]
+    save(run(unnamed))
+    assert "keeps the verdicts" in theirs("--judge-model", "judge2", "--limit", 1, "--skip-final-judging").err
+    assert "judge2" not in Path("runs.json").read_text()
+    assert (theirs("--judge-model", "judge2", "--limit", 1).json["score"] < 100, calls(api)) == (True, (0, 1))
+
+
+def test_a_folder_without_weights_takes_those_of_the_usual_folder_or_the_leaderboard(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data_folder("other")
+    Path("other/criteria_weights.json").unlink()
+
+    def heavy():
+        return {one.name for one in data_rubric(Path("other"), "eqbench").criteria if one.weight > 1}
+
+    assert heavy() == {"Forced Poetry or Metaphor"}
+    data_folder()
+    Path("data/criteria_weights.json").write_text('{"pacing": 2}')
+    assert heavy() == {"Pacing"}
+
+
+@pytest.mark.slow
+def test_a_run_taken_from_the_file_is_ranked_with_ours(lf, theirs, api):
+    data_folder()
+    lf("import", save(run(task("1"), task("2"), model="other")))
+    theirs()
+    apart = lf("report", "r_writer", "r_other", "--format", "json").json
+    assert "a data folder's, against imported" in apart[0]["unranked_reason"]
+    theirs("--test-model", "other")
+    ranks = [one["rank"] for one in lf("report", "r_writer", "r_other", "--format", "json").json]
+    assert (ranks, calls(api)) == ([2, 1], (0, 0))

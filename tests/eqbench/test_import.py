@@ -139,3 +139,9 @@ def test_other_files_are_manuscripts(lf):
     found = lf("import", "book.txt", save(run(task("1"))), "--run-id", "x", "--format", "json").json
     assert [one["run"] for one in found] == ["x_writer", "x_book"]
     assert "--run-id" in lf("import", "runs.json", "--name", "y", status=2).err
+
+
+def test_an_entry_without_stories_does_not_hold_up_the_others(lf):
+    done = lf("import", save({"stub": {"status": "initializing"}} | run(task("1"))))
+    assert "stub" in done.err
+    assert [line.split()[:2] for line in done.out.splitlines()[1:]] == [["r_writer", "imported"]]
