@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from longform.report.wording import MISSING, counted, dollars, interval, number, shape_name, sparkline
 from longform.results.leaderboard import Leaderboard
 from longform.results.models import RunResult
+from longform.results.reference import DIFFERS, EQUAL
 
 Cells = dict[str, str]
 WORDS = ("Run", "Chapters", "Shape")
@@ -47,23 +48,40 @@ def key(board: Leaderboard) -> str:
 
 
 def notes(board: Leaderboard) -> list[str]:
-    """The board's notes, then the runs' own, each said once."""
+    """The board's notes, then the runs' own: each said once, and only if the table does not say it."""
     runs = defaultdict(list)
     for result in board.results:
-        for note in [*_gaps(result), *result.notes]:
-            runs[note].append(result.run)
+        for note in result.notes:
+            if not note.startswith((EQUAL, DIFFERS)) and not _is_the_reason(note, result):
+                runs[note].append(result.run)
     own = [f"{_who(names, len(board.results))}: {note}" for note, names in runs.items()]
-    return [*board.notes, *own]
+    return [*board.notes, *filter(None, [_gaps(board.results), _references(board.results)]), *own]
 
 
-def _gaps(result: RunResult) -> list[str]:
-    stories = result.stories
+def _is_the_reason(note: str, result: RunResult) -> bool:
+    """Whether the note only repeats why the run is not ranked."""
+    reason = (result.unranked_reason or "").split()[:3]
+    return bool(reason) and note.lower().split()[:3] == reason
+
+
+def _gaps(results: Sequence[RunResult]) -> str:
+    """`scored/total` shows how many stories are missing, and this says whose failure it was."""
     gaps = {
-        "failed in writing": stories.writer_failed,
-        "failed in judging": stories.judge_failed,
-        "unfinished": stories.unfinished if result.judging else 0,
+        "failed in writing": {r.run: r.stories.writer_failed for r in results},
+        "failed in judging": {r.run: r.stories.judge_failed for r in results},
+        "are unfinished": {r.run: r.stories.unfinished for r in results if r.judging},
     }
-    return [f"{counted(count, 'story', 'stories')} {why}." for why, count in gaps.items() if count]
+    listed = {why: [f"{run} ({n})" for run, n in counts.items() if n] for why, counts in gaps.items()}
+    return " ".join(f"Stories that {why}: {', '.join(runs)}." for why, runs in listed.items() if runs)
+
+
+def _references(results: Sequence[RunResult]) -> str:
+    if not any(note.startswith(DIFFERS) for result in results for note in result.notes):
+        return ""
+    return (
+        "The reference score is EQ-Bench's arithmetic. Unlike ours, it counts stories with a missing "
+        "verdict, and takes a misspelt or unknown criterion as a merit. A run's own report has the details."
+    )
 
 
 def _who(names: Sequence[str], runs: int) -> str:

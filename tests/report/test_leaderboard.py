@@ -4,6 +4,7 @@ from longform.report import leaderboard_table, terminal
 from longform.report.leaderboard_text import leaderboard_text
 from longform.results.leaderboard import entry, rank
 from longform.results.models import Repetition
+from longform.results.reference import DIFFERS, EQUAL
 from tests.report.made_up import made_up
 
 
@@ -112,3 +113,17 @@ def test_a_narrow_terminal_loses_columns_and_says_which():
     assert max(map(len, table)) <= 80
     assert "also shows" in text
     assert "Shape" in terminal.plain(*leaderboard_text(found)).splitlines()[2]
+
+
+def test_notes_are_folded_and_repeat_nothing():
+    runs = made_up("a"), made_up("b", 30, unscored=(0,)), made_up("gappy", unscored=range(6))
+    said = EQUAL, f"{DIFFERS} of one thing.", f"{DIFFERS} of another."
+    entries = [
+        (result.model_copy(update={"notes": [note, *result.notes, "Shared."]}), scores)
+        for (result, scores), note in zip(map(entry, runs), said, strict=True)
+    ]
+    assert any("three quarters" in note for note in entries[2][0].notes)
+    found = rank(entries)
+    gaps, reference, shared = leaderboard_table.notes(found)[len(found.notes) :]
+    assert gaps == "Stories that are unfinished: b (1), gappy (6)."
+    assert ("EQ-Bench's arithmetic" in reference, shared) == (True, "Every run: Shared.")
