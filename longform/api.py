@@ -95,7 +95,8 @@ def _options(model: type[Options], given: Mapping[str, object]) -> Options:
 def _perform(task: Task) -> RunResult:
     job = Job()
     outcome = wait_for(job, lambda: perform(job, task))
-    if job.stopped and (job.stopped[0] == "fatal" or not task.folder.exists()):
+    begun = outcome.plan.judging in task.folder.judgings()
+    if job.stopped and (job.stopped[0] == "fatal" or not begun):
         raise LongformError(job.stopped[1])
     result = summarise(load_judged(task.folder, outcome.plan.judging.name))
     if job.stopped and not outcome.complete:

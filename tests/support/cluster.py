@@ -11,6 +11,7 @@ ENVIRONMENT = {
     # Without this, Ray swaps 127.0.0.1 for the address that routes to a public DNS server.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_AUTH_MODE": "disabled",
+    "RAY_worker_niceness": "0",  # Ray's usual 15 starves its workers on a busy machine.
     "OMP_NUM_THREADS": "1",
 }
 NODE = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "object_store_memory": 80 * 2**20}

@@ -84,7 +84,7 @@ def test_a_killed_worker_repeats_no_finished_call_and_changes_no_result(cluster,
     assert asked(api.requests) == expected + asked(held)
     assert api.peak["judge"] <= 2
     assert "The worker of a was lost" in err
-    assert "runs 2/2 · calls 20/20" in err
+    assert "stories 4/4 · runs 2/2" in err
     assert {request.headers["authorization"] for request in api.requests_for("a")} == {"Bearer writer-secret"}
     files = [path for top in (cluster.home, "runs") for path in Path(top).rglob("*") if path.is_file()]
     assert not [path for path in files if b"-secret" in path.read_bytes()]
