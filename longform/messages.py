@@ -96,6 +96,8 @@ class Reply(Record):
     """`broken`: the reply ended before the server said that it was done."""
     native_stop: str | None = None
     served_model: str | None = None
+    server: str | None = None
+    """The serving program, where it gives itself away, such as `ollama`."""
     sent: dict[str, Any] = {}
     """The request's settings as they really left, without the messages."""
     dropped: tuple[str, ...] = ()

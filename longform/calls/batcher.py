@@ -131,13 +131,16 @@ class Batcher:
     async def _file(self, batch: Batch) -> Outcomes:
         assert batch.id
         outcomes: Outcomes = {}
+        self._job.tally.open_batches += 1
         try:
             results = await self._results(batch.id)
         except LongformError as error:
             raise LongformError(
-                f"Batch {batch.id} could not be collected: {error} To give it up and pay for its calls "
-                f"again, delete batches/{batch.tag}.json in {self._folder.path}."
+                f"Batch {batch.id} could not be collected: {error}\nRun the same command again to collect it "
+                f"at no cost. Only if the provider has lost it, delete batches/{batch.tag}.json in "
+                f"{self._folder.path}, and its calls will be paid for again."
             ) from error
+        self._job.tally.open_batches -= 1
         for name, item in batch.items.items():
             result = results.get(name)
             if isinstance(result, ProviderError):

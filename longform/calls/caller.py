@@ -11,11 +11,13 @@ from collections.abc import AsyncIterator, Callable
 from typing import TypeVar
 
 from longform.calls.batcher import Batcher
+from longform.calls.health import Health
 from longform.calls.job import Job, Unanswered
-from longform.calls.ledger import Ledger, Seat, input_estimate
+from longform.calls.ledger import Ledger, Seat
 from longform.calls.limiter import Outcome
 from longform.calls.question import Answer, Invalid, Question, answer_from, stored_answer
-from longform.calls.retry import LONGEST_RETRY_AFTER, RetryPolicy
+from longform.calls.retry import RetryPolicy
+from longform.calls.truncation import silent_truncation
 from longform.errors import InputError
 from longform.hashing import digest
 from longform.messages import Reply, Request
@@ -30,8 +32,6 @@ from longform.story import Failure
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-HOPELESS = 12
-"""A model that fails this many questions, and has answered none, is not paid for more."""
 MOST_ADAPTATIONS = 12
 
 
@@ -50,8 +50,7 @@ class Caller:
         self._options = options
         self._retry = RetryPolicy(options.max_retries, options.retry_delay)
         self._ledger = Ledger(job, folder, seat)
-        self._answered = 0
-        self._failed = 0
+        self._health = Health(job, seat, self._retry)
         self._asking: weakref.WeakValueDictionary[Key, asyncio.Lock] = weakref.WeakValueDictionary()
         self._warm: dict[str, asyncio.Event] = {}
 
@@ -83,10 +82,12 @@ class Caller:
                 try:
                     answer = await self._until_valid(question)
                 except Unanswered as error:
-                    self._note_failure(question, error.failure)
+                    if error.failure.kind != "stopped":
+                        self._health.failed(error.failure, before=answer is not None)
+                        self._note_failure(question, error.failure)
                     raise
                 self.job.tally.calls.done += 1
-            self._answered += 1
+            self._health.answered = True
             return answer
 
     async def _until_valid(self, question: Question[T]) -> Answer[T]:
@@ -99,54 +100,27 @@ class Caller:
                 if invalid >= (error.tries or self._retry.retries + 1):
                     raise Unanswered(error.failure) from error
                 log.debug("Asking %s %s again: %s", question.key.story, question.key.step, error)
+                if error.tries is None:
+                    await self.job.sleep(self._retry.delay(invalid))
             except ProviderError as error:
                 if error.fault == "setting" and adaptations < MOST_ADAPTATIONS:
                     adaptations += 1
                     continue
                 faults += 1
-                if not self._worth_retrying(error, faults):
+                if not self._health.worth_retrying(error, faults):
                     failure = Failure(error.fault, self.seat.in_own_flags(str(error)))
                     await self._ledger.file(self._blank(question), None, failure)
                     raise Unanswered(failure) from error
                 log.debug("Retrying %s %s: %s", question.key.story, question.key.step, error)
                 await self.job.sleep(self._retry.delay(faults, error.retry_after))
 
-    def _worth_retrying(self, error: ProviderError, faults: int) -> bool:
-        """Raises `Unanswered`, having stopped the job, when no other call would fare better."""
-        spent = faults > self._retry.retries
-        if error.fault == "fatal":
-            self._stop(str(error))
-        if error.fault == "unreachable" and (spent or (faults > 2 and not self.replied.is_set())):
-            self._stop(str(error))
-        if error.fault == "rejected" and self._failed >= 2 and not self._answered:
-            self._stop(f"It rejects every request. {error}")
-        if (error.retry_after or 0) > LONGEST_RETRY_AFTER:
-            self._stop(f"It asks for a wait of {error.retry_after:,.0f} seconds. Resume after that.")
-        return error.fault in ("throttled", "transient", "unreachable") and not spent
-
-    def _stop(self, cause: str) -> None:
-        self.job.stop("fatal", f"The {self.seat.role} {self.seat.model.name} cannot go on. {cause}")
-        self.job.check()
-
     def _note_failure(self, question: Question[T], failure: Failure) -> None:
-        if failure.kind != "stopped":
-            self._failed += 1
-            self.job.tally.calls.total -= 1
-            self.job.warn_once(
-                f"The {self.seat.role} failed at story {question.key.story}, {question.key.step} "
-                f"({failure.kind}): {failure.message}",
-                topic=f"{self.seat.role} {failure.kind}",
-            )
-
-    def _check_going(self) -> None:
-        self.job.check()
-        if self._failed >= HOPELESS and not self._answered:
-            message = (
-                f"None of the first {HOPELESS} questions got a usable reply from the {self.seat.role} "
-                f"{self.seat.model.name}, so it is asked no more."
-            )
-            self.job.warn_once(message + (" Try --judge-json." if self.seat.role == "judge" else ""))
-            raise Unanswered(Failure("stopped", message))
+        self.job.tally.calls.total -= 1
+        self.job.warn_once(
+            f"The {self.seat.role} failed at story {question.key.story}, {question.key.step} "
+            f"({failure.kind}): {failure.message}",
+            topic=f"{self.seat.role} {failure.kind}",
+        )
 
     async def _fetch(self, question: Question[T]) -> Attempt:
         """One paid attempt, saved."""
@@ -173,7 +147,9 @@ class Caller:
                 reply, error = caught.partial, caught
             if error is None and reply.stop == "broken":
                 error = ProviderError("transient", "The reply ended early.")
-            failure = Failure(error.fault, str(error)) if error else self._silent_truncation(question, reply)
+            failure = (
+                Failure(error.fault, str(error)) if error else silent_truncation(self.seat, question, reply)
+            )
             blank = blank.model_copy(update={"seconds": round(time.monotonic() - began, 3)})
             paid.append(await self._ledger.file(blank, reply, failure, request))
             if error:
@@ -184,18 +160,18 @@ class Caller:
     @contextlib.asynccontextmanager
     async def _reserving(self, request: Request) -> AsyncIterator[list[Attempt]]:
         """Holds part of the budget, and swaps it for the cost of the attempt that is put in the list."""
-        self._check_going()
+        self._health.check()
         reserved = await self._ledger.reserve(request)
         paid: list[Attempt] = []
         try:
-            self._check_going()
+            self._health.check()
             yield paid
         finally:
             await self._ledger.settle(reserved, paid[0] if paid else None)
 
     @contextlib.asynccontextmanager
     async def _place(self) -> AsyncIterator[None]:
-        self._check_going()
+        self._health.check()
         limiter = self.job.limiter(f"{self.seat.role} {self.provider.address}", self.threads)
         ticket = await limiter.acquire()
         outcome: Outcome = "other"
@@ -205,7 +181,7 @@ class Caller:
         except ProviderError as error:
             outcome = "throttled" if error.fault == "throttled" else "other"
             if error.fault == "fatal":
-                self._stop(str(error))  # Before the place is given to another call.
+                self._health.stop(str(error))  # Before the place is given to another call.
             raise
         finally:
             await limiter.release(ticket, outcome)
@@ -239,22 +215,3 @@ class Caller:
             omitted_turns=question.omitted_turns,
             time=now(),
         )
-
-    def _silent_truncation(self, question: Question[T], reply: Reply) -> Failure | None:
-        """Ollama drops what does not fit its window and says nothing; only its token counts show it."""
-        if self.seat.model.provider != "endpoint" or reply.usage is None or reply.usage.estimated:
-            return None
-        counted = reply.usage.input
-        stopped_growing = 1000 < counted < question.least_input
-        cut_to_window = counted in _WINDOWS and input_estimate(question.request) > 1.25 * counted
-        if not (stopped_growing or cut_to_window):
-            return None
-        return Failure(
-            "truncated",
-            f"The server read only {counted:,} tokens of about {input_estimate(question.request):,} and "
-            "silently dropped the rest. Raise its context window (for Ollama, OLLAMA_CONTEXT_LENGTH)"
-            + (", or use --context-tokens." if self.seat.role == "writer" else "."),
-        )
-
-
-_WINDOWS = {2**power - spare for power in range(11, 18) for spare in (0, 1)}

@@ -42,6 +42,7 @@ class Tally:
     """Questions that this command has to pay for."""
     spent: float = 0.0
     unpriced: bool = False
+    open_batches: int = 0
     started: float = field(default_factory=time.monotonic)
 
     def __getitem__(self, name: str) -> Count:
@@ -49,7 +50,7 @@ class Tally:
 
     def seconds_left(self) -> float | None:
         # The first few calls are mostly start-up, and would promise hours.
-        if not self.calls.total / 25 < self.calls.done < self.calls.total:
+        if self.open_batches or not self.calls.total / 25 < self.calls.done < self.calls.total:
             return None
         return (time.monotonic() - self.started) * (self.calls.total / self.calls.done - 1)
 

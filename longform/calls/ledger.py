@@ -96,11 +96,6 @@ class Ledger:
             cost = reply.billed_usd
             if cost is None and self._seat.price:
                 cost = self._seat.price.cost(usage, blank.batch is not None)
-            for setting in reply.dropped:
-                self._job.warn_once(
-                    f"The {self._seat.role} {self._seat.model.name} does not take {setting}, "
-                    "so it was not sent."
-                )
         attempt = blank.model_copy(update={"reply": reply, "failure": failure, "cost_usd": cost})
         self._job.tally.spent += cost or 0.0
         self._job.tally.unpriced |= cost is None
@@ -112,7 +107,24 @@ class Ledger:
             self._job.stop("fatal", message)
             self._rescue(attempt)
             raise Unanswered(Failure("stopped", message)) from error
+        if reply is not None:
+            self._remark(reply)
         return attempt
+
+    def _remark(self, reply: Reply) -> None:
+        who = f"The {self._seat.role} {self._seat.model.name}"
+        for setting in reply.dropped:
+            self._job.warn_once(f"{who} does not take {setting}, so it was not sent.")
+        if self._seat.role == "writer" and reply.served_model not in (None, self._first_served):
+            self._job.warn_once(
+                f"{who} is served as both {self._first_served} and {reply.served_model}. If those are "
+                "different models, stop now and give the new one a --run-id, or they will share one score."
+            )
+
+    @functools.cached_property
+    def _first_served(self) -> str | None:
+        written = (attempt for attempt in self._folder.all_attempts() if attempt.role == "writer")
+        return next((a.reply.served_model for a in written if a.reply and a.reply.served_model), None)
 
     def _rescue(self, attempt: Attempt) -> None:
         """The reply is paid for, and another disk may have room for it."""

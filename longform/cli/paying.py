@@ -19,7 +19,9 @@ from longform.cli.shell import FAILED, INTERRUPTED, WORK_MISSING, say
 from longform.report import terminal
 from longform.report.progress import showing_progress
 from longform.report.wording import dollars
+from longform.story import story_id
 from longform.work.commands import Task, perform
+from longform.work.plan import Plan
 from longform.work.remaining import Estimate, RoleEstimate, estimate
 
 T = TypeVar("T")
@@ -47,12 +49,16 @@ def end(job: Job, *, complete: bool) -> None:
     kind, reason = job.stopped or ("", "Some work is missing.")
     if complete and kind != "fatal":
         return
+    if job.tally.open_batches:
+        reason += " A batch is still running at the provider, and will be billed; resuming collects it."
     say(f"{'Error: ' if kind == 'fatal' else ''}{reason}\n{RESUME}")
     raise typer.Exit({"fatal": FAILED, "interrupted": INTERRUPTED}.get(kind, WORK_MISSING))
 
 
 def carry_out_and_report(task: Task, form: Format, plots_dir: Path, *, dry_run: bool = False) -> None:
     if dry_run:
+        if waiting := sum(len(batch.items) for batch in task.folder.open_batches()):
+            say(f"Warning: {waiting} of these calls are already in a batch, and will not be paid for again.")
         show_estimate(estimate(task.plan()), form)
         return
     job = Job()
@@ -61,7 +67,7 @@ def carry_out_and_report(task: Task, form: Format, plots_dir: Path, *, dry_run: 
     if job.stopped and job.stopped[0] != "budget" and not outcome.complete:
         end(job, complete=False)
     if task.folder.exists():
-        _report(task, outcome.plan.judging.name, form, plots_dir)
+        _report(task, outcome.plan, form, plots_dir)
     end(job, complete=outcome.complete)
 
 
@@ -94,13 +100,21 @@ def show_estimate(found: Estimate, form: Format) -> None:
         terminal.show("Give an unknown price with --test-price or --judge-price.")
 
 
-def _report(task: Task, judging: str, form: Format, plots_dir: Path) -> None:
+def _report(task: Task, plan: Plan, form: Format, plots_dir: Path) -> None:
     from longform.report.plot import plot_runs
     from longform.report.run_text import run_summary
     from longform.results.judged import load_judged
     from longform.results.summary import summarise
 
-    result = summarise(load_judged(task.folder, judging))
+    judged = load_judged(task.folder, plan.judging.name)
+    result = summarise(judged)
+    in_reach = {story_id(*slot) for slot in plan.slots()} if plan.writer else set()
+    left = sum(not one.story.complete and one.story.id not in in_reach for one in judged.stories)
+    if left and plan.run.pipeline:
+        say(
+            f"Warning: {left} of the run's stories are unwritten, and this command does not write them. "
+            f"`longform run` with --limit {len(plan.run.premises)} --iterations {plan.run.iterations} does."
+        )
     if form is Format.json:
         print(terminal.as_json(result))
     else:
@@ -141,7 +155,9 @@ def _stopping_on_signals(job: Job) -> Iterator[None]:
         nonlocal signalled
         if signalled:
             show_cursor = "\x1b[?25h" if os.isatty(2) else ""
-            os.write(2, f"{show_cursor}\nStopped at once; the calls in flight are lost.\n{RESUME}\n".encode())
+            farewell = f"{show_cursor}\nStopped at once; the calls in flight are lost.\n{RESUME}\n"
+            with contextlib.suppress(OSError):
+                os.write(2, farewell.encode())
             os._exit(INTERRUPTED)
         signalled = True
         loop.call_soon_threadsafe(job.stop, "interrupted", "Interrupted.")

@@ -66,7 +66,10 @@ def say(text: str) -> None:
     """To stderr, whatever the verbosity."""
     from longform.report.wording import printable
 
-    print(printable(text), file=sys.stderr, flush=True)
+    try:
+        print(printable(text), file=sys.stderr, flush=True)
+    except OSError:  # Whatever was reading it has gone, which is no reason to drop paid work.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def load_dotenv() -> None:

@@ -49,7 +49,7 @@ class ProbedProvider(Provider, Protocol):
         """Load the SDK now rather than at the first call."""
 
     async def probe(self) -> None:
-        """Raise a `fatal` error if a free request shows that the key or the model is wrong."""
+        """Raise if a free request shows that the key, the model or the address is wrong."""
 
 
 @dataclass(frozen=True)

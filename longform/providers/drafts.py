@@ -75,6 +75,7 @@ class Draft(ABC):
             raw=None if content == text else content,
             stop=self.stop,
             native_stop=self._native_stop or self._finish,
+            server=self._server or None,
             served_model=self._model if isinstance(self._model, str) else None,
             sent=plan.fields if plan else {},
             dropped=(*plan.dropped, *self._ignored(plan, text)) if plan else (),

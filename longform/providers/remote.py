@@ -74,7 +74,9 @@ class RemoteProvider(ABC):
                 )
         except Exception as raised:
             problem = _problem(raised)
-            if isinstance(problem, Failure) and blames_key_or_model(problem, self.model.name):
+            if isinstance(problem, httpx2.ConnectError) or (
+                isinstance(problem, Failure) and blames_key_or_model(problem, self.model.name)
+            ):
                 raise self._error(problem, None) from None
 
     def settings_for(self, request: Request) -> tuple[dict[str, object], tuple[str, ...]]:
@@ -174,7 +176,7 @@ class RemoteProvider(ABC):
                 raise ProviderError(
                     "fatal",
                     f"{self._endpoint.host} has no batch API, or no longer holds this batch "
-                    f"(HTTP {problem.status}). Run without --batch.",
+                    f"(HTTP {problem.status}).",
                 ) from None
             raise self._error(problem, self._settings.batch_plan()) from None
 

@@ -27,6 +27,8 @@ def describe(tally: Tally) -> str:
         parts.append(f"spent over {dollars(tally.spent)}" if tally.spent else "spend unknown")
     else:
         parts.append(f"spent {dollars(tally.spent)}")
+    if tally.open_batches:
+        parts.append("waiting for a batch, which may take up to 24 hours")
     if (seconds := tally.seconds_left()) is not None:
         parts.append(f"about {seconds / 60:.0f} min left" if seconds >= 90 else f"about {seconds:.0f} s left")
     return " · ".join(parts)

@@ -66,11 +66,16 @@ async def make_ready(callers: Sequence[Caller]) -> None:
 
 async def _probe(judges: Sequence[Caller]) -> None:
     for judge in judges:
-        try:
-            if isinstance(judge.provider, ProbedProvider):
-                await judge.provider.probe()
-        except ProviderError as error:
-            judge.job.stop("fatal", f"The judge {judge.seat.model.name} cannot be used. {error}")
+        for last_try in (False, True):
+            try:
+                if isinstance(judge.provider, ProbedProvider):
+                    await judge.provider.probe()
+                break
+            except ProviderError as error:
+                if last_try or error.fault == "fatal":
+                    judge.job.stop("fatal", f"The judge {judge.seat.model.name} cannot be used. {error}")
+                    return
+                await asyncio.sleep(1)
 
 
 def spent_so_far(folder: RunFolder, seats: Sequence[Seat]) -> float:

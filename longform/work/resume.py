@@ -51,6 +51,8 @@ def _differences(stored: Run, wanted: Run) -> list[str]:
     if identity(stored.writer) != identity(wanted.writer):
         was, now = (f"{model.provider}:{model.name}" for model in (stored.writer, wanted.writer))
         found.append("the weights have changed" if was == now else f"the model was {was}, now {now}")
+    if () < wanted.token_limits[:1] < stored.token_limits[:1]:
+        found.append(f"max_tokens was {stored.token_limits[0]}, and may be raised but not lowered")
     found += _changed(stored.sampler.model_dump(), wanted.sampler.model_dump())
     return found + _changed(stored.pipeline, wanted.pipeline or {}, "the pipeline's ")
 

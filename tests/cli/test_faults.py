@@ -11,7 +11,7 @@ import pytest
 
 from longform.calls.job import Job
 from longform.store import folder
-from tests.support.server import PASSING, Error, at_random, is_judging
+from tests.support.server import PASSING, Answer, Error, at_random, is_judging
 from tests.support.shell import SMALL, stored_calls, wait_until
 
 pytestmark = pytest.mark.usefixtures("no_plots")
@@ -234,3 +234,54 @@ def test_a_run_killed_at_random_points_ends_like_an_uninterrupted_one(lf, api):
     assert len(stored_calls()) == 4 * 12
     assert len(api.requests) <= 4 * 12 + kills * 2 * 3
     assert not Path("runs/writer/damaged").exists()
+
+
+def test_a_judge_that_silently_truncates_gives_no_score(lf, api):
+    lf.run("--limit", 1, "--chapter-words", 2000, "--skip-final-judging", "--judge-model", "openai:judge")
+    api.window, api.on_overflow = 3000, "truncate"
+    result = lf("judge", "writer", "--format", "json", status=3).json
+    assert (result["score"], result["failures"][0]["kind"]) == (None, "truncated")
+
+
+def test_premises_that_are_always_rejected_do_not_stop_a_resume(lf, api):
+    Path("mine.txt").write_text(
+        "".join(f"A {'doomed' if n < 5 else 'good'} premise, {n}.\n" for n in range(7))
+    )
+    api.fault = lambda request: "moderation" if "doomed" in request.text else None
+    flags = ("--prompts", "mine.txt", "--limit", 7, "--pipeline", "direct", "--chapters", 1)
+    assert lf.run(*flags, status=3).json["stories"]["scored"] == 2
+    assert lf.run(*flags, "--iterations", 2, status=3).json["stories"]["scored"] == 4
+
+
+def test_a_judge_that_never_answers_stops_the_writing(lf, api):
+    api.fault = lambda request: "500" if is_judging(request) else None
+    done = lf(*COMMAND, "--iterations", 3, "--max-retries", 1, status=1)
+    assert "has answered nothing" in done.err
+    assert api.calls["writer"] < 12 * 13
+
+
+def test_a_judge_that_is_not_there_is_found_during_the_first_turn(lf, api):
+    assert "Cannot reach" in lf(*COMMAND, "--judge-url", "http://127.0.0.1:9", status=1).err
+    assert len(api.requests) <= 4
+
+
+def test_another_model_behind_the_same_name_is_warned_of_at_once(lf, api):
+    lf.run("--limit", 1)
+    api.reply = lambda request: None if is_judging(request) else Answer("Some words.", model="swapped")
+    assert "both writer and swapped" in lf.run().err
+
+
+def test_stories_that_a_command_will_not_write_are_pointed_out(lf, api):
+    lf.run("--pipeline", "direct")
+    assert "--limit 2 --iterations 2" in lf.run("--pipeline", "direct", "--limit", 1, "--iterations", 2).err
+
+
+@pytest.mark.slow
+def test_a_closed_stderr_loses_nothing(lf, api):
+    api.refuses = ("min_p",)
+    process = lf.start(*COMMAND, *SMALL)
+    process.stderr.close()
+    assert process.wait() == 0
+    assert len(stored_calls()) == 20
+    lf.started.remove(process)
+    process.stdout.close()

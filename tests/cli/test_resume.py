@@ -67,6 +67,7 @@ def test_premises_are_matched_by_text(lf, api):
     ("flags", "difference"),
     [
         (["--temperature", 0.9], "temperature was 0.7, now 0.9"),
+        (["--max-tokens", 20], "max_tokens was 16000"),
         (["--chapters", 3], "chapters was 2, now 3"),
         (["--test-model", "openai:writer"], "the model was endpoint:writer, now openai:writer"),
     ],
