@@ -7,6 +7,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from longform.analysis.bootstrap import Interval
 from longform.report.plot import COLOURS, save, style
@@ -64,6 +65,7 @@ def _panel(
     low, high = (min(reached), max(reached)) if reached else bounds
     margin = max(0.06 * (high - low), (LEAST_SPAN - (high - low)) / 2)
     axes.set_xlim(max(bounds[0], low - margin), min(bounds[1], high + margin))
+    axes.xaxis.set_major_locator(MaxNLocator(nbins=6, steps=[1, 2, 5, 10]))
     axes.grid(axis="x", alpha=0.25)
 
 

@@ -130,6 +130,7 @@ def _after(earlier: Tally, later: Tally) -> Tally:
     total = Tally(
         later.counts, spent=earlier.spent + later.spent, unpriced=earlier.unpriced or later.unpriced
     )
+    total.open_batches = later.open_batches
     total.calls.done = earlier.calls.done + later.calls.done
     total.calls.total = earlier.calls.done + later.calls.total
     return total

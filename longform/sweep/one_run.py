@@ -45,7 +45,7 @@ class RunJob(Job):
         return self._sweep.limiter(name, most if is_checkpoint(address) else self._order.places[role])
 
     def warn_once(self, message: str, topic: str | None = None) -> None:
-        if "usable reply from the judge" in message:
+        if "of the judge " in message and "asked no more" in message:  # Every other run would find the same.
             self.stop("fatal", f"{message} Its replies are stored in {self._order.name}.")
         else:
             name = self._order.name

@@ -143,4 +143,5 @@ def _add_up(total: Tally, runs: list[Prepared], begun: dict[str, Tally]) -> None
     total.counts["stories"] = added([tally["stories"] for tally in tallies])
     total.calls = added([tally.calls for tally in tallies])
     total.spent = sum(tally.spent for tally in tallies)
+    total.open_batches = sum(tally.open_batches for tally in tallies)
     total.unpriced = any(tally.unpriced for tally in tallies)

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from longform.errors import InputError
+from longform.sweep.file import read_sweep
+from longform.sweep.prepare import prepare
 from tests.support.server import Server, prose
 from tests.support.shell import wait_until
 from tests.support.sweeps import PRICED, asked, models, spent, stored, sweep_file
@@ -157,6 +159,23 @@ def test_a_checkpoint_asks_for_the_gpus_that_hold_it(weights, nodes, expected):
             gpus_needed(weights * 10**9, cluster)
     else:
         assert gpus_needed(weights * 10**9, cluster) == expected
+
+
+def test_only_a_run_with_a_checkpoint_asks_ray_for_gpus(lf, api, monkeypatch):
+    pytest.importorskip("ray")
+    from longform.sweep.ray_nodes import Node
+    from longform.sweep.ray_runner import _resources
+
+    monkeypatch.setattr("longform.providers.hf_weights.fingerprint", lambda name: name)
+    for name in ("big", "own"):
+        Path(name).mkdir()
+        Path(name, "config.json").write_text("{}")
+        Path(name, "model.safetensors").write_bytes(bytes(1000))
+    file = sweep_file(
+        '[[runs]]\ntest_model = "a"\n[[runs]]\ntest_model = "hf:big"\n[[runs]]\ntest_model = "hf:own"\ngpus = 4\n'
+    )
+    asks = [_resources(run, [Node("node", 8, 700, True)]) for run in prepare(read_sweep(Path(file)))]
+    assert [ask.get("num_gpus") for ask in asks] == [None, 2, 4]
 
 
 def test_slop_scores_the_same_on_the_cluster(cluster, tmp_path):
