@@ -30,7 +30,7 @@ _CORRECTION = re.compile(r"[,;.-] ?(?=(?:just|only|merely|simply|more like|rathe
 # What follows "not" in idioms, hedges and plain reports, where no description is being denied.
 _IDIOMS = g.word_set(
     "help yet until long sure certain able unable allowed supposed sorry least once again anymore ever "
-    "anything nothing anyone everyone all much many enough knowing wanting"
+    "anything nothing anyone everyone all much many enough knowing wanting kidding"
 )
 _STATES = g.word_set(
     "there here home ready alone over done finished true fair possible easy surprised surprising wrong right "
@@ -48,6 +48,14 @@ _REACTIONS = g.word_set(
     "deny resist protest expect realize recognize argue ask tell turn get go come "
     "sleep feel work help last take make do let"
 )
+# After "it was", these tell the time: "The shop wasn't open. It was Sunday."
+_TIMES = g.word_set(
+    "monday tuesday wednesday thursday friday saturday sunday noon midnight morning evening early "
+    "two three four five six seven eight nine ten eleven twelve"
+)
+_AFTERTHOUGHTS = g.word_set("too anyway anyhow though regardless nonetheless nevertheless")
+_OBJECTS = g.DETERMINERS | g.word_set("nothing him them me us it")
+_HELPERS = g.HAVE | g.MODALS
 _NOT_NOUNS = g.SUBJECTS | g.RELATIVES
 _CONNECTIVES = g.word_set(
     "then still now yet not never no nothing nobody none neither maybe perhaps somehow even here so soon "
@@ -92,7 +100,7 @@ def _joined(chars: str, denial: Denial) -> int | None:
         parallel = denial.head in g.PREPOSITIONS and denial.verb in ("be", "none")
         parallel = parallel or first in denied or (denial.limited and denial.verb != "other")
         return but.end() if parallel and not _opens_a_clause(chars, but.end(), offered) else None
-    if denial.verb == "do":
+    if denial.verb == "do" and not g.is_past(denial.head):
         return but.end() if denial.limited and denial.subject and not g.is_clause(offered) else None
     if denial.verb == "other":
         # A denied object, answered by another: "had not expected a greeting, but a challenge".
@@ -101,11 +109,20 @@ def _joined(chars: str, denial: Denial) -> int | None:
     if denial.head in _IDIOMS or first in _CONNECTIVES or first in g.SUBORDINATORS or g.is_clause(offered):
         return None
     if first in g.AUXILIARIES or g.is_past(first) or first.endswith("n't"):
-        return but.end() if denial.limited or (g.is_past(denial.head) and first not in g.HAVE) else None
+        alike = (
+            g.is_past(denial.head) and first not in g.HAVE and (denial.verb != "be" or _is_passive(offered))
+        )
+        return but.end() if denial.limited or alike else None
     # A whole sentence may stand between the two: "It was not late, and he knew it, but the others..."
     if len(denied) > 12 and denial.verb == "be" and first not in g.INDEFINITE and first != denial.head:
         return None
     return but.end() if denial.head not in _STATES or first in g.INDEFINITE else None
+
+
+def _is_passive(words: list[str]) -> bool:
+    """Tells "was not built, but grown" from "was not invited, but came anyway"."""
+    takes_object = len(words) > 1 and words[1] in _OBJECTS
+    return not takes_object and words[-1] not in _AFTERTHOUGHTS
 
 
 def _opens_a_clause(chars: str, at: int, words: list[str]) -> bool:
@@ -150,10 +167,13 @@ def _agrees(denial: Denial, pronoun: str) -> bool:
 
 def _replaces(chars: str, denial: Denial, pause: re.Match[str]) -> bool:
     subject, *rest = phrase_at(chars, pause.end())
-    clitic = subject.partition("'")[2]
+    clitic, merely = subject.partition("'")[2], not g.LIMITERS.isdisjoint(rest[:1])
     rest = ["is", *rest] if clitic in ("s", "re", "m") else g.without_adverbs(rest)
     if not rest or rest[0].endswith("n't") or not {"not", "never", "no"}.isdisjoint(rest[:2]):
         return False
+    # "Had not been X. It had been Y" and "would not end in X. It would end in Y" repeat a verb in two words.
+    compound = len(rest) > 2 and rest[0] in _HELPERS and chars.startswith(f" {rest[1]} ", denial.start)
+    rest = rest[compound:]
     mark, verb = pause["pause"][0], rest[0]
     spliced = mark == "," and len(pause["pause"]) < 4
     if spliced and not g.SUBORDINATORS.isdisjoint(denial.lead):
@@ -167,24 +187,32 @@ def _replaces(chars: str, denial: Denial, pause: re.Match[str]) -> bool:
         if verb in g.BE and rest[1:2] == [denial.head] and len(denied) > 1 and len(rest) > 2:
             return denial.head not in ("going", "too", "so")
         that_clause = denial.head == "that" and len(denied) > 3
-        if (denial.head in _STATES and not that_clause) or denied[-1] == "yet" or denied[0] == "be":
+        if (denial.head in _STATES and not that_clause) or denied[-1] == "yet":
+            return False
+        if denied[0] == "be" and not compound:
             return False
         if verb in g.BE and len(rest) > 1:
             ending = chars[pause.end() : pause.end() + 80].partition(".")[0]
-            return not ending.endswith((" too", " as well", " anyway")) and _describes(denial, rest[1:], mark)
+            aside = ending.endswith(" as well") or ending.rpartition(" ")[2] in _AFTERTHOUGHTS
+            return not aside and _describes(denial, rest[1:], mark)
         changed = not {"become", "became", "becomes"}.isdisjoint(rest[:2])
         return changed or bool(pause["marker"]) or (mark == ";" and verb not in g.AUXILIARIES)
     if g.same_verb(denial.head, verb) or denial.head == verb:
         return len(denied) > 1 and len(rest) > 1 and denial.head not in ("know", "think", "have", "do")
     if denial.verb != "do" or denial.head in _REACTIONS or verb in g.AUXILIARIES or verb == "let" or clitic:
         return False
-    return bool(pause["marker"]) or mark in ";-" or (len(denied) <= 3 and len(rest) <= 3)
+    if rest[-1] in g.DO:
+        return False
+    matched = len(denied) <= 3 and len(rest) <= (3 if merely else len(denied))
+    return bool(pause["marker"]) or mark in ";-" or matched
 
 
 def _describes(denial: Denial, offered: list[str], mark: str) -> bool:
     """Whether what follows the second "was" is the same kind of thing as what was denied."""
     first = g.without_adverbs(offered)[0]
     if first in _NOT_A_DESCRIPTION or offered[0] in ("still", "already", "also"):
+        return False
+    if first in _TIMES and denial.subject not in _NOT_NOUNS and denial.head not in g.DETERMINERS:
         return False
     if offered[0] in g.LIMITERS or mark in ";-,":
         return True

@@ -11,11 +11,16 @@ from slop.plain import Plain
 from slop.text import Text
 
 _NEGATIONS = g.word_set(
-    "not never longer isn't aren't wasn't weren't ain't don't doesn't didn't hasn't haven't hadn't "
+    "not no never longer isn't aren't wasn't weren't ain't don't doesn't didn't hasn't haven't hadn't "
     "won't wouldn't shouldn't"
 )
 _REACH = 200
-_STOP = re.compile(r"[.!?;:#]")
+_STOP = re.compile(r"[.!?;:#](?<! mr\.)(?<! mrs\.)(?<! ms\.)(?<! dr\.)")
+# "No" denies a description only as in "It was no accident".
+_NO_SUCH = re.compile(
+    r"(?:(?<= is )|(?<= was )|(?<= were ))(?<!there is )(?<!there was )(?<!there were )"
+    r"no (?!(?:longer|more|less|one|use|good|wonder|[a-z]{1,20} than) )"
+)
 SEGMENT = re.compile(r' ?"?[^,.!?;:#"()]{1,120}(?![a-z])')
 
 
@@ -53,6 +58,8 @@ def phrase_at(chars: str, at: int) -> list[str]:
 
 
 def read_denial(chars: str, start: int, end: int) -> Denial | None:
+    if chars[start:end] == "no" and not _NO_SUCH.match(chars, start):
+        return None
     words = phrase_at(chars, end) if chars[end : end + 1] == " " else []
     if not words or (words[0] == "only" and chars[start:end] != "longer"):
         return None
@@ -78,8 +85,9 @@ def read_denial(chars: str, start: int, end: int) -> Denial | None:
     elif last in g.HAVE or last in g.MODALS or clitic:
         verb = "be" if head in ("be", "been") else "other"
     else:
-        verb = "do" if negation == "longer" and last in g.SUBJECTS else "none"
-    if verb == "none" or last in g.SUBJECTS:
+        acts = negation == "longer" and (last in g.SUBJECTS or (last not in ("", ",") and g.is_past(head)))
+        verb = "do" if acts else "none"
+    if verb == "none" or last in g.SUBJECTS or (verb == "do" and last not in g.DO):
         lead += [last] * bool(last)
     elif not clitic:
         subject = next((word for word in reversed(lead) if word not in g.ADVERBS), "")

@@ -21,6 +21,7 @@ STDIN = "-"
 MAX_RECORD_CHARS = 50_000_000
 _JSONL_SUFFIXES = (".jsonl", ".ndjson")
 _SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", *_JSONL_SUFFIXES)
+_TYPESET = {"\xad": "", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
 _BLOCK_BYTES = 1 << 18
 _OBJECT = re.compile(r'\s*\{\s*"')
 _ARRAY = re.compile(r'\s*\[\s*(?:\{\s*"|"[^"\n]*"\s*,)')
@@ -83,8 +84,11 @@ def _looks_like_jsonl(opening: str) -> bool:
 
 
 def _composed(text: str) -> str:
-    """Join accents to their letters, where they were saved apart and would split a word."""
-    return unicodedata.normalize("NFC", text)
+    """Undo what would split a word: accents saved apart, and a typesetter's ligatures and soft hyphens."""
+    text = unicodedata.normalize("NFC", text)
+    for mark, letters in _TYPESET.items():
+        text = text.replace(mark, letters)
+    return text
 
 
 def lines(blocks: Iterable[str]) -> Iterator[tuple[int, str]]:

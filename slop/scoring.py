@@ -107,7 +107,8 @@ def tally(text: Text, lists: Lists, start: int, end: int) -> Tally:
         len(lists.trigram_set.find(ngrams(text.ids, 3)[mine])),
         sum(start <= begins < end for begins, _ in contrasts(text, bare)),
         *language.evidence(ids),
-        int(np.count_nonzero(text.folded[start:end] == OTHER_SCRIPT)),
+        int(np.count_nonzero(text.folded[start:end] == OTHER_SCRIPT))
+        + language.accented(text.raw[start:end]),
     )
 
 

@@ -172,3 +172,19 @@ def test_derive_without_wordfreq_says_how_to_get_it(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "wordfreq", None)
     status, _, err = run("derive", "a.txt", "--human", "a.txt", "--output", "lists")
     assert (status, "longform[derive]" in err) == (2, True)
+
+
+def test_ligatures_and_soft_hyphens_do_not_split_words(run):
+    plain = "The light flickered over the first tapestry."
+    typeset = "The light ﬂickered over the ﬁrst tap\xadestry."
+    _, out, _ = run("score", "--format", "json", stdin=typeset.encode())
+    assert json.loads(out) == [{"path": "-", **slop.score(plain).as_dict()}]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Старик шёл по мосту и смотрел на воду. ", "cp1251"), ("老人は橋を渡って水を見た。", "shift_jis")],
+)
+def test_another_script_in_an_old_encoding_gets_no_score(run, text, encoding):
+    status, out, err = run("score", stdin=text.encode(encoding) * 20)
+    assert (status, out, "English" in err) == (2, "", True)

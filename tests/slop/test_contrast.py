@@ -23,6 +23,13 @@ CONTRASTS = [
     "The problem isn't the rain. The problem is the roof.",
     'She was no longer "the girl" but the owner.',
     "It wasn't *fear*. It was **hunger**.",
+    "The fire was no accident. It was a message.",
+    "They hadn't been forgotten. They had been hidden.",
+    "The feud would not end in court. It would end in the river.",
+    "The barn no longer smelled of hay. It smelled of smoke.",
+    "The lamp no longer burned but smouldered.",
+    "It wasn't Mr. Hale at the gate. It was his wife.",
+    "The wall was not built, but grown.",
 ]
 OTHERS = [
     "I didn't eat, but I finished the race.",
@@ -40,6 +47,14 @@ OTHERS = [
     "Not yet. The kettle had just boiled.",
     "He did not go to town, but to his surprise, he slept well.",
     "There was nothing but sand.",
+    "There was no bread. It was a bad year.",
+    "The hole was no wider than a fist, but a start.",
+    "The bakery wasn't open. It was Monday.",
+    "He was not invited, but came anyway.",
+    "She was not amused, but said nothing.",
+    "He didn't smile. He rarely did.",
+    "She didn't drink. She sat down.",
+    "The ford wasn't safe. It was a long way by the bridge, though.",
 ]
 
 
@@ -69,6 +84,7 @@ def test_the_span_runs_from_the_denial_to_its_replacement():
         lambda text: textwrap.fill(text, 23),
         lambda text: textwrap.fill(text, 31, subsequent_indent="    ").replace("\n", "\r\n"),
         lambda text: text.replace("'", "’").replace(' "', " “").replace('"', "”"),
+        lambda text: textwrap.fill(text, 29, initial_indent="> ", subsequent_indent="> "),
         lambda text: text.replace('"', "'"),
         lambda text: text.replace("*", "_"),
         *(
