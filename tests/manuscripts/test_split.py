@@ -32,6 +32,8 @@ STYLES = [
     ("# Ebb", "# Flow", "# Slack"),
     ("# Tides\n\n## Ebb", "## Flow", "## Slack"),
     ("# Tides\n\n# Ebb", "# Flow", "# Slack"),
+    ("# Tides\n\nby Nobody\n\n# Ebb", "# Flow", "# Slack"),
+    ("# Tides\n\nby Nobody\n\n# Chapter 1", "# Chapter 2", "# Chapter 3"),
     ("# Ebb", "# Index", "# Slack"),
     ("# Summer\n\n## Ebb", "## Flow", "# Winter\n\n## Slack"),
     ("# Part One\n\n## Ebb", "## Flow", "# Part Two\n\n## Slack"),

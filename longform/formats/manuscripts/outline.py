@@ -10,6 +10,7 @@ from longform.formats.manuscripts.document import Document
 from longform.formats.manuscripts.headings import Heading, find_headings, is_sentence, undecorated
 from longform.words import count_words
 
+_LONG_PREFACE = 3_000  # words
 _SLIGHT = 60
 """An entry in a contents list is followed by fewer words than this."""
 _ALSO_IN_STORIES = (
@@ -99,7 +100,7 @@ class _Finder:
 
     def _numbered(self) -> list[Heading]:
         """Bare numbers count only where they count upwards through most of the book."""
-        chains = []
+        chains, total = [], self._words_before[-1]
         for numeral in ("roman", "digits", "words"):
             found = [heading for heading in self._of("number") if heading.label == numeral]
             items = {
@@ -109,7 +110,7 @@ class _Finder:
                 for heading in (a, b)
             }
             chain = _counting([heading for heading in found if heading.at not in items])
-            early = chain and self._words_before[chain[0].at] <= self._words_before[-1] / 2
+            early = chain and self._words_before[chain[0].at] <= min(total / 2, max(total / 4, _LONG_PREFACE))
             if len(chain) > 1 and early and not self._are_page_numbers(chain):
                 chains.append(chain)
         # Sections within chapters begin again at 1 more often than chapters do.

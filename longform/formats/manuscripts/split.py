@@ -107,6 +107,9 @@ def _chapters(
     kept = _joined([(h, body) for h, body in sections if h.at in starts], notes)
     if not kept:
         return []
+    usual = statistics.median(_words(body) for _, body in kept[len(kept) // 2 :])
+    while kept[0][0].kind == "title" and kept[0][0].level and _words(kept[0][1]) < min(usual / 10, 150):
+        del kept[0]  # A title page.
     first, last = kept[0][0], kept[-1][0]
     cut = story_end(kept[-1][1])
     closing = kept[-1][1][cut:] if _words(kept[-1][1][:cut]) else []
@@ -116,7 +119,6 @@ def _chapters(
 
     front = lines[: first.at]
     opening = lines[: headings[0].at]
-    usual = statistics.median(_words(body) for _, body in kept)
     unheaded = first.number is None and first.kind != "extra" and _words(opening) >= usual / 2
     if _words(opening) and (first.number == 2 or unheaded or (keep_opening and _words(opening) > usual / 2)):
         chapters.insert(0, GivenChapter(text=prose(opening, document.wrapped)))
