@@ -13,7 +13,14 @@ from longform.calls.question import Answer, Question, stored_answer
 from longform.continuity.findings import can_be_checked
 from longform.continuity.options import CheckOptions
 from longform.continuity.questions import overhead, questions
-from longform.continuity.records import KIND, Check, choose_check, load_instructions, stored_checks
+from longform.continuity.records import (
+    KIND,
+    STORY_KINDS,
+    Check,
+    choose_check,
+    load_instructions,
+    stored_checks,
+)
 from longform.continuity.replies import Claim
 from longform.errors import InputError
 from longform.judging.window import require_room
@@ -51,7 +58,7 @@ class CheckPlan:
 def plan_check(folder: RunFolder, options: CheckOptions) -> CheckPlan:
     """With no judge named, the latest check is continued; failing that, the run's own judge is used."""
     run = folder.run()
-    if run.kind not in ("stories", "manuscripts"):
+    if run.kind not in STORY_KINDS:
         raise InputError(
             f"{folder.name} holds answers to {run.kind}, which are not stories. Name another run."
         )

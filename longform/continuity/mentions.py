@@ -4,10 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from longform.story import Chapter
 
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"([^\W\d_]+)")
 TITLES = frozenset({"Mr", "Mrs", "Ms", "Dr", "St", "Prof", "Capt", "Lt", "Sgt", "Col", "Mme", "M"})
 _WITHIN_SENTENCE = re.compile(r"[*_]*[,;]?[^\S\n]+[*_]*")
 
@@ -18,7 +19,7 @@ class Mention:
     start: int
     end: int
     position: int
-    """In words from the start of the story."""
+    """Grows through the story."""
     inside: bool
     """Not at the start of a sentence, so its capital means something."""
     before: str
@@ -36,30 +37,28 @@ class Words:
 
 def read_words(chapters: Sequence[Chapter]) -> Words:
     capitalised: dict[str, list[Mention]] = defaultdict(list)
-    lower: Counter[str] = Counter()
+    counts: Counter[str] = Counter()
     position = 0
     for chapter in chapters:
-        text = chapter.text
-        words = list(_WORD.finditer(text))
-        for at, found in enumerate(words):
-            word = found[0]
-            if word.islower():
-                lower[word] += 1
-            elif word[0].isupper() and word[-1].islower():
-                before = words[at - 1] if at else None
-                after = words[at + 1] if at + 1 < len(words) else None
-                left = text[before.end() : found.start()] if before else "\n"
-                right = text[found.end() : after.start()] if after else "\n"
-                titled = before is not None and before[0] in TITLES and left == ". "
+        # Words lie at the odd places, with what comes between them at the even ones.
+        pieces = ["", "", *_WORD.split(f"\n{chapter.text}\n"), "", ""]
+        starts = [0, *accumulate(map(len, pieces))]
+        counts.update(pieces[3:-2:2])
+        for at in [at for at in range(3, len(pieces) - 2, 2) if pieces[at][0].isupper()]:
+            before, left, word, right, after = pieces[at - 2 : at + 3]
+            if word[-1].islower():
+                titled = before in TITLES and left == ". "
                 mention = Mention(
                     chapter.number,
-                    *found.span(),
-                    position + at,
+                    starts[at] - 1,
+                    starts[at + 1] - 1,
+                    position + at // 2,
                     inside=titled or bool(_WITHIN_SENTENCE.fullmatch(left)),
-                    before=before[0] if before and (titled or left == " ") else "",
-                    after=after[0] if after and right in (" ", "'", "’") else "",
+                    before=before if titled or left == " " else "",
+                    after=after if right in (" ", "'", "’") else "",
                 )
                 capitalised[word].append(mention)
-        position += len(words)
+        position += len(pieces) // 2
+    lower = Counter({word: count for word, count in counts.items() if word.islower()})
     cast = sum(any(mention.inside for mention in mentions) for mentions in capitalised.values())
     return Words(dict(capitalised), lower, cast)

@@ -24,23 +24,23 @@ _DERIVED = re.compile(
     r"i?a?ns?|ese|ish|ism|ists?|ites?|ic|ical|al|ern|ers?|ity|ies|i[sz]ed|ed|ing|ly|m[ae]n|land|ville|town"
 )
 WEIGHTS = {
-    "base": -0.7,
-    "length": 2.8,
+    "base": -0.4,
+    "length": 2.2,
     "uses": 0.7,
-    "cast": -1.4,
-    "slip in a large cast": -1.0,
-    "one stretch": 1.3,
-    "side by side": -4.6,
-    "shared company": 2.2,
-    "own company": -2.4,
-    "article": -1.8,
+    "cast": -2.0,
+    "slip in a large cast": -0.3,
+    "one stretch": 1.6,
+    "side by side": -3.5,
+    "shared company": 2.4,
+    "own company": -1.9,
+    "article": -2.0,
     "ending": -1.5,
-    "short stem": -2.5,
+    "short stem": -2.7,
     "first letter": -4.8,
-    "plural": -3.8,
-    "derived": -1.9,
-    "pet name": -0.8,
-    "plain word": -5.5,
+    "plural": -3.6,
+    "derived": -1.8,
+    "pet name": -0.6,
+    "plain word": -5.4,
 }
 """A logistic regression, from `python benchmarks/name_drift.py --fit`. A sum above zero is a drift."""
 

@@ -11,6 +11,8 @@ from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 
 KIND = "checks"
+STORY_KINDS = ("stories", "manuscripts")
+"""The kinds of run that can be checked."""
 
 
 class Instructions(Record):

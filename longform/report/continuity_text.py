@@ -9,6 +9,7 @@ from longform.continuity.models import ContinuityResult, NameDrift, Passage, Rat
 from longform.report import terminal
 from longform.report.wording import MISSING, counted, dollars, interval, number
 
+BY_CHAPTER = "A finding counts in the chapter of its later passage. Later chapters have more to contradict."
 _RATE = ["Findings", "Per 10,000 words", "95% interval"]
 
 
@@ -33,13 +34,13 @@ def continuity_summary(result: ContinuityResult) -> Iterator[str | Text | Table]
             ([str(one.chapter), f"{one.words:,}", *rate_cells(one)] for one in result.chapters),
             left=(),
         )
-        yield "A finding counts in the chapter of its later passage. Later chapters have more to contradict."
+        yield BY_CHAPTER
     yield from (f"Note: {note}" for note in result.notes)
 
 
 def continuity_facts(result: ContinuityResult) -> list[tuple[str, str]]:
     stories = counted(result.stories.total, "story", "stories")
-    names = ("Name drifts", f"{result.name_drifts:,} in {stories}, found without a model and not in the rate")
+    names = ("Name drifts", f"{result.name_drifts:,}, found without a model and not in the rate")
     if result.check is None:
         return [("Name drifts", f"{result.name_drifts:,} in {stories}")]
     rate = f"{MISSING} (no story has every reply)"

@@ -16,6 +16,8 @@ KINDS = {
     "contrast": ("Contrasts", "The “not X, but Y” turn, which counts towards the slop score."),
     "repeat": ("Repeats", "Five words or more that an earlier chapter already used."),
     "loop": ("Loops", "Forty words or more that repeat earlier text nearly word for word."),
+    "continuity": ("Continuity", "A passage that the judge of a continuity check quoted as contradictory."),
+    "drift": ("Name drift", "Where a name is spelt in two ways."),
 }
 """Each has a box to tick and a line in the legend. Any other kind shows only when a link leads to it."""
 

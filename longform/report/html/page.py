@@ -11,7 +11,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from longform.report import wording
+from longform.continuity.models import ContinuityResult
+from longform.continuity.records import STORY_KINDS
+from longform.continuity.summary import stored_continuity
+from longform.report import continuity_text, wording
 from longform.report.html import charts
 from longform.report.html.highlights import KINDS, address
 from longform.report.html.reader import Book, books
@@ -37,6 +40,7 @@ class ShownRun:
     books: list[Book]
     own_criteria: bool
     """Some criteria belong to single premises, so only the reader shows them."""
+    continuity: ContinuityResult | None
 
 
 def write_html(
@@ -67,7 +71,9 @@ def _read(load: Callable[[RunFolder], JudgedRun], named: tuple[str, RunFolder]) 
         frozenset(name for verdict in one.verdicts.values() for name in verdict.marks) - averaged
         for one in judged.scored
     }
-    return ShownRun(key, key, result, books(key, judged, result), own_criteria=len(others) > 1), scores
+    continuity = stored_continuity(folder) if judged.run.kind in STORY_KINDS else None
+    shelf = books(key, judged, result, continuity)
+    return ShownRun(key, key, result, shelf, len(others) > 1, continuity), scores
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
@@ -91,6 +97,7 @@ def _render(board: Leaderboard, runs: Sequence[ShownRun]) -> str:
         finalize=lambda value: wording.printable(value) if type(value) is str else value,
     )
     environment.globals.update(wording=wording, charts=charts, address=address, kinds=KINDS)
+    environment.globals.update(continuity_text=continuity_text)
     environment.filters.update(number=wording.number, dollars=wording.dollars, counted=wording.counted)
     ordered = sorted(runs, key=lambda run: run.result.rank or len(runs) + 1)
     noted = defaultdict(list)

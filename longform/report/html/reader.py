@@ -8,7 +8,9 @@ from typing import Any
 
 from markupsafe import Markup
 
+from longform.continuity.models import ContinuityResult
 from longform.judging.method import Part
+from longform.report.continuity_links import Linked, continuity_highlights, linked
 from longform.report.html.highlights import Highlight, in_browser_units, story_highlights
 from longform.report.wording import counted, number, printable
 from longform.results.judged import JudgedRun, JudgedStory
@@ -26,19 +28,26 @@ class Book:
     expected_chapters: int
     result: StoryResult
     data: Markup
+    findings: list[Linked]
 
 
-def books(key: str, judged: JudgedRun, run: RunResult) -> list[Book]:
+def books(key: str, judged: JudgedRun, run: RunResult, continuity: ContinuityResult | None) -> list[Book]:
     found = []
+    checked = {story.story: story for story in continuity.story_results} if continuity else {}
     for one, result in zip(judged.stories, run.story_results, strict=True):
+        highlights = story_highlights(key, one.story, result)
+        findings = linked(key, checked[one.story.id]) if one.story.id in checked else []
+        for chapter, marked in continuity_highlights(findings).items():
+            highlights[chapter - 1] += marked
         data = {
             "byline": _byline(run, result),
             "warnings": _warnings(run, one),
             "background": _background(one.story),
-            "pages": _pages(one, result, story_highlights(key, one.story, result)),
+            "pages": _pages(one, result, highlights),
+            "checked": one.story.id in checked and checked[one.story.id].checked,
         }
         title = _title(one.story, judged.run.iterations)
-        found.append(Book(title, one.story.expected_chapters, result, _embedded(data)))
+        found.append(Book(title, one.story.expected_chapters, result, _embedded(data), findings))
     return found
 
 

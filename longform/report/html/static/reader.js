@@ -147,6 +147,8 @@ function showPage(run, id, key, anchor) {
     const found = page.highlights.filter(({ kind }) => kind === count.dataset.count).length;
     // In another language, finding nothing does not mean that there is nothing.
     count.textContent = found || (page.english ? 0 : "–");
+    // Nor does it in a story that was not checked.
+    if (count.dataset.count === "continuity") count.textContent = found || (opened.story.checked ? 0 : "–");
   }
   const targets = [...slot("text").querySelectorAll("[data-anchor]")].filter((m) => m.dataset.anchor === anchor);
   for (const target of targets) target.classList.add("target");
