@@ -101,12 +101,21 @@ def show_estimate(found: Estimate, form: Format) -> None:
 
 
 def _report(task: Task, plan: Plan, form: Format, plots_dir: Path) -> None:
+    from longform.report.bench_text import bench_summary
     from longform.report.plot import plot_runs
     from longform.report.run_text import run_summary
+    from longform.results.bench import bench_result
     from longform.results.judged import load_judged
     from longform.results.summary import summarise
 
     judged = load_judged(task.folder, plan.judging.name)
+    if plan.is_benchmark:
+        figures = bench_result(judged)
+        if form is Format.json:
+            print(terminal.as_json(figures))
+        else:
+            terminal.show(*bench_summary(figures))
+        return
     result = summarise(judged)
     in_reach = {story_id(*slot) for slot in plan.slots()} if plan.writer else set()
     left = sum(not one.story.complete and one.story.id not in in_reach for one in judged.stories)

@@ -40,7 +40,9 @@ def report(
     form = chosen_format(form, output, ReportFormat.text)
     check_output(output)
     folders = distinct_runs(runs, runs_dir)
-    if form is ReportFormat.html:
+    if form in (ReportFormat.text, ReportFormat.json) and _all_benchmarks(folders):
+        _print_benchmarks(folders, judging, form, output)
+    elif form is ReportFormat.html:
         if output is None and sys.stdout.isatty():
             raise InputError("A terminal cannot show HTML. Add --output report.html.")
         from longform.report.html import write_html
@@ -56,6 +58,29 @@ def report(
         from longform.results.leaderboard import leaderboard
 
         _print(leaderboard(folders, judging, _processes(len(folders))), form, output)
+
+
+def _all_benchmarks(folders: list["RunFolder"]) -> bool:
+    from longform.judging.instructions import BENCHMARKS
+
+    return all(folder.run().kind in BENCHMARKS for folder in folders)
+
+
+def _print_benchmarks(
+    folders: list["RunFolder"], judging: str | None, form: ReportFormat, output: Path | None
+) -> None:
+    from longform.report import terminal
+    from longform.report.bench_text import bench_summary
+    from longform.results.bench import bench_result
+    from longform.results.judged import load_judged
+
+    results = [bench_result(load_judged(folder, judging)) for folder in folders]
+    if form is ReportFormat.json:
+        deliver(terminal.as_json(results) + "\n", output)
+    else:
+        deliver(
+            terminal.plain(*(part for result in results for part in [*bench_summary(result), ""])), output
+        )
 
 
 def _processes(runs: int) -> int:

@@ -15,15 +15,15 @@ from longform.writing.conversation import load_stories
 def choose_judging(
     folder: RunFolder, run: Run, wanted: Judging, *, redo: bool = False, also: Sequence[Judging] = ()
 ) -> Judging:
-    """The stored judging that matches `wanted`, or a new one. `also` are chosen but not yet saved."""
+    """The stored judging that matches `wanted`, or a new one.
+
+    `redo` takes a fresh sample in place of a match. `also` are chosen but not yet saved.
+    """
     stored = [*folder.judgings(), *also]
     samples = sorted({j.sample for j in stored if _same_judge(j, wanted)}, reverse=True) or [1]
     if match := next((j for j in reversed(stored) if _matches(j, wanted)), None):
         match = match.model_copy(update={"guides": match.guides | wanted.guides})
         if not redo:
-            return match
-        found, needed = coverage(folder, run, match)
-        if found < needed or not needed:
             return match
         sample = samples[0] + 1
     elif len(samples) == 1:

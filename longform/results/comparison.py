@@ -12,7 +12,7 @@ from longform.analysis.difference import Difference, holm, holm_p_values, paired
 from longform.errors import InputError
 from longform.results.comparison_models import Comparison, CriterionDifference, Side
 from longform.results.comparison_verdict import verdict
-from longform.results.judged import JudgedRun, load_judged, load_several
+from longform.results.judged import JudgedRun, load_judged, load_several, require_stories
 from longform.results.notes import NO_SIGNAL
 from longform.results.scores import Scores, differences, scores_of
 from longform.results.summary import story_counts
@@ -37,6 +37,8 @@ def load_sides(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> tu
     if len(judgings) > 2:
         raise InputError("Give --judging once for both sides, or twice: for A, then for B.")
     first, second = folders[0], folders[-1]
+    for folder in folders:
+        require_stories(folder.name, folder.run())
     if _same(first, second) and len(set(judgings)) < 2:
         names = [judging.name for judging in first.judgings()]
         if len(names) < 2:

@@ -9,6 +9,7 @@ from operator import attrgetter
 
 from longform.errors import InputError
 from longform.hashing import digest
+from longform.judging.instructions import BENCHMARKS
 from longform.judging.method import Part, Verdict, parts, stored_verdict
 from longform.judging.methods import method_for
 from longform.store.folder import RunFolder
@@ -96,6 +97,8 @@ def load_several(folders: Sequence[RunFolder], judging: str | None = None) -> It
 
 def loader(folders: Sequence[RunFolder], judging: str | None = None) -> Callable[[RunFolder], JudgedRun]:
     """What `load_several` applies to each folder. It can be sent to another process."""
+    for folder in folders:
+        require_stories(folder.name, folder.run())
     if judging or len(folders) == 1:
         return partial(load_judged, judging=judging)
     held = [{terms(one): one.created for one in folder.judgings()} for folder in folders]
@@ -108,6 +111,12 @@ def loader(folders: Sequence[RunFolder], judging: str | None = None) -> Callable
     if len(shared) > 1:
         chosen = next(filter(complete, shared), chosen)
     return partial(_on_terms, key=chosen)
+
+
+def require_stories(name: str, run: Run) -> None:
+    """A benchmark has its own scale and averages, which a mean of stories would misstate."""
+    if run.kind in BENCHMARKS:
+        raise InputError(f"{name} is a run of {run.kind}, not of stories. `longform report {name}` shows it.")
 
 
 def _on_terms(folder: RunFolder, key: str) -> JudgedRun:

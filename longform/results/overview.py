@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from longform.results.bench import is_benchmark, overall_score
 from longform.results.judged import load_judged
 from longform.results.text import mean
 from longform.store.folder import RunFolder
@@ -23,7 +24,7 @@ def overview(folder: RunFolder) -> dict[str, Any]:
                 "judging": view.judging.name,
                 "judge_model": short_name(view.judging.judge),
                 "rubric": view.judging.rubric_name,
-                "score": mean(story.score for story in view.scored),
+                "score": overall_score(view) if is_benchmark(view) else mean(s.score for s in view.scored),
                 "scored": len(view.scored),
             }
             for view in views

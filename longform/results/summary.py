@@ -8,7 +8,7 @@ import numpy as np
 from longform.analysis.bootstrap import Floats, column_intervals, mean_interval
 from longform.analysis.degradation import criteria_changes, degradation
 from longform.judging.method import Verdict
-from longform.results.judged import JudgedRun, JudgedStory
+from longform.results.judged import JudgedRun, JudgedStory, require_stories
 from longform.results.models import (
     ChapterResult,
     CriterionResult,
@@ -31,6 +31,7 @@ OFF_TARGET = 0.25
 
 
 def summarise(judged: JudgedRun) -> RunResult:
+    require_stories(judged.folder.name, judged.run)
     run, judging, scored = judged.run, judged.judging, judged.scored
     groups = [story.premise_key for story in scored]
     scores = [story.score or 0.0 for story in scored]

@@ -16,6 +16,7 @@ from longform.store.records import Judging, Run
 from longform.work.guides import find_guides
 from longform.work.method_choice import choose_method
 from longform.work.plan import Judge, Plan
+from longform.writing.conversation import pipeline_of
 
 
 def judge_seats(
@@ -83,12 +84,18 @@ def add_judges(plan: Plan, latest: list[Judging], usual_rubric: dict[str, Any] |
 def seat_judges(plan: Plan, wanted: Sequence[tuple[Seat, Judging]], guides: dict[str, Any]) -> Plan:
     """Give each judge the stored judging that it continues, or a new one."""
     folder, run = plan.folder, plan.run
-    plan.judges = []
-    for seat, one in wanted:
-        chosen = [judge.judging for judge in plan.judges]
-        one = one.model_copy(update={"guides": guides})
-        judging = choose_judging(folder, run, one, redo=plan.options.redo_judging, also=chosen)
-        plan.judges.append(Judge(seat, judging, method_for(judging, run)))
+
+    def choose(*, redo: bool) -> list[Judge]:
+        judges: list[Judge] = []
+        for seat, one in wanted:
+            one = one.model_copy(update={"guides": guides})
+            judging = choose_judging(folder, run, one, redo=redo, also=[judge.judging for judge in judges])
+            judges.append(Judge(seat, judging, method_for(judging, run)))
+        return judges
+
+    plan.judges = choose(redo=False)
+    if plan.options.redo_judging and _finished(plan):
+        plan.judges = choose(redo=True)
     if len(plan.judges) > 1:
         members = sorted((judge.judging for judge in plan.judges), key=lambda judging: judging.name)
         panel = Judging(
@@ -99,6 +106,17 @@ def seat_judges(plan: Plan, wanted: Sequence[tuple[Seat, Judging]], guides: dict
         )
         plan.panel = choose_judging(folder, run, panel, also=members)
     return plan
+
+
+def _finished(plan: Plan) -> bool:
+    """Until every story and every member of a panel is done, repeating --redo-judging only resumes."""
+    stored = {judging.name for judging in plan.folder.judgings()}
+    for judge in plan.judges:
+        found, needed = coverage(plan.folder, plan.run, judge.judging)
+        if judge.judging.name not in stored or found < needed or not needed:
+            return False
+    pipeline = pipeline_of(plan.run)
+    return not plan.writer or all(plan.story(pipeline, *slot).complete for slot in plan.slots())
 
 
 def _window(plan: Plan, seat: Seat, earlier: Judging | None) -> int | None:

@@ -95,7 +95,7 @@ class Forecast:
             read = max((n for name, n in usable.items() if name in self._cached), default=0)
             written = max(usable.values(), default=0) - read
             self._cached.update(usable)
-        hour = written if call.seat.batched and request.cache == "conversation" else 0
+        hour = written if call.seat.batched and request.cache != "prefix" else 0
         return Usage(
             input=total, output=call.output, cache_read=read, cache_write=written, cache_write_hour=hour
         )
@@ -106,8 +106,10 @@ class Forecast:
         for message in request.messages:
             total += self._count(message.content) + 4
             name = digest(name, message.content)
-            if request.cache == "conversation" and message.role == "user":
+            if request.cache in ("conversation", "ending") and message.role == "user":
                 prefixes[name] = total
+        if request.cache == "ending":
+            del prefixes[name]
         for end in request.cache_breaks:
             shared = request.messages[-1].content[:end]
             prefixes[digest(shared)] = self._count(shared)

@@ -196,6 +196,11 @@ class _Stories:
             wave, costs = [left[0]], [self._expected_cost(left.pop(0))]
             while left and await self._affordable(costs := [*costs, self._expected_cost(left[0])]):
                 wave.append(left.pop(0))
+            if left:
+                job.warn_once(
+                    f"The budget may not cover everything, so {len(wave)} of {len(todos)} stories go first, "
+                    "and the rest take further rounds. A larger --budget sends them together."
+                )
             written = await job.gather(map(write, wave))
             await job.gather(judge(story) for story in written if story and story.complete)
 

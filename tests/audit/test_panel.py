@@ -76,7 +76,6 @@ def test_a_judge_that_joins_a_panel_is_not_paid_again_until_a_redo(lf, api):
     assert lf.report("writer", "--judging", first["judging"])["panel"] == first["panel"]
 
 
-@pytest.mark.xfail(reason="Each member decides alone whether its redo is finished.")
 def test_an_unfinished_redo_is_resumed_without_paying_the_finished_member_again(lf, api):
     make_run(premises=1, chapters=2)
     judge(lf, *PANEL)

@@ -103,8 +103,11 @@ def test_a_panel_in_a_batch_and_then_the_other_commands(lf, api, no_plots):
     assert result["score"] == approx(5.5)
     assert all(request.batch for request in api.requests_for("judge"))
     assert "综合得分" in lf("show", "alignbench_writer", "1").out
-    assert "alignbench_writer" in lf("list").out
-    lf("judge", "alignbench_writer")
+    listed = lf("list", "--format", "json").json[0]["judgings"][-1]
+    again = lf("judge", "alignbench_writer", "--format", "json").json
+    assert listed["score"] == again["score"] == lf.report("alignbench_writer")["score"] == approx(5.5)
+    for command in (["plot"], ["report", "--format", "csv"], ["compare", "alignbench_writer"]):
+        assert "not of stories" in lf(*command, "alignbench_writer", status=2).err
     assert len(api.requests) == 8 * 3
 
 

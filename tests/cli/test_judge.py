@@ -104,3 +104,22 @@ def test_a_judge_that_is_never_readable_stops_being_paid(lf, api):
 def test_judge_json_asks_for_a_schema(lf, api):
     assert lf.run("--judge-model", "openai:judge", "--judge-json").json["stories"]["scored"] == 2
     assert all("Pacing" in r.schema["properties"]["scores"]["required"] for r in api.requests_for("judge"))
+
+
+def test_repeating_redo_on_a_half_written_run_only_resumes(lf, api):
+    Path("mine.txt").write_text("A good premise.\nA doomed premise.\n")
+    api.fault = lambda r: "refusal" if "doomed" in r.text and len(r.messages) == 13 else None
+    lf.run("--prompts", "mine.txt", "--redo-judging", status=3)
+    api.fault = lambda request: None
+    assert lf.run("--prompts", "mine.txt", "--redo-judging").json["judging"] == "judge_longform"
+    assert api.calls["judge"] == 6
+
+
+def test_repeating_a_panels_redo_pays_only_the_member_that_is_unfinished(lf, api):
+    panel = ("--judge-model", "judge-a", "--judge-model", "judge-b")
+    lf.run(*panel)
+    api.fault = lambda r: "refusal" if r.model == "judge-b" and "The whole story:" in r.prompt else None
+    judge(lf, *panel, "--redo-judging", status=3)
+    api.fault = lambda request: None
+    assert judge(lf, *panel, "--redo-judging")["stories"]["scored"] == 2
+    assert (api.calls["judge-a"], api.calls["judge-b"]) == (12, 14)
