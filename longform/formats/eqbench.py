@@ -192,6 +192,13 @@ class _DropIn:
                 "pipeline": self._wanted.pipeline,
             }
             recorded = recorded.model_copy(update=known)
+        for premise, iteration, task in source.tasks():
+            # Writing on from the hole would pay for the later steps again, and write over them.
+            if recorded.pipeline and task.missing_step:
+                raise InputError(
+                    f"{self._file}, run {source.key}: story {premise.id}.{iteration} lacks step "
+                    f"{task.missing_step} and has later ones. Restore that step, or use `longform import`."
+                )
         if cause := self._mismatch(source, recorded):
             raise self._refusal(source, "the one asked for", cause)
         if cause := difference(folder, source, recorded):

@@ -82,6 +82,13 @@ class FileTask(_Foreign):
     def chapters(self) -> list[str]:
         return self._steps(PLANNING_STEPS + 1)
 
+    @property
+    def missing_step(self) -> int | None:
+        """A step that has no text though a later one has."""
+        first = 1 if self.planning_outputs is None else PLANNING_STEPS + 1
+        step = first + len(self._steps(first))
+        return step if any(text and later > step for later, text in self.step_outputs.items()) else None
+
     def _steps(self, first: int) -> list[str]:
         found: list[str] = []
         while text := self.step_outputs.get(first + len(found)):

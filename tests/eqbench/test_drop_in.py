@@ -185,8 +185,10 @@ def test_without_a_data_folder_their_verdicts_are_reused_whole_or_not_at_all(the
         ("[]", "not an EQ-Bench runs file"),
         (json.dumps(run(task("1", writing_prompt="Another"))), "other premises"),
         (json.dumps(run(task("1", 9, 0))), "4 chapters"),
+        (json.dumps(run(task("1", step_outputs=dict.fromkeys("4567", "Text")))), "lacks step 1"),
+        (json.dumps(run(task("1", step_outputs=dict.fromkeys("123457", "Text")))), "lacks step 6"),
     ],
-    ids=["damaged", "a list", "other premises", "other length"],
+    ids=["damaged", "a list", "other premises", "other length", "no planning", "a hole"],
 )
 def test_a_file_that_cannot_be_continued_is_left_alone(theirs, api, text, cause):
     data_folder()
