@@ -21,7 +21,7 @@ def demo(
         limit=2,
         chapter_words=80,
         max_tokens=120,
-        judge_max_tokens=200,
+        judge_max_tokens=150,
         seed=1,
         # Without these two, so small a model copies its earlier chapters.
         repetition_penalty=1.1,

@@ -5,6 +5,7 @@ from longform.results.judged import JudgedRun
 from longform.results.reference import RUBRICS, asked_as_eqbench
 from longform.results.spending import Spending
 from longform.results.text import RunText
+from longform.results.window import window_note
 from longform.store.records import Judging
 
 NO_SIGNAL = "A judge this small carries no signal. The scores show the tool working, and nothing else."
@@ -33,6 +34,8 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
             found.append(
                 f"Not sent, because the {role} {model} does not take it: {', '.join(sorted(settings))}."
             )
+    if divided := window_note(judged):
+        found.append(divided)
     if spent.trimmed_turns:
         found.append(
             f"{spent.trimmed_turns} turns saw only the plan and the latest chapters (--context-tokens), "

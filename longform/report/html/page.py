@@ -15,6 +15,7 @@ from longform.continuity.models import ContinuityResult
 from longform.continuity.records import STORY_KINDS
 from longform.continuity.summary import stored_continuity
 from longform.report import continuity_text, wording
+from longform.report.agreement_text import agreement_in_words
 from longform.report.html import charts
 from longform.report.html.highlights import KINDS, address
 from longform.report.html.reader import Book, books
@@ -97,7 +98,7 @@ def _render(board: Leaderboard, runs: Sequence[ShownRun]) -> str:
         finalize=lambda value: wording.printable(value) if type(value) is str else value,
     )
     environment.globals.update(wording=wording, charts=charts, address=address, kinds=KINDS)
-    environment.globals.update(continuity_text=continuity_text)
+    environment.globals.update(continuity_text=continuity_text, agreement_in_words=agreement_in_words)
     environment.filters.update(number=wording.number, dollars=wording.dollars, counted=wording.counted)
     ordered = sorted(runs, key=lambda run: run.result.rank or len(runs) + 1)
     noted = defaultdict(list)
