@@ -172,7 +172,8 @@ def test_only_a_run_with_a_checkpoint_asks_ray_for_gpus(lf, api, monkeypatch):
         Path(name, "config.json").write_text("{}")
         Path(name, "model.safetensors").write_bytes(bytes(1000))
     file = sweep_file(
-        '[[runs]]\ntest_model = "a"\n[[runs]]\ntest_model = "hf:big"\n[[runs]]\ntest_model = "hf:own"\ngpus = 4\n'
+        '[[runs]]\ntest_model = "a"\n[[runs]]\ntest_model = "hf:big"\n'
+        '[[runs]]\ntest_model = "hf:own"\ngpus = 4\n'
     )
     asks = [_resources(run, [Node("node", 8, 700, True)]) for run in prepare(read_sweep(Path(file)))]
     assert [ask.get("num_gpus") for ask in asks] == [None, 2, 4]
