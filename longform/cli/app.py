@@ -10,7 +10,23 @@ from typing import Annotated
 
 import typer
 
-from longform.cli import demo, judge, listing, plot, report, run, show
+from longform.cli import (
+    audit,
+    bench,
+    check,
+    compare,
+    copy,
+    demo,
+    export,
+    importing,
+    judge,
+    listing,
+    plot,
+    report,
+    run,
+    show,
+    sweep,
+)
 from longform.cli.shell import command, load_dotenv
 
 app = typer.Typer(
@@ -28,21 +44,17 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "judge": judge.judge,
     "report": report.report,
     "plot": plot.plot,
+    "compare": compare.compare,
     "list": listing.list_runs,
     "show": show.show,
+    "import": importing.import_files,
+    "export": export.export,
+    "bench": bench.bench,
+    "check": check.check,
+    "audit": audit.audit,
+    "sweep": sweep.sweep,
+    "copy": copy.copy,
 }
-for name, module, attribute in [
-    ("compare", "compare", "compare"),
-    ("import", "importing", "import_files"),
-    ("export", "export", "export"),
-    ("bench", "bench", "bench"),
-    ("check", "check", "check"),
-    ("audit", "audit", "audit"),
-    ("sweep", "sweep", "sweep"),
-    ("copy", "copy", "copy"),
-]:
-    with contextlib.suppress(ModuleNotFoundError):
-        COMMANDS[name] = getattr(__import__(f"longform.cli.{module}", fromlist=[attribute]), attribute)
 for name, function in COMMANDS.items():
     app.command(name)(command(function))
 
