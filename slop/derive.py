@@ -74,7 +74,7 @@ def modern_frequency() -> Frequency:
     try:
         from wordfreq import word_frequency
     except ImportError:
-        raise SlopError("Deriving lists needs wordfreq. Install it: pip install 'longform[derive]'") from None
+        raise SlopError("Deriving lists needs wordfreq. Install it: pip install wordfreq") from None
     return lambda word: float(word_frequency(word, "en"))
 
 

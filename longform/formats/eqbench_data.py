@@ -41,6 +41,7 @@ def data_pipeline(folder: Path, chapters: int | None) -> Pipeline:
         plan_from="step4",
         profiles_from="step5",
         min_chars=_MIN_CHARS,
+        trim=True,
     )
 
 

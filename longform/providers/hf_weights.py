@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from longform.errors import InputError
 
-NEEDS_EXTRA = "hf: models need torch and transformers. Install them with: pip install 'longform[hf]'"
+NEEDS_EXTRA = "hf: models need torch and transformers. In longform's folder, run: pip install '.[hf]'"
 
 # In the order in which transformers looks for them. Optimiser state and other formats are no part of a model.
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")

@@ -78,6 +78,9 @@ def _degradation(result: RunResult) -> Iterator[tuple[str, str]]:
     fall = result.degradation
     if fall.first_to_last is None:
         return
+    if result.no_signal:
+        yield "Degradation", f"fall from first to last {number(fall.first_to_last)}, which means nothing here"
+        return
     yield "Degradation", f"fall from first to last {with_interval(fall.first_to_last, fall.first_to_last_ci)}"
     yield "", f"slope {with_interval(fall.slope, fall.slope_ci, '+.2f')} a chapter"
     noise = "" if fall.best_to_worst_noise is None else f"; noise alone gives {fall.best_to_worst_noise:.1f}"

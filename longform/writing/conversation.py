@@ -108,7 +108,7 @@ class Conversation:
         return self._counted[-1] + estimate_tokens(self._exchanges[-1].reply.content + prompt) // 3
 
     def _read(self, reply: Reply) -> str:
-        text = reply.text
+        text = reply.text.strip() if self._pipeline.trim else reply.text
         if self._pipeline.is_refusal(text):
             raise Invalid("refusal", f"The model refused: {text[:120]!r}", tries=1)
         if len(text) < self._pipeline.min_chars:

@@ -44,6 +44,8 @@ class Pipeline(Record):
     profiles_headings: tuple[str, ...] = ()
     min_chars: int = Field(default=0, ge=0)
     """A shorter reply is a failure."""
+    trim: bool = False
+    """Drop the white space around each reply before it is used."""
     refusals: tuple[str, ...] = ()
     """Regular expressions that mark a short reply as a refusal. Case is ignored."""
 

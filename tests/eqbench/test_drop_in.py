@@ -63,6 +63,14 @@ def test_the_folders_prompts_are_sent_exactly(theirs, api):
     assert result["reference_score"] == pytest.approx(result["score"])
 
 
+def test_replies_are_trimmed_as_they_trim_them(theirs, api):
+    data_folder()
+    api.reply = lambda request: f"\n  {default_reply(request)} \n"
+    theirs("--limit", 1)
+    last = [request for request in api.requests if not is_judging(request)][-1]
+    assert last.messages[1]["content"] == api.requests[0].answer.text.strip()
+
+
 def test_our_run_comes_back_from_the_file_without_a_call(lf, theirs, api):
     data_folder()
     other = run(task("1"), model="other")

@@ -171,7 +171,7 @@ def test_derive_keeps_what_recurs_and_is_not_just_modern(run, tmp_path):
 def test_derive_without_wordfreq_says_how_to_get_it(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "wordfreq", None)
     status, _, err = run("derive", "a.txt", "--human", "a.txt", "--output", "lists")
-    assert (status, "longform[derive]" in err) == (2, True)
+    assert (status, "pip install wordfreq" in err) == (2, True)
 
 
 def test_ligatures_and_soft_hyphens_do_not_split_words(run):
