@@ -125,7 +125,7 @@ def test_a_chat_template_is_required(tmp_path):
 
 def test_without_the_extra_the_error_says_how_to_install_it(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(InputError, match=r"longform\[hf\]"):
+    with pytest.raises(InputError, match=r"pip install .*\[hf\]"):
         HfProvider(str(tmp_path))
 
 
