@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError
 
 from longform.errors import InputError
 from longform.templates import suggest
-from longform.toml_errors import explain, outside_strings
+from longform.toml_errors import explain, mend, outside_strings
 from slop.decoding import decode
 from slop.errors import SlopError
 
@@ -96,10 +96,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def tidy_json(text: str) -> str:
     """JSON that was typed or pasted, without its code fence, `//` comments and trailing commas."""
-    return _JSON_SLIP.sub(lambda found: found[1] or " ", _without_code_fence(text))
+    return _JSON_SLIP.sub(lambda found: found[1] or " ", without_code_fence(text))
 
 
-def _without_code_fence(text: str) -> str:
+def without_code_fence(text: str) -> str:
     """The fence's lines stay, empty, so that line numbers hold."""
     fenced = re.fullmatch(r"(\s*)```\w* *(\n.*\n)```\s*", text, re.DOTALL)
     return fenced[1] + fenced[2] if fenced else text
@@ -107,7 +107,7 @@ def _without_code_fence(text: str) -> str:
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(outside_strings(_without_code_fence(text), "\u00a0", " "))
+        return tomllib.loads(outside_strings(without_code_fence(text), "\u00a0", " "))
     except (ValueError, RecursionError) as error:
         curly = re.search(r"=\s*[“”‘’]", text)
         advice = 'Put text in straight quotes ("), not curly ones.' if curly else "Correct it there."
@@ -122,10 +122,12 @@ def read_toml(path: Path, model: type[Model], defaults: Mapping[str, Any] | None
         given = data.setdefault(key, default)
         if isinstance(given, dict) and isinstance(default, dict):
             data[key] = default | given
-    try:
-        return model.model_validate(data, context={"toml": True})
-    except ValidationError as error:
-        raise InputError(explain(error, model, text, path)) from None
+    while True:
+        try:
+            return model.model_validate(data, context={"toml": True})
+        except ValidationError as error:
+            if not mend(error, data):
+                raise InputError(explain(error, model, text, path)) from None
 
 
 def find_toml(name_or_path: str | Path, folder: Path, kind: str) -> Path:
@@ -159,7 +161,7 @@ def read_table(
     Takes any usual separator, title lines above the header, blank rows, and headings in any case or
     order. `aliases` gives a column's other headings, best first.
     """
-    text = read_text(path, limit)
+    text = without_code_fence(read_text(path, limit))
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     headings = {name: [name, *(aliases or {}).get(name, ())] for name in (*columns, *optional)}
     found = [header for mark in ",;\t|" for header in _headers(text, mark, headings, columns)]

@@ -1,5 +1,6 @@
 """Says what is wrong with a TOML file in its author's terms: the line, the key and the fix."""
 
+import contextlib
 import re
 from pathlib import Path
 from typing import Any, get_args
@@ -44,6 +45,31 @@ def explain(error: ValidationError, model: type[BaseModel], text: str, path: Pat
         messages.append(f"{where}: {problem}{'' if problem.endswith(('.', '?')) else '.'}")
     more = [f"There are {len(messages) - _SHOWN} more faults."] if len(messages) > _SHOWN else []
     return "\n".join(messages[:_SHOWN] + more)
+
+
+def mend(error: ValidationError, data: dict[str, Any]) -> bool:
+    """Correct slips with one meaning, a number in quotes or a choice in capitals. Say if there were any."""
+    mended = False
+    for fault in error.errors():
+        given = fault["input"]
+        if not isinstance(given, str):
+            continue
+        choice = given.strip().lower()
+        value: float | str
+        if fault["type"] == "float_type" and re.fullmatch(r"-?\d+(\.\d+)?", choice):
+            value = float(choice)
+        elif fault["type"] in ("literal_error", "enum") and repr(choice) in fault["msg"]:
+            value = choice
+        else:
+            continue
+        with contextlib.suppress(LookupError, TypeError):  # A union's place is not a path into the data.
+            *parents, key = fault["loc"]
+            table: Any = data
+            for parent in parents:
+                table = table[parent]
+            if table[key] == given != value:
+                table[key], mended = value, True
+    return mended
 
 
 def key_lines(text: str) -> dict[Place, int]:

@@ -4,6 +4,7 @@ import pytest
 
 from longform.errors import InputError
 from longform.files import read_json, read_jsonl, read_table, read_text, read_toml
+from longform.judging.rubric import load_rubric
 from longform.messages import Record
 
 
@@ -112,3 +113,13 @@ def test_a_single_column_keeps_its_commas_and_quotes(save):
 def test_a_table_that_could_be_misread_is_refused(save, text, message):
     with pytest.raises(InputError, match=message):
         read_table(save(text), ["story", "score"])
+
+
+def test_slips_with_one_meaning_are_mended_and_others_are_named(save):
+    def criterion(lines):
+        return load_rubric(save(f'[[criteria]]\nname = "Wit"\n{lines}')).criteria[0]
+
+    assert criterion('weight = "2.5"\ndirection = "Flaw "') == criterion('weight = 2.5\ndirection = "flaw"')
+    for line in 'weight = "2,5"', 'weight = "-1"', "weight = true", 'direction = "Flawed"', "wieght = 2":
+        with pytest.raises(InputError, match="line 3: "):
+            criterion(line)

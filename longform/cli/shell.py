@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import io
 import logging
 import os
 import sys
@@ -77,17 +76,16 @@ def load_dotenv() -> None:
     path = Path(".env")
     if not path.is_file():
         return
-    from dotenv import dotenv_values
-
-    from longform.files import read_text
+    from longform.cli.env_file import read_env
 
     try:
-        values = dotenv_values(stream=io.StringIO(read_text(path)))
+        values, warnings = read_env(path)
     except InputError as error:
         _fail(error)
+    for warning in warnings:
+        say(f"Warning: {warning}")
     for name, value in values.items():
-        if value:
-            os.environ.setdefault(name, value)
+        os.environ.setdefault(name, value)
 
 
 def _fail(error: Exception) -> NoReturn:

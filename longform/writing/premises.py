@@ -18,6 +18,7 @@ _ALIASES = {
     "category": ("genre",),
 }
 _LISTS = ("premises", "premise", "prompts", "prompt")
+_HEADING_OR_RULE = re.compile(r"#+(\s|$)|[-=*_~\s]+$")
 
 Entry = tuple[str, Any, str]
 """Where it is in the file, what is there, and the id that it is filed under, if any."""
@@ -59,7 +60,7 @@ def _entries(path: Path) -> list[Entry]:
         return [(f"line {line}", row, "") for line, row in rows]
     if suffix in (".yaml", ".yml"):
         raise InputError(f"{path}: YAML is not read. Use TOML, JSON, JSONL, CSV or one premise a line.")
-    text = files.read_text(path)
+    text = files.without_code_fence(files.read_text(path))
     if suffix == ".toml":
         return _collection(files.parse_toml(text, path), path, key_lines(text))
     if suffix in (".json", ".jsonl", ".ndjson"):
@@ -72,7 +73,7 @@ def _entries(path: Path) -> list[Entry]:
         return [(f"line {number}", files.parse_json(line, path, number), "") for number, line in lines]
     if suffix in (".json", ".jsonl") or object_a_line or lines[0][1] in ("[", "{"):
         return _collection(files.parse_json(text, path), path, {})
-    return [(f"line {number}", line, "") for number, line in lines if not re.match(r"#+(\s|$)", line)]
+    return [(f"line {number}", line, "") for number, line in lines if not _HEADING_OR_RULE.match(line)]
 
 
 def _collection(data: Any, path: Path, lines: dict[tuple[str | int, ...], int]) -> list[Entry]:

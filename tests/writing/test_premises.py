@@ -87,3 +87,16 @@ def test_the_layout_of_eqbench_keeps_its_ids_and_exact_text(load):
 def test_faults_are_named(load, name, text, message):
     with pytest.raises(InputError, match=message):
         load(name, text)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.csv", "```csv\npremise\nA cat\nA dog\n```\n"),
+        ("p.csv", "```\nid,text\n1,A cat\n2,A dog\n```"),
+        ("p.txt", "```text\nA cat\nA dog\n```"),
+        ("p.md", "# Mine\n\nA cat\n\n---\n\nA dog\n* * *\n"),
+    ],
+)
+def test_a_fence_or_a_rule_is_not_paid_for_as_a_premise(load, name, text):
+    assert [premise.text for premise in load(name, text)] == ["A cat", "A dog"]
