@@ -11,6 +11,7 @@ from longform.calls.job import Job
 from longform.environment import Options, options_with_environment
 from longform.errors import InputError, LongformError
 from longform.formats.eqbench import run_task
+from longform.judging.instructions import BENCHMARKS
 from longform.options import JudgeOptions, RunOptions
 from longform.results import comparison
 from longform.results import rows as tidy
@@ -52,12 +53,12 @@ def run(test_model: str, **options: Unpack[RunKeywords]) -> RunResult:
 def judge(run: str | Path, **options: Unpack[JudgeKeywords]) -> RunResult:
     """Judge a stored run again or fill its gaps, as `longform judge` does. It ends as `run` does."""
     checked = _options(JudgeOptions, options)
-    return _perform(judge_task(find_run(run, checked.runs_dir), checked))
+    return _perform(judge_task(_stories(run, checked.runs_dir), checked))
 
 
 def load(run: str | Path, *, judging: str | None = None, runs_dir: str | Path = "runs") -> RunResult:
     """A stored run's result, by the run's name or folder. `judging` defaults to the newest complete one."""
-    return summarise(load_judged(find_run(run, Path(runs_dir)), judging))
+    return summarise(load_judged(_stories(run, runs_dir), judging))
 
 
 def compare(
@@ -78,7 +79,20 @@ def rows(
     """A row for each story, chapter and criterion of stored runs, ready for `pandas.DataFrame`."""
     if not runs:
         raise InputError("Name at least one run.")
-    return list(tidy.rows(_folders(runs, runs_dir), judging))
+    folders = list({folder.path.resolve(): folder for folder in _folders(runs, runs_dir)}.values())
+    names = [folder.name for folder in folders]
+    for folder in folders:
+        if names.count(folder.name) > 1:
+            folder.name = folder.path.as_posix()
+    return list(tidy.rows(folders, judging))
+
+
+def _stories(run: str | Path, runs_dir: str | Path) -> RunFolder:
+    """A `RunResult` would put a benchmark's score on another scale than its own."""
+    folder = find_run(run, Path(runs_dir))
+    if folder.run().kind in BENCHMARKS:
+        raise InputError(f"{folder.name} is a benchmark run. Use `longform report` or `longform judge`.")
+    return folder
 
 
 def _folders(runs: Sequence[str | Path], runs_dir: str | Path) -> list[RunFolder]:

@@ -1,6 +1,8 @@
 import asyncio
+import json
 import os
 import pkgutil
+import shutil
 import signal
 import subprocess
 import sys
@@ -47,6 +49,22 @@ def test_judging_again_keeps_the_first_judging(api):
     assert (
         longform.compare("out/a", "out/a", judging=(second.judging, first.judging)).a.judge_model == "other"
     )
+
+
+def test_rows_count_a_run_once_and_keep_namesakes_apart(api):
+    longform.run("a", **TINY)
+    shutil.copytree("runs", "old")
+    assert longform.rows("a", "runs/a") == longform.rows("a")
+    assert {row["run"] for row in longform.rows("a", "old/a")} == {"runs/a", "old/a"}
+
+
+@pytest.mark.parametrize("function", [longform.load, longform.judge])
+def test_a_benchmark_run_is_not_scored_as_stories(api, function):
+    longform.run("a", **TINY)
+    record = Path("runs/a/run.json")
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"kind": "wildbench"}))
+    with pytest.raises(longform.InputError, match="is a benchmark run"):
+        function("a")
 
 
 def test_it_works_in_a_running_loop_and_in_other_threads(api):
