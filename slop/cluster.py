@@ -22,7 +22,7 @@ def connected(address: str) -> Iterator[None]:
     try:
         import ray
     except ImportError:
-        raise SlopError("--ray needs Ray. Install it with: pip install 'longform[ray]'") from None
+        raise SlopError("--ray needs Ray. Install it with: pip install ray") from None
     try:
         if address != "auto":
             _knock(address)
@@ -50,6 +50,14 @@ class _OwnStdout:
 def on_ray(work: Callable[[Task], Result], tasks: Iterable[Task], /) -> Iterator[Result]:
     """A `Mapper` for a connected cluster. Tasks carry their text, so nodes need no shared storage."""
     import ray
+    from ray.exceptions import RayError
+
+    def first() -> Any:
+        try:
+            return ray.get(pending.popleft())
+        except RayError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise SlopError(f"Ray could not finish a task. {cause}") from error
 
     shared, apply = ray.put(work), ray.remote(_apply)
     pending: deque[Any] = deque()
@@ -59,9 +67,9 @@ def on_ray(work: Callable[[Task], Result], tasks: Iterable[Task], /) -> Iterator
             ahead = min(_MOST_AHEAD, 3 * max(1, int(ray.cluster_resources().get("CPU", 0))))
         pending.append(apply.remote(shared, task))
         while len(pending) > ahead:
-            yield ray.get(pending.popleft())
+            yield first()
     while pending:
-        yield ray.get(pending.popleft())
+        yield first()
 
 
 def _apply(work: Any, task: Any) -> Any:

@@ -56,8 +56,8 @@ class Caller:
 
     @functools.cached_property
     def provider(self) -> Provider:
-        seat = self.seat
-        return routing.connect(seat.model, seat.flag, seat.url, self._options.request_timeout)
+        seat, timeout = self.seat, self._options.request_timeout
+        return routing.connect(seat.model, seat.flag, seat.url, timeout, seat.key_variable)
 
     @functools.cached_property
     def batcher(self) -> Batcher:

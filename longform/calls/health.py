@@ -45,16 +45,16 @@ class Health:
         last = self._failures[-1]
         hopeless = len(self._failures) >= HOPELESS
         if hopeless and last.kind in ("unreadable", "cut off"):
-            # The stories are still worth writing: another judge can read them.
             message = (
-                f"None of the first {HOPELESS} replies of the {self._seat.role} {self._seat.model.name} "
+                f"None of the first {HOPELESS} replies of the judge {self._seat.model.name} "
                 "could be read, so it is asked no more. Try --judge-json or another judge."
             )
-            self._job.warn_once(message)
+            self._job.judge_unreadable(message)
             raise Unanswered(Failure("stopped", message))
         if hopeless or sum(failure.kind in _PASSING for failure in self._failures) >= OUT_OF_RETRIES:
             self.stop(f"It has answered nothing. {last.message}")
 
     def stop(self, cause: str) -> None:
-        self._job.stop("fatal", f"The {self._seat.role} {self._seat.model.name} cannot go on. {cause}")
+        role = self._seat.role
+        self._job.stop("fatal", f"The {role} {self._seat.model.name} cannot go on. {cause}", role)
         self._job.check()

@@ -10,6 +10,7 @@ from typing import Literal, TypeVar
 
 from longform.calls.budget import Budget
 from longform.calls.limiter import AdaptiveLimiter, Limiter
+from longform.store.records import Role
 from longform.story import Failure
 
 log = logging.getLogger(__name__)
@@ -76,11 +77,19 @@ class Job:
             self._said.add(topic or message)
             log.warning("%s", message)
 
-    def stop(self, kind: StopKind, message: str) -> None:
-        """Start no new call. Those in flight finish and are saved."""
+    def stop(self, kind: StopKind, message: str, role: Role | None = None) -> None:
+        """Start no new call. Those in flight finish and are saved. `role` is the model's that failed."""
         if self.stopped is None:
             self.stopped = (kind, message)
             self._stopping.set()
+
+    def judge_unreadable(self, message: str) -> None:
+        """A judge is asked no more. The stories are still worth writing: another judge can read them."""
+        self.warn_once(message)
+
+    def raised(self, error: Exception) -> None:
+        """Some of the work has raised, and `gather` will raise the same once the rest has landed."""
+        self.stop("fatal", str(error))
 
     def check(self) -> None:
         if self.stopped:
@@ -104,7 +113,7 @@ class Job:
             except Unanswered:
                 return None
             except Exception as error:
-                self.stop("fatal", str(error))
+                self.raised(error)
                 errors.append(error)
                 return None
 

@@ -27,6 +27,8 @@ class Seat:
     url: str | None = None
     given_price: str | None = None
     batched: bool = False
+    key_variable: str | None = None
+    """The variable that holds the key for `url`, if not the role's usual one."""
 
     @property
     def flag(self) -> Literal["test", "judge"]:

@@ -53,7 +53,7 @@ def sweep(
         return
     check_ready(runs)
     job = Job()
-    with _runner(wanted, runs, ray) as runner:
+    with _runner(runs, ray) as runner:
         endings = run_job(job, lambda: run_sweep(job, wanted, runs, runner))
     complete = all(ending.complete for ending in endings)
     if job.stopped and job.stopped[0] != "budget" and not complete:
@@ -69,13 +69,13 @@ def sweep(
 
 
 @contextlib.contextmanager
-def _runner(wanted: "Sweep", runs: list["Prepared"], address: str | None) -> Iterator["Runner"]:
+def _runner(runs: list["Prepared"], address: str | None) -> Iterator["Runner"]:
     from longform.sweep.schedule import Here
     from slop.cluster import connected
     from slop.errors import SlopError
 
     if address is None:
-        yield Here(wanted)
+        yield Here()
         return
     with contextlib.ExitStack() as stack:
         try:

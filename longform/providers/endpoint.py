@@ -116,7 +116,7 @@ def vendor_endpoint(name: str) -> Endpoint:
     return _endpoint(name, name, parts, path, key_variable)
 
 
-def role_endpoint(role: Role, url: str) -> Endpoint:
+def role_endpoint(role: Role, url: str, key_variable: str | None = None) -> Endpoint:
     parts = split_url(url, f"--{role}-url")
     vendor = vendor_at(url)
     says_openai = parts.path.rstrip("/").endswith("/chat/completions")
@@ -125,7 +125,7 @@ def role_endpoint(role: Role, url: str) -> Endpoint:
     else:
         dialect = vendor if vendor in ("openai", "openrouter") else "openai-compatible"
     path = urlsplit(VENDORS[vendor].url).path if vendor else _base_path(parts)
-    return _endpoint("endpoint", dialect, parts, path, f"{role.upper()}_API_KEY")
+    return _endpoint("endpoint", dialect, parts, path, key_variable or f"{role.upper()}_API_KEY")
 
 
 def _endpoint(provider: str, dialect: str, parts: SplitResult, path: str, key_variable: str) -> Endpoint:

@@ -39,8 +39,13 @@ def billing_provider(model: ModelId, url: str | None) -> str | None:
     return vendor_at(url) if model.provider == "endpoint" and url else None
 
 
-def connect(model: ModelId, role: Role, url: str | None, timeout: float) -> Provider:
-    """A provider that gives up after `timeout` silent seconds. Its SDK loads at the first call."""
+def connect(
+    model: ModelId, role: Role, url: str | None, timeout: float, key_variable: str | None = None
+) -> Provider:
+    """A provider that gives up after `timeout` silent seconds. Its SDK loads at the first call.
+
+    `key_variable` holds the key for `url`, in place of the role's usual one. A named vendor never gets it.
+    """
     if model.provider == "hf":
         from longform.providers.hf import HfProvider
 
@@ -50,7 +55,7 @@ def connect(model: ModelId, role: Role, url: str | None, timeout: float) -> Prov
     elif model.provider != "endpoint":
         raise InputError(f"{model.name} ({model.provider}) cannot be called. Name one with --{role}-model.")
     elif url:
-        endpoint = role_endpoint(role, url)
+        endpoint = role_endpoint(role, url, key_variable)
     else:
         raise InputError(f"{model.name} needs its server. Give --{role}-url or set {role.upper()}_API_URL.")
 

@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -13,7 +13,10 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, create_
 from longform.environment import options_with_environment
 from longform.errors import InputError
 from longform.files import read_toml
+from longform.formats.eqbench import run_task
 from longform.options import JudgeCallOptions, RunOptions
+from longform.work.commands import Task
+from longform.work.plan import Plan
 
 MOST_RUNS = 1_000
 ONE_FOR_ALL = {
@@ -37,8 +40,22 @@ class Entry:
     grid_keys: frozenset[str] = frozenset()
     named: bool = False
     """It has a `run_id` of its own."""
-    test_key_env: str | None = field(default=None, repr=False)
+    test_key_env: str | None = None
     gpus: int | None = None
+
+    def with_options(self, **changes: object) -> "Entry":
+        return replace(self, options=self.options.model_copy(update=changes))
+
+    def task(self) -> Task:
+        """The work of `longform run`, by a writer that has this run's key."""
+        task = run_task(self.options)
+
+        def plan() -> Plan:
+            made = task.plan()
+            made.writer = made.writer and replace(made.writer, key_variable=self.test_key_env)
+            return made
+
+        return replace(task, plan=plan)
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,10 @@ import contextlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from longform.errors import InputError, LongformError
-from longform.formats.eqbench import run_task
 from longform.hashing import digest
 from longform.messages import ModelId, Sampler
 from longform.store.disk import safe_name
@@ -62,7 +60,7 @@ def name_runs(entries: Sequence[Entry]) -> list[Entry]:
             run.stated.add("base")  # It leaves unset what the run that had this name first has set.
     for group in _sharing(runs):
         raise InputError(f"Two runs would share the folder {group[0].folder.name}. Give one a run_id.")
-    return [replace(r.entry, options=r.entry.options.model_copy(update={"run_id": r.run_id})) for r in runs]
+    return [run.entry.with_options(run_id=run.run_id) for run in runs]
 
 
 class _Run:
@@ -91,9 +89,7 @@ class _Run:
         try:
             if not (self.folder.exists() and holds_work(self.folder)):
                 return False
-            run_task(
-                self.entry.options.model_copy(update={"run_id": self.run_id, "skip_generation": False})
-            ).plan()
+            self.entry.with_options(run_id=self.run_id, skip_generation=False).task().plan()
         except LongformError:
             return False  # If this is the folder that it ends up with, planning reports the cause.
         return True

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from longform.calls.job import Job, StopKind
 from longform.calls.limiter import Limiter
-from longform.errors import LongformError
-from longform.formats.eqbench import run_task
+from longform.errors import InputError, LongformError
+from longform.store.records import Role
 from longform.sweep.file import Entry, in_keys
-from longform.sweep.keys import WRITER_KEY
 from longform.work.commands import perform
 
 
@@ -34,28 +33,33 @@ class RunJob(Job):
     def __init__(self, sweep: Job, order: Order) -> None:
         super().__init__()
         self.budget = sweep.budget
-        self.connected = asyncio.Event()
-        """Set at the first call, by which time the run's models have read their keys."""
         self._sweep = sweep
         self._order = order
+        self._failure: str | None = None
 
     def limiter(self, name: str, most: int) -> Limiter:
-        self.connected.set()
         role, _, address = name.partition(" ")
         return self._sweep.limiter(name, most if is_checkpoint(address) else self._order.places[role])
 
     def warn_once(self, message: str, topic: str | None = None) -> None:
-        if "of the judge " in message and "asked no more" in message:  # Every other run would find the same.
-            self.stop("fatal", f"{message} Its replies are stored in {self._order.name}.")
-        else:
-            name = self._order.name
-            self._sweep.warn_once(f"{name}: {in_keys(message)}", f"{name} {topic}" if topic else message)
+        name = self._order.name
+        self._sweep.warn_once(f"{name}: {in_keys(message)}", f"{name} {topic}" if topic else message)
 
-    def stop(self, kind: StopKind, message: str) -> None:
+    def stop(self, kind: StopKind, message: str, role: Role | None = None) -> None:
         """A writer's failure ends this run. The judge's, the budget's or the disk's ends them all."""
         super().stop(kind, message)
-        if not message.startswith("The writer "):
+        if role == "writer":
+            self._failure = self._failure or message
+        else:
             self._sweep.stop(kind, in_keys(message))
+
+    def judge_unreadable(self, message: str) -> None:
+        """Every other run would pay to find the same."""
+        self.stop("fatal", f"{message} Its replies are stored in {self._order.name}.", "judge")
+
+    def raised(self, error: Exception) -> None:
+        """A setting that proves wrong on the way, such as too small a window, is this run's own."""
+        self.stop("fatal", str(error), "writer" if isinstance(error, InputError) else None)
 
     def check(self) -> None:
         if self._sweep.stopped:
@@ -75,17 +79,14 @@ class RunJob(Job):
 
     async def do(self) -> Ending:
         """Never raises for a fault of this run, since other runs have calls in flight."""
-        complete, judging, failure = False, None, None
+        complete, judging = False, None
         try:
-            outcome = await perform(self, run_task(self._order.entry.options))
+            outcome = await perform(self, self._order.entry.task())
             complete, judging = outcome.complete, outcome.plan.judging.name
         except (LongformError, OSError) as error:
-            failure = str(error)
-        finally:
-            self.connected.set()
-        if self.stopped and self.stopped[1].startswith("The writer "):
-            failure = self.stopped[1].replace(WRITER_KEY, self._order.entry.test_key_env or WRITER_KEY)
-        failure = failure and in_keys(failure)  # The sweep's own cause for stopping is said once, at the end.
+            self._failure = self._failure or str(error)
+        failure = self._failure and in_keys(self._failure)
+        # The sweep's own cause for stopping is said once, at the end.
         return Ending(complete, judging, None if self._sweep.stopped == ("fatal", failure) else failure)
 
 

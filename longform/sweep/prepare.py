@@ -1,21 +1,24 @@
 """Checking every run of a sweep, and finding what remains of it. Nothing here writes or calls."""
 
+import logging
 from collections import Counter
 from dataclasses import dataclass
 
-from longform.calls.job import Count, Tally
+from longform.calls.caller import Caller
+from longform.calls.job import Count, Job, Tally
 from longform.calls.ledger import Seat
 from longform.errors import InputError
-from longform.formats.eqbench import run_task
-from longform.providers import routing
 from longform.providers.base import BatchProvider
+from longform.providers.endpoint import role_endpoint
 from longform.store.folder import RunFolder
 from longform.sweep.file import Entry, Sweep
-from longform.sweep.keys import check_key, writer_key
+from longform.sweep.keys import check_key, check_keys_apart
 from longform.sweep.naming import blaming, name_runs
 from longform.work.callers import spent_so_far
 from longform.work.plan import Plan
 from longform.work.remaining import Forecast
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -39,15 +42,24 @@ class Prepared:
         writer = self.plan.writer
         if writer is None:
             return ""
-        return (writer.url or "") if writer.model.provider == "endpoint" else writer.model.provider
+        if writer.model.provider == "endpoint" and writer.url:
+            return role_endpoint("test", writer.url, writer.key_variable).base_url
+        return writer.model.provider
 
 
 def prepare(sweep: Sweep) -> list[Prepared]:
-    return [_prepare(entry) for entry in name_runs(sweep.entries)]
+    runs = [_prepare(entry) for entry in name_runs(sweep.entries)]
+    # A run that finished its redo before an interruption must not begin another when the sweep resumes.
+    samples = {run.name: run.plan.judges[0].judging.sample for run in runs if run.entry.options.redo_judging}
+    ahead = {name for name, sample in samples.items() if sample > min(samples.values())}
+    if ahead:
+        log.info("Not judging these again until the others catch up: %s.", ", ".join(sorted(ahead)))
+    return [_prepare(r.entry.with_options(redo_judging=False)) if r.name in ahead else r for r in runs]
 
 
 def check_ready(runs: list[Prepared]) -> None:
     """Find a missing key or price in the last run before the first one is paid for."""
+    check_keys_apart([run.plan.writer for run in runs if run.plan.writer])
     for run in runs:
         options = run.entry.options
         with blaming(run.entry):
@@ -57,9 +69,8 @@ def check_ready(runs: list[Prepared]) -> None:
                         f"The budget needs the price of {seat.model.name}, which is unknown. Add "
                         f'{seat.flag}_price = "IN,OUT" in dollars per million tokens ("0,0" if it is free).'
                     )
-                check_key(run.entry, seat)
-                with writer_key(run.entry):
-                    provider = routing.connect(seat.model, seat.flag, seat.url, options.request_timeout)
+                check_key(seat)
+                provider = Caller(Job(), run.folder, seat, options).provider
                 if seat.batched and not isinstance(provider, BatchProvider):
                     raise InputError(f"The {seat.role} {seat.model.name} has no batch API. Remove `batch`.")
 
@@ -73,7 +84,7 @@ def already_spent(runs: list[Prepared]) -> float:
 
 def _prepare(entry: Entry) -> Prepared:
     with blaming(entry):
-        task = run_task(entry.options)
+        task = entry.task()
         plan = task.plan()
         forecast, stories, cost = Forecast(plan), Count(), 0.0
         calls: Counter[Seat] = Counter()

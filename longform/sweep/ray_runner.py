@@ -70,7 +70,8 @@ class OnRay:
         task = self._task.options(
             name=order.name, scheduling_strategy="SPREAD", **self._resources[order.name]
         )
-        self._tasks[order.name] = task.remote(self._hub, order, for_worker(order.entry), self._marker)
+        variables = for_worker(order.entry)
+        self._tasks[order.name] = task.remote(self._hub, order, variables, self._marker, Path.cwd())
         try:
             ending: Ending = await self._tasks[order.name]
         except TaskCancelledError:
@@ -111,7 +112,8 @@ class OnRay:
 def _inputs(run: Prepared) -> Iterator[Path]:
     options = run.entry.options
     files = (options.prompts, options.guides, options.data_dir, options.rubric, options.pipeline)
-    for name in (*files, options.reference, *_checkpoints(run)):
+    written_to = options.runs_file and options.runs_file.parent
+    for name in (*files, written_to, options.reference, *_checkpoints(run)):
         if name and Path(name).is_absolute():
             yield Path(name)
 
@@ -130,7 +132,9 @@ def _resources(run: Prepared, nodes: list[Node]) -> dict[str, Any]:
             gpus = gpus_needed(sum(weight_bytes(name) or 0 for name in names), nodes)
         for node in nodes:
             if node.gpus >= gpus and not node.runs_checkpoints:
-                raise InputError(f"The Ray node {node.address} lacks torch. Install 'longform[hf]' there.")
+                raise InputError(
+                    f"The Ray node {node.address} cannot load it. There, run: pip install torch transformers"
+                )
     if gpus > max(node.gpus for node in nodes):
         log.warning("%s waits until the cluster has a node with %d GPUs.", run.name, gpus)
     elif not gpus:

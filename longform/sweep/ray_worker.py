@@ -1,7 +1,9 @@
 """A run as a Ray task: the same work as here, with the budget and limiters asked of the hub."""
 
 import asyncio
+import contextlib
 import logging
+import os
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +16,6 @@ from longform.calls.job import Job, Unanswered
 from longform.calls.limiter import AdaptiveLimiter, Limiter, Outcome
 from longform.story import Failure
 from longform.sweep.hub import Said, Stop
-from longform.sweep.keys import using
 from longform.sweep.one_run import Ending, Order, RunJob, is_checkpoint
 from longform.sweep.ray_nodes import NOT_SHARED, appears
 
@@ -22,12 +23,21 @@ REPORT_EVERY = 0.5
 HUB_LOST = "The cluster lost the process that keeps the sweep's budget and limits."
 
 
-def do_run(hub: Any, order: Order, variables: Mapping[str, str | None], marker: Path) -> Ending:
-    """Keys come as an argument, because Ray stores and shows a task's `runtime_env`."""
+def do_run(hub: Any, order: Order, variables: Mapping[str, str | None], marker: Path, cwd: Path) -> Ending:
+    """Keys come as an argument, because Ray stores and shows a task's `runtime_env`.
+
+    The process ends with the run, so its variables and folder are not put back.
+    """
     if not appears(marker):  # The node joined after the check at the start.
         return Ending(failure=f"Its node {NOT_SHARED.format(marker.parent)}")
-    with using(variables):
-        return asyncio.run(_Worker(hub, order).work())
+    for name, value in variables.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+    with contextlib.suppress(OSError):
+        os.chdir(cwd)  # Where the command found what the sweep does not name, such as EQ-Bench's data folder.
+    return asyncio.run(_Worker(hub, order).work())
 
 
 class _Worker(logging.Handler):

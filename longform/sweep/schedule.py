@@ -11,7 +11,6 @@ from typing import Protocol
 from longform.calls.budget import LocalBudget
 from longform.calls.job import Count, Job, Tally
 from longform.sweep.file import Sweep
-from longform.sweep.keys import writer_key
 from longform.sweep.one_run import Ending, Order, RunJob
 from longform.sweep.prepare import Prepared, already_spent
 from longform.work.stories import CAUTION
@@ -41,10 +40,8 @@ class Here:
 
     checkpoints_at_once = 1
 
-    def __init__(self, sweep: Sweep) -> None:
+    def __init__(self) -> None:
         self.tallies: dict[str, Tally] = {}
-        own_keys = any(entry.test_key_env for entry in sweep.entries)
-        self._connecting = asyncio.Lock() if own_keys else contextlib.nullcontext()
 
     @contextlib.asynccontextmanager
     async def sharing(self, job: Job, cap: float | None, spent: float) -> AsyncIterator[None]:
@@ -54,12 +51,7 @@ class Here:
     async def do(self, job: Job, order: Order) -> Ending:
         run = RunJob(job, order)
         self.tallies[order.name] = run.tally
-        # A writer reads its key from the environment, so runs with different keys connect in turn.
-        async with self._connecting:
-            with writer_key(order.entry):
-                work = asyncio.create_task(run.do())
-                await run.connected.wait()
-        return await work
+        return await run.do()
 
 
 async def run_sweep(job: Job, sweep: Sweep, runs: list[Prepared], runner: Runner) -> list[Ending]:
@@ -91,8 +83,10 @@ async def run_sweep(job: Job, sweep: Sweep, runs: list[Prepared], runner: Runner
         _add_up(job.tally, runs, runner.tallies)
         job.tally.counts["runs"] = Count(sum(ending.complete for ending in endings.values()), len(runs))
 
+    # An open batch will be billed whatever happens, so no other run may spend that money first.
+    in_order = sorted(runs, key=lambda run: not run.folder.open_batches())
     async with runner.sharing(job, cap, spent):
-        work = asyncio.create_task(job.gather(map(do, runs)))
+        work = asyncio.create_task(job.gather(map(do, in_order)))
         while not work.done():
             count()
             await asyncio.wait([work], timeout=0.25)

@@ -73,7 +73,8 @@ async def _probe(judges: Sequence[Caller]) -> None:
                 break
             except ProviderError as error:
                 if last_try or error.fault == "fatal":
-                    judge.job.stop("fatal", f"The judge {judge.seat.model.name} cannot be used. {error}")
+                    message = f"The judge {judge.seat.model.name} cannot be used. {error}"
+                    judge.job.stop("fatal", message, "judge")
                     return
                 await asyncio.sleep(1)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from longform.bundled_files import RUBRICS
 from longform.errors import InputError
 from longform.sweep.file import read_sweep
 from longform.sweep.prepare import prepare
@@ -57,9 +58,10 @@ def comparable(results):
 
 
 def test_a_killed_worker_repeats_no_finished_call_and_changes_no_result(cluster, lf, api, monkeypatch):
-    monkeypatch.setenv("TEST_API_KEY", "writer-secret")
+    monkeypatch.setenv("TEST_API_KEY", "unused-secret")
+    monkeypatch.setenv("OWN_KEY", "writer-secret")
     monkeypatch.setenv("JUDGE_API_KEY", "judge-secret")
-    text = PRICED + "threads = 2\nbudget = 100\n" + models("a", "b")
+    text = PRICED + 'threads = 2\nbudget = 100\ntest_key_env = "OWN_KEY"\n' + models("a", "b")
     local = lf("sweep", sweep_file(text), "--runs-dir", "local", "--format", "json").json
     expected = asked(api.requests)
     api.requests.clear()
@@ -189,6 +191,21 @@ def test_slop_scores_the_same_on_the_cluster(cluster, tmp_path):
     )
     assert len(here.stdout.splitlines()) == 2501
     assert (there.returncode, there.stdout, there.stderr) == (here.returncode, here.stdout, here.stderr)
+
+
+def test_a_task_that_fails_on_the_cluster_is_a_plain_error(cluster):
+    from slop.cluster import connected, on_ray
+    from slop.errors import SlopError
+
+    with connected(cluster.address), pytest.raises(SlopError, match=r"finish a task\. ValueError"):
+        list(on_ray(int, ["1", "one"]))
+
+
+def test_a_worker_looks_for_files_where_the_command_did(cluster, lf, api):
+    Path("house").write_bytes((RUBRICS / "longform.toml").read_bytes())
+    file = sweep_file('rubric = "house"\n' + models("a"), "sweeps/sweep.toml")
+    out, _ = finish(lf.start("sweep", file, "--ray", cluster.address, "--format", "json"))
+    assert json.loads(out)[0]["stories"]["scored"] == 2
 
 
 @pytest.mark.parametrize("address", ["127.0.0.1:9", "local", ""])

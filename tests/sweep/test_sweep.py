@@ -1,11 +1,14 @@
 import asyncio
 import json
+import os
 import signal
 from pathlib import Path
 
 import pytest
 
-from tests.support.server import Server, is_judging
+from longform.sweep.file import read_sweep
+from longform.sweep.prepare import prepare
+from tests.support.server import Server, is_judging, prose
 from tests.support.shell import wait_until
 from tests.support.sweeps import PRICED, asked, models, spent, stored, sweep_file
 
@@ -80,6 +83,48 @@ def test_a_failing_writer_does_not_stop_the_others(lf, api):
     assert "1 of 3 runs failed.\ngone: The writer gone cannot go on" in done.err
 
 
+def test_a_window_that_proves_too_small_stops_only_its_run(lf, api):
+    api.reply = lambda request: prose(9000) if request.model == "a" else None
+    start = 'judge_model = "judge"\nlimit = 1\nchapters = 2\nchapter_words = 60\n'
+    text = '[[runs]]\ntest_model = "a"\ncontext_tokens = 8000\n[[runs]]\ntest_model = "b"\n'
+    done = lf("sweep", sweep_file(text, start=start), "--format", "json", status=1)
+    assert [result["stories"]["scored"] for result in done.json] == [0, 1]
+    assert "1 of 2 runs failed.\na: context_tokens 8,000 cannot hold" in done.err
+
+
+def test_an_interrupted_redo_resumes_and_judges_no_run_a_third_time(lf, api):
+    sweep(lf, models("a", "b"))
+    sweep(lf, "redo_judging = true\n" + models("a"))  # As far as the redo of both had got.
+    assert api.calls["judge"] == 18
+    sweep(lf, "redo_judging = true\n" + models("a", "b"))
+    assert api.calls["judge"] == 24
+    sweep(lf, "redo_judging = true\n" + models("a", "b"))
+    assert api.calls["judge"] == 36
+
+
+@pytest.mark.slow
+def test_an_open_batch_is_counted_before_another_run_spends_the_budget(lf, api):
+    text = PRICED + 'batch = "judge"\n'
+    api.batches.hold()
+    process = lf.start("sweep", sweep_file(text + models("b")))
+    assert any("Submitted" in line for line in process.stderr)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 130
+    api.batches.release()
+
+    done = sweep(lf, text + models("a", "b"), "--budget", spent() + 1.1, status=3)
+    assert [(result["run"], result["stories"]["scored"]) for result in done.json][-1] == ("b", 2)
+    assert not api.calls["a"]
+
+
+def test_one_endpoint_is_one_however_its_url_is_written(lf, api):
+    urls = [api.url, f"{api.url}/v1/", f"{api.url}/v1/chat/completions"]
+    file = sweep_file(
+        "".join(f'[[runs]]\ntest_model = "m{n}"\ntest_url = "{u}"\n' for n, u in enumerate(urls))
+    )
+    assert {run.endpoint for run in prepare(read_sweep(Path(file)))} == {f"{api.url}/v1"}
+
+
 def test_a_gap_in_one_run_is_status_3(lf, api):
     api.fault = lambda request: "refusal" if request.model == "b" else None
     done = sweep(lf, "max_retries = 0\n" + models("a", "b"), status=3)
@@ -115,6 +160,30 @@ def test_each_endpoint_gets_its_own_key_and_none_is_stored(lf, api, monkeypatch)
     assert "secret" not in done.out + done.err + str(stored())
 
 
+def test_the_usual_key_goes_to_two_hosts_only_if_it_is_named(lf, api, monkeypatch):
+    monkeypatch.setenv("TEST_API_KEY", "usual-secret")
+    elsewhere = api.url.replace("127.0.0.1", "localhost")
+    text = f'[[runs]]\ntest_model = "a"\n[[runs]]\ntest_model = "b"\ntest_url = "{elsewhere}"\n'
+    assert "both 127.0.0.1 and localhost" in sweep(lf, text, status=2).err
+    assert not api.requests and not api.probes
+    sweep(lf, 'test_key_env = "TEST_API_KEY"\n' + text)
+
+
+def test_a_named_key_never_goes_to_a_vendor_and_is_never_ignored(lf, api, monkeypatch):
+    monkeypatch.setenv("ONE_KEY", "first-secret")
+    named = 'test_key_env = "ONE_KEY"\n'
+    assert "paid for with OPENAI_API_KEY" in sweep(lf, named + models("openai:b"), status=2).err
+    seen = set()
+    api.fault = lambda request: seen.add(os.environ.get("TEST_API_KEY"))
+    sweep(lf, named + models("a", "openai:b"))
+    assert {(request.model, request.headers.get("authorization")) for request in api.requests} == {
+        ("a", "Bearer first-secret"),
+        ("b", "Bearer openai-secret"),
+        ("judge", None),
+    }
+    assert seen == {None}
+
+
 def test_a_refused_key_is_named_by_its_variable(lf, api, monkeypatch):
     monkeypatch.setenv("ONE_KEY", "wrong-secret")
     with Server(key="right") as one:
@@ -148,10 +217,10 @@ def test_checkpoints_are_loaded_one_at_a_time(lf, api, monkeypatch):
 
     connect, loaded, most = routing.connect, set(), []
 
-    def stand_in(model, role, url, timeout):
+    def stand_in(model, *how):
         if model.provider != "hf":
-            return connect(model, role, url, timeout)
-        provider = connect(model.model_copy(update={"provider": "endpoint"}), role, url, timeout)
+            return connect(model, *how)
+        provider = connect(model.model_copy(update={"provider": "endpoint"}), *how)
         complete, close = provider.complete, provider.close
 
         async def load(request, on_start):
