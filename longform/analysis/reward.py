@@ -4,7 +4,7 @@ An outcome is from the tested side's view: 2 much better, 1 slightly better, 0 t
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
@@ -28,26 +28,16 @@ def with_margin(outcome: int, length: int, other_length: int, margin: int | None
     return 0 if outcome * (length - other_length) > margin else outcome
 
 
-def reward(outcomes: Iterable[int], total: int | None = None) -> float | None:
-    """The mean over these outcomes, or `None` without any.
-
-    WildBench's overall figure divides by all its records, judged or not: pass that number as `total`.
-    """
-    outcomes = list(outcomes)
-    return POINTS * sum(outcomes) / (total or len(outcomes)) if outcomes else None
-
-
-def mix(rewards: Sequence[float | None]) -> float | None:
-    """The mean over baselines, or `None` if any has no reward, since the rest would be another yardstick.
-
-    A model that is itself a baseline has the reward 0 there.
-    """
-    known = [value for value in rewards if value is not None]
-    return fmean(known) if known and len(known) == len(rewards) else None
+def reward(outcomes: Sequence[int]) -> float | None:
+    """The mean over these outcomes, or `None` without any."""
+    return POINTS * fmean(outcomes) if outcomes else None
 
 
 def mixed_reward(table: Floats, premises: Sequence[str]) -> tuple[float | None, Interval | None]:
-    """The `mix` and its interval, from rewards by story and baseline with NaN for what was not judged."""
+    """The mean over baselines and its interval, from rewards by story and baseline, NaN if not judged.
+
+    There is none if any baseline has no reward, since the rest would be another yardstick.
+    """
     judged = np.isfinite(table)
     if not judged.any(axis=0).all():
         return None, None

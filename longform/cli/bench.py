@@ -1,4 +1,6 @@
 import enum
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,11 +42,13 @@ def bench(
     github.com/THUDM/AlignBench.
     """
     _check(name, file, options)
+    _check_exports(file, options, ())
     from longform.formats.benchmarks.reading import read_bench, read_judgments
     from longform.results.bench import bench_result, run_sheet, sheet_result
 
     if options.judgments or file is None:
         sheet = read_judgments(name.value, file, options)
+        _check_exports(file, options, sheet.duels)
         _deliver(sheet, sheet_result(sheet, options.length_margin), options, form, export=not dry_run)
         return
 
@@ -54,6 +58,7 @@ def bench(
     from longform.work.bench import baselines_of, bench_task, estimate_bench, perform_bench
 
     wanted = read_bench(name.value, file, options)
+    _check_exports(file, options, [baseline.model for baseline in wanted.baselines])
     task, job = bench_task(wanted, options), Job()
     if dry_run:
         show_estimate(estimate_bench(wanted, task.plan()), form)
@@ -62,12 +67,13 @@ def bench(
     if outcome.complete or not job.stopped or job.stopped[0] == "budget":
         judged = load_judged(task.folder, outcome.plan.judging.name)
         sheet = run_sheet(judged, {one.id for one in wanted.tasks}, baselines_of(wanted, outcome.plan))
+        sheet = replace(sheet, notes=list(wanted.notes))
         _deliver(sheet, bench_result(judged, sheet, options.length_margin), options, form)
     end(job, complete=outcome.complete)
 
 
 def _check(name: Benchmark, file: Path | None, options: BenchOptions) -> None:
-    """Refuse a flag that would be ignored, and an export that would replace its own input."""
+    """Refuse a flag that would be ignored."""
     given = options.model_fields_set
     if file is None and not options.judgments:
         raise InputError(f"Give the task file: {SOURCES[name]}.")
@@ -89,16 +95,16 @@ def _check(name: Benchmark, file: Path | None, options: BenchOptions) -> None:
             raise InputError(f"--{useless[0].replace('_', '-')} has no use {reason}. Leave it out.")
     if options.baseline and len(set(options.judge_model)) > 1:
         raise InputError("--baseline takes one judge, not a panel. Give --judge-model once.")
-    inputs = [
-        file,
-        options.responses,
-        options.guides,
-        *options.judgments,
-        *options.baseline,
-        *options.subsets,
-    ]
-    taken = {path.resolve() for path in inputs if path}
-    for output in filter(None, (options.export, options.export_responses)):
+
+
+def _check_exports(file: Path | None, options: BenchOptions, baselines: Collection[str]) -> None:
+    """Refuse an export that would replace an input, or another export."""
+    from longform.formats.benchmarks.exporting import pair_paths
+
+    inputs = [file, options.responses, options.guides, *options.judgments, *options.baseline]
+    taken = {path.resolve() for path in (*inputs, *options.subsets) if path}
+    pairs = pair_paths(options.export, baselines).values() if options.export else ()
+    for output in filter(None, (options.export, options.export_responses, *pairs)):
         check_output(output)
         if output.resolve() in taken:
             raise InputError(f"This command already uses {output}. Export to another file.")

@@ -10,7 +10,8 @@ from longform.words import count_words
 NOT_FOUND = "[not in the text]"
 _ELLIPSIS = re.compile(r"\.{3,}|…+|\. \. \.")
 _QUOTATION = re.compile(r'"[^"\n]{1,600}"|“[^“”\n]{1,600}”|「[^「」\n]{1,600}」')
-_SHORTEST = 4  # words; anything shorter between quotation marks is as often a label as a quotation
+# Anything shorter between quotation marks is as often a label, or a Chinese idiom, as a quotation.
+_FEWEST_WORDS, _FEWEST_LETTERS = 4, 8
 _letters = functools.lru_cache(maxsize=4)(column_key)  # One text meets many quotations in a row.
 
 
@@ -26,14 +27,15 @@ def is_quoted_from(quote: str, text: str) -> bool:
 
 
 def evidence_lines(quotes: Sequence[str], text: str) -> list[str]:
-    return [f"> {quote}" + ("" if is_quoted_from(quote, text) else f" {NOT_FOUND}") for quote in quotes]
+    lines = (" ".join([">", *quote.split()]) for quote in quotes)
+    return [line if is_quoted_from(line, text) else f"{line} {NOT_FOUND}" for line in lines]
 
 
 def mark_quotations(comment: str, shown: str) -> str:
     """The judge's comment, with a mark after each quotation of something that it was never shown."""
 
     def marked(found: re.Match[str]) -> str:
-        fine = count_words(found[0]) < _SHORTEST or is_quoted_from(found[0], shown)
-        return found[0] if fine else f"{found[0]} {NOT_FOUND}"
+        short = count_words(found[0]) < _FEWEST_WORDS or len(column_key(found[0])) < _FEWEST_LETTERS
+        return found[0] if short or is_quoted_from(found[0], shown) else f"{found[0]} {NOT_FOUND}"
 
     return _QUOTATION.sub(marked, comment)

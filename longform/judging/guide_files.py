@@ -14,6 +14,27 @@ _ID_KEYS = ("id", "index", "premiseid")
 _LIST_KEYS = ("criteria", "checklist", "questions")
 
 
+def json_by_line(text: str, path: Path) -> dict[int, Any]:
+    """Each value of JSON Lines by its line, or the one value of plain JSON, whatever the file is called."""
+
+    def parsed(text: str) -> dict[int, Any]:
+        lines = {number: line.strip() for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+        first = next(iter(lines.values()), "{}")
+        if first.startswith("{") and first.endswith("}"):
+            return {number: files.parse_json(line, path, number) for number, line in lines.items()}
+        return {1: files.parse_json(text, path)}
+
+    try:
+        return parsed(text)
+    except InputError:
+        return parsed(files.tidy_json(text))
+
+
+def as_id(value: object) -> str:
+    """23, 23.0 and "23" are one id."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
 def read_entries(path: Path) -> list[Any]:
     """JSON, JSONL or TOML; or, for one checklist, plain lines."""
     text = files.read_text(path)
@@ -24,11 +45,9 @@ def read_entries(path: Path) -> list[Any]:
     data: Any
     if suffix == ".toml":
         data = files.parse_toml(text, path)
-    elif suffix == ".jsonl":
-        lines = files.tidy_json(text).split("\n")
-        data = [files.parse_json(line, path, n) for n, line in enumerate(lines, 1) if line.strip()]
     else:
-        data = files.parse_json(files.tidy_json(text), path)
+        values = list(json_by_line(text, path).values())
+        data = values[0] if len(values) == 1 else values
     if isinstance(data, dict):
         if isinstance(data.get("guides"), list):
             return list(data["guides"])
@@ -53,7 +72,7 @@ def read_guides(path: Path, method: str, premises: Sequence[Premise]) -> dict[st
         # Ids are only positions in some files, so one that comes with a text says nothing more.
         labels = [("text", text_key(str(text)))] if text else []
         if name is not None and text in (None, "", name):
-            labels.append(("id", str(name)))
+            labels.append(("id", as_id(name)))
         for label in labels or [("any", "")]:
             if found.setdefault(label, guide) != guide:
                 raise InputError(f"{path}, entry {number}: its premise already has an entry. Remove one.")

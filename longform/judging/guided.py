@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from longform.calls.question import Invalid, Question, key_for
+from longform.calls.question import Question, key_for
 from longform.hashing import digest
 from longform.judging.guides import TEXT, object_schema, transcript
 from longform.judging.instructions import Instructions
-from longform.judging.json_reply import HIGHEST, LOWEST, Reading, read_verdict
+from longform.judging.json_reply import HIGHEST, LOWEST, Reading, read_verdict, reply_reader
 from longform.judging.method import Part, Verdict, step_name
-from longform.judging.reading import Unreadable
-from longform.messages import Choice, Message, Reply, Request
+from longform.messages import Choice, Message, Request
 from longform.store.records import Judging, Run
 from longform.story import Failure, Story
 from longform.templates import fence, fill
@@ -83,6 +82,7 @@ class GuidedMethod:
             "premise": fence("request", premise.text),
             "history": fence("history", transcript(premise.history)),
             "text": fence("text", text),
+            "category": premise.category,
             "chapter_number": part,
             "n_chapters": story.expected_chapters,
             **values,
@@ -102,17 +102,7 @@ class GuidedMethod:
             cache_breaks=breaks,
             cache_group=digest(prompt[: breaks[0]]) if breaks else "",
         )
-
-        def read(reply: Reply) -> Reading:
-            if reply.stop == "length":
-                raise Invalid(
-                    "cut off", "The verdict was cut off at the token limit. See --judge-max-tokens."
-                )
-            try:
-                return read_verdict(reply.text, layout.scores[-1], layout.scores[:-1], judged=text)
-            except Unreadable as error:
-                raise Invalid("unreadable", f"The verdict cannot be read: {error.reason}.") from error
-
+        read = reply_reader(lambda said: read_verdict(said, layout.scores[-1], layout.scores[:-1], text))
         key = key_for(judging.judge, request, story.id, step_name(part), judging.sample)
         return Question(key, request, read)
 

@@ -2,15 +2,17 @@
 
 import contextlib
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from longform.calls.question import Invalid, Question
+from longform.calls.question import Question
 from longform.files import column_key
 from longform.hashing import digest
 from longform.judging.instructions import Instructions
-from longform.judging.json_reply import json_values
-from longform.messages import Choice, Message, Reply, Request
+from longform.judging.json_reply import json_values, reply_reader
+from longform.judging.reading import Unreadable
+from longform.messages import Choice, Message, Request
 from longform.store.records import Judging, Key
 from longform.story import Premise
 from longform.templates import fence, fill
@@ -74,7 +76,7 @@ def brief_of(premise: Premise) -> str:
 
 
 def text_key(text: str) -> str:
-    return digest(" ".join(text.split()))
+    return digest(" ".join(unicodedata.normalize("NFC", text).split()))
 
 
 def object_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
@@ -99,17 +101,15 @@ def derive_question(judging: Judging, premise: Premise, max_tokens: int) -> Ques
         form=_form(method) if judging.judge.provider == "hf" else (),
     )
     key = Key(story=f"premise-{text_key(brief)}", step=f"derive-{method}", asked=digest(wording.derive))
-    return Question(key, request, lambda reply: _read(method, reply))
+    return Question(key, request, reply_reader(lambda text: _read(method, text), f"derived {method}"))
 
 
-def _read(method: str, reply: Reply) -> Guide:
-    if reply.stop == "length":
-        raise Invalid("cut off", "The reply was cut off at the token limit. See --judge-max-tokens.")
-    values = [value for _, value in json_values(reply.text)]
+def _read(method: str, text: str) -> Guide:
+    values = [value for _, value in json_values(text)]
     lists = [v for value in values for v in (value.values() if isinstance(value, dict) else [value])]
     least, most = DERIVED_SIZES[method]
     problem = "the reply holds no list"
-    for items in [_LISTED.findall(reply.text), values, *lists]:
+    for items in [_LISTED.findall(text), values, *lists]:
         if isinstance(items, list) and items:
             with contextlib.suppress(ValueError):
                 guide = tidy_guide(method, items)
@@ -117,7 +117,7 @@ def _read(method: str, reply: Reply) -> Guide:
                 if whole and least <= len(guide) <= most:
                     return guide
             problem = f"it is not a list of {least if least == most else f'{least} to {most}'} whole items"
-    raise Invalid("unreadable", f"The derived {method} cannot be read: {problem}.")
+    raise Unreadable(problem)
 
 
 def _form(method: str) -> tuple[Choice, ...]:

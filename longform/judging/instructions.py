@@ -14,7 +14,7 @@ FOLDER = RUBRICS / "methods"
 BENCHMARKS = {"writingbench": "criteria", "wildbench": "checklist", "alignbench": "reference"}
 """Each benchmark's method. Its name is also that of its instructions, and its runs' `kind`."""
 
-_SHARED = ("premise", "history", "checklist", "dimensions", "type")
+_SHARED = ("premise", "category", "history", "checklist", "dimensions", "type")
 _TEXT = ("reference", "chapter_number", "n_chapters")
 _NEEDS = {
     "criteria": ["{criterion}"],

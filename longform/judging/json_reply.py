@@ -5,18 +5,24 @@ import contextlib
 import json
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
+from longform.calls.question import Invalid
 from longform.files import column_key, tidy_json
 from longform.judging.reading import Unreadable
+from longform.messages import Reply
+
+T = TypeVar("T")
 
 LOWEST, HIGHEST = 1, 10
 _MOST_TRIES = 60  # openings, and endings for each; keeps a reply full of brackets quick
 _SCORE = re.compile(r"[\s*\[]*(\d{1,2}(?:\.\d+)?)[\s*\]]*(?:分|/\s*10|out of 10)?[\s*.。]*", re.IGNORECASE)
 _QUOTES = "\"'“”‘’"
+_OVERALL = ("overall", "overallscore", "finalscore", "综合得分", "综合评分")
+"""A judge may use any of these for another, though only as a key: in prose they mean many things."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,20 @@ class Reading:
     """All of the verdict's fields, by `column_key`. Empty if only its scores could be made out."""
 
 
+def reply_reader(read: Callable[[str], T], what: str = "verdict") -> Callable[[Reply], T]:
+    """A question's `read`, from one that takes text and raises `Unreadable`."""
+
+    def checked(reply: Reply) -> T:
+        if reply.stop == "length":
+            raise Invalid("cut off", f"The {what} was cut off at the token limit. See --judge-max-tokens.")
+        try:
+            return read(reply.text)
+        except Unreadable as error:
+            raise Invalid("unreadable", f"The {what} cannot be read: {error.reason}.") from error
+
+    return checked
+
+
 def as_score(value: object) -> float | None:
     """7, "7", "7/10" and "7分" are 7. Anything off the scale is no score at all."""
     found = _SCORE.fullmatch(str(value)) if isinstance(value, str | int | float) else None
@@ -33,15 +53,17 @@ def as_score(value: object) -> float | None:
 
 
 def read_verdict(reply: str, main: str, others: Sequence[str] = (), judged: str = "") -> Reading:
-    """The score called `main`, and those of `others` that are there. Raises `Unreadable`.
+    """The score called `main`, and those of `others` that can be read. Raises `Unreadable`.
 
     Pass what the judge was shown as `judged`: a verdict copied from it is never taken for the judge's own.
     """
     planted = column_key(judged) if "{" in judged else ""
-    own = []
+    wanted, own = column_key(main), []
     for source, value in json_values(reply):
         pairs = list(_pairs(value))
-        if any(key == column_key(main) for key, _ in pairs) and column_key(source) not in planted:
+        if wanted in _OVERALL and wanted not in dict(pairs):
+            pairs = [(wanted if key in _OVERALL else key, item) for key, item in pairs]
+        if wanted in dict(pairs) and column_key(source) not in planted:
             own += pairs
     if not own:
         # Unescaped quotation marks in a reason spoil many an object whose score is plain to see.
@@ -53,7 +75,12 @@ def read_verdict(reply: str, main: str, others: Sequence[str] = (), judged: str 
         given = {name: [v for key, v in own if key == column_key(name)] for name in (main, *others)}
     if not given[main]:
         raise Unreadable(f"the judge gave no {main} of its own")
-    return Reading({name: _agreed(name, found) for name, found in given.items() if found}, dict(own))
+    scores = {main: _agreed(main, given[main])}
+    for name in filter(given.get, others):
+        # Losing the verdict over a dimension's 0 or N/A would drop the worst answers from the mean.
+        with contextlib.suppress(Unreadable):
+            scores[name] = _agreed(name, given[name])
+    return Reading(scores, dict(own))
 
 
 def json_values(text: str) -> Iterator[tuple[str, Any]]:

@@ -6,19 +6,16 @@ from functools import cache
 from typing import Annotated, Literal
 
 from longform.bundled_files import RUBRICS
-from longform.calls.question import Invalid, Question, key_for
+from longform.calls.question import Question, key_for
 from longform.files import read_toml
+from longform.judging.guides import TEXT, object_schema
+from longform.judging.json_reply import reply_reader
 from longform.judging.pairwise_reading import CHOICES, read_choice
-from longform.judging.reading import Unreadable
-from longform.messages import Choice, Message, ModelId, Record, Reply, Request, Sampler
+from longform.messages import Choice, Message, ModelId, Record, Request, Sampler
+from longform.store.records import Judging
 from longform.templates import fence, fill, placeholders
 
-SCHEMA = {
-    "type": "object",
-    "properties": {"analysis": {"type": "string"}, "choice": {"type": "string", "enum": list(CHOICES)}},
-    "required": ["analysis", "choice"],
-    "additionalProperties": False,
-}
+SCHEMA = object_schema({"analysis": TEXT, "choice": {"type": "string", "enum": list(CHOICES)}})
 FORM = (Choice("Analysis: "), Choice("\n\nChoice: ", tuple(CHOICES)))
 
 _Section = Annotated[str, placeholders(required=["text"])]
@@ -74,6 +71,13 @@ class PairJudge(Record):
     structured: bool = False
     instructions: Instructions
 
+    def asks_like(self, judging: Judging) -> bool:
+        return (self.model, self.sampler, self.structured) == (
+            judging.judge,
+            judging.sampler,
+            judging.structured,
+        )
+
     def question(
         self, context: Context, a: str, b: str, *, story: str, step: str, max_tokens: int = 8_000
     ) -> Question[int]:
@@ -88,17 +92,7 @@ class PairJudge(Record):
             max_tokens=max_tokens,
             form=FORM if self.model.provider == "hf" else (),
         )
-
-        def read(reply: Reply) -> int:
-            if reply.stop == "length":
-                raise Invalid(
-                    "cut off", "The verdict was cut off at the token limit. See --judge-max-tokens."
-                )
-            try:
-                return read_choice(reply.text, judged=f"{a}\n{b}")
-            except Unreadable as error:
-                raise Invalid("unreadable", f"The verdict cannot be read: {error.reason}.") from error
-
+        read = reply_reader(lambda said: read_choice(said, judged=f"{a}\n{b}"))
         return Question(key_for(self.model, request, story, step), request, read)
 
     def _message(self, context: Context, a: str, b: str) -> str:

@@ -32,7 +32,8 @@ class ReferenceMethod(GuidedMethod):
 
     def verdict(self, story: Story, part: Part, answers: Sequence[Answer[Any]]) -> Verdict:
         reading, overall = answers[0].value, self._wording.overall
-        marks = {name: reading.scores.get(name) for name in self._type(story)[1]}
+        kind, names = self._type(story)
+        marks = {name: reading.scores.get(name) for name in names}
         text = answers[0].reply.text
         if analysis := as_texts(reading.fields.get("analysis")):
             text = "\n".join([*analysis, *(f"{name}: {score:g}" for name, score in reading.scores.items())])
@@ -41,7 +42,8 @@ class ReferenceMethod(GuidedMethod):
             score=SCALE * reading.scores[overall],
             criteria={name: None if mark is None else SCALE * mark for name, mark in marks.items()},
             marks=marks | {overall: reading.scores[overall]},
-            text=mark_quotations(text, "\n".join([shown, *marks])),
+            text=mark_quotations(text, "\n".join([shown, kind, *marks])),
+            comments={"judgment": answers[0].reply.text},
         )
 
     def _type(self, story: Story) -> tuple[str, tuple[str, ...]]:

@@ -38,7 +38,7 @@ def _facts(result: BenchResult) -> Iterator[tuple[str, str]]:
     if result.task_macro and result.task_macro.score is not None:
         yield "Task-macro", _in_words(result.task_macro)
     if result.mean_score is not None:
-        yield "Scale", f"{SCALES[result.benchmark]}; the judge's mean is {result.mean_score:.2f} of 10"
+        yield "Scale", f"{SCALES[result.benchmark]}; the mean task got {result.mean_score:.2f} of 10"
     if result.average_length is not None:
         yield "Length", f"{result.average_length:,.0f} characters a response"
     if result.run:

@@ -7,6 +7,7 @@ from longform.judging.baselines import KIND, Baseline, stored_duel
 from longform.judging.guided import SCALE
 from longform.judging.instructions import BENCHMARKS, load_instructions
 from longform.judging.methods import method_for
+from longform.judging.pairwise_matches import ENOUGH
 from longform.results.bench_figures import FIGURES, is_whole
 from longform.results.bench_models import BenchResult, Item, Sheet, TaskCounts
 from longform.results.bench_rewards import rewards
@@ -27,8 +28,11 @@ def sheet_result(sheet: Sheet, margin: int | None = None) -> BenchResult:
     figures, items = FIGURES[sheet.benchmark](sheet.items), sheet.items
     scored = [item for item in items if item.score is not None]
     notes = [*sheet.notes, *filter(None, [figures.note])]
-    if 0 < len(scored) < 0.75 * len(items):
+    if 0 < len(scored) < ENOUGH * len(items):
         notes.append("Under three quarters of the tasks are scored, and those that fail are often the worst.")
+    for baseline, duels in sheet.duels.items():
+        if sum(map(bool, duels.values())) < ENOUGH * len(duels):
+            notes.append(f"Under three quarters of the pairs with {baseline} have a verdict.")
     return BenchResult(
         benchmark=sheet.benchmark,
         test_model=sheet.model,
@@ -90,7 +94,7 @@ def run_sheet(
     stories = [one for one in judged.stories if only is None or one.story.premise.id in only]
     if baselines is None:
         stored = judged.folder.documents(KIND, Baseline)
-        baselines = [one for one in stored if judging and one.judge.model == judging.judge]
+        baselines = [one for one in stored if judging and one.judge.asks_like(judging)]
     guides = judging.guides if judging else {}
     duels = {
         baseline.name: {
@@ -114,7 +118,7 @@ def _items(judged: JudgedRun, stories: Sequence[JudgedStory]) -> list[Item]:
         if verdict is None:
             items.append(Item(story.premise, missing=_cause(one), response=response, length=length))
             continue
-        comments = verdict.comments | {"judgment": verdict.text}
+        comments = {"judgment": verdict.text} | verdict.comments
         if method:
             comments["judge_prompt"] = method.questions(story, 1)[0].request.messages[-1].content
         marks = {name: [mark] for name in verdict.criteria if (mark := verdict.marks[name]) is not None}

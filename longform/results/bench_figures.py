@@ -1,5 +1,6 @@
 """Each benchmark's published arithmetic, over the tasks that have a verdict."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -73,18 +74,29 @@ def macro(groups: Sequence[tuple[float, Values]], bounds: Interval, *, fixed_siz
     return Figure(score=statistic(np.ones(len(tasks))), ci=ci, scored=len(tasks), total=total)
 
 
+def label_key(label: str) -> str:
+    """Equal for a name however it was typed. `C#` and `C++` stay apart."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".。")
+
+
 def grouped(
     values: Values, tasks: Iterable[Premise], names: Callable[[Premise], Iterable[str]]
 ) -> dict[str, Values]:
     found: dict[str, dict[str, Sequence[float]]] = defaultdict(dict)
+    spellings: dict[str, str] = {}
     for task in tasks:
         for name in filter(None, names(task)) if task.id in values else ():
-            found[name][task.id] = values[task.id]
+            found[spellings.setdefault(label_key(name), name)][task.id] = values[task.id]
     return dict(found)
 
 
 def each(groups: Mapping[str, Values], bounds: Interval) -> dict[str, Figure]:
-    return {name: pooled(values, bounds) for name, values in groups.items()}
+    return {name: without_false_certainty(pooled(values, bounds)) for name, values in groups.items()}
+
+
+def without_false_certainty(figure: Figure) -> Figure:
+    """A few verdicts that happen to agree give a bootstrap nothing to vary."""
+    return figure.model_copy(update={"ci": None}) if figure.ci and np.isclose(*figure.ci) else figure
 
 
 def groups_of(task: Premise) -> list[str]:
@@ -116,6 +128,9 @@ def writingbench(items: Sequence[Item]) -> Figures:
             if relevant:
                 subsets[f"{subset}_C"][item.task.id] = _marks(item, relevant, 10)
                 unmatched += item.score is not None and any(name not in item.marks for name in relevant)
+    notes = [f"The subsets name criteria that were not scored, for {unmatched} queries."] if unmatched else []
+    if not subsets:
+        notes.append("The style, format and length figures need the subset files. See --subsets.")
     return Figures(
         pooled({item.task.id: _marks(item, item.marks, 10) for item in items}, bounds),
         {
@@ -125,7 +140,7 @@ def writingbench(items: Sequence[Item]) -> Figures:
             ),
             "subset": each(subsets, bounds),
         },
-        note=f"The subsets name criteria that were not scored, for {unmatched} queries." if unmatched else "",
+        note=" ".join(notes),
     )
 
 

@@ -7,7 +7,14 @@ import numpy as np
 
 from longform.analysis.reward import OUTCOMES, TOP, mixed_reward, reward, with_margin
 from longform.judging.baselines import Duel
-from longform.results.bench_figures import GROUP_WEIGHTS, Values, grouped, groups_of, macro
+from longform.results.bench_figures import (
+    GROUP_WEIGHTS,
+    Values,
+    grouped,
+    groups_of,
+    macro,
+    without_false_certainty,
+)
 from longform.results.bench_models import BaselineReward, Figure, Rewards, Sheet
 
 _Weighted = list[tuple[float, Values]]
@@ -59,9 +66,7 @@ def _mix(columns: Sequence[Values]) -> Figure:
 
 
 def _task_macro(groups: _Weighted) -> Figure:
-    """Verdicts that all agree give a bootstrap nothing to vary, which is no sign of certainty."""
-    figure = macro(groups, (-TOP, TOP))
-    return figure.model_copy(update={"ci": None}) if figure.ci and np.isclose(*figure.ci) else figure
+    return without_false_certainty(macro(groups, (-TOP, TOP)))
 
 
 def _flips(duels: Mapping[str, Duel]) -> int | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from longform.analysis.ratings import connected, ratings
 from longform.analysis.reward import OUTCOMES, mixed_reward
+from longform.judging.instructions import BENCHMARKS
 from longform.judging.pairwise_matches import (
     ENOUGH,
     Contest,
@@ -40,6 +41,8 @@ from longform.story import Failure
 
 def score_order(folders: Sequence[RunFolder], names: Sequence[str]) -> list[str]:
     """The runs by their existing scores, best first; nothing unless all were scored on the same terms."""
+    if any(folder.run().kind in BENCHMARKS for folder in folders):
+        return []
     runs = [scores_of(judged) for judged in load_several(folders)]
     if not all(run.scores for run in runs) or any(differences(runs[0], run) for run in runs):
         return []

@@ -48,6 +48,7 @@ class Bench:
     max_tokens: int
     responses: Responses | None = None
     baselines: Sequence[Responses] = ()
+    notes: Sequence[str] = ()
 
 
 def bench_task(bench: Bench, options: BenchOptions) -> Task:
@@ -172,7 +173,8 @@ def _unasked(plan: Plan, baselines: Sequence[Baseline], *, foresee: bool = False
     pipeline, guides = pipeline_of(plan.run), plan.judges[0].judging.guides
     for task in plan.premises if baselines else ():
         story = plan.story(pipeline, task, 1)
-        if not (story.complete or foresee):
+        # A pair that was judged without its checklist would be paid for again once that is derived.
+        if not (story.complete or foresee) or not (task.id in guides or task in plan.underived):
             continue
         own = story.chapters[0].text if story.complete else digest(task.id) + " the" * USUAL_RESPONSE_TOKENS
         checklist, most = guides.get(task.id, []), plan.options.judge_max_tokens

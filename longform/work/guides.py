@@ -160,7 +160,10 @@ def _references(plan: Plan, earlier: Judging | None) -> dict[str, Any]:
         raise InputError("--method reference needs --reference RUN, the run whose stories are pinned at 8.")
     source = RunFolder(options.runs_dir / safe_name(str(next(iter(earlier.guides.values())).get("run"))))
     lacking = [premise for premise in premises if premise.id not in earlier.guides]
-    return (_stories_of(source, lacking) if lacking and source.exists() else {}) | earlier.guides
+    found = _stories_of(source, premises) if lacking and source.exists() else {}
+    # The reference may have been given by its path, and a run of the same name here be another one.
+    same = any(found.get(name) == guide for name, guide in earlier.guides.items())
+    return (found if same else {}) | earlier.guides
 
 
 def _stories_of(folder: RunFolder, premises: Sequence[Premise]) -> dict[str, Any]:

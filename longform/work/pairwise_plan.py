@@ -147,7 +147,9 @@ def _choose_judge(
         ours = [(j.judge, j.sampler, j.structured) for j in judgings if j.judge.provider != "imported"]
         precedent = ours[0] if ours else None
     if precedent and not (options.judge_extra or options.judge_reasoning_effort or options.judge_json):
-        _, sampler, structured = precedent
+        # A method may sample its judge warmly. A comparison never does, so naming the same judge is free.
+        added = {"reasoning_effort": precedent[1].reasoning_effort, "extra": precedent[1].extra}
+        sampler, structured = sampler.model_copy(update=added), precedent[2]
     seat, *others = judge_seats(
         options, batched=bool(options.batch), usual=precedent[0] if precedent else None
     )

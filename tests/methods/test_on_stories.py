@@ -95,6 +95,14 @@ def test_reference_chapters_are_shown_and_a_premise_without_one_is_a_gap(lf, api
     assert (filled["judging"], filled["stories"]["scored"]) == (result["judging"], 2)
 
 
+def test_a_gap_is_not_filled_from_another_run_of_the_references_name(lf, api):
+    api.reply, gold = judge(8), (*DIRECT, "--test-model", "gold")
+    lf.run(*gold, "--limit", 1, "--chapter-words", 90, "--runs-dir", "elsewhere")
+    lf.run(*gold, "--chapter-words", 30)
+    lf.run(*DIRECT, "--reference", "elsewhere/gold", status=3)
+    assert rejudge(lf, status=3)["stories"]["scored"] == 1
+
+
 def test_an_edited_copy_of_the_instructions_names_its_own_method(lf, api):
     api.reply = judge(5)
     text = (bundled_files.RUBRICS / "methods" / "checklist.toml").read_text(encoding="utf-8")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from longform.calls.question import Invalid
-from longform.judging.evidence import NOT_FOUND, is_quoted_from, mark_quotations
+from longform.judging.evidence import NOT_FOUND, evidence_lines, is_quoted_from, mark_quotations
 from longform.judging.guided import Layout
 from longform.judging.guides import derive_question
 from longform.judging.instructions import load_instructions
@@ -66,6 +66,25 @@ def test_nothing_is_clamped_guessed_or_copied(reply):
 def test_the_closing_dictionary_counts_and_an_absent_dimension_has_no_score(ending):
     reply = f"集合 {{1, 2}} 写对了。\n清晰度：8分或9分\n{ending}"
     assert read_verdict(reply, "综合得分", ["清晰度", "完备性"]).scores == {"综合得分": 6, "清晰度": 9}
+
+
+@pytest.mark.parametrize("mark", ["0", "None", "'N/A'"])
+def test_an_unreadable_dimension_has_no_score_and_the_verdict_stands(mark):
+    reply = f"{{'清晰度': {mark}, '完备性': 2, '综合得分': 1}}"
+    assert read_verdict(reply, "综合得分", ["清晰度", "完备性"]).scores == {"综合得分": 1, "完备性": 2}
+
+
+@pytest.mark.parametrize(
+    "reply", ["{'Overall Score': 7}", "{'综合得分': 7}", "{'Overall': 7, 'final_score': 2}"]
+)
+def test_the_overall_score_has_other_names(reply):
+    assert read_verdict(reply, "Overall", ["Richness"]).scores == {"Overall": 7}
+
+
+def test_a_chinese_label_is_no_quotation_and_evidence_is_one_line():
+    assert mark_quotations('它“画蛇添足”。{"综合得分": 7}', "灯塔") == '它“画蛇添足”。{"综合得分": 7}'
+    assert mark_quotations("“他再也没有回到灯塔”", "灯塔").endswith(NOT_FOUND)
+    assert evidence_lines(["One.\n\nTwo."], "One. Two.") == ["> One. Two."]
 
 
 def test_quotations_are_checked():

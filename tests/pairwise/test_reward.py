@@ -1,8 +1,9 @@
 import json
 
+import numpy as np
 import pytest
 
-from longform.analysis.reward import OUTCOMES, mix, reward, with_margin
+from longform.analysis.reward import OUTCOMES, mixed_reward, reward, with_margin
 
 
 @pytest.mark.parametrize(
@@ -27,9 +28,12 @@ def test_only_a_slight_win_by_a_longer_text_becomes_a_tie(outcome, length, other
 def test_nothing_judged_is_no_reward():
     assert reward([2, 1, 0, -1]) == 25
     assert reward([]) is None
-    assert reward([], total=10) is None
     assert mix([30, 0, -60]) == -10
     assert mix([30, None]) is None
+
+
+def mix(rewards):
+    return mixed_reward(np.array([rewards], float), ["premise"])[0]
 
 
 def outcomes(counts):
@@ -43,7 +47,8 @@ def test_wildbench_published_rewards(shared_data):
     for table in tables:
         rewards = []
         for row in table["baselines"].values():
-            rewards.append(reward(outcomes(row), row["total"]))
+            skipped = [0] * (row["total"] - len(outcomes(row)))
+            rewards.append(reward(outcomes(row) + skipped))
             assert rewards[-1] == pytest.approx(100 * row["reward"])
             for group, counts in row["task_categorized_results"].items():
                 assert reward(outcomes(counts)) == pytest.approx(100 * row["task_categorized_rewards"][group])

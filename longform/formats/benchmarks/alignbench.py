@@ -3,6 +3,7 @@
 from typing import Any
 
 from longform.formats.benchmarks.rows import Row, as_given, json_lines, plain_number
+from longform.judging.guides import text_key
 from longform.judging.json_reply import as_score
 from longform.messages import Sampler
 from longform.results.bench_models import Item, Sheet
@@ -38,7 +39,7 @@ def task(row: Row) -> Premise:
 def response(row: Row, task: Premise) -> str | None:
     """Some questions changed between releases, and an answer to the old one is none to the new."""
     answer = row.optional_text("answer")
-    return answer if row.label("question").split() in ([], task.text.split()) else None
+    return answer if text_key(row.label("question") or task.text) == text_key(task.text) else None
 
 
 def judgment(row: Row, task: Premise) -> Item:

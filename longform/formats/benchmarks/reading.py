@@ -45,7 +45,8 @@ def read_bench(name: str, path: Path, options: BenchOptions) -> Bench:
     names = [baseline.model for baseline in baselines]
     if twice := next((model for model in names if names.count(model) > 1), None):
         raise InputError(f"Two of the baselines are named {twice}. Leave one out, or change its 'generator'.")
-    return Bench(name, tasks, form.SAMPLER, form.MAX_TOKENS, responses, baselines)
+    notes = _limited(len(tasks), len(every))
+    return Bench(name, tasks, form.SAMPLER, form.MAX_TOKENS, responses, baselines, notes)
 
 
 def read_judgments(name: str, path: Path | None, options: BenchOptions) -> Sheet:
@@ -73,12 +74,18 @@ def read_judgments(name: str, path: Path | None, options: BenchOptions) -> Sheet
         found_duels = wildbench_pairs.read_duels([row for row, _ in played], [t for _, t in played], model)
         duels = {baseline: {task: own.get(task) for task in tasks} for baseline, own in found_duels.items()}
     items = [scored.get(task) or item for task, item in unscored.items()]
-    notes = []
+    notes = _limited(len(tasks), len(known) + len(extra))
     if name != "alignbench" and not known:
         notes.append("Give the task file too, for the breakdown and to count the tasks that have no verdict.")
     elif name != "alignbench" and (strays := sum(task.id in tasks for task in extra)):
         notes.append(f"{strays:,} judged tasks are not in {path}. They count overall, and in no group.")
     return Sheet(name, options.test_model or model or options.judgments[0].stem, items, duels, notes)
+
+
+def _limited(used: int, every: int) -> list[str]:
+    if used == every:
+        return []
+    return [f"These are only the first {used:,} of {every:,} tasks, which need not be like the rest."]
 
 
 def _tasks(name: str, path: Path) -> list[Premise]:

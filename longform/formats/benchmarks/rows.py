@@ -2,13 +2,16 @@
 
 import io
 import json
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from longform import files
 from longform.errors import InputError
+from longform.judging.guide_files import as_id, json_by_line
 from longform.judging.guides import Guide, tidy_guide
+from longform.results.bench_figures import label_key
 
 LIMIT = 200 * files.MB
 """WildBench's pairwise results hold two responses and a prompt for each task."""
@@ -22,7 +25,11 @@ class Row:
         self.place = place
         if not isinstance(data, dict):
             raise self.error(f"{data!r:.40} is not a JSON object")
-        self._data = {files.column_key(key): value for key, value in data.items()}
+        # pandas writes NaN for a value that is absent.
+        self._data = {
+            files.column_key(key): None if isinstance(value, float) and math.isnan(value) else value
+            for key, value in data.items()
+        }
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.place}: {problem}. Check that it is the right file for this benchmark.")
@@ -57,11 +64,8 @@ class Row:
         return str(self.get(*names) or "").strip()
 
     def id(self, *names: str) -> str:
-        """23, 23.0 and "23" are one id."""
         value = self.get(*names)
-        return (
-            str(int(value)) if isinstance(value, float) and value.is_integer() else self.text(*names).strip()
-        )
+        return as_id(value if isinstance(value, float) else self.text(*names))
 
     def guide(self, method: str, *names: str) -> Guide | None:
         try:
@@ -72,26 +76,20 @@ class Row:
 
 def read_rows(path: Path) -> list[Row]:
     """JSON Lines, a JSON list or Parquet, whatever the benchmark itself uses."""
-    if path.suffix.lower() == ".parquet":
-        records = _numbered(_parquet(path))
-    else:
-        text = files.read_text(path, LIMIT)
-        try:
-            records = _json_records(text, path)
-        except InputError:
-            records = _json_records(files.tidy_json(text), path)
+    records = _numbered(_parquet(path)) if path.suffix.lower() == ".parquet" else _json_records(path)
     if not records:
         raise InputError(f"{path} holds no records. Check that it is the right file.")
     return [Row(f"{path}, {place}", record) for place, record in records]
 
 
-def _json_records(text: str, path: Path) -> list[tuple[str, Any]]:
-    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    if not lines or (len(lines) > 1 and lines[0][1].startswith("{") and lines[0][1].endswith("}")):
-        return [(f"line {number}", files.parse_json(line, path, number)) for number, line in lines]
-    if lines[0][1].startswith("version https://git-lfs"):
+def _json_records(path: Path) -> list[tuple[str, Any]]:
+    text = files.read_text(path, LIMIT)
+    if text.startswith("version https://git-lfs"):
         raise InputError(f"{path} is only a Git LFS pointer. Fetch the file with `git lfs pull`.")
-    data = files.parse_json(text, path)
+    values = json_by_line(text, path)
+    if len(values) != 1:
+        return [(f"line {number}", value) for number, value in values.items()]
+    (data,) = values.values()
     if isinstance(data, dict) and len(data) == 1:
         (data,) = data.values()
     return _numbered(data if isinstance(data, list) else [data])
@@ -130,11 +128,12 @@ def by_id(entries: Iterable[tuple[Row, str, T | None]], what: str) -> dict[str, 
 
 
 def only_model(rows: Sequence[Row], *fields: str) -> str | None:
-    names = list(dict.fromkeys(filter(None, (row.label(*fields) for row in rows))))
-    if len(names) > 1:
-        other = next(row for row in rows if row.label(*fields) == names[1])
-        raise InputError(f"{other.place} is from {names[1]}, and others from {names[0]}. Give one model's.")
-    return names[0] if names else None
+    named = [(row, name) for row in rows if (name := row.label(*fields))]
+    first = named[0][1] if named else None
+    for row, name in named:
+        if first and label_key(name) != label_key(first):
+            raise InputError(f"{row.place} is from {name}, and others from {first}. Give one model's.")
+    return first
 
 
 def as_given(name: str) -> int | str:

@@ -5,6 +5,7 @@ from typing import Any
 from longform.formats.benchmarks.rows import Row, json_list, plain_number
 from longform.judging.json_reply import as_score
 from longform.messages import Message, Sampler
+from longform.results.bench_figures import label_key
 from longform.results.bench_models import Item, Sheet
 from longform.story import Premise
 
@@ -38,7 +39,7 @@ def task(row: Row) -> Premise:
 
 
 def _turn(row: Row) -> Message:
-    role = row.label("role").lower()
+    role = label_key(row.label("role"))
     if role not in ("system", "user", "assistant"):
         raise row.error(f"the role {role!r:.40} is not user, assistant or system")
     return Message.model_validate({"role": role, "content": row.optional_text("content") or ""})

@@ -1,5 +1,6 @@
 """WritingBench's files (X-PLUG/WritingBench)."""
 
+import logging
 import re
 import statistics
 from collections.abc import Sequence
@@ -7,16 +8,20 @@ from pathlib import Path
 
 from longform.errors import InputError
 from longform.formats.benchmarks.rows import Row, as_given, json_lines, plain_number, read_rows
+from longform.judging.guides import text_key
 from longform.judging.json_reply import as_score
 from longform.messages import Sampler
 from longform.results.bench_models import Item, Sheet
 from longform.story import Premise
+
+log = logging.getLogger(__name__)
 
 SAMPLER = Sampler(temperature=0.7, top_p=0.8, top_k=20)
 MAX_TOKENS = 16_000
 ID = ("index",)
 MODEL = ("model",)
 _SUBSET = re.compile(r"(.+)_subset(_C)?\.jsonl?(?:\.gz)?", re.IGNORECASE)
+_REPEAT = re.compile(r" \(\d+\)$")
 _REQUIREMENTS = ("style", "format", "length")
 
 
@@ -34,7 +39,8 @@ def judgment(row: Row, task: Premise) -> Item:
     """A query counts only if each of its criteria has a score."""
     scores = row.require("scores")
     marks, reasons = {}, {}
-    for name, given in scores.items() if isinstance(scores, dict) else ():
+    for key, given in scores.items() if isinstance(scores, dict) else ():
+        name = key.strip()  # As in the task's criteria, or the subsets would not find it.
         entries = [
             e if isinstance(e, dict) else {"score": e}
             for e in (given if isinstance(given, list) else [given])
@@ -44,7 +50,9 @@ def judgment(row: Row, task: Premise) -> Item:
             return Item(task, missing="judge: unreadable")
         reasons[name] = str(entries[0].get("reason", ""))
     every = [mark for own in marks.values() for mark in own]
-    if len(every) < len(task.details.get("guide") or [None]):
+    wanted = [criterion["name"] for criterion in task.details.get("guide") or []]
+    # Criteria that share a name have their scores under one key.
+    if not every or len(every) < len(wanted) or len(marks) < len({_REPEAT.sub("", name) for name in wanted}):
         return Item(task, missing="judge: criteria missing")
     return Item(task, statistics.fmean(every), marks=marks, comments=reasons)
 
@@ -93,14 +101,19 @@ def _subsets_in(folder: Path, *, named: bool) -> list[Path]:
 def with_subsets(tasks: Sequence[Premise], paths: Sequence[Path]) -> list[Premise]:
     """Note in each task its subsets, and its criteria that bear on each. A `_C` file alone tells both."""
     subsets: dict[str, dict[str, list[str]]] = {task.id: {} for task in tasks}
-    texts = {task.id: task.text.split() for task in tasks}
+    texts = {task.id: task.text for task in tasks}
     for path in paths:
         name = _SUBSET.fullmatch(path.name)
         assert name
-        for listed in map(task, read_rows(path)):
-            # Another release, or the user's own file, may have another query under the same index.
-            if texts.get(listed.id) in ([], listed.text.split()):
-                relevant = subsets[listed.id].setdefault(name[1].lower(), [])
-                if name[2]:
-                    relevant[:] = [criterion["name"] for criterion in listed.details["guide"] or []]
+        listed = [one for one in map(task, read_rows(path)) if one.id in texts]
+        # Another release, or the user's own file, may have another query under the same index.
+        same = [one for one in listed if text_key(texts[one.id] or one.text) == text_key(one.text)]
+        if others := len(listed) - len(same):
+            log.warning(
+                "%s has other queries under %d of these indexes, which are left out of it.", path, others
+            )
+        for one in same:
+            relevant = subsets[one.id].setdefault(name[1].lower(), [])
+            if name[2]:
+                relevant[:] = [criterion["name"] for criterion in one.details["guide"] or []]
     return [one.model_copy(update={"details": one.details | {"subsets": subsets[one.id]}}) for one in tasks]
