@@ -28,6 +28,7 @@ def import_files(
     """Read EQ-Bench runs files, or manuscripts, into runs. The files are never changed."""
     import asyncio
 
+    from longform.continuity.drafts import take_over_checks
     from longform.formats.eqbench_file import is_runs_file
     from longform.formats.eqbench_import import import_runs_file
     from longform.formats.manuscripts import import_manuscripts
@@ -47,7 +48,14 @@ def import_files(
     if others:
         name = f"{run_id}_{name or others[0].stem}" if run_id else name
         work = import_manuscripts(
-            others, runs_dir, name=name, pattern=pattern, parts=parts, premise=premise, field=field
+            others,
+            runs_dir,
+            name=name,
+            pattern=pattern,
+            parts=parts,
+            premise=premise,
+            field=field,
+            also_keep=[take_over_checks],
         )
         books.append(asyncio.run(work))
     if form is Format.json:

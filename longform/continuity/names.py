@@ -15,6 +15,8 @@ from longform.story import Chapter
 
 _LONGEST = 30
 _STEM = 4
+_ROOM_FOR_TWO = 7
+"""Names shorter than this are too often two slips apart by chance."""
 _CROWD = 200
 """More spellings than this with one stem are generated text, and comparing them all would take too long."""
 _USUAL_CAST = 50
@@ -110,17 +112,32 @@ def signs(drift: Drift, words: Words) -> dict[str, float]:
 
 
 def _alike(spellings: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Pairs one slip of the pen apart, or with one stem and different endings."""
+    """Pairs a slip of the pen apart (two, if they are long), or with one stem and different endings."""
     groups: dict[str, list[str]] = defaultdict(list)
     for word in spellings:
         folded = word.lower()
-        shorter = {folded[:at] + folded[at + 1 :] for at in range(len(folded))}
-        for key in {folded, f"{folded[:_STEM]}-", *shorter}:
+        for key in {f"{folded[:_STEM]}-", *_shortened(folded, 1 + (len(word) >= _ROOM_FOR_TWO))}:
             groups[key].append(word)
     pairs = {
         (a, b) for group in groups.values() if len(group) <= _CROWD for a in group for b in group if a < b
     }
-    return ((a, b) for a, b in sorted(pairs) if _one_slip(a, b) or _other_ending(a, b))
+    return ((a, b) for a, b in sorted(pairs) if _one_slip(a, b) or _other_ending(a, b) or _two_slips(a, b))
+
+
+def _shortened(word: str, most: int) -> set[str]:
+    """The word with up to so many letters dropped."""
+    found = {word}
+    for _ in range(most):
+        found |= {one[:at] + one[at + 1 :] for one in found for at in range(len(one))}
+    return found
+
+
+def _two_slips(a: str, b: str) -> bool:
+    """Greythorne and Graythorn, Eleanor and Elinor."""
+    if max(len(a), len(b)) < _ROOM_FOR_TWO or a[0] != b[0]:
+        return False
+    shared = _shortened(a.lower(), 2) & _shortened(b.lower(), 2)
+    return any(len(one) >= max(len(a), len(b)) - 2 for one in shared)
 
 
 def _one_slip(a: str, b: str) -> bool:

@@ -88,6 +88,15 @@ def test_a_story_over_the_window_is_checked_in_parts(api, check):
     assert sorted(("grey eyes" in sent(r), "brown eyes" in sent(r)) for r in api.requests) == (
         [(False, True)] * 10 + [(True, False)] * 10
     )
+    assert (check(*JUDGE), len(api.requests)) == (result, 20)  # The judge's window is remembered.
+
+
+def test_a_revised_draft_pays_only_for_the_story_that_changed(lf, api, check):
+    check(*JUDGE)
+    Path("tides.jsonl").write_text(Path("tides.jsonl").read_text().replace("soundly", "badly", 1))
+    lf("import", "tides.jsonl")
+    assert lf("check", "tides-2", "--format", "json").json["findings"] == 2
+    assert len(api.requests) == 15
 
 
 def test_a_check_keeps_its_own_instructions(api, check, monkeypatch):

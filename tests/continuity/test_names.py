@@ -33,5 +33,9 @@ def test_other_names_and_words_are_not_drift(chapters):
     assert drifts(*chapters) == []
 
 
+def test_a_long_name_that_changes_in_two_places():
+    assert drifts(["Greythorne"] * 9, ["Graythorn"] * 9) == [("Greythorne", "Graythorn")]
+
+
 def test_names_in_other_alphabets():
     assert drifts(["Раскольников"] * 5, ["Раскальников"]) == [("Раскольников", "Раскальников")]

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -40,13 +41,41 @@ def test_word_headings_are_known_by_their_styles_in_any_language(tmp_path):
         lambda n: paragraph(f"Chapter {n + 1}"),
         lambda n: f'<w:p><w:r><w:br w:type="page"/></w:r></w:p>{paragraph(NAMES[n])}',
         lambda n: '<w:p><w:pPr><w:pStyle w:val="Heading1"/><w:numPr/></w:pPr></w:p>',
+        lambda n: paragraph("Tides", "Title") * (n == 0) + paragraph(NAMES[n], "Title"),
         lambda n: f"<w:p>{run('Chap', '<w:i/>')}{run(f'ter {n + 1}', '<w:i/>')}</w:p>",
     ],
-    ids=["typed", "page break", "numbered by Word", "split runs"],
+    ids=["typed", "page break", "numbered by Word", "title style", "split runs"],
 )
 def test_word_chapters_without_a_titled_style(tmp_path, heading):
     content = "".join(heading(n) + paragraphs(n) for n in range(3))
     assert texts(read(docx(tmp_path / "a.docx", content))[0]) == THREE
+
+
+def test_word_titles_that_are_only_bold(tmp_path):
+    content = "".join(f"<w:p>{run(name, '<w:b/>')}</w:p>{paragraphs(1) * 2}" for name in NAMES)
+    assert titles(read(docx(tmp_path / "a.docx", content))[0]) == NAMES
+
+
+def test_a_paragraph_left_in_a_heading_style_is_still_story(tmp_path):
+    long = body(7).replace("\n\n", " ")
+    content = "".join(
+        paragraph(f"Chapter {n + 1}", "Heading1") + paragraph(long, "Heading1") + paragraphs(n)
+        for n in range(3)
+    )
+    assert texts(read(docx(tmp_path / "a.docx", content))[0]) == [f"{long}\n\n{text}" for text in THREE]
+
+
+def test_a_page_break_within_a_typed_chapter_begins_none(tmp_path):
+    letter = '<w:p><w:r><w:br w:type="page"/></w:r></w:p>' + paragraph("Dear Marit") + paragraphs(5)
+    content = "".join(paragraph(f"Chapter {n}") + paragraphs(n) + letter * (n == 2) for n in (1, 2, 3))
+    assert titles(read(docx(tmp_path / "a.docx", content))[0]) == ["Chapter 1", "Chapter 2", "Chapter 3"]
+
+
+def test_an_epub_keeps_its_large_initials_and_its_preformatted_lines(tmp_path):
+    pages = [f"<h2>Chapter {n}</h2><div>T</div>{html(n)}" for n in range(1, 3)]
+    assert texts(read(epub(tmp_path / "a.epub", pages))[0]) == [f"T\n\n{body(n)}" for n in (1, 2)]
+    typed = [f"<pre>{book(['Chapter 1', 'Chapter 2', 'Chapter 3'])}</pre>"]
+    assert texts(read(epub(tmp_path / "a.epub", typed))[0]) == THREE
 
 
 def test_tracked_changes_are_accepted(tmp_path):
@@ -83,6 +112,9 @@ def test_an_epub_without_headings_is_split_by_its_contents_list(tmp_path):
         ["Prologue.txt", "1.txt", "Epilogue.txt"],
         ["Chapter One.md", "chapter two.md", "Chapter Four.MD"],
         ["chapter_v.txt", "chapter_ix.txt", "chapter_x.txt"],
+        ["Tides - Chapter Three.md", "Tides - Chapter Four.md", "Tides - Chapter Five.md"],
+        ["tides_V.txt", "tides_IX.txt", "tides_X.txt"],
+        ["Chapter 1.md", "Chapter 1b.md", "Chapter 2.md"],
         ["tides 9.txt", "tides 10.txt", "tides 11.txt"],
         ["00-prologue.md", "01-ebb.md", "02-epilogue.md"],
         ["part 1/2.txt", "part 1/10.txt", "part 2/1.txt"],
@@ -95,7 +127,14 @@ def test_a_folder_is_one_book_in_reading_order(tmp_path, names):
         (tmp_path / name).write_text(text)
     (found,) = read(tmp_path)
     assert texts(found) == THREE
-    assert found.notes == ["Left out, as empty or not chapters: README.md, cover.png, empty.txt."]
+    assert found.notes[-1:] == ["Left out, as empty or not chapters: README.md, cover.png, empty.txt."]
+
+
+def test_files_with_no_numbers_follow_their_headings_and_a_gap_is_said(tmp_path):
+    for name, number, text in zip(("rain", "mud", "heat"), (1, 2, 4), THREE, strict=True):
+        (tmp_path / f"{name}.md").write_text(f"# Chapter {number}\n\n{text}")
+    (found,) = read(tmp_path)
+    assert (texts(found), found.notes) == (THREE, ["The numbering goes from 2 to 4. Check the split."])
 
 
 def test_a_folder_of_whole_books_is_several_stories(tmp_path):
@@ -111,6 +150,8 @@ def test_a_folder_of_whole_books_is_several_stories(tmp_path):
         ({"Prompt": "Sea", "Story": book(["Chapter 1", "Chapter 2", "Chapter 3"])}, "text"),
         ({"prompt": "Sea", "chapters": [{"title": "T", "content": text} for text in THREE]}, "text"),
         ({"prompt": "Sea", "chapters": dict(zip(NAMES, THREE, strict=True))}, "text"),
+        ({"prompt": "Sea", "chapters": {"ch_10": THREE[2], "ch_8": THREE[0], "ch_9": THREE[1]}}, "text"),
+        ({"prompt": "Sea", "messages": [{"role": "gpt", "content": [{"text": t}]} for t in THREE]}, "text"),
         ({"prompt": "Sea", "out": {"final": book(["# A", "# B", "# C"])}}, "out.final"),
         (
             {
@@ -128,6 +169,11 @@ def test_stories_from_other_pipelines(tmp_path, record, field, layout):
     lines = f"{json.dumps(record)}\n\n{json.dumps(record)}\n"
     (tmp_path / "a.jsonl").write_text(lines if layout == "lines" else json.dumps([record] * 2, indent=1))
     assert [(one.premise, texts(one)) for one in read(tmp_path / "a.jsonl", field)] == [("Sea", THREE)] * 2
+
+
+def test_chapters_after_an_empty_one_are_not_dropped_in_silence(tmp_path):
+    (tmp_path / "a.jsonl").write_text(json.dumps({"chapters": [body(0), "", body(2)]}))
+    assert read(tmp_path / "a.jsonl")[0].notes == ["Chapter 2 is empty. Left out after it: 1."]
 
 
 def _write(path, data):
@@ -150,6 +196,8 @@ ENTITIES = f'<!DOCTYPE d [<!ENTITY a "b">]><w:document {W}>&a;</w:document>'
     [
         (lambda at: _oversized(at / "a.txt"), "limit of 50 MB"),
         (lambda at: zipped(at / "a.docx", {"word/document.xml": " " * 6_000_000}), "100 to 1"),
+        (lambda at: _write(at / "a.txt.gz", gzip.compress(b"\n" * 6_000_000)), "100 to 1"),
+        (lambda at: _write(at / "a.jsonl", b'{"text": "a", "expected_chapters": 9999}'), "5,000 chapters"),
         (lambda at: zipped(at / "a.docx", {"word/document.xml": ENTITIES}), "entities"),
         (lambda at: zipped(at / "a.docx", {"word/document.xml": "<w"}), "damaged"),
         (lambda at: zipped(at / "a.odt", {"content.xml": "<a/>"}), "neither"),

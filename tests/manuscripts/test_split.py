@@ -47,6 +47,15 @@ STYLES = [
     ("I. EBB", "II. FLOW", "III. SLACK"),
     ("ONE", "TWO", "THREE"),
     ("One.", "Two.", "Three."),
+    ("Chapter 1 The way we were", "Chapter 2 What is it?", "Chapter 3 “I will go.”"),
+    ("Chapter One, in which we sail", "Chapter Two, in which we sink", "Chapter Three in which we swim"),
+    ("Chapter Zero", "Chapter 1", "Chapter 1a"),
+    ("Chapter \u2160", "Chapter \u2161", "Chapter \u2162"),
+    ("❧ Chapter 1 ❧", "<center>Chapter 2</center>", ">> Chapter 3 <<"),
+    ("<h2>Ebb</h2>", "<h2>Flow</h2>", "<h2>Slack</h2>"),
+    ("Chapter 1", "First Interlude", "Chapter 2"),
+    ("# Ebb", "# Day Two", "# Slack"),
+    ("# Summer\n\n## Ebb", "## Flow", "# Winter\n\nAll things end.\n\n## Slack"),
     ("Kapitel 1", "Kapitel 2", "Kapitel 3"),
     ("Chapitre premier", "Chapitre deux", "Chapitre III"),
     ("第一章 潮", "第二章 汐", "第三章"),
@@ -75,6 +84,7 @@ def test_chapters_are_found_however_they_are_headed(split, headings):
         ("Prologue", "Chapter One", "Epilogue"),
         ("Chapter 1", "Chapter 2", "Chapter 1"),
         ("1. Ebb", "2. Flow", "3. Slack"),
+        ("Chapter 1 in which we sail", "Chapter 2 in which we sink", "Chapter 3 in which we swim"),
     ],
 )
 def test_a_contents_list_makes_no_chapters(split, headings, entry):
@@ -96,6 +106,9 @@ def test_a_contents_list_makes_no_chapters(split, headings, entry):
         "Prologue to a disaster, he thought.",
         "Part of her knew.",
         "Notes",
+        "> Chapter 7: How to Lie",
+        "Chapter 7 What was in it?",
+        "Chapter 1 (continued)",
         "### A scene",
     ],
 )
@@ -125,6 +138,20 @@ def test_what_is_left_out_is_said(split):
         "Left out after the last chapter: 4 words, from “Acknowledgements Thanks to all.”.",
         "The numbering goes from 2 to 4. Check the split.",
     ]
+
+
+def test_a_comment_in_a_listing_is_no_heading_but_a_fenced_book_is_split(split):
+    listing = "```\n# restart the core\n```"
+    assert titles(split(f"# Ebb\n\n{body(0)}\n\n{listing}\n\n{book(['', '# Flow'])}")) == ["Ebb", "Flow"]
+    assert titles(split(f"```markdown\n{book(['# Ebb', '# Flow'])}\n```")) == ["Ebb", "Flow"]
+
+
+def test_prose_between_two_rules_is_not_taken_for_metadata(split):
+    assert body(0) in texts(split(f"---\nMonday: rain.\n\n{body(0)}\n\n---\n\n{body(1)}", parts=1))[0]
+
+
+def test_a_long_passage_that_is_left_out_comes_with_the_way_to_keep_it(split):
+    assert "head it Prologue" in split(f"{body(9, 9)}\n\n{book(STYLES[0])}").notes[0]
 
 
 def test_a_closing_notice_is_not_story(split):

@@ -17,6 +17,14 @@ MOST_COMPRESSION = 100
 _SMALL = 5 * MB
 
 
+def refuse_overpacked(path: Path, packed: int, unpacked: int) -> None:
+    if unpacked > max(_SMALL, MOST_COMPRESSION * packed):
+        raise InputError(
+            f"{path} is compressed by more than the limit of {MOST_COMPRESSION} to 1, which no book is. "
+            "If it is one, save it as plain text."
+        )
+
+
 class Archive:
     def __init__(self, path: Path, data: bytes) -> None:
         self.path = path
@@ -46,13 +54,8 @@ class Archive:
                 f"{self.path} unpacks to more than the limit of {LIMIT / MB:g} MB. Split it or shorten it."
             )
         self._left -= info.file_size
-        if LIMIT - self._left > max(_SMALL, MOST_COMPRESSION * self._packed) or info.file_size > max(
-            _SMALL, MOST_COMPRESSION * info.compress_size
-        ):
-            raise InputError(
-                f"{self.path} is compressed by more than the limit of {MOST_COMPRESSION} to 1, which no "
-                "book is. If it is one, save it as text."
-            )
+        refuse_overpacked(self.path, self._packed, LIMIT - self._left)
+        refuse_overpacked(self.path, info.compress_size, info.file_size)
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise self.damaged("it is packed in a way that Word and EPUB do not allow")
         try:

@@ -13,6 +13,8 @@ class Line:
 
 
 BLANK = Line("")
+LONGEST_TITLE = 300
+"""A longer line is a paragraph, whatever style it was given."""
 
 
 @dataclass

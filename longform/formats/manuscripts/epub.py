@@ -91,6 +91,7 @@ class _Page(HTMLParser):
         self._href: str | None = None
         self._skipping = ""
         self._depth = 0
+        self._keeps_lines = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = {name: value or "" for name, value in attrs}
@@ -104,7 +105,7 @@ class _Page(HTMLParser):
             self._skipping, self._depth = tag, 1
         elif tag in _LEVELS or (tag in _BLOCKS and not self._level):
             self.end_block()
-            self._level = _LEVELS.get(tag, 0)
+            self._level, self._keeps_lines = _LEVELS.get(tag, 0), tag == "pre"
             if tag == "hr" and self.lines:
                 self.lines += [Line("* * *"), BLANK]
         elif tag == "br":
@@ -120,7 +121,7 @@ class _Page(HTMLParser):
             self._skipping = self._skipping if self._depth else ""
         elif tag in _LEVELS or (tag in _BLOCKS and not self._level):
             self.end_block()
-            self._level = 0
+            self._level, self._keeps_lines = 0, False
         elif tag in ("i", "em") and not self._level:
             self._pieces.append("*")
         elif tag == "td":
@@ -130,7 +131,7 @@ class _Page(HTMLParser):
         if self._href and data.strip():
             self.links.append((self._href, data))
         if not self._skipping:
-            self._pieces.append(data.replace("\n", " "))
+            self._pieces.append(data if self._keeps_lines else data.replace("\n", " "))
         elif self._skipping not in ("head", "script", "style"):
             self.left_out += count_words(data)
 
@@ -138,4 +139,4 @@ class _Page(HTMLParser):
         rows = [" ".join(row.split()) for row in tidy("".join(self._pieces)).split("\n")]
         self._pieces = []
         if any(rows):
-            self.lines += [*(Line(row, self._level) for row in rows if row), BLANK]
+            self.lines += [*(Line(row, self._level) for row in rows if row or self._keeps_lines), BLANK]

@@ -7,7 +7,7 @@ from pathlib import Path
 from longform.errors import InputError
 from longform.files import read_text
 from longform.formats.manuscripts.document import Manuscript
-from longform.formats.manuscripts.drafts import keep_verdicts
+from longform.formats.manuscripts.drafts import TakeOver, keep_verdicts
 from longform.formats.manuscripts.result import ImportedManuscripts, SplitChapter, SplitStory
 from longform.formats.manuscripts.sources import read_source, stem
 from longform.formats.manuscripts.split import Splitting
@@ -29,6 +29,7 @@ async def import_manuscripts(
     parts: int | None = None,
     premise: str | None = None,
     field: str = "text",
+    also_keep: Sequence[TakeOver] = (),
 ) -> ImportedManuscripts:
     """One run of all that the paths hold. `premise`, a text or a file, goes to stories that have none."""
     if not paths:
@@ -63,7 +64,7 @@ async def import_manuscripts(
                     folder.save_given_text(text)
             kept = 0
             if not stored:
-                kept = keep_verdicts(folder, run, drafts)
+                kept = keep_verdicts(folder, run, drafts, also_keep)
                 folder.save_run(run)  # Last, so that an import that was cut short is no run.
         return ImportedManuscripts(
             run=folder.name,

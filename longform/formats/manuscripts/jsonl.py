@@ -7,8 +7,9 @@ from typing import Any
 from longform.errors import InputError
 from longform.files import column_key, parse_json, tidy_json
 from longform.formats.manuscripts.document import Manuscript
+from longform.formats.manuscripts.order import by_titles
 from longform.formats.manuscripts.plain import read_plain
-from longform.formats.manuscripts.split import Splitting, equal_parts, split
+from longform.formats.manuscripts.split import MOST_CHAPTERS, Splitting, equal_parts, split
 from longform.store.records import GivenChapter
 from slop.errors import SlopError
 from slop.reading import text_of
@@ -74,12 +75,18 @@ def _story(record: Any, number: int, field: str, how: Splitting) -> Manuscript:
         if len(story.chapters) < len(chapters):
             story.expected_chapters = len(chapters)
             story.chapters = chapters[: [chapter.text for chapter in chapters].index("")]
+            if later := sum(bool(chapter.text) for chapter in chapters[len(story.chapters) :]):
+                story.notes.append(f"Chapter {len(story.chapters) + 1} is empty. Left out after it: {later}.")
         elif how.parts and chapters:
             story.chapters, story.split_by = equal_parts(chapters, how.parts, name), "equal parts"
     else:
         story = split(read_plain(body or ""), name, how)
     if not (how.parts or how.pattern):
         story.expected_chapters = _first(fields, ("expectedchapters",), (int,)) or story.expected_chapters
+    if max(story.expected_chapters, len(story.chapters)) > MOST_CHAPTERS:
+        raise InputError(
+            f"the story has more than the limit of {MOST_CHAPTERS:,} chapters. Correct it there."
+        )
     story.title = _first(fields, ("title",), (str,)) or story.title
     story.premise = _first(fields, _PREMISE, (str,)) or next(iter(said["user"]), "")
     story.plan = _first(fields, ("plan", "finalplan", "outline"), (str,)) or ""
@@ -97,7 +104,11 @@ def _turns(messages: Any) -> dict[str, list[str]]:
     said: dict[str, list[str]] = {"user": [], "assistant": []}
     for message in messages if isinstance(messages, list) else ():
         if isinstance(message, dict) and (role := roles.get(_first(message, ("role", "from"), (str,)))):
-            said[role].append(_first(message, ("content", "value"), (str,)) or "")
+            content = _first(message, ("content", "value"), (str, list)) or ""
+            blocks = content if isinstance(content, list) else [{"text": content}]
+            said[role].append(
+                "".join(_first(b, ("text",), (str,)) or "" for b in blocks if isinstance(b, dict))
+            )
     return said
 
 
@@ -113,4 +124,5 @@ def _listed(chapters: list[Any] | dict[str, Any]) -> list[GivenChapter]:
         if not isinstance(text, str) and chapter is not None:
             raise InputError('each chapter must be a string, or an object with a "text". Correct it there.')
         found.append(GivenChapter(text=text if text and text.strip() else "", title=title))
-    return found
+    # Keys that were saved sorted put chapter 10 before chapter 2.
+    return by_titles(found) if isinstance(chapters, dict) else found

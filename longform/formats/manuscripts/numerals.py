@@ -18,6 +18,7 @@ _FOREIGN_ROWS = (
     "primero",
 )
 _SMALL = {word: n for row in (*_ROWS, *_FOREIGN_ROWS) for n, word in enumerate(row.split(), 1)}
+_SMALL["zero"] = 0
 _ROUND = {w: 10 * n for n, ten in enumerate(_TENS.split(), 2) for w in (ten, f"{ten[:-1]}ieth")}
 _ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}
 _HAN = dict(zip("零一二三四五六七八九", range(10), strict=True)) | {"〇": 0, "两": 2}
@@ -57,5 +58,5 @@ def value_of(numeral: str) -> int:
                 digit = 10 * digit + _HAN[sign]
         return total + digit
     for word in _NUMBER_WORD.findall(numeral):
-        total = max(total, 1) * 100 if word == "hundred" else total + (_SMALL.get(word) or _ROUND[word])
+        total = max(total, 1) * 100 if word == "hundred" else total + (_SMALL | _ROUND)[word]
     return total

@@ -42,10 +42,11 @@ def find_outline(document: Document) -> Outline | None:
 class _Finder:
     def __init__(self, document: Document) -> None:
         self._lines = document.lines
-        self._headings = _with_plain_titles(find_headings(document))
+        self._headings = find_headings(document)
         headed = {heading.at for heading in self._headings if heading.level or heading.kind != "number"}
         words = (0 if at in headed else count_words(line.text) for at, line in enumerate(self._lines))
         self._words_before = [0, *accumulate(words)]
+        self._headings = _with_plain_titles(self._headings, self._bodies(self._headings))
 
     def outline(self) -> Outline | None:
         extras = self._of("extra")
@@ -62,15 +63,14 @@ class _Finder:
             if sum(heading.kind != "extra" for heading in filled) > 1:
                 return outline
             early = self._words_before[filled[0].at] <= self._words_before[-1] / 2
-            if early and any(heading.kind == "chapter" for heading in filled):
+            if early and any(heading.kind == "chapter" and not heading.doubtful for heading in filled):
                 lone = lone or outline
         return lone
 
     def _styles(self) -> Iterator[tuple[str, list[Heading]]]:
         """The ways in which the book may be headed, likeliest first."""
         named = _without_mentions(self._of("chapter"))
-        levels = [heading.level for heading in named if heading.level]
-        level = statistics.mode(levels) if levels else None
+        level = statistics.mode([heading.level for heading in named] or [0]) or None
         yield "chapter headings", [*named, *(h for h in self._of("title", "number") if h.level == level)]
         yield "headings", self._marked()
         yield "numbered headings", self._numbered()
@@ -90,11 +90,12 @@ class _Finder:
     def _marked(self) -> list[Heading]:
         """The highest level of heading that recurs, unless it only groups those of the next level."""
         marked = [heading for heading in self._of("title", "number", "chapter") if heading.level]
-        empty = {h.at for h, words in zip(marked, self._bodies(marked), strict=True) if not words}
+        words = dict(zip(marked, self._bodies(marked), strict=True))
         by_level = [[h for h in marked if h.level == level] for level in sorted({h.level for h in marked})]
         recurring = [found for found in by_level if len(found) > 1]
         for found, lower in pairwise([*recurring, []]):
-            if len(lower) <= len(found) or not all(heading.at in empty for heading in found):
+            own = [words[heading] for heading in found]
+            if len(lower) <= len(found) or min(own) or max(own) >= _SLIGHT:
                 return found
         return []
 
@@ -194,17 +195,22 @@ class _Finder:
         ]
 
 
-def _with_plain_titles(headings: Sequence[Heading]) -> list[Heading]:
-    """`Notes` is a chapter's title where it stands between two others like it."""
+def _with_plain_titles(headings: Sequence[Heading], bodies: Sequence[int]) -> list[Heading]:
+    """`Notes` is a chapter's title between two others like it, and so is `Day Two` among them."""
     places: dict[int, list[int]] = defaultdict(list)
     for heading in headings:
         if heading.level and heading.kind == "title":
             places[heading.level].append(heading.at)
+
+    def is_title(heading: Heading, words: int) -> bool:
+        others = places[heading.level]
+        if heading.kind == "part":
+            return len(others) > 1 and words >= _SLIGHT
+        return _is_plain_word(heading) and bool(others) and others[0] < heading.at < others[-1]
+
     return [
-        replace(h, kind="title")
-        if _is_plain_word(h) and (p := places[h.level]) and p[0] < h.at < p[-1]
-        else h
-        for h in headings
+        replace(heading, kind="title", number=None) if is_title(heading, words) else heading
+        for heading, words in zip(headings, bodies, strict=True)
     ]
 
 
@@ -222,12 +228,15 @@ def _is_mention(heading: Heading) -> bool:
 
 def _without_mentions(headings: Sequence[Heading]) -> list[Heading]:
     """`Chapter 3. That was where he stopped.` is a heading only where chapter 3 is due."""
-    if sum(map(_is_mention, headings)) > len(headings) / 2:
-        return list(headings)
+    sure = [heading for heading in headings if not heading.doubtful]
+    are_titles = sum(map(_is_mention, sure)) > len(sure) / 2
     kept: list[Heading] = []
     for heading, after in zip(headings, [*headings[1:], None], strict=False):
         due = (kept[-1].number or 0) + 1 if kept else 1
-        if not _is_mention(heading) or (heading.number == due and not (after and after.number == due)):
+        if heading.doubtful and heading.number == 1 and after and after.number == 2 and due != 2:
+            due = 1  # After a contents list, or in a new part.
+        in_doubt = heading.doubtful or (_is_mention(heading) and not are_titles)
+        if not in_doubt or (heading.number == due and not (after and after.number == due)):
             kept.append(heading)
     return kept
 

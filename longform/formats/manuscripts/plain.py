@@ -6,26 +6,31 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
-from longform.formats.manuscripts.document import BLANK, Document, Line
+from longform.formats.manuscripts.document import BLANK, LONGEST_TITLE, Document, Line
 
-_METADATA = re.compile(r"\A\s*---\n(\w[\w -]*:.*\n(?:.*\n){0,60}?)(?:---|\.\.\.)\n")
+_METADATA = re.compile(r"\A\s*---\n\w[\w -]*:.*\n(?:(?:[\w-]+:.*|[ \t#-].*)?\n){0,60}?(?:---|\.\.\.)\n")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).){0,5000}?-->", re.DOTALL)
 _TITLE = re.compile(r"^title: *[\"']?(.{1,200}?)[\"']? *$", re.IGNORECASE | re.MULTILINE)
 _HASHES = re.compile(r" {0,3}(#{1,6})(?:\s+|(?=[^\W\d_]{2,} ))(.*\w.*)")
+_TAGGED = re.compile(r"\s*<h([1-6])\b[^<>]*>(.*\w.*)</h\1>", re.IGNORECASE)
 _ANCHOR = re.compile(r"\{#[^{}]*\}|</?a\b[^<>]*>")
 _UNDERLINE = re.compile(r"\s*(?:={3,}|-{3,})")
 _INVISIBLE = re.compile("[\ufeff\u200b\u00ad]")
 _SENTENCE_END = tuple(".!?…:\"”’'»«*_。！？」")
-_LONGEST_HEADING = 300
 
 
 def read_plain(text: str) -> Document:
     title = _TITLE.search(text[:2000])
     raw = tidy(_COMMENT.sub("", _METADATA.sub("", text))).splitlines()
     lines: list[Line] = []
-    for line in map(str.rstrip, raw):
-        if len(line) <= _LONGEST_HEADING and (marked := _HASHES.fullmatch(line)):
+    code = _code_blocks(raw)
+    for at, line in enumerate(map(str.rstrip, raw)):
+        if at in code or len(line) > LONGEST_TITLE:
+            lines.append(Line(line))
+        elif marked := _HASHES.fullmatch(line):
             lines.append(Line(_ANCHOR.sub("", marked[2]).strip("# "), len(marked[1])))
+        elif tagged := _TAGGED.fullmatch(line):
+            lines.append(Line(tagged[2].strip(), int(tagged[1])))
         elif _UNDERLINE.fullmatch(line) and _is_underlined_title(lines):
             lines[-1] = Line(lines[-1].text.strip(), 1 if "=" in line else 2)
         else:
@@ -36,6 +41,13 @@ def read_plain(text: str) -> Document:
 def tidy(text: str) -> str:
     """Without the differences that nobody can see."""
     return _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).replace("\u00a0", " ")
+
+
+def _code_blocks(raw: Sequence[str]) -> set[int]:
+    """The lines of a log or listing within the story. A model may also fence the story, or each chapter."""
+    fences = [at for at, line in enumerate(raw) if line.startswith("```")]
+    inside = {at for start, end in zip(fences[::2], fences[1::2], strict=False) for at in range(start, end)}
+    return inside if sum(len(raw[at]) for at in inside) < sum(map(len, raw)) / 2 else set()
 
 
 def _is_underlined_title(lines: Sequence[Line]) -> bool:
@@ -64,7 +76,7 @@ def prose(lines: Sequence[Line], wrapped: bool) -> str:
     """One line for each paragraph, with a blank line between them, whatever the file's own layout."""
     blocks: list[list[str]] = [[]]
     for line in lines:
-        if 0 < line.level <= 6 and line.text:
+        if 0 < line.level <= 6 and 0 < len(line.text) <= LONGEST_TITLE:
             blocks += [[f"{'#' * line.level} {line.text}"], []]
         elif line.text:
             blocks[-1].append(line.text)

@@ -1,17 +1,17 @@
 """Reading whatever a path holds as manuscripts."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 from longform.errors import InputError
 from longform.files import LIMIT, MB, read_bytes
-from longform.formats.manuscripts.archive import Archive
+from longform.formats.manuscripts.archive import Archive, refuse_overpacked
 from longform.formats.manuscripts.boilerplate import within_licence
 from longform.formats.manuscripts.document import Document, Line, Manuscript
 from longform.formats.manuscripts.epub import CONTAINER, read_epub
 from longform.formats.manuscripts.headings import classify, undecorated
 from longform.formats.manuscripts.jsonl import read_stories
+from longform.formats.manuscripts.order import as_heading, by_titles, number_of, place, spaced
 from longform.formats.manuscripts.plain import prose, read_plain
 from longform.formats.manuscripts.split import (
     MOST_CHAPTERS,
@@ -19,6 +19,7 @@ from longform.formats.manuscripts.split import (
     OFFER,
     Splitting,
     equal_parts,
+    numbering_notes,
     split,
 )
 from longform.formats.manuscripts.word import main_part, read_word
@@ -64,6 +65,8 @@ def _suffix(path: Path) -> str:
 def _open(path: Path) -> Document | str:
     """By what the file holds, whatever it is called."""
     data = read_bytes(path)
+    if path.is_file():  # A pipe has no size.
+        refuse_overpacked(path, path.stat().st_size, len(data))
     for start, kind in _UNREAD.items():
         if data.startswith(start):
             raise InputError(f"{path} is {kind}, which cannot be read. {_SAVE_AS}")
@@ -110,6 +113,9 @@ def _read_folder(folder: Path, how: Splitting) -> list[Manuscript]:
             skipped.append(path)
     if not whole.chapters:
         raise InputError(f"The files in {folder} hold no text. Check that it is the right folder.")
+    if not any(re.search(r"\d", str(path.relative_to(folder))) for path in paths):
+        whole.chapters = by_titles(whole.chapters)
+    whole.notes += numbering_notes([number_of(chapter.title) for chapter in whole.chapters])
     if skipped:
         names = ", ".join(path.name for path in skipped[:10])
         whole.notes.append(f"Left out, as empty or not chapters: {names}{', …' if skipped[10:] else '.'}")
@@ -126,7 +132,7 @@ def _chapter_files(folder: Path) -> tuple[list[Path], list[Path]]:
         if path.is_file() and not any(
             p.startswith((".", "~$", "__")) for p in path.relative_to(folder).parts
         ):
-            heading = classify(Line(_spaced(stem(path)).lstrip("0123456789. "), 1))
+            heading = as_heading(spaced(stem(path)).lstrip("0123456789. "))
             is_chapter = _suffix(path) in _BOOKS and not (heading and heading.kind == "matter")
             (files if is_chapter else skipped).append(path)
         if len(files) + len(skipped) > MOST_CHAPTERS:
@@ -139,28 +145,12 @@ def _chapter_files(folder: Path) -> tuple[list[Path], list[Path]]:
         )
     if sum(path.stat().st_size for path in files) > LIMIT:
         raise InputError(f"{folder} holds more than the limit of {LIMIT / MB:g} MB. Import it in parts.")
-    files.sort(key=lambda path: [*map(_place, path.relative_to(folder).parts[:-1]), _place(stem(path))])
+    files.sort(key=lambda path: [*map(place, path.relative_to(folder).parts[:-1]), place(stem(path))])
     return files, sorted(skipped)
 
 
-def _spaced(name: str) -> str:
-    return re.sub(r"[_ -]+", " ", name)
-
-
-def _place(name: str) -> tuple[int, Sequence[tuple[int, str]]]:
-    """Reading order: 2 before 10, Two before Three, IX after V, a prologue first and an epilogue last."""
-    heading = classify(Line(_spaced(name), 1))
-    words = _spaced(name).casefold()
-    pieces = [(int(p), "") if p.isdecimal() else (-1, p) for p in re.findall(r"\d+|[^\W\d_]+", words)]
-    if heading and heading.number is not None:
-        return 1, [(heading.number, ""), *pieces[1:]]
-    if not re.search(r"\d", name) and (edge := re.search(r"prolog|prelude|(epilog|coda)", words)):
-        return (3 if edge[1] else 0), pieces
-    return (1 if name[:1].isdecimal() else 2), pieces
-
-
 def _is_part(path: Path) -> bool:
-    heading = classify(Line(_spaced(stem(path)), 1))
+    heading = as_heading(stem(path))
     return heading is not None and heading.kind in ("part", "chapter")
 
 
@@ -175,6 +165,6 @@ def _as_chapter(document: Document, name: str) -> GivenChapter:
     """The whole file, under its first line if that is a heading."""
     lines = document.lines[slice(*within_licence(document.lines))]
     at = next((at for at, line in enumerate(lines) if line.text), 0)
-    if lines and classify(lines[at]):
+    if lines and (heading := classify(lines[at])) and not heading.doubtful:
         return GivenChapter(text=prose(lines[at + 1 :], document.wrapped), title=undecorated(lines[at].text))
     return GivenChapter(text=prose(lines, document.wrapped), title=document.title or name)

@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 
 from longform.errors import InputError
 from longform.formats.manuscripts.boilerplate import story_end, within_licence
-from longform.formats.manuscripts.document import Document, Line, Manuscript
+from longform.formats.manuscripts.document import LONGEST_TITLE, Document, Line, Manuscript
 from longform.formats.manuscripts.headings import Heading, is_sentence, undecorated
 from longform.formats.manuscripts.outline import Outline, find_outline
 from longform.formats.manuscripts.plain import prose
@@ -20,6 +20,7 @@ from longform.words import count_words
 MOST_CHAPTERS = 5_000
 NO_HEADINGS = "no headings"
 OFFER = "Give --parts N for N equal parts (1 keeps it whole), or --pattern REGEX to match the headings."
+_TO_KEEP = " If that is story, head it Prologue, Interlude or Epilogue."
 _SENTENCE = re.compile(r"(?<=[.!?…])(?=\s)|(?<=[.!?…][\"”’'])(?=\s)|(?<=[。！？])")
 
 
@@ -134,10 +135,16 @@ def _chapters(
         if words := _words(left):
             began = " ".join(" ".join(line.text for line in left[:60]).split()[:8])[:60]
             notes.append(f"Left out {place}: {words:,} {'word' if words == 1 else 'words'}, from “{began}”.")
-    numbers = [heading.number for heading, _ in kept if heading.number is not None]
-    if odd := [f"{a} to {b}" for a, b in pairwise(numbers) if b not in (1, a + 1)]:
-        notes.append(f"The numbering goes from {', '.join(odd[:5])}. Check the split.")
+            notes[-1] += _TO_KEEP if words >= max(usual / 4, 300) else ""
+    notes += numbering_notes([heading.number for heading, _ in kept])
     return chapters
+
+
+def numbering_notes(numbers: Sequence[int | None]) -> list[str]:
+    """Numbers may begin again at 1, after a part."""
+    known = [number for number in numbers if number is not None]
+    odd = [f"{a} to {b}" for a, b in pairwise(known) if b not in (1, a + 1) or a == b]
+    return [f"The numbering goes from {', '.join(odd[:5])}. Check the split."] if odd else []
 
 
 def _joined(
@@ -175,12 +182,10 @@ def _title_below(body: Sequence[Line]) -> int:
     line, text = body[at], undecorated(body[at].text).strip('"“”')
     alone = at + 1 < len(body) and not body[at + 1].text
     looks_it = alone and len(text) <= 80 and (text.isupper() or text[-1:].isalnum()) and not is_sentence(text)
-    is_section = bool(re.fullmatch(r"\W*[1I]\W*", text))
-    return (
-        at + 1
-        if (line.level or looks_it) and not is_section and any(one.text for one in body[at + 1 :])
-        else 0
-    )
+    # A section's number, a large initial set apart from its word, or a paragraph in a heading's style.
+    is_text = bool(re.fullmatch(r"\W*[1A-Z]\W*", text)) or len(text) > LONGEST_TITLE
+    more = any(one.text for one in body[at + 1 :])
+    return at + 1 if (line.level or looks_it) and not is_text and more else 0
 
 
 def _words(lines: Sequence[Line]) -> int:

@@ -14,6 +14,8 @@ _NOT_TEXT = frozenset({"del", "moveFrom", "Fallback", "drawing", "pict", "object
 _SIGNS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _HEADING_STYLE = re.compile(r"heading ?([1-9])|chapter(?: ?(?:title|heading|head|name|number))?")
 _CONTENTS_STYLE = re.compile(r"toc ?(?:\d|heading)")
+_FURTHER_TITLE = 8
+"""The level of the style `Title` after its first use."""
 _AFTER_PAGE_BREAK = 9
 """The level of a short line that opens a page: a heading, if the book has no better ones."""
 
@@ -43,14 +45,15 @@ def read_word(archive: Archive, part: str) -> Document:
         raw = "".join(text for _, text in runs)
         text = raw.strip()
         new_page |= _is_on(paragraph, "pPr/pageBreakBefore") or raw.lstrip(" ").startswith("\f")
+        bold = f"**{text}**" if 0 < len(text) < 70 and "\n" not in text and _is_bold(paragraph) else ""
         if name == "title" and not document.title and not classify(Line(text)):
             document.title = " ".join(text.split())
-        elif level and (text or paragraph.find("pPr/numPr") is not None):
-            document.lines += [Line(" ".join(text.split()), level), BLANK]
+        elif (level or name == "title") and (text or paragraph.find("pPr/numPr") is not None):
+            document.lines += [Line(" ".join(text.split()), level or _FURTHER_TITLE), BLANK]
         elif new_page and 0 < len(text) < 70 and text[-1].isalnum() and not _CONTENTS_STYLE.fullmatch(name):
-            document.lines += [Line(" ".join(text.split()), _AFTER_PAGE_BREAK), BLANK]
+            document.lines += [Line(bold or " ".join(text.split()), _AFTER_PAGE_BREAK), BLANK]
         elif text and not _CONTENTS_STYLE.fullmatch(name):
-            document.lines += [*(Line(line.strip()) for line in _with_italics(runs).splitlines()), BLANK]
+            document.lines += [*(Line(r.strip()) for r in (bold or _with_italics(runs)).splitlines()), BLANK]
         new_page = raw.rstrip(" ").endswith("\f") or (new_page and not text)
     document.lines += [Line(line) for line in _with_italics(held).splitlines()]
     if any(element.tag in ("ins", "del", "moveTo") for element in root.iter()):
@@ -79,6 +82,10 @@ def _text(run: Element) -> str:
 def _is_on(element: Element, path: str) -> bool:
     found = element.find(path)
     return found is not None and found.get("val") not in ("0", "false", "off")
+
+
+def _is_bold(paragraph: Element) -> bool:
+    return all(_is_on(run, "rPr/b") for run in _find(paragraph, {"r"}) if _text(run).strip())
 
 
 def _with_italics(runs: list[tuple[bool, str]]) -> str:
