@@ -30,9 +30,18 @@ def conclude(found: Findings) -> Conclusion:
     reservations = list(_reservations(found))
     return Conclusion(
         verdict="good enough with reservations" if reservations else "good enough",
-        diagnosis=["end-biased" if found.end_bias.status == "fail" else "sound"],
+        diagnosis=[_lesser_bias(found) or "sound"],
         reasons=reasons + reservations,
     )
+
+
+def _lesser_bias(found: Findings) -> str | None:
+    """A steady slope can pass between the inner labels and fail between the ends. That is no end bias."""
+    inner, ends = found.position_bias.change, found.end_bias.change.value
+    if found.end_bias.status != "fail":
+        return None
+    steady = ends and inner.value and inner.ci and inner.value / ends > 0.5 and inner.ci[0] * inner.ci[1] > 0
+    return "position-biased" if steady else "end-biased"
 
 
 def _faults(found: Findings) -> Iterator[tuple[str, str]]:
@@ -91,7 +100,12 @@ def _doubts(found: Findings) -> Iterator[str]:
 def _reservations(found: Findings) -> Iterator[str]:
     if missed := [DAMAGE_NAMES[one.damage] for one in found.damage if one.status == "fail"]:
         yield f"It misses {', '.join(missed)}."
-    if found.end_bias.status == "fail":
+    if _lesser_bias(found) == "position-biased":
+        yield (
+            f"From the first label to the last, the same text moves by {_shown(found.end_bias.change)} "
+            "points, mostly in between. Distrust a slope of that size in its curves."
+        )
+    elif found.end_bias.status == "fail":
         yield (
             f"Labelled last rather than first, the same text moves by {_shown(found.end_bias.change)} "
             "points. That may be fair, as openings and endings have their own jobs, but distrust a change "

@@ -29,11 +29,10 @@ def audit_summary(result: AuditResult) -> list[str | Text | Table]:
                 ("Cost", dollars(result.cost_usd)),
             ]
         ),
-        "",
-        _damage(result),
-        "",
-        terminal.table(["Check", "Result", "Figure (95% interval)"], _checks(result), left=(0, 1, 2)),
     ]
+    if result.verdicts.scored:
+        checks = terminal.table(["Check", "Result", "Figure (95% interval)"], _checks(result), left=(0, 1, 2))
+        parts += ["", _damage(result), "", checks]
     if result.separation and result.separation.premises:
         rows = ([one.run, _figure(one.score, ".1f")] for one in result.separation.runs)
         parts += ["", terminal.table(["Run", "Sampled chapters"], rows)]

@@ -110,6 +110,7 @@ def test_a_judge_that_is_never_readable_fails_and_stops_being_paid(lf, api):
     paid = api.calls["judge"]
     audit(lf, runs=("a", "b"), sample=6)
     assert api.calls["judge"] == paid < 50
+    assert "Position bias" not in lf("audit", "a", "b", "--judge-model", "judge", "--sample", 6).out
 
 
 @pytest.mark.slow

@@ -57,3 +57,9 @@ def test_a_kind_of_damage_that_is_missed_is_named(plans):
     result = audit_offline(plans(0), judge, 0)
     assert result.verdict == "good enough with reservations"
     assert "It misses a swapped name." in result.reasons
+
+
+def test_a_gentle_slope_is_position_bias_and_not_a_fair_view_of_endings(plans):
+    sound = JUDGES["sound"]["exact"]
+    result = audit_offline(plans(0), lambda seen, dice: sound(seen, dice) - 0.45 * seen.number, 0)
+    assert (result.verdict, result.diagnosis) == ("good enough with reservations", ["position-biased"])
