@@ -2,48 +2,171 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
+import typer
 
+import slop.cli
+from longform.cli.app import COMMANDS
+from tests.bench import samples
+from tests.support import example_files
+from tests.support.every_reply import reply
 from tests.support.server import prose
-from tests.support.shell import SMALL
 
 ROOT = Path(__file__).parents[1]
+SMALL = "--judge-model judge --limit 2 --chapters 2 --chapter-words 110"
+SCRIPT = """
+import longform
+print(longform.run("c", judge_model="judge", limit=1, pipeline="direct", chapters=2).stories.scored)
+print(longform.judge("c", rubric="eqbench").stories.scored, longform.load("c").run)
+print(bool(longform.rows("c")), bool(longform.compare("a", "b").verdict))
+"""
 pytestmark = pytest.mark.slow
 
 
-def call(*command):
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+def call(*command, status=0):
+    # No PYTHONPATH to lead back to the checkout, and no PYTHONDONTWRITEBYTECODE to slow every start.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=environment)
-    assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
-    return done.stdout
+    assert done.returncode == status, f"{command}\n{done.stdout}\n{done.stderr}"
+    return done.stderr if status else done.stdout
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
-def installed(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
-    source = f"git+{ROOT.as_uri()}"
-    if request.param == "wheel":
-        call(sys.executable, "-m", "build", "--outdir", folder, ROOT)
-        source = next(folder.glob("*.whl"))
-    call(sys.executable, "-m", "venv", folder / "venv")
-    pip = (folder / "venv/bin/python", "-m", "pip")
-    call(*pip, "install", "--quiet", "--no-compile", "--constraint", ROOT / "requirements.lock", source)
-    assert "torch" not in call(*pip, "list")
-    return folder / "venv/bin"
+class Installed:
+    """A new environment with `source` in it. Calling it runs a command line there."""
+
+    def __init__(self, source, folder):
+        self.bin = folder / "bin"
+        self.used = set()
+        call(sys.executable, "-m", "venv", folder)
+        self.add(source)
+        assert "torch" not in self("pip list")
+
+    def add(self, source):
+        call(
+            self.bin / "pip",
+            "install",
+            "--quiet",
+            "--no-compile",
+            "--constraint",
+            ROOT / "requirements.lock",
+            source,
+        )
+
+    def __call__(self, line, status=0):
+        program, *words = shlex.split(line)
+        self.used.add((program, words[0]))
+        return call(self.bin / program, *words, status=status)
+
+    def json(self, line):
+        return json.loads(self(f"{line} --format json"))
 
 
-def test_every_command_works_outside_the_checkout(installed, api):
-    def longform(*arguments):
-        return call(installed / "longform", *arguments)
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    call(sys.executable, "-m", "build", "--outdir", folder, ROOT)
+    return next(folder.glob("*.whl"))
 
-    for model in ("a", "b"):
-        done = longform("run", "--test-model", model, "--judge-model", "judge", *SMALL, "--format", "json")
-        assert json.loads(done)["stories"]["scored"] == 2
+
+@pytest.fixture(scope="module")
+def from_wheel(wheel):
+    return Installed(wheel, wheel.parent / "venv")
+
+
+@pytest.fixture(scope="module")
+def from_git(tmp_path_factory):
+    return Installed(f"git+{ROOT.as_uri()}", tmp_path_factory.mktemp("git"))
+
+
+def test_run_works_from_a_git_url(from_git, api):
+    assert from_git.json(f"longform run --test-model a {SMALL}")["stories"]["scored"] == 2
     assert Path("plots/a.png").is_file()
 
-    Path("story.txt").write_text(prose(300))
-    assert json.loads(call(installed / "slop", "score", "story.txt", "--format", "json"))[0]["words"] >= 300
+
+def test_every_command_works_from_the_wheel(from_wheel, wheel, api, monkeypatch):
+    shipped = {name.removeprefix("longform/bundled/") for name in zipfile.ZipFile(wheel).namelist()}
+    tracked = call("git", "-C", ROOT, "ls-files", "longform", "slop", "prompts", "rubrics").splitlines()
+    assert {name for name in tracked if (ROOT / name).exists()} <= shipped
+
+    api.reply = reply
+    example_files.write_all()
+    for use in write_and_judge, read_results, look_closer, bring_your_own, use_slop:
+        use(from_wheel)
+
+    monkeypatch.delenv("https_proxy")  # So that pip reaches its index.
+    from_wheel.add(f"{wheel}[derive]")
+    from_wheel("slop derive model-a.jsonl model-b.jsonl --human novels --output lists")
+    assert "gossamer" in from_wheel("slop lint model.txt --lists lists")
+
+    every = {("longform", name) for name in COMMANDS}
+    every |= {("slop", name) for name in typer.main.get_command(slop.cli.app).commands}
+    assert every - from_wheel.used == set()
+
+
+def write_and_judge(sh):
+    assert sh.json(f"longform run --test-model a {SMALL}")["stories"]["scored"] == 2
+    assert Path("plots/a.png").is_file()
+    Path("sweep.toml").write_text(
+        'judge_model = "judge"\nlimit = 2\nchapters = 2\nchapter_words = 110\n[grid]\ntest_model = ["a", "b"]'
+    )
+    sh("longform sweep sweep.toml")
+    assert Path("plots/sweep.png").is_file()
+    assert "[hf]" in sh("longform demo", status=2)
+
+    Path("script.py").write_text(SCRIPT)
+    assert sh("python script.py").split() == ["1", "1", "c", "True", "True"]
+
+
+def read_results(sh):
+    assert len(sh.json("longform list")) == 3
+    assert "Prose Quality" in sh("longform show a 1")
+    assert sh.json("longform compare a b")["verdict"]
+    for command, name, start in [
+        ("report a b", "page.html", "<!doctype html"),
+        ("plot a b", "both.svg", "<?xml"),
+        ("export a", "stories.jsonl", "{"),
+    ]:
+        sh(f"longform {command} --output {name}")
+        assert Path(name).read_text("utf-8").lower().startswith(start)
+
+
+def look_closer(sh):
+    sh("longform copy rubric/eqbench-v1.1 mine.toml")
+    for how in (
+        "--rubric mine.toml",
+        "--method criteria",
+        "--method checklist",
+        "--method reference --reference a",
+    ):
+        assert sh.json(f"longform judge b {how}")["stories"]["scored"] == 2
+    assert "judge" in sh("longform compare a b --pairwise")
+    assert "Verdict" in sh("longform audit a --sample 2")
+
+
+def bring_your_own(sh):
+    assert "a_writer" in sh("longform import results/a.json")
+    assert "3 chapters" in sh("longform import book.docx")
+    sh("longform check book --judge-model judge")
+    Path("long.txt").write_text(prose(3000))
+    sh("longform import long.txt --parts 2")
+    assert "in consecutive parts" in sh(
+        "longform judge long --judge-model judge --judge-context-tokens 6000 --judge-max-tokens 500"
+    )
+    for name, tasks in samples.TASKS.items():
+        path = samples.write(f"{name}.jsonl", tasks)
+        assert sh.json(f"longform bench {name} {path} --test-model a --judge-model judge")["tasks"][
+            "scored"
+        ] == len(tasks)
+
+
+def use_slop(sh):
+    Path("model.txt").write_text(f"It wasn't a wall. It was a gossamer tapestry. {prose(300)}")
+    assert sh.json("slop score model.txt")[0]["words"] >= 300
+    assert "contrast" in sh("slop lint model.txt")
+    assert "wordfreq" in sh("slop derive model-a.jsonl --human novels --output lists", status=2)
