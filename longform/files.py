@@ -1,13 +1,14 @@
 """The one place that reads users' files. Every fault is an InputError that names the file."""
 
 import csv
+import difflib
 import gzip
 import io
 import json
 import re
 import tomllib
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 
 from longform.errors import InputError
 from longform.templates import suggest
-from longform.toml_errors import explain, mend, outside_strings
+from longform.toml_errors import explain, mend, outside_strings, syntax_advice
 from slop.decoding import decode
 from slop.errors import SlopError
 
@@ -109,9 +110,7 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(outside_strings(without_code_fence(text), "\u00a0", " "))
     except (ValueError, RecursionError) as error:
-        curly = re.search(r"=\s*[“”‘’]", text)
-        advice = 'Put text in straight quotes ("), not curly ones.' if curly else "Correct it there."
-        raise InputError(f"{path} is not valid TOML: {error}. {advice}") from None
+        raise InputError(f"{path} is not valid TOML: {error}. {syntax_advice(error, text)}") from None
 
 
 def read_toml(path: Path, model: type[Model], defaults: Mapping[str, Any] | None = None) -> Model:
@@ -149,6 +148,14 @@ def column_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
+def misspelling(keys: Iterable[str], wanted: Sequence[str]) -> tuple[str, str] | None:
+    """The first of `keys` that is nearly one of `wanted`, and that one."""
+    for key in keys:
+        if close := difflib.get_close_matches(key.strip().lower(), wanted, n=1, cutoff=0.75):
+            return key, close[0]
+    return None
+
+
 def read_table(
     path: Path,
     columns: Sequence[str],
@@ -166,7 +173,16 @@ def read_table(
     headings = {name: [name, *(aliases or {}).get(name, ())] for name in (*columns, *optional)}
     found = [header for mark in ",;\t|" for header in _headers(text, mark, headings, columns)]
     if not found:
-        raise InputError(f"{path} has no header row naming {', '.join(columns)}. Add one above the data.")
+        line, cells = next(_rows(text, ","), (1, []))
+        known = {column_key(one) for spellings in headings.values() for one in spellings}
+        unknown = (
+            cell for cell in re.split(r"[,;\t|]", ",".join(cells)[:1000]) if column_key(cell) not in known
+        )
+        typo = misspelling(unknown, [one for name in columns for one in headings[name]])
+        advice = (
+            f"Line {line} has {typo[0]!r}. Did you mean {typo[1]}?" if typo else "Add one above the data."
+        )
+        raise InputError(f"{path} has no header row naming {', '.join(columns)}. {advice}")
     mark, header_line, header, places = max(found, key=lambda one: (len(one[3]), len(one[2]), -one[1]))
     keys = [column_key(cell) for cell in header]
     for place in places.values():

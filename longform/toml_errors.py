@@ -17,6 +17,21 @@ _STRING_OR_COMMENT = re.compile(
 _TABLE = re.compile(r"\s*(\[\[?)([^\[\],=]+)\]\]?\s*$")
 _KEY = re.compile(r"""([\w\s"'.-]+)=""")
 _SHOWN = 5
+_SLIPS = {
+    r"[“”‘’]": 'Put text in straight quotes ("), not curly ones.',
+    r"=\s*(?i:true|false)\b": "Write true and false in lower case.",
+    r"=\s*\d+,\d": "Write numbers with a decimal point and no commas.",
+    r"^\s*\w+\s*:": "Write key = value.",
+    r"=\s*[^\W\d]": 'Put text in quotes (").',
+}
+
+
+def syntax_advice(error: Exception, text: str) -> str:
+    """The fix for the usual slips, judged by the line that the parser stopped at."""
+    number = re.search(r"at line (\d+)", str(error))
+    line = text.rstrip().split("\n")[: int(number[1]) if number else None][-1]
+    code = _STRING_OR_COMMENT.sub('""', line[:1000])
+    return next((advice for slip, advice in _SLIPS.items() if re.search(slip, code)), "Correct it there.")
 
 
 def explain(error: ValidationError, model: type[BaseModel], text: str, path: Path) -> str:
@@ -31,10 +46,14 @@ def explain(error: ValidationError, model: type[BaseModel], text: str, path: Pat
         if (kind == "missing" and place[:-1] in misspelt_in) or place in parents:
             continue
         key = next((part for part in reversed(place) if isinstance(part, str) and part != "[key]"), "")
-        if kind == "extra_forbidden":
+        if kind == "extra_forbidden" and len(place) > 1 and key in _keys_at(model, ()):
+            problem = f"unknown key {key!r} in this table. Move it to the top, above the first [table]."
+        elif kind == "extra_forbidden":
             problem = f"unknown key {key!r}. {suggest(key, _keys_at(model, place[:-1]))}"
         elif kind == "missing":
             problem = f"the key {key!r} is missing. Add it."
+        elif kind in ("tuple_type", "list_type") and isinstance(fault["input"], dict):
+            problem = f"{key} is a list. Head each item with [[{key}]], in double brackets."
         elif kind == "value_error":
             problem = (f"{key}: " if key else "") + fault["msg"].removeprefix("Value error, ")
         else:

@@ -123,3 +123,25 @@ def test_slips_with_one_meaning_are_mended_and_others_are_named(save):
     for line in 'weight = "2,5"', 'weight = "-1"', "weight = true", 'direction = "Flawed"', "wieght = 2":
         with pytest.raises(InputError, match="line 3: "):
             criterion(line)
+
+
+@pytest.mark.parametrize(
+    ("last_line", "advice"),
+    [
+        ("scope = “story”", "straight quotes"),
+        ("enabled = True", "lower case"),
+        ("weight = 1,5", "decimal point"),
+        ("weight: 2", "key = value"),
+        ("direction = flaw", "Put text in quotes"),
+        ('description = "It’s = true" 3', "Correct it there"),
+        ("story_weight = 0", "line 3: .* Move it to the top"),
+    ],
+)
+def test_the_usual_slips_in_toml_get_their_fix(save, last_line, advice):
+    with pytest.raises(InputError, match=advice):
+        load_rubric(save(f'[[criteria]]\nname = "Wit"\n{last_line}\n'))
+
+
+def test_a_table_that_should_be_a_list_of_them_is_named(save):
+    with pytest.raises(InputError, match=r"line 1: .*\[\[criteria\]\]"):
+        load_rubric(save('[criteria]\nname = "Wit"'))

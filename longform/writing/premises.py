@@ -84,11 +84,11 @@ def _collection(data: Any, path: Path, lines: dict[tuple[str | int, ...], int]) 
         tables = [key for key in data if key.lower() in _LISTS and isinstance(data[key], list | dict)]
         if len(tables) == 1 and lists in ([], tables):
             under, data = (tables[0],), data[tables[0]]
-        elif lists and (stray := [key for key in lists if key not in tables[:1]]) and not _text_key(data):
+        elif lists and (stray := [key for key in lists if key not in tables[:1]]) and not _has("text", data):
             line = f", line {lines[stray[0],]}" if (stray[0],) in lines else ""
             raise InputError(f"{path}{line}: unknown key {stray[0]!r}. Put all premises under 'premises'.")
-    if isinstance(data, dict) and _text_key(data):
-        data = [data]
+    if isinstance(data, dict) and any(_has(field, data) for field in _ALIASES):
+        data = [data]  # Even without its text, or the title would be taken for a premise.
     if not isinstance(data, list | dict):
         raise InputError(f"{path} holds a single value. It should hold a list of premises.")
     entries = []
@@ -112,8 +112,8 @@ def _key_for(field: str, entry: dict[str, Any]) -> str | None:
     return next((keys[key] for key in map(files.column_key, (field, *_ALIASES[field])) if key in keys), None)
 
 
-def _text_key(entry: dict[str, Any]) -> bool:
-    key = _key_for("text", entry)
+def _has(field: str, entry: dict[str, Any]) -> bool:
+    key = _key_for(field, entry)
     return key is not None and isinstance(entry[key], str)
 
 
@@ -129,6 +129,8 @@ def _premise(value: Any, default_id: str) -> Premise:
             raise ValueError(f"{key} should be text, not {content!r:.40}.")
         fields[field] = "" if content is None else str(content)
     if not fields["text"].strip():
+        if typo := files.misspelling(rest, ("text", *_ALIASES["text"])):
+            raise ValueError(f"unknown key {typo[0]!r}. Did you mean {typo[1]}?")
         raise ValueError("the premise has no text. Put it under 'text', or remove the premise.")
     return Premise(
         id=fields["id"].strip() or default_id,

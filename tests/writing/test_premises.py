@@ -81,6 +81,11 @@ def test_the_layout_of_eqbench_keeps_its_ids_and_exact_text(load):
             r"line 3: unknown key 'titel'. Did you mean title\?",
         ),
         ("p.toml", '[[premises]]\ntext = "A"\n[[premisses]]\ntext = "B"', "line 3: unknown key 'premisses'"),
+        ("p.toml", 'title = "B"\ntxet = "A"', "line 2: unknown key 'txet'"),
+        ("p.json", '{"txet": "A", "title": "B"}', "unknown key 'txet'. Did you mean text"),
+        ("p.json", '{"title": "B", "genre": "C"}', "the premise has no text"),
+        ("p.jsonl", '{"text": "A"}\n{"promt": "B"}', "line 2: unknown key 'promt'. Did you mean prompt"),
+        ("p.csv", "\nid;Promt\n1;A", "Line 2 has 'Promt'. Did you mean prompt"),
         ("p.yaml", "- A", "YAML is not read"),
     ],
 )
