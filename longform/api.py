@@ -20,7 +20,7 @@ from longform.results.judged import load_judged
 from longform.results.models import RunResult
 from longform.results.summary import summarise
 from longform.store.folder import RunFolder
-from longform.store.locate import find_run
+from longform.store.locate import find_run, find_runs
 from longform.work.blocking import wait_for
 from longform.work.commands import Task, judge_task, perform
 
@@ -77,14 +77,7 @@ def rows(
     *runs: str | Path, judging: str | None = None, runs_dir: str | Path = "runs"
 ) -> list[dict[str, Any]]:
     """A row for each story, chapter and criterion of stored runs, ready for `pandas.DataFrame`."""
-    if not runs:
-        raise InputError("Name at least one run.")
-    folders = list({folder.path.resolve(): folder for folder in _folders(runs, runs_dir)}.values())
-    names = [folder.name for folder in folders]
-    for folder in folders:
-        if names.count(folder.name) > 1:
-            folder.name = folder.path.as_posix()
-    return list(tidy.rows(folders, judging))
+    return list(tidy.rows(find_runs(runs, Path(runs_dir)), judging))
 
 
 def _stories(run: str | Path, runs_dir: str | Path) -> RunFolder:

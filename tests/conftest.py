@@ -28,8 +28,9 @@ def lf(tmp_path, monkeypatch, capsys, request):
         monkeypatch.delenv(name)
     for name in ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "OPENROUTER_BASE_URL"):
         monkeypatch.setenv(name, NOWHERE)
-    if not any(request.node.get_closest_marker(mark) for mark in ("hf", "llama", "ray")):
+    if not any(request.node.get_closest_marker(mark) for mark in ("hf", "llama")):
         monkeypatch.setenv("https_proxy", NOWHERE)  # So that tiktoken fetches nothing.
+        monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     monkeypatch.setenv("RETRY_DELAY", "0.001")
     monkeypatch.chdir(tmp_path)
     shell, environment = Shell(monkeypatch, capsys), dict(os.environ)

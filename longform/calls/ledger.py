@@ -69,8 +69,9 @@ class Ledger:
         if not await budget.reserve(most):
             self._job.stop(
                 "budget",
-                f"The budget of ${budget.cap:,.2f} has ${max(0, await budget.left()):,.2f} left, and the "
-                f"next call could cost ${most:,.2f}. Raise --budget to go on.",
+                f"${budget.cap - await budget.left():,.2f} of the ${budget.cap:,.2f} budget is spent, "
+                f"earlier commands included, and the next call could cost ${most:,.2f}. "
+                "Raise --budget to go on.",
             )
             self._job.check()
         return most

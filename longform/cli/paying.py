@@ -27,6 +27,7 @@ from longform.work.remaining import Estimate, RoleEstimate, estimate
 T = TypeVar("T")
 
 RESUME = "To resume, run the same command again. Nothing that is saved will be paid for twice."
+AFTER_A_FAULT = "Once that is put right, the same command resumes, and pays for nothing twice."
 
 
 def run_job(job: Job, work: Callable[[], Awaitable[T]]) -> T:
@@ -51,7 +52,7 @@ def end(job: Job, *, complete: bool) -> None:
         return
     if job.tally.open_batches:
         reason += " A batch is still running at the provider, and will be billed; resuming collects it."
-    say(f"{'Error: ' if kind == 'fatal' else ''}{reason}\n{RESUME}")
+    say(f"Error: {reason}\n{AFTER_A_FAULT}" if kind == "fatal" else f"{reason}\n{RESUME}")
     raise typer.Exit({"fatal": FAILED, "interrupted": INTERRUPTED}.get(kind, WORK_MISSING))
 
 

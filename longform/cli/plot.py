@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 from longform.cli.flags import Format, FormatFlag, JudgingName, PlotsDir, RunNames, RunsDir
-from longform.cli.report import distinct_runs
 
 
 def plot(
@@ -20,8 +19,9 @@ def plot(
     from longform.report.plot import check_suffix, plot_curves
     from longform.results.curves import curve_of_run
     from longform.results.judged import load_several
+    from longform.store.locate import find_runs
 
-    folders = distinct_runs(runs, runs_dir)
+    folders = find_runs(runs, runs_dir)
     path = output or plots_dir / f"{folders[0].name if len(folders) == 1 else 'overlay'}.png"
     check_suffix(path)
     plot_curves([curve_of_run(judged) for judged in load_several(folders, judging)], path)

@@ -1,6 +1,5 @@
 import enum
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -37,9 +36,11 @@ def report(
     ] = None,
 ) -> None:
     """Show stored results. Several runs make a leaderboard."""
+    from longform.store.locate import find_runs
+
     form = chosen_format(form, output, ReportFormat.text)
     check_output(output)
-    folders = distinct_runs(runs, runs_dir)
+    folders = find_runs(runs, runs_dir)
     if form in (ReportFormat.text, ReportFormat.json) and _all_benchmarks(folders):
         _print_benchmarks(folders, judging, form, output)
     elif form is ReportFormat.html:
@@ -87,19 +88,6 @@ def _processes(runs: int) -> int:
     from slop.parallel import usable_cores
 
     return max(1, min(usable_cores(), MOST_PROCESSES, runs // RUNS_WORTH_A_PROCESS))
-
-
-def distinct_runs(runs: list[str], runs_dir: Path) -> list["RunFolder"]:
-    """A run given twice counts once. Different runs of one name go by their paths."""
-    from longform.store.locate import find_run
-
-    found = (find_run(run, runs_dir) for run in runs)
-    folders = list({folder.path.resolve(): folder for folder in found}.values())
-    names = Counter(folder.name for folder in folders)
-    for folder in folders:
-        if names[folder.name] > 1:
-            folder.name = folder.path.as_posix()
-    return folders
 
 
 def _print(board: "Leaderboard", form: ReportFormat, output: Path | None) -> None:

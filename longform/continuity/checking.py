@@ -9,7 +9,7 @@ from itertools import groupby
 
 from longform.calls.job import Job, Unanswered
 from longform.calls.ledger import Seat
-from longform.calls.question import Answer, Question, identity, stored_answer
+from longform.calls.question import Answer, Question, stored_answer
 from longform.continuity.findings import can_be_checked
 from longform.continuity.options import CheckOptions
 from longform.continuity.questions import overhead, questions
@@ -24,14 +24,13 @@ from longform.continuity.records import (
 from longform.continuity.replies import Claim
 from longform.errors import InputError
 from longform.judging.window import require_room
-from longform.messages import ModelId, Usage
+from longform.messages import Usage
 from longform.providers import prices
 from longform.providers.routing import billing_provider
 from longform.providers.tokens import count_tokens
 from longform.store.folder import RunFolder
-from longform.store.records import Judging
 from longform.work.callers import make_ready, open_callers
-from longform.work.judges import judge_seats, latest_judgings
+from longform.work.judges import judge_seats, last_window, latest_judgings
 from longform.work.remaining import Estimate, total_estimate
 from longform.writing.conversation import load_stories
 
@@ -78,7 +77,7 @@ def plan_check(folder: RunFolder, options: CheckOptions) -> CheckPlan:
     window = (
         options.judge_context_tokens
         or (earlier.window if earlier else None)
-        or _known_window(folder, seat.model)
+        or last_window([*folder.judgings(), *stored_checks(folder)], seat.model)
     )
     wanted = Check(
         judge=seat.model,
@@ -90,13 +89,6 @@ def plan_check(folder: RunFolder, options: CheckOptions) -> CheckPlan:
     if wanted.window:
         require_room(wanted.window, overhead(wanted.instructions))
     return CheckPlan(folder, options, seat, choose_check(folder, wanted))
-
-
-def _known_window(folder: RunFolder, judge: ModelId) -> int | None:
-    """The last that this judge was given here. Forgetting it would cut the text anew, and pay again."""
-    uses: list[Judging | Check] = [*folder.judgings(), *stored_checks(folder)]
-    windows = (use.window for use in reversed(uses) if identity(use.judge) == identity(judge))
-    return next(filter(None, windows), None)
 
 
 def _has_begun(folder: RunFolder, check: Check) -> bool:

@@ -38,7 +38,7 @@ class Provider(Protocol):
     """Providers with one address share one rate limit. Never stored."""
 
     async def complete(self, request: Request, on_start: Callable[[], None]) -> Reply:
-        """Make one attempt. `on_start` is called when the reply begins, which is when its prefix is cached."""
+        """Make one attempt. `on_start` is called when the reply begins, and so its prefix is cached."""
 
     async def close(self) -> None: ...
 

@@ -105,8 +105,8 @@ def vendor_endpoint(name: str) -> Endpoint:
     key_variable = _first_set(vendor.key_variables)
     if not key_variable:
         raise InputError(
-            f"{vendor.key_variables[0]} is not set. Set it, or give your own server "
-            "with --test-url or --judge-url and a model name without a provider prefix."
+            f"{vendor.key_variables[0]} is not set, and the writer or the judge is on {name}. "
+            "Set it, here or in .env, or choose another with --test-model or --judge-model."
         )
     url_variable = _first_set(vendor.url_variables)
     parts = split_url(os.environ[url_variable] if url_variable else vendor.url, url_variable or name)

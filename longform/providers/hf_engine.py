@@ -146,10 +146,16 @@ def _load_model(folder: Path) -> Any:
             options["dtype"] = torch.float32
     if device == "cuda" and importlib.util.find_spec("accelerate"):
         options["device_map"] = "auto"
-    transformers_logging.disable_progress_bar()  # type: ignore[no-untyped-call,unused-ignore]
-    loaded: Any = AutoModelForCausalLM.from_pretrained(
-        folder, trust_remote_code=False, output_loading_info=True, **options
-    )
+    bars: Any = transformers_logging
+    shown = bars.is_progress_bar_enabled()
+    bars.disable_progress_bar()
+    try:
+        loaded: Any = AutoModelForCausalLM.from_pretrained(
+            folder, trust_remote_code=False, output_loading_info=True, **options
+        )
+    finally:
+        if shown:  # The setting is the whole process's, and that may be someone's training run.
+            bars.enable_progress_bar()
     model, report = loaded
     if missing := sorted(report["missing_keys"]):
         # transformers would fill them with random numbers, and the score would be of no real model.

@@ -1,6 +1,8 @@
 """Finding runs in the runs folder."""
 
 import difflib
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from longform.errors import InputError
@@ -33,3 +35,24 @@ def find_run(run: str | Path, runs_dir: Path) -> RunFolder:
     close = difflib.get_close_matches(str(run), [folder.name for folder in all_runs(runs_dir)], n=1)
     advice = f"Did you mean {close[0]}?" if close else "`longform list` shows what is stored."
     raise InputError(f"There is no run named {run} in {runs_dir}. {advice}")
+
+
+def find_runs(runs: Iterable[str | Path], runs_dir: Path) -> list[RunFolder]:
+    """A folder of runs stands for them all, and a run given twice counts once.
+
+    Different runs of one name go by their paths.
+    """
+    found = []
+    for run in runs:
+        is_run = RunFolder(runs_dir / run).exists() or RunFolder(Path(run)).exists()
+        if not is_run and Path(run).name == "_guides":
+            continue  # `runs/*/` lists it, though it is no run.
+        found += ([] if is_run else all_runs(Path(run))) or [find_run(run, runs_dir)]
+    folders = list({folder.path.resolve(): folder for folder in found}.values())
+    if not folders:
+        raise InputError("Name at least one run.")
+    names = Counter(folder.name for folder in folders)
+    for folder in folders:
+        if names[folder.name] > 1:
+            folder.name = folder.path.as_posix()
+    return folders

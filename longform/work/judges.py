@@ -1,9 +1,10 @@
 """Choosing a plan's judges and their judgings."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from longform.calls.ledger import Seat
+from longform.calls.question import identity
 from longform.errors import InputError
 from longform.judging.choose import choose_judging, coverage
 from longform.judging.methods import method_for
@@ -72,7 +73,7 @@ def add_judges(plan: Plan, latest: list[Judging], usual_rubric: dict[str, Any] |
                 rubric=rubric,
                 sampler=sampler,
                 structured=structured,
-                window=_window(plan, seat, earlier) if method == "rubric" else None,
+                window=_window(plan, seat) if method == "rubric" else None,
             )
             wanted.append((seat, judging))
     guides = {}
@@ -119,8 +120,21 @@ def _finished(plan: Plan) -> bool:
     return not plan.writer or all(plan.story(pipeline, *slot).complete for slot in plan.slots())
 
 
-def _window(plan: Plan, seat: Seat, earlier: Judging | None) -> int | None:
+class _Windowed(Protocol):
+    @property
+    def judge(self) -> ModelId: ...
+    @property
+    def window(self) -> int | None: ...
+
+
+def last_window(uses: Sequence[_Windowed], judge: ModelId) -> int | None:
+    """The last that this judge was given. Forgetting it would cut the text anew, and pay again."""
+    windows = (use.window for use in reversed(uses) if identity(use.judge) == identity(judge))
+    return next(filter(None, windows), None)
+
+
+def _window(plan: Plan, seat: Seat) -> int | None:
     """Only a manuscript is long enough for the window to matter unasked."""
-    if window := plan.options.judge_context_tokens or (earlier.window if earlier else None):
+    if window := plan.options.judge_context_tokens or last_window(plan.folder.judgings(), seat.model):
         return window
     return prices.context_window(seat.model, seat.url) if plan.run.kind == "manuscripts" else None

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from longform.calls.caller import Caller
 from longform.calls.job import Job, Unanswered
 from longform.calls.question import Answer, stored_answer
+from longform.errors import InputError
 from longform.judging.method import Part, Verdict, stored_verdict
 from longform.story import Premise, Story
 from longform.work.callers import make_ready, open_callers
@@ -15,7 +16,7 @@ from longform.work.guides import derive_guides, keep_shared_guides
 from longform.work.judges import seat_judges
 from longform.work.plan import Judge, Plan
 from longform.work.remaining import Forecast
-from longform.work.warnings import warn_beforehand
+from longform.work.warnings import note_reuse, warn_beforehand
 from longform.writing.conversation import load_conversation, pipeline_of
 
 log = logging.getLogger(__name__)
@@ -51,9 +52,9 @@ async def carry_out(job: Job, plan: Plan) -> bool:
             busy.append(stories.writer)
         await make_ready(busy)
         warn_beforehand(job, plan, writing=stories.writer in busy)
-        _save(plan)
         if not todos and stories.complete:
-            log.info("Nothing is left to do: reusing %s, begun %s.", plan.folder.name, plan.run.created[:10])
+            note_reuse(plan)
+        _save(plan)
         await (stories.in_rounds(todos) if plan.options.batch else stories.side_by_side(todos))
         return stories.complete and stories.finished == len(todos)
 
@@ -252,7 +253,10 @@ class _Stories:
                 self._forecast = Forecast(self._plan)  # It now has this model's own reply sizes.
 
     def _expected_cost(self, todo: _Todo) -> float:
-        return self._forecast.dollars(todo.premise, todo.iteration) if self._forecast else 0.0
+        try:
+            return self._forecast.dollars(todo.premise, todo.iteration) if self._forecast else 0.0
+        except InputError:  # Raised here it would abandon calls in flight. The real turn raises it safely.
+            return 0.0
 
     async def _affordable(self, costs: Sequence[float]) -> bool:
         """A story is begun beside others only if the budget should see them all finished."""

@@ -129,3 +129,10 @@ def test_a_batch_under_a_budget_stays_within_it(lf, api):
 def test_a_provider_without_batches_is_refused_before_any_call(lf, api):
     assert "batch API" in lf.run("--judge-model", "openrouter:a/b", "--batch", "judge", status=2).err
     assert not api.requests
+
+
+def test_a_forecast_that_does_not_fit_the_window_loses_no_call(lf, api):
+    # The forecast's usual plan is too long for this window, and the real one is not.
+    api.reply = lambda request: None if is_judging(request) else "A few words."
+    flags = ("--test-model", SONNET, "--judge-model", SONNET, "--budget", 50, "--context-tokens", 1500)
+    assert lf.run(*flags).json["stories"]["scored"] == 2

@@ -123,3 +123,25 @@ def test_repeating_a_panels_redo_pays_only_the_member_that_is_unfinished(lf, api
     api.fault = lambda request: None
     assert judge(lf, *panel, "--redo-judging")["stories"]["scored"] == 2
     assert (api.calls["judge-a"], api.calls["judge-b"]) == (12, 14)
+
+
+def test_a_judge_named_again_keeps_its_window(lf, api):
+    lf.run("--chapter-words", 1500, "--judge-context-tokens", 6000)
+    calls = api.calls["judge"]
+    assert calls > 6
+    judge(lf, "--judge-model", "judge")
+    assert api.calls["judge"] == calls
+
+
+def test_a_command_that_makes_no_call_says_why(lf, api):
+    lf.run()
+    assert "--run-id" in lf.run().err
+    assert "give --rubric FILE" in lf("judge", "writer").err
+    assert "Weighing" in lf("judge", "writer", "--rubric", edited_rubric("weight = 5", "weight = 1")).err
+
+
+def test_a_folder_of_runs_stands_for_them_all(lf, api):
+    lf.run("--limit", 1)
+    Path("runs/_guides").mkdir()
+    for runs in (["runs"], list(Path("runs").iterdir())):
+        assert [one["run"] for one in lf("report", *runs, "--format", "json").json] == ["writer"]
