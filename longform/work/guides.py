@@ -14,7 +14,7 @@ from longform.judging.guides import Guide, brief_of, derive_question, text_key
 from longform.messages import Record
 from longform.store.disk import json_bytes, safe_name, write_atomic
 from longform.store.folder import RunFolder
-from longform.store.locate import find_run
+from longform.store.locate import SHELF, find_run
 from longform.store.records import Attempt, Judging
 from longform.story import Premise
 from longform.work.callers import open_callers
@@ -24,8 +24,6 @@ from longform.writing.conversation import load_stories
 log = logging.getLogger(__name__)
 
 KIND = "guides"
-SHELF = "_guides"
-"""No run's folder begins with an underscore, and without a `run.json` it is never listed as one."""
 
 
 class SharedGuides(Record):
