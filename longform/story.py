@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from longform.hashing import digest
 from longform.messages import Message, Record, Sampler
 
 
@@ -20,6 +21,11 @@ class Premise(Record):
     """Settings that this task prescribes, in place of the run's."""
     details: dict[str, Any] = {}
     """Whatever else its source says about it."""
+
+    @property
+    def key(self) -> str:
+        """Equal for premises of the same words, whatever their ids and spacing."""
+        return digest(*(message.content for message in self.history), " ".join(self.text.split()))
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,10 @@ class Verdict:
     text: str
     comments: dict[str, str] = field(default_factory=dict)
     """The parts of `text`, by name, where a method asks for them apart."""
+    penalties: dict[str, float] = field(default_factory=dict)
+    """The factors under 1 that `score` includes, by what each is for."""
+    before_penalties: float | None = None
+    """What the marks alone are worth, where there are penalties."""
 
 
 class Method(Protocol):

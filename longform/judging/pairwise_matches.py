@@ -63,7 +63,7 @@ def _premise_key(story: Story, run: Run) -> str:
     premise = story.premise
     if not premise.text:
         return digest("manuscript", premise.id if len(run.premises) > 1 else "")
-    return digest(*(message.content for message in premise.history), " ".join(premise.text.split()))
+    return premise.key
 
 
 def common_slots(entrants: Sequence[Entrant]) -> list[Slot]:

@@ -8,14 +8,15 @@ import statistics
 from collections.abc import Sequence
 from typing import Any
 
-from longform.calls.question import Answer, Invalid, Question, key_for
+from longform.calls.question import Answer, Question, key_for
 from longform.hashing import digest
 from longform.judging import rubric_prompt, window
+from longform.judging.json_reply import reply_reader
 from longform.judging.method import Part, Verdict, step_name
-from longform.judging.reading import Unreadable, read_scores
+from longform.judging.reading import read_scores
 from longform.judging.rubric import Rubric
-from longform.judging.rubric_score import criterion_value, verdict_score
-from longform.messages import Message, Reply, Request
+from longform.judging.rubric_score import criterion_value, marks_score, penalties, verdict_score
+from longform.messages import Message, Request
 from longform.providers.tokens import estimate_tokens
 from longform.store.records import Judging, Run
 from longform.story import Chapter, Premise, Story
@@ -50,11 +51,15 @@ class RubricMethod:
         if len(verdicts) == 1:
             return verdicts[0]
         lengths = [max(1, sum(len(c.text) for c in piece)) for piece in self.pieces(story, part)]
+        # Penalties are measured on the whole chapter, so every piece has the same.
+        before = [v.before_penalties for v in verdicts if v.before_penalties is not None]
         return Verdict(
             score=statistics.fmean([verdict.score for verdict in verdicts], lengths),
             criteria=_means([verdict.criteria for verdict in verdicts], lengths),
             marks=_means([verdict.marks for verdict in verdicts], lengths),
             text="\n\n".join(f"[Part {n} of {len(verdicts)}]\n\n{v.text}" for n, v in enumerate(verdicts, 1)),
+            penalties=verdicts[0].penalties,
+            before_penalties=statistics.fmean(before, lengths) if before else None,
         )
 
     def _prompt(self, story: Story, part: Part, shown: Sequence[Chapter]) -> rubric_prompt.Prompt:
@@ -89,25 +94,21 @@ class RubricMethod:
             cache_group=digest(prompt.text[: breaks[-1]]) if breaks else "",
         )
 
-        def read(reply: Reply) -> Verdict:
-            if reply.stop == "length":
-                raise Invalid(
-                    "cut off", "The verdict was cut off at the token limit. See --judge-max-tokens."
-                )
+        def read(reply: str) -> Verdict:
             chapters = story.chapters if part is None else [story.chapters[part - 1]]
             text = "\n\n".join(chapter.text for chapter in chapters)
-            try:
-                marks = read_scores(reply.text, [criterion.name for criterion in criteria], judged=text)
-                score = verdict_score(rubric, marks, None if part is None else text, self._target_words)
-            except Unreadable as error:
-                raise Invalid("unreadable", f"The verdict cannot be read: {error.reason}.") from error
+            marks = read_scores(reply, [criterion.name for criterion in criteria], judged=text)
+            chapter_text = None if part is None else text
+            score = verdict_score(rubric, marks, chapter_text, self._target_words)
             values = {
                 c.name: None if (m := marks[c.name]) is None else criterion_value(c, m) for c in criteria
             }
-            return Verdict(score, values, marks, reply.text)
+            factors = penalties(rubric, chapter_text, self._target_words)
+            before = marks_score(rubric, marks, whole_story=False) if factors else None
+            return Verdict(score, values, marks, reply, penalties=factors, before_penalties=before)
 
         key = key_for(judging.judge, request, story.id, step_name(part), judging.sample)
-        return Question(key, request, read)
+        return Question(key, request, reply_reader(read))
 
 
 def _means(tables: Sequence[dict[str, float | None]], weights: Sequence[int]) -> dict[str, float | None]:

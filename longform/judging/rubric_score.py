@@ -1,5 +1,6 @@
 """From a verdict's 0-20 scores to one number on 0-100."""
 
+import math
 import re
 from collections.abc import Mapping
 
@@ -35,12 +36,18 @@ def verdict_score(
     chapter_text: str | None,
     target_words: int | None = None,
 ) -> float:
-    """The weighted mean, times a chapter's penalties. `chapter_text` is `None` for the whole story.
+    """The marks' worth, times a chapter's penalties. `chapter_text` is `None` for the whole story."""
+    worth = marks_score(rubric, scores, whole_story=chapter_text is None)
+    return worth * math.prod(penalties(rubric, chapter_text, target_words).values())
+
+
+def marks_score(rubric: Rubric, scores: Mapping[str, float | None], whole_story: bool) -> float:
+    """The weighted mean of the marks.
 
     Raises `Unreadable` if a score that every story gets is absent, or if none of the scores has weight.
     """
     total = weight = 0.0
-    for criterion in rubric.criteria_for(whole_story=chapter_text is None):
+    for criterion in rubric.criteria_for(whole_story=whole_story):
         if criterion.needs == "nothing" and criterion.name not in scores:
             raise Unreadable(f"no score for {criterion.name}")
         if (raw := scores.get(criterion.name)) is not None:
@@ -48,10 +55,18 @@ def verdict_score(
             weight += criterion.weight
     if not weight:
         raise Unreadable("no criterion that has weight was scored")
-    if chapter_text is not None:
-        total *= structure_factor(rubric.structure_penalty, chapter_text)
-        total *= length_factor(rubric.length_penalty, chapter_text, target_words)
     return total / weight
+
+
+def penalties(rubric: Rubric, chapter_text: str | None, target_words: int | None) -> dict[str, float]:
+    """The factors that lower a chapter's score, by what each is for. A whole story has none."""
+    if chapter_text is None:
+        return {}
+    factors = {
+        "short paragraphs": structure_factor(rubric.structure_penalty, chapter_text),
+        "length": length_factor(rubric.length_penalty, chapter_text, target_words),
+    }
+    return {cause: factor for cause, factor in factors.items() if factor < 1}
 
 
 def structure_factor(penalty: StructurePenalty, text: str) -> float:

@@ -36,7 +36,8 @@ def _side(label: str, side: Side, no_signal: bool) -> Iterator[tuple[str, str]]:
     yield label, f"{side.run}, judged by {side.judge_model} with {side.rubric}"
     yield "", f"{number(side.score)} on its {side.stories.scored}/{side.stories.total} scored stories"
     if len(side.compared.chapters) > 1:
-        yield "", f"{sparkline(side.compared.chapters)}  {shape_name(side.compared.degradation, no_signal)}"
+        chapters = side.compared.chapters
+        yield "", f"{sparkline(chapters)}  {shape_name(side.compared.degradation, chapters, no_signal)}"
 
 
 def _row(name: str, a: float | None, b: float | None, change: Difference, form: str = ".1f") -> list[str]:

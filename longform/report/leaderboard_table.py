@@ -1,17 +1,22 @@
 """A leaderboard's cells and explanations, the same in the terminal and in Markdown."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from longform.report.wording import MISSING, counted, dollars, interval, number, shape_name, sparkline
+from longform.report.wording import MISSING, counted, interval, number, run_cost, shape, sparkline
 from longform.results.leaderboard import Leaderboard
 from longform.results.models import RunResult
-from longform.results.reference import DIFFERS, EQUAL
+from longform.results.reference import DIFFERS
 
 Cells = dict[str, str]
 WORDS = ("Run", "Chapters", "Shape")
 """The columns that are not numbers."""
 MOST_BARS = 24
+MEANINGS = {
+    "Range": "the ranks that a run could truly hold (95%); where ranges overlap, the order may be noise",
+    "Chapters": "0–100 on one scale",
+    "Fall": "first chapter less last",
+}
 
 
 def title(board: Leaderboard) -> str:
@@ -37,14 +42,13 @@ def reasons(board: Leaderboard) -> list[str]:
     return [f"{result.run}: {result.unranked_reason}." for result in board.unranked]
 
 
-def key(board: Leaderboard) -> str:
-    ranks = (
-        "Range: the ranks that a run could truly hold (95%); where ranges overlap, the order may be noise. "
-    )
-    return (
-        f"{ranks if board.ranked else ''}Chapters: 0–100 on one scale. Fall: first chapter less last. "
-        "Slop and repeats: lower is better. The columns after the interval use all of a run's stories."
-    )
+def key(board: Leaderboard, hidden: Collection[str] = ()) -> str:
+    """Explains the columns that are shown, and no others."""
+    shown = {name for row in (*ranked_rows(board), *unranked_rows(board)) for name in row}.difference(hidden)
+    lines = [f"{name}: {meaning}." for name, meaning in MEANINGS.items() if name in shown]
+    if lower := [name for name in ("Slop", "Repeats") if any(one.startswith(name) for one in shown)]:
+        lines.append(f"{' and '.join(lower).capitalize()}: lower is better.")
+    return " ".join([*lines, "The columns after the interval use all of a run's stories."])
 
 
 def notes(board: Leaderboard) -> list[str]:
@@ -52,7 +56,7 @@ def notes(board: Leaderboard) -> list[str]:
     runs = defaultdict(list)
     for result in board.results:
         for note in result.notes:
-            if not note.startswith((EQUAL, DIFFERS)) and not _is_the_reason(note, result):
+            if not note.startswith(DIFFERS) and not _is_the_reason(note, result):
                 runs[note].append(result.run)
     own = [f"{_who(names, len(board.results))}: {note}" for note, names in runs.items()]
     return [*board.notes, *filter(None, [_gaps(board.results), _references(board.results)]), *own]
@@ -105,11 +109,11 @@ def _cells(board: Leaderboard, result: RunResult) -> Cells:
         "Reference": number(result.reference_score),
         "Chapters": sparkline(chapters[:MOST_BARS]) + "…" * (len(chapters) > MOST_BARS) if curve else MISSING,
         "Fall": number(fall.first_to_last),
-        "Shape": shape_name(fall, result.no_signal).removeprefix("shape ") if curve else MISSING,
+        "Shape": shape(result).removeprefix("shape ") if curve else MISSING,
         "Slop": number(result.slop.score),
         "Repeats within": number(result.repetition.within_story, unit="%"),
         "Repeats across": number(board.across_stories(result)),
-        "Cost": MISSING if result.cost_usd is None else dollars(result.cost_usd),
+        "Cost": run_cost(result),
     }
 
 

@@ -10,8 +10,8 @@ from longform.report import leaderboard_table, terminal
 from longform.report.leaderboard_table import WORDS, Cells
 from longform.results.leaderboard import Leaderboard
 
-DISPENSABLE = ("Repeats across", "Repeats within", "Reference", "Cost", "Slop", "Fall", "Shape", "Own score")
-"""In the order in which a narrow terminal loses them."""
+DISPENSABLE = ("Repeats across", "Repeats within", "Reference", "Cost", "Slop", "Shape", "Fall", "Own score")
+"""The least needed first. A narrow terminal keeps each that fits beside the more needed ones."""
 NARROWEST_NAME = 24
 
 
@@ -25,7 +25,7 @@ def leaderboard_text(board: Leaderboard, width: int = terminal.UNWRAPPED) -> Ite
         yield from ("", terminal.heading("Not ranked, and each on its own stories"), "")
         yield _table(unranked, list(hidden))
         yield from ("", *leaderboard_table.reasons(board))
-    yield from ("", leaderboard_table.key(board))
+    yield from ("", leaderboard_table.key(board, hidden))
     if hidden:
         yield f"A wider terminal, or --format markdown, also shows: {', '.join(hidden)}."
     yield from (f"Note: {note}" for note in leaderboard_table.notes(board))
@@ -36,12 +36,14 @@ def _too_wide(rows: Sequence[Cells], width: int) -> list[str]:
         return []
     widths = {name: 2 + max(map(cell_len, [name, *(row[name] for row in rows)])) for name in rows[0]}
     widths["Run"] = min(widths["Run"], 2 + NARROWEST_NAME)
+    room = width + 2 - sum(cells for name, cells in widths.items() if name not in DISPENSABLE)
     hidden = []
-    for name in DISPENSABLE:
-        if name in widths and sum(widths.values()) - 2 > width:
-            del widths[name]
+    for name in filter(widths.get, reversed(DISPENSABLE)):
+        if widths[name] <= room:
+            room -= widths[name]
+        else:
             hidden.append(name)
-    return hidden
+    return hidden[::-1]
 
 
 def _table(rows: Sequence[Cells], hidden: Sequence[str]) -> Table:

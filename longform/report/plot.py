@@ -182,8 +182,16 @@ def _terms(curves: Sequence[RunCurve]) -> str:
     if not judged:
         return ""
     bands = "\nBands are 95% intervals." if any(any(curve.intervals) for curve in judged) else ""
+    if newer := [_label(curve.name, 32) for curve in judged if curve.passed_over]:
+        who = ", ".join(newer) if len(newer) <= 2 else f"{len(newer)} runs"
+        bands += f" Not drawn: a newer judging of {who}, which other runs lack."
     if len({curve.terms for curve in judged}) > 1:
         return f"Judges, rubrics or pipelines differ, so the levels cannot be compared.{bands}"
+    guides = {pair for curve in judged for pair in curve.guides.items()}
+    if len(guides) > len(dict(guides)):
+        return (
+            f"A premise's criteria, checklist or reference differ, so the levels cannot be compared.{bands}"
+        )
     own = " Each run is on its own scored premises." if len({c.premises for c in judged}) > 1 else ""
     return f"Judged by {judged[0].judged_by}.{own}{bands}"
 
@@ -195,7 +203,7 @@ def _headline(curve: RunCurve, brief: bool = False) -> str:
         return f"no score, {count}"
     parts = [with_interval(figures.score, None if brief else figures.ci), count]
     if len(figures.chapters) > 1:
-        shape = shape_name(figures.degradation, curve.no_signal)
+        shape = shape_name(figures.degradation, figures.chapters, curve.no_signal)
         parts.append(shape.removeprefix("shape ") if brief else shape)
     return ", ".join(parts)
 

@@ -7,8 +7,18 @@ from rich.text import Text
 
 from longform.report import terminal
 from longform.report.agreement_text import agreement_in_words
-from longform.report.wording import counted, dollars, interval, number, shape, sparkline, with_interval
+from longform.report.wording import (
+    MISSING,
+    counted,
+    dollars,
+    interval,
+    number,
+    shape,
+    sparkline,
+    with_interval,
+)
 from longform.results.models import RunResult
+from longform.store.disk import safe_name
 
 SHOWN = 6
 CHAPTER_HEADINGS = ("Chapter", "Score", "95% interval", "Stories", "Words", "Slop", "Repeated")
@@ -25,7 +35,15 @@ def run_summary(result: RunResult) -> list[str | Text | Table]:
 
 def title(result: RunResult) -> str:
     judged = f"judged by {result.judge_model} with {result.rubric}" if result.judging else "not judged yet"
-    return f"{result.test_model}, {judged}"
+    return f"{_name(result)}, {judged}"
+
+
+def _name(result: RunResult) -> str:
+    """One model can have many runs, which only their ids tell apart."""
+    plain = safe_name(result.test_model)
+    if result.run == plain:
+        return result.test_model
+    return result.run if plain in result.run else f"{result.run} ({result.test_model})"
 
 
 def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
@@ -111,7 +129,8 @@ def _text(result: RunResult) -> Iterator[tuple[str, str]]:
     found = [f"{number(repeats.within_story, unit='%')} within a story"]
     if repeats.across_stories is not None:
         found.append(f"{repeats.across_stories:.1f} across {repeats.premises} premises")
-    yield "Repetition", "; ".join([*found, counted(repeats.loops, "loop")])
+    found.append(f"{MISSING} loops" if repeats.loops is None else counted(repeats.loops, "loop"))
+    yield "Repetition", "; ".join(found)
     loops = [(loop, story, c) for story in result.story_results for c in story.chapters for loop in c.loops]
     if loops:
         loop, story, chapter = max(loops, key=lambda found: found[0].words)

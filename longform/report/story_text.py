@@ -7,9 +7,10 @@ from rich.table import Table
 from rich.text import Text
 
 from longform.errors import InputError
+from longform.judging.instructions import BENCHMARKS
 from longform.judging.method import Part
 from longform.report import terminal
-from longform.report.wording import number, sparkline
+from longform.report.wording import MISSING, number, penalty_sum, sparkline
 from longform.results.judged import JudgedRun, JudgedStory
 from longform.results.models import StoryChapter, StoryResult
 from longform.results.notes import NO_SIGNAL, carries_no_signal
@@ -17,6 +18,7 @@ from longform.results.summary import story_results
 from longform.story import Chapter
 
 Page = Iterator[str | Text | Table]
+TITLE_CELLS = 40
 
 
 def story_list(judged: JudgedRun, results: Sequence[StoryResult]) -> Page:
@@ -26,19 +28,32 @@ def story_list(judged: JudgedRun, results: Sequence[StoryResult]) -> Page:
         (
             [
                 result.story,
-                result.title or " ".join(one.story.premise.text.split()[:6]),
+                _shortened(result.title or " ".join(one.story.premise.text.split()[:6])),
                 number(result.score),
                 sparkline(chapter.score for chapter in result.chapters),
                 number(result.words, ",.0f"),
                 number(result.slop),
                 number(result.repetition, unit="%"),
-                str(sum(len(chapter.loops) for chapter in result.chapters)),
+                _loops(result),
                 result.failure or ("unfinished" if result.score is None else ""),
             ]
             for one, result in zip(judged.stories, results, strict=True)
         ),
         left=(0, 1, 3, 8),
     )
+
+
+def _shortened(title: str) -> str:
+    """By its width on screen, since Chinese has no spaces to count words by."""
+    line = Text(" ".join(title.split()))
+    line.truncate(TITLE_CELLS, overflow="ellipsis")
+    return line.plain
+
+
+def _loops(result: StoryResult) -> str:
+    """In another language, finding none does not mean that there are none."""
+    found = sum(len(chapter.loops) for chapter in result.chapters)
+    return str(found) if found or result.slop is not None else MISSING
 
 
 def story_pages(judged: JudgedRun, one: JudgedStory, only: int | None, planning: bool) -> Page:
@@ -89,6 +104,8 @@ def _source(judged: JudgedRun) -> Page:
     )
     if carries_no_signal(judged.judging):
         yield NO_SIGNAL
+    if judged.judging and judged.run.kind in BENCHMARKS:
+        yield "Scores here are the judge's 1–10 marks × 10. `longform report` uses the benchmark's scale."
     yield ""
 
 
@@ -111,7 +128,8 @@ def _measures(chapter: StoryChapter) -> Iterator[tuple[str, str]]:
 def _verdict(one: JudgedStory, part: Part, name: str) -> Page:
     yield ""
     if verdict := one.verdicts.get(part):
-        yield from (terminal.heading(f"Verdict on {name}: {verdict.score:.1f}"), "", verdict.text)
+        why = f" ({penalty_sum(verdict)})" if verdict.penalties else ""
+        yield from (terminal.heading(f"Verdict on {name}: {verdict.score:.1f}{why}"), "", verdict.text)
     elif failure := one.failures.get(part):
         yield f"The judge failed on {name} ({failure.kind}): {failure.message}"
     else:

@@ -13,7 +13,7 @@ from longform.errors import InputError
 from longform.results.comparison_models import Comparison, CriterionDifference, Side
 from longform.results.comparison_verdict import verdict
 from longform.results.judged import JudgedRun, load_judged, load_several, require_stories
-from longform.results.notes import NO_SIGNAL
+from longform.results.notes import NO_SIGNAL, newer_judging
 from longform.results.scores import Scores, differences, scores_of
 from longform.results.summary import story_counts
 from longform.results.text import mean
@@ -46,15 +46,25 @@ def load_sides(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> tu
                 f"Run {first.name} has nothing to be compared with. Name a second run, or add a judging with "
                 f"`longform judge {first.name} --judge-model J`."
             )
-        if judgings or len(names) > 2:
-            raise InputError(
-                f"Give --judging twice, to name two of the judgings of {first.name}: {', '.join(names)}."
-            )
-        judgings = names
+        if not judgings:
+            judgings = names if len(names) == 2 else _newest_two(first)
+    if not judgings and not _same(first, second):
+        a, b = load_several([first, second])
+        return a, b
     if judgings:
-        return load_judged(first, judgings[0]), load_judged(second, judgings[-1])
-    a, b = load_several([first, second])
-    return a, b
+        a, b = load_judged(first, judgings[0]), load_judged(second, judgings[-1])
+        if a.judging != b.judging or not _same(first, second):
+            return a, b
+    held = ", ".join(judging.name for judging in first.judgings())
+    raise InputError(f"Give --judging twice, to name two of the judgings of {first.name}: {held}.")
+
+
+def _newest_two(folder: RunFolder) -> list[str]:
+    """Of the complete judgings, the older first. A panel is not set against one of its own members."""
+    complete = [one for one in folder.judgings() if load_judged(folder, one.name).complete]
+    if len(complete) > 2 and complete[-2].name in complete[-1].members:
+        complete.pop()
+    return [one.name for one in complete[-2:]]
 
 
 def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
@@ -101,6 +111,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         criteria=[] if no_signal else _criteria(part_a, part_b, first, second, measure),
         warnings=[
             *(f"A and B differ in {what}." for what in unlike),
+            *(f"{side.folder.name}: {note}" for side in (first, second) for note in newer_judging(side)),
             *_warnings(whole_a, whole_b, a, b, bool(common)),
         ],
     )

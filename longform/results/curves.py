@@ -1,8 +1,8 @@
 """What a plot shows of a run, which needs none of the slow text measures."""
 
 import math
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from longform.analysis.bootstrap import Interval, column_intervals
 from longform.results.judged import JudgedRun, terms
@@ -27,6 +27,9 @@ class RunCurve:
     stories: Sequence[Line]
     judges: Sequence[tuple[str, Line]]
     """A panel's members."""
+    guides: Mapping[str, str] = field(default_factory=dict)
+    """By premise, a digest of the criteria, checklist or reference that it was judged against."""
+    passed_over: str | None = None
 
 
 def curve_of_run(judged: JudgedRun) -> RunCurve:
@@ -49,6 +52,8 @@ def curve_of_run(judged: JudgedRun) -> RunCurve:
         intervals=column_intervals(scores.chapters, scores.premises),
         stories=[[None if math.isnan(v) else v for v in row] for row in scores.chapters.tolist()],
         judges=judges,
+        guides=dict(scores.terms),
+        passed_over=judged.passed_over,
     )
 
 

@@ -32,7 +32,7 @@ class JudgedStory:
         premise = self.story.premise
         if not premise.text:
             return digest(*(chapter.text for chapter in self.story.chapters))
-        return digest(*(message.content for message in premise.history), " ".join(premise.text.split()))
+        return premise.key
 
 
 @dataclass
@@ -43,6 +43,8 @@ class JudgedRun:
     stories: list[JudgedStory]
     members: list["JudgedRun"] = field(default_factory=list)
     """For a panel, each judge's own view."""
+    passed_over: str | None = None
+    """A newer complete judging, which is not used because the runs beside this one lack it."""
 
     @property
     def scored(self) -> list[JudgedStory]:
@@ -81,13 +83,24 @@ def load_judged(folder: RunFolder, judging: str | None = None) -> JudgedRun:
     """The named judging; else the newest complete one; else the newest."""
     judgings = folder.judgings()
     if judging is not None:
-        names = [one.name for one in judgings]
-        if judging not in names:
-            raise InputError(
-                f"Run {folder.name} has no judging {judging}. It has: {', '.join(names) or 'none'}."
-            )
-        judgings = [judgings[names.index(judging)]]
+        judgings = [_named(folder, judgings, judging)]
     return _best_of(folder, judgings)
+
+
+def _named(folder: RunFolder, judgings: Sequence[Judging], name: str) -> Judging:
+    """By its whole name; else by its rubric's name or the end of its own, if only one fits."""
+    folded = name.casefold()
+    found = [one for one in judgings if one.name == name] or [
+        one
+        for one in judgings
+        if one.rubric_name.casefold() == folded or one.name.casefold().endswith(folded)
+    ]
+    if len(found) == 1:
+        return found[0]
+    names = ", ".join(one.name for one in found or judgings) or "none"
+    if found:
+        raise InputError(f"Several judgings of {folder.name} fit {name}. Name one of: {names}.")
+    raise InputError(f"Run {folder.name} has no judging {name}. It has: {names}.")
 
 
 def load_several(folders: Sequence[RunFolder], judging: str | None = None) -> Iterator[JudgedRun]:
@@ -110,13 +123,25 @@ def loader(folders: Sequence[RunFolder], judging: str | None = None) -> Callable
     chosen = shared[0] if shared else ""
     if len(shared) > 1:
         chosen = next(filter(complete, shared), chosen)
-    return partial(_on_terms, key=chosen)
+    return partial(_beside_others, key=chosen)
 
 
 def require_stories(name: str, run: Run) -> None:
     """A benchmark has its own scale and averages, which a mean of stories would misstate."""
     if run.kind in BENCHMARKS:
-        raise InputError(f"{name} is a run of {run.kind}, not of stories. `longform report {name}` shows it.")
+        raise InputError(
+            f"{name} is a run of {run.kind}, not of stories. A benchmark run is reported as text or JSON "
+            f"only: `longform report {name}` shows it."
+        )
+
+
+def _beside_others(folder: RunFolder, key: str) -> JudgedRun:
+    judged, judgings = _on_terms(folder, key), folder.judgings()
+    newer = judgings[judgings.index(judged.judging) + 1 :] if judged.judging in judgings else []
+    stories = [one.story for one in judged.stories]
+    complete = (one.name for one in reversed(newer) if _judged(folder, judged.run, one, stories).complete)
+    judged.passed_over = next(complete, None)
+    return judged
 
 
 def _on_terms(folder: RunFolder, key: str) -> JudgedRun:
@@ -201,9 +226,12 @@ def _mean_verdict(names: Sequence[str], verdicts: Sequence[Verdict]) -> Verdict:
         given = {name: [v for table in tables if (v := table.get(name)) is not None] for name in tables[0]}
         return {name: statistics.fmean(values) if values else None for name, values in given.items()}
 
+    before = [v.score if v.before_penalties is None else v.before_penalties for v in verdicts]
     return Verdict(
         score=statistics.fmean(verdict.score for verdict in verdicts),
         criteria=means([verdict.criteria for verdict in verdicts]),
         marks=means([verdict.marks for verdict in verdicts]),
         text="\n\n".join(f"[{name}]\n\n{v.text}" for name, v in zip(names, verdicts, strict=True)),
+        penalties=verdicts[0].penalties,  # The members share a rubric.
+        before_penalties=statistics.fmean(before) if verdicts[0].penalties else None,
     )

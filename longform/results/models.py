@@ -40,7 +40,8 @@ class Repetition(Record):
     """`across_stories` grows with this, so compare it only between equal counts."""
     within_story: float | None = None
     """The percentage of five-word runs that an earlier chapter already used."""
-    loops: int = 0
+    loops: int | None = None
+    """`None` for text whose words cannot be told apart, such as Chinese."""
 
 
 class Loop(Record):

@@ -1,5 +1,9 @@
 """What a reader must know before trusting a run's numbers."""
 
+import statistics
+from collections import Counter
+from collections.abc import Iterator
+
 from longform.providers.families import kinship_warnings
 from longform.results.judged import JudgedRun
 from longform.results.reference import RUBRICS, asked_as_eqbench
@@ -9,6 +13,8 @@ from longform.results.window import window_note
 from longform.store.records import Judging
 
 NO_SIGNAL = "A judge this small carries no signal. The scores show the tool working, and nothing else."
+NEARLY_EMPTY = 20
+"""A chapter of fewer words than this is no chapter at all."""
 
 
 def carries_no_signal(judging: Judging | None) -> bool:
@@ -23,6 +29,7 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
         found.append(
             "Under three quarters of the stories are scored, and those that fail are often the worst."
         )
+    found += [*newer_judging(judged), *_nearly_empty(text), *_penalised(judged), *_parity(judged)]
     found += _on_eqbench(judged.judging) if judged.judging else []
     if spent.total is not None and (judged.folder.path / "texts").is_dir():
         found.append("The cost leaves out the work that was done elsewhere and imported.")
@@ -54,6 +61,55 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
     if judged.folder.damaged:
         found.append(f"Damaged records count as missing: {', '.join(sorted(judged.folder.damaged))}.")
     return found
+
+
+def newer_judging(judged: JudgedRun) -> Iterator[str]:
+    if judged.judging and judged.passed_over:
+        yield (
+            f"The older judging {judged.judging.name} is used, because other runs here lack this one's newer "
+            f"{judged.passed_over}. Judge them the same way to use that."
+        )
+
+
+def _nearly_empty(text: RunText) -> Iterator[str]:
+    if empty := sum((chapter.shown.words or 0) < NEARLY_EMPTY for chapter in text.finished):
+        yield (
+            f"Nearly empty chapters (under {NEARLY_EMPTY} words) in finished stories: {empty} of "
+            f"{len(text.finished)}. Read them with `longform show` before trusting the score."
+        )
+
+
+def _penalised(judged: JudgedRun) -> Iterator[str]:
+    chapters = [v for story in judged.scored for part, v in story.verdicts.items() if part is not None]
+    causes = Counter(cause for verdict in chapters for cause in verdict.penalties)
+    if not causes or not judged.judging:
+        return
+    story_weight = judged.judging.rubric.get("story_weight", 1)
+    lost = statistics.fmean(
+        statistics.fmean(
+            [
+                (verdict.before_penalties or verdict.score) - verdict.score
+                for verdict in story.verdicts.values()
+            ],
+            [story_weight if part is None else 1 for part in story.verdicts],
+        )
+        for story in judged.scored
+    )
+    yield (
+        f"Penalties for {' or '.join(causes)} lower {sum(bool(v.penalties) for v in chapters)} of "
+        f"{len(chapters)} scored chapters, and take {f'{lost:.1f}' if lost >= 0.05 else 'under 0.1'} points "
+        "off the score."
+    )
+
+
+def _parity(judged: JudgedRun) -> Iterator[str]:
+    if judged.judging and judged.judging.method == "reference":
+        guides = [
+            guide for story in judged.stories for guide in judged.guide(story) if isinstance(guide, dict)
+        ]
+        sources = dict.fromkeys(f"run {guide['run']}" if "run" in guide else "a file" for guide in guides)
+        if sources:
+            yield f"Judged against references from {' and '.join(sources)}. A score of 80 is parity."
 
 
 def _on_eqbench(judging: Judging) -> list[str]:

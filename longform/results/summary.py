@@ -22,7 +22,7 @@ from longform.results.models import (
 )
 from longform.results.notes import carries_no_signal, notes
 from longform.results.panel import panel_agreement
-from longform.results.reference import reference
+from longform.results.reference import EQUAL, reference
 from longform.results.spending import spending
 from longform.results.text import Measured, RunText, mean, pooled
 from longform.store.locate import short_name
@@ -87,7 +87,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         panel=[_member(member, judged, width) for member in judged.members],
         panel_agreement=panel_agreement(judged),
         no_signal=no_signal,
-        notes=[*([theirs.note] if theirs else []), *notes(judged, spent, text)],
+        notes=[*([theirs.note] if theirs and theirs.note != EQUAL else []), *notes(judged, spent, text)],
         story_results=story_results(judged.stories, text),
     )
 

@@ -24,6 +24,8 @@ class Measured:
     shown: StoryChapter
     score: slop.Score | None
     repeats: slop.ChapterRepeats
+    tokenised: bool
+    """`slop` sees only Latin letters, so in another script it finds no repeats however many there are."""
 
 
 class RunText:
@@ -47,11 +49,13 @@ class RunText:
         return Slop(**{name: getattr(score, name) for name in Slop.model_fields}) if score else Slop()
 
     def repetition(self) -> Repetition:
+        loops = sum(len(chapter.shown.loops) for chapter in self.finished)
+        mostly_seen = sum(chapter.tokenised for chapter in self.finished) > len(self.finished) / 2
         return Repetition(
             across_stories=slop.across_stories(self._by_premise),
             premises=len(self._by_premise),
             within_story=_repeated_share(self.finished),
-            loops=sum(len(chapter.shown.loops) for chapter in self.finished),
+            loops=loops if loops or mostly_seen else None,
         )
 
     def profile(self) -> SlopProfile:
@@ -84,16 +88,17 @@ def _measure(chapters: Sequence[Chapter], texts: Sequence[slop.Text]) -> list[Me
         score = None
         with contextlib.suppress(slop.SlopError):
             score = slop.score(text)
-        style = slop.style(text)
+        style, words = slop.style(text), count_words(chapter.text)
+        tokenised = len(text) >= words / 2
         shown = StoryChapter(
             chapter=chapter.number,
             cut_off=chapter.cut_off,
-            words=count_words(chapter.text),
+            words=words,
             slop=score.score if score else None,
-            repetition=repeats.share,
+            repetition=repeats.share if tokenised else None,
             short_paragraph_rate=style.short_paragraph_rate if score else None,
             dialogue_share=style.dialogue_share if score else None,
-            lexical_diversity=style.lexical_diversity,
+            lexical_diversity=style.lexical_diversity if tokenised else None,
             repeated_phrases=[phrase.text for phrase in repeats.phrases],
             loops=[
                 Loop(
@@ -107,7 +112,7 @@ def _measure(chapters: Sequence[Chapter], texts: Sequence[slop.Text]) -> list[Me
                 if loop.chapter == chapter.number
             ],
         )
-        measured.append(Measured(shown, score, repeats))
+        measured.append(Measured(shown, score, repeats, tokenised))
     return measured
 
 
@@ -117,5 +122,5 @@ def _combined(chapters: Sequence[Measured]) -> slop.Score | None:
 
 
 def _repeated_share(chapters: Sequence[Measured]) -> float | None:
-    later = [chapter.repeats for chapter in chapters if chapter.repeats.share is not None]
+    later = [chapter.repeats for chapter in chapters if chapter.shown.repetition is not None]
     return 100 * sum(r.repeated for r in later) / sum(r.ngrams for r in later) if later else None

@@ -36,7 +36,7 @@ def made_up(
     for number in premises:
         # Ids differ between runs, since premises must be matched by their text.
         premise = Premise(id=f"{name}{number}", text=f"Premise {number}")
-        texts = [Chapter(place, f"Words of {name}.") for place in range(1, chapters + 1)]
+        texts = [Chapter(place, f"Words of {name}. " * 7) for place in range(1, chapters + 1)]
         one = JudgedStory(Story(premise, 1, chapters, chapters=texts))
         if number not in unscored:
             for place in range(chapters):

@@ -4,7 +4,7 @@ from longform.report import leaderboard_table, terminal
 from longform.report.leaderboard_text import leaderboard_text
 from longform.results.leaderboard import entry, rank
 from longform.results.models import Repetition
-from longform.results.reference import DIFFERS, EQUAL
+from longform.results.reference import DIFFERS
 from tests.report.made_up import made_up
 
 
@@ -117,7 +117,7 @@ def test_a_narrow_terminal_loses_columns_and_says_which():
 
 def test_notes_are_folded_and_repeat_nothing():
     runs = made_up("a"), made_up("b", 30, unscored=(0,)), made_up("gappy", unscored=range(6))
-    said = EQUAL, f"{DIFFERS} of one thing.", f"{DIFFERS} of another."
+    said = f"{DIFFERS} of this.", f"{DIFFERS} of that.", f"{DIFFERS} of another."
     entries = [
         (result.model_copy(update={"notes": [note, *result.notes, "Shared."]}), scores)
         for (result, scores), note in zip(map(entry, runs), said, strict=True)

@@ -12,7 +12,7 @@ from longform.continuity.models import ContinuityResult
 from longform.judging.method import Part
 from longform.report.continuity_links import Linked, continuity_highlights, linked
 from longform.report.html.highlights import Highlight, in_browser_units, story_highlights
-from longform.report.wording import counted, number, printable
+from longform.report.wording import counted, number, penalty_sum, printable
 from longform.results.judged import JudgedRun, JudgedStory
 from longform.results.models import RunResult, StoryChapter, StoryResult
 from longform.results.notes import NO_SIGNAL
@@ -162,6 +162,7 @@ def _verdict(one: JudgedStory, part: Part) -> dict[str, Any] | None:
         return None
     return {
         "score": number(verdict.score),
+        "penalties": penalty_sum(verdict),
         "value": round(verdict.score, 1),
         "marks": [
             (name, "N/A" if mark is None else f"{round(mark, 1):g}", verdict.criteria.get(name))

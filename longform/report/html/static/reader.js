@@ -95,6 +95,7 @@ function verdictPanel(page, link) {
   const score = verdict && el("p", { class: "figure" }, verdict.score, el("small", {}, " / 100"));
   return [
     el("header", {}, el("h2", { class: "eyebrow" }, "Verdict"), score),
+    verdict?.penalties ? el("p", { class: "notice" }, `${verdict.score} (${verdict.penalties})`) : null,
     !verdict && el("p", { class: "notice" }, page.no_verdict),
     facts.length ? el("dl", { class: "measures" }, facts) : null,
     passages(page, link),
