@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from longform.continuity.mentions import TITLES, Mention, Words, read_words
 from longform.story import Chapter
+from slop.vocabulary import usual_rates
 
 _LONGEST = 30
 _STEM = 4
@@ -74,6 +75,8 @@ def candidates(words: Words) -> Iterator[Drift]:
         interleaved = any(uses[b][0].position < use.position < uses[b][-1].position for use in uses[a])
         if len(uses[b]) > len(uses[a]) and (interleaved or len(uses[a]) == 1):
             a, b = b, a
+        if _is_lone_word(a, words) or _is_lone_word(b, words):
+            continue
         if len(a) > 2 and _is_name(max(a, b, key=lambda word: len(uses[word])), words):
             yield Drift(a, b, uses[a], uses[b])
 
@@ -178,6 +181,12 @@ def _is_name(word: str, words: Words) -> bool:
     mentions, lower = words.capitalised.get(word, []), words.lower[word.lower()]
     inside = sum(mention.inside or (mention.after == "s" and not lower) for mention in mentions)
     return inside > lower / 2 or (not lower and len(mentions) >= 3)
+
+
+def _is_lone_word(word: str, words: Words) -> bool:
+    """An English word whose only capital opens a sentence or a quotation, as "Liar." beside Liam."""
+    first, *others = words.capitalised[word]
+    return not others and not first.inside and word.lower() in usual_rates()
 
 
 def _common_start(a: str, b: str) -> int:

@@ -39,3 +39,9 @@ def test_a_long_name_that_changes_in_two_places():
 
 def test_names_in_other_alphabets():
     assert drifts(["Раскольников"] * 5, ["Раскальников"]) == [("Раскольников", "Раскальников")]
+
+
+@pytest.mark.parametrize(("line", "found"), [('"Liar." She left.', []), ('"Liamm." She left.', ["Liamm"])])
+def test_one_english_word_that_opens_a_sentence_is_no_slip(line, found):
+    uses = "Then Liam went down to the quay. " * 27
+    assert [drift.variant for drift in find_drifts([Chapter(1, f"{uses}{line} {uses}")])] == found
