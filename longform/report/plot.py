@@ -204,7 +204,7 @@ def _headline(curve: RunCurve, brief: bool = False) -> str:
     parts = [with_interval(figures.score, None if brief else figures.ci), count]
     if len(figures.chapters) > 1:
         shape = shape_name(figures.degradation, figures.chapters, curve.no_signal)
-        parts.append(shape.removeprefix("shape ") if brief else shape)
+        parts.append(shape.removeprefix("shape ").replace("chapter ", "") if brief else shape)
     return ", ".join(parts)
 
 
