@@ -19,8 +19,8 @@ def demo(
         run_id="demo",
         runs_dir=runs_dir,
         limit=2,
-        chapter_words=80,
-        max_tokens=120,
+        chapter_words=60,
+        max_tokens=90,
         judge_max_tokens=150,
         seed=1,
         # Without these two, so small a model copies its earlier chapters.
