@@ -71,13 +71,10 @@ def main() -> None:
 
         server.delay, server.keep_requests = 0, False
         ran = run(server, folder, 120, 12)
-        bare = measure(["-m", "benchmarks.bare_loop", 120, 12], server.url, folder)
-        table.row(
-            "CPU ÷ a bare SDK loop, 120 stories",
-            ran.cpu / bare.cpu,
-            2.5,
-            f"{ran.cpu:.1f} s, {bare.cpu:.1f} s",
-        )
+        for name, flags, most in (("streaming as we do", ["--stream"], 2.5), ("not streaming", [], None)):
+            bare = measure(["-m", "benchmarks.bare_loop", 120, 12, *flags], server.url, folder)
+            detail = f"{ran.cpu:.1f} s, {bare.cpu:.1f} s"
+            table.row(f"CPU, 120 stories ÷ a bare SDK loop, {name}", ran.cpu / bare.cpu, most, detail)
         table.row("Bytes written ÷ text stored", ran.written / text_stored(folder / "runs/120_gpt-4.1"), 4)
         table.row("Peak memory in MB, 120 stories", ran.peak_mb, 300)
 

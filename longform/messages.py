@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict
 class Record(BaseModel):
     """Base of everything stored or read from a file: a misspelt field is an error."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    # A validator is built at its first use, which keeps start-up short.
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 class Message(Record):

@@ -27,7 +27,7 @@ def _json_object(value: object) -> object:
 class CallOptions(Record):
     """Calls and cost"""
 
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(allow_inf_nan=False)
 
     runs_dir: Path = option(Path("runs"), "The folder that holds runs.")
     threads: int = option(4, "Calls in flight for each of writer and judge.", ge=1)
@@ -44,7 +44,7 @@ class CallOptions(Record):
 class JudgeCallOptions(Record):
     """Judge"""
 
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(allow_inf_nan=False)
 
     judge_model: tuple[str, ...] = option((), f"The judge; repeat it for a panel. Default: {DEFAULT_JUDGE}.")
     judge_url: str | None = option(None, "The judge's own endpoint. Also JUDGE_API_URL.")
@@ -72,7 +72,7 @@ class JudgeCallOptions(Record):
 class JudgingOptions(Record):
     """Judging"""
 
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(allow_inf_nan=False)
 
     method: Literal["rubric", "criteria", "checklist", "reference"] | None = option(
         None, "How to judge. Default: rubric."
@@ -88,7 +88,7 @@ class JudgingOptions(Record):
 class WriterCallOptions(Record):
     """Writer"""
 
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(allow_inf_nan=False)
 
     test_model: str = option(..., "The model that writes, such as openai:gpt-5 or hf:FOLDER.", min_length=1)
     test_url: str | None = option(None, "The writer's own endpoint. Also TEST_API_URL.")
@@ -103,7 +103,7 @@ class WriterCallOptions(Record):
 class WritingOptions(Record):
     """Writing"""
 
-    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(allow_inf_nan=False)
 
     prompts: Path | None = option(None, "Your premises: TOML, JSON, JSONL, CSV or one a line.")
     limit: int | None = option(None, "Use the first N premises.", ge=1)
@@ -127,8 +127,6 @@ class WritingOptions(Record):
 
 class EqBenchOptions(Record):
     """EQ-Bench's own flags"""
-
-    model_config = ConfigDict(defer_build=True)
 
     data_dir: Path | None = option(None, "Take premises, turns and rubric from an EQ-Bench data folder.")
     runs_file: Path | None = option(None, "Resume from this EQ-Bench runs file, and write back to it.")

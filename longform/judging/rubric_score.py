@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from longform.judging.reading import Unreadable
 from longform.judging.rubric import TOP_SCORE, Criterion, LengthPenalty, Penalty, Rubric, StructurePenalty
-from longform.words import count_words
+from longform.words import count_words, has_few_words
 
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _PUBLISHED_QUOTES = ('"', "'", "“", "”", "‘", "’")
@@ -93,7 +93,7 @@ def short_paragraph_rate(text: str, max_words: int = 5) -> float:
         paragraphs = text.split("\n")
     short = sum(
         len(paragraph) <= _LONGEST_SHORT_PARAGRAPH
-        and 0 < count_words(paragraph) <= max_words
+        and has_few_words(paragraph, max_words)
         and not _SPEECH.match(paragraph)
         and not _HEADING.fullmatch(paragraph)
         for paragraph in map(str.strip, paragraphs)
