@@ -9,7 +9,7 @@ from itertools import groupby
 
 from longform.calls.job import Job, Unanswered
 from longform.calls.ledger import Seat
-from longform.calls.question import Answer, Question, stored_answer
+from longform.calls.question import Answer, Question, identity, stored_answer
 from longform.continuity.findings import can_be_checked
 from longform.continuity.options import CheckOptions
 from longform.continuity.questions import overhead, questions
@@ -74,11 +74,9 @@ def plan_check(folder: RunFolder, options: CheckOptions) -> CheckPlan:
     sampler, structured = options.judge_sampler, options.judge_json
     if earlier and not (options.judge_extra or options.judge_reasoning_effort or options.judge_json):
         sampler, structured = earlier.sampler, earlier.structured
-    window = (
-        options.judge_context_tokens
-        or (earlier.window if earlier else None)
-        or last_window([*folder.judgings(), *stored_checks(folder)], seat.model)
-    )
+    # This judge's own checks come first, so that a later judging's window does not cut a checked text anew.
+    own = [check for check in stored_checks(folder) if identity(check.judge) == identity(seat.model)]
+    window = options.judge_context_tokens or last_window(own or folder.judgings(), seat.model)
     wanted = Check(
         judge=seat.model,
         instructions=latest.instructions if latest else load_instructions(),

@@ -104,3 +104,17 @@ def test_a_check_keeps_its_own_instructions(api, check, monkeypatch):
     assert all(request.schema for request in api.requests)
     monkeypatch.setattr("longform.continuity.records.PROMPTS", Path("gone"))
     assert (check(), len(api.requests)) == (first, 10)
+
+
+def test_a_later_judgings_window_does_not_have_a_finished_check_paid_for_again(lf, api, check, no_plots):
+    first = check(*JUDGE)
+    lf(
+        "judge",
+        "tides",
+        *JUDGE,
+        "--judge-context-tokens",
+        4_000,
+        "--skip-chapter-judging",
+        "--skip-final-judging",
+    )
+    assert (check(*JUDGE), len(api.requests)) == (first, 10)
