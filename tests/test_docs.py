@@ -54,6 +54,9 @@ def blocks(page):
     return [(language, textwrap.dedent(code)) for language, code in found if language != "text"]
 
 
+WITH_EXAMPLES = list(filter(blocks, PAGES))
+
+
 def lines(code):
     return [line for line in code.replace("\\\n", " ").split("\n") if shlex.split(line, comments=True)]
 
@@ -87,7 +90,7 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), link
 
 
-@pytest.mark.parametrize("page", filter(blocks, PAGES))
+@pytest.mark.parametrize("page", WITH_EXAMPLES)
 def test_examples_name_real_flags_keywords_and_targets(page):
     for language, code in blocks(page):
         assert language in ("sh", "python") or (page, language) in FILES, f"Nothing runs this:\n{code}"
@@ -154,7 +157,7 @@ def shell(lf, api, monkeypatch, capsys):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", filter(blocks, PAGES))
+@pytest.mark.parametrize("page", WITH_EXAMPLES)
 def test_examples_run(page, shell, api):
     example_files.write_all()
     for model in RUNS.get(page, ()):
