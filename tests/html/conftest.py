@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+NO_LOOKUPS = "--host-resolver-rules=MAP * ^NOTFOUND"
+"""Chromium looks up Google's hosts as it starts, whatever the page."""
+
 
 @pytest.fixture
 def visit():
@@ -17,7 +20,8 @@ def visit():
     def open_page(path, address="", width=1280, **settings):
         if not browsers:
             chromium = stack.enter_context(playwright.sync_playwright()).chromium
-            browsers.append(stack.enter_context(chromium.launch(executable_path=shutil.which("chromium"))))
+            browser = chromium.launch(executable_path=shutil.which("chromium"), args=[NO_LOOKUPS])
+            browsers.append(stack.enter_context(browser))
         url = Path(path).resolve().as_uri()
         page = browsers[0].new_page(viewport={"width": width, "height": 800}, offline=True, **settings)
         page.on("console", lambda message: faults.append(message.text))
