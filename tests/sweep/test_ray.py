@@ -124,7 +124,7 @@ def test_the_budget_holds_across_the_cluster(cluster, lf, api):
     _, err = finish(start(lf, cluster, PRICED + "budget = 2.5\n" + models("a", "b")), 3)
     assert 1.5 < spent() <= 2.5
     assert len(stored()) == len(api.requests)
-    assert "The budget of $2.50" in err
+    assert "of the $2.50 budget is spent" in err
 
 
 def test_a_node_without_the_runs_folder_is_found(cluster, tmp_path):
