@@ -60,16 +60,6 @@ def read_text(path: Path, limit: int = LIMIT) -> str:
         raise InputError(f"{path}: {error}") from None
 
 
-def read_json(path: Path, limit: int = LIMIT) -> Any:
-    return parse_json(read_text(path, limit), path)
-
-
-def read_jsonl(path: Path, limit: int = LIMIT) -> list[tuple[int, Any]]:
-    """Each line's number and value. Blank lines are skipped."""
-    lines = enumerate(read_text(path, limit).split("\n"), 1)
-    return [(number, parse_json(line, path, number)) for number, line in lines if line.strip()]
-
-
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
     """A repeated key is an error, since one of its values would be lost in silence."""
     try:

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from longform.errors import InputError
-from longform.files import read_json, read_jsonl, read_table, read_text, read_toml
+from longform.files import parse_json, read_table, read_text, read_toml
 from longform.judging.rubric import load_rubric
 from longform.messages import Record
 
@@ -44,12 +44,11 @@ def test_wrong_paths_are_named(tmp_path):
         read_text(tmp_path / "absent")
 
 
-def test_json(save):
-    assert read_jsonl(save('1\n\n"a\u2028b"\n')) == [(1, 1), (3, "a\u2028b")]
+def test_json(tmp_path):
     with pytest.raises(InputError, match="line 3, column 2"):
-        read_jsonl(save("1\n2\n{]"))
+        parse_json("{]", tmp_path, first_line=3)
     with pytest.raises(InputError, match="nested too deeply"):
-        read_json(save("[" * 100_000))
+        parse_json("[" * 100_000, tmp_path)
 
 
 class Model(Record):
