@@ -12,7 +12,7 @@ from longform.results.bench_figures import FIGURES, is_whole
 from longform.results.bench_models import BenchResult, Item, Sheet, TaskCounts
 from longform.results.bench_rewards import rewards
 from longform.results.judged import JudgedRun, JudgedStory
-from longform.results.notes import NO_SIGNAL, carries_no_signal
+from longform.results.notes import NO_SIGNAL, carries_no_signal, no_width
 from longform.results.spending import spending
 from longform.results.text import mean
 from longform.store.locate import short_name
@@ -33,6 +33,8 @@ def sheet_result(sheet: Sheet, margin: int | None = None) -> BenchResult:
     for baseline, duels in sheet.duels.items():
         if sum(map(bool, duels.values())) < ENOUGH * len(duels):
             notes.append(f"Under three quarters of the pairs with {baseline} have a verdict.")
+    parts = [figure for group in figures.breakdown.values() for figure in group.values()]
+    notes += no_width(figure.ci for figure in (figures.overall, *parts))
     return BenchResult(
         benchmark=sheet.benchmark,
         test_model=sheet.model,

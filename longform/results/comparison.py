@@ -13,7 +13,7 @@ from longform.errors import InputError
 from longform.results.comparison_models import Comparison, CriterionDifference, Side
 from longform.results.comparison_verdict import verdict
 from longform.results.judged import JudgedRun, load_judged, load_several, require_stories
-from longform.results.notes import NO_SIGNAL, newer_judging
+from longform.results.notes import NO_SIGNAL, newer_judging, no_width
 from longform.results.scores import Scores, differences, scores_of
 from longform.results.summary import story_counts
 from longform.results.text import mean
@@ -96,6 +96,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
 
     no_signal = a.no_signal or b.no_signal
     score = measure(a.scores, b.scores)
+    fall = measure(story_falls(a.chapters), story_falls(b.chapters))
     found = Comparison(
         a=_side(first, a),
         b=_side(second, b),
@@ -106,13 +107,14 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         higher=None if no_signal or not score.significant else "a" if (score.difference or 0) > 0 else "b",
         verdict="",
         score=score,
-        first_to_last=measure(story_falls(a.chapters), story_falls(b.chapters)),
+        first_to_last=fall,
         slope=measure(story_slopes(a.chapters), story_slopes(b.chapters)),
         criteria=[] if no_signal else _criteria(part_a, part_b, first, second, measure),
         warnings=[
             *(f"A and B differ in {what}." for what in unlike),
             *(f"{side.folder.name}: {note}" for side in (first, second) for note in newer_judging(side)),
             *_warnings(whole_a, whole_b, a, b, bool(common)),
+            *no_width([score.ci, fall.ci]),
         ],
     )
     return found.model_copy(update={"verdict": verdict(found)})

@@ -2,8 +2,9 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from longform.analysis.bootstrap import ROUNDING, Interval
 from longform.providers.families import kinship_warnings
 from longform.results.judged import JudgedRun
 from longform.results.reference import RUBRICS, asked_as_eqbench
@@ -13,6 +14,10 @@ from longform.results.window import window_note
 from longform.store.records import Judging
 
 NO_SIGNAL = "A judge this small carries no signal. The scores show the tool working, and nothing else."
+NO_WIDTH = (
+    "An interval has no width because the scores behind it tie. That is not certainty: "
+    "the sample is too small, or the marks too coarse, to show the noise."
+)
 NEARLY_EMPTY = 20
 """A chapter of fewer words than this is no chapter at all."""
 
@@ -61,6 +66,10 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
     if judged.folder.damaged:
         found.append(f"Damaged records count as missing: {', '.join(sorted(judged.folder.damaged))}.")
     return found
+
+
+def no_width(intervals: Iterable[Interval | None]) -> list[str]:
+    return [NO_WIDTH] if any(ci and ci[1] - ci[0] < ROUNDING for ci in intervals) else []
 
 
 def newer_judging(judged: JudgedRun) -> Iterator[str]:

@@ -20,7 +20,7 @@ from longform.results.models import (
     StoryResult,
     TextMeasures,
 )
-from longform.results.notes import carries_no_signal, notes
+from longform.results.notes import carries_no_signal, no_width, notes
 from longform.results.panel import panel_agreement
 from longform.results.reference import EQUAL, reference
 from longform.results.spending import spending
@@ -46,7 +46,7 @@ def summarise(judged: JudgedRun) -> RunResult:
     fall = degradation(matrix, groups)
     if no_signal:
         fall = fall.model_copy(update={"shape": "undetermined", "cliff_chapter": None})
-    intervals = column_intervals(matrix, groups)
+    ci, intervals = mean_interval(scores, groups), column_intervals(matrix, groups)
     chapters = [
         ChapterResult(
             chapter=number,
@@ -69,7 +69,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         rubric_hash=judging.rubric_hash if judging else None,
         pipeline=(run.pipeline or {}).get("name"),
         score=mean(scores),
-        ci=mean_interval(scores, groups),
+        ci=ci,
         reference_score=theirs.score if theirs else None,
         stories=story_counts(judged),
         chapters=chapters,
@@ -87,7 +87,11 @@ def summarise(judged: JudgedRun) -> RunResult:
         panel=[_member(member, judged, width) for member in judged.members],
         panel_agreement=panel_agreement(judged),
         no_signal=no_signal,
-        notes=[*([theirs.note] if theirs and theirs.note != EQUAL else []), *notes(judged, spent, text)],
+        notes=[
+            *([theirs.note] if theirs and theirs.note != EQUAL else []),
+            *notes(judged, spent, text),
+            *no_width([ci, *intervals, fall.first_to_last_ci]),
+        ],
         story_results=story_results(judged.stories, text),
     )
 

@@ -14,6 +14,7 @@ def test_alignbench_counts_minus_one_as_missing_and_aligns_chinese(lf):
     records = [question(n, name) | {"score": s, "rating": {"清晰度": s}} for n, (name, s) in enumerate(marks)]
     result = bench(lf, "alignbench", "--judgments", write("j.jsonl", records))
     assert (result["score"], result["ci"]) == (approx(6), approx([6, 6]))
+    assert any("no width" in note for note in result["notes"])
     assert scores(result["breakdown"]["side"]) == approx({"reasoning": 4, "language": 8})
     assert result["tasks"] == {"scored": 17, "total": 18, "missing": {"judge: unreadable": 1}}
     table = [

@@ -1,5 +1,6 @@
 """What a report says beside a number that would mislead without it."""
 
+import random
 import shutil
 from dataclasses import replace
 
@@ -155,3 +156,18 @@ def test_a_reference_judging_names_its_reference():
     judged = made_up("run", premises=[0], guides=lambda n: {"run": "gold", "chapters": ["Words."]})
     judged.judging = judged.judging.model_copy(update={"method": "reference"})
     assert "Judged against references from run gold. A score of 80 is parity." in summarise(judged).notes
+
+
+@pytest.mark.parametrize("tied", [True, False])
+def test_an_interval_without_width_is_not_left_to_look_certain(lf, api, tied):
+    draw = random.Random(0)
+
+    def marks(request):
+        mark = 12 if tied else round(draw.uniform(0, 20), 6)
+        return verdict(request, lambda name: 0 if name.startswith("Forced") else mark)
+
+    api.reply = lambda request: marks(request) if is_judging(request) else prose(60)
+    lf.run()
+    lf.run("--test-model", "other")
+    assert ("no width" in lf("report", "writer").out) == tied
+    assert ("no width" in lf("compare", "writer", "other").err) == tied
