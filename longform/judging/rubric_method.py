@@ -15,7 +15,7 @@ from longform.judging.json_reply import reply_reader
 from longform.judging.method import Part, Verdict, step_name
 from longform.judging.reading import read_scores
 from longform.judging.rubric import Rubric
-from longform.judging.rubric_score import criterion_value, marks_score, penalties, verdict_score
+from longform.judging.rubric_score import criterion_value, verdict_score
 from longform.messages import Message, Request
 from longform.providers.tokens import estimate_tokens
 from longform.store.records import Judging, Run
@@ -98,14 +98,14 @@ class RubricMethod:
             chapters = story.chapters if part is None else [story.chapters[part - 1]]
             text = "\n\n".join(chapter.text for chapter in chapters)
             marks = read_scores(reply, [criterion.name for criterion in criteria], judged=text)
-            chapter_text = None if part is None else text
-            score = verdict_score(rubric, marks, chapter_text, self._target_words)
+            score = verdict_score(rubric, marks, None if part is None else text, self._target_words)
             values = {
                 c.name: None if (m := marks[c.name]) is None else criterion_value(c, m) for c in criteria
             }
-            factors = penalties(rubric, chapter_text, self._target_words)
-            before = marks_score(rubric, marks, whole_story=False) if factors else None
-            return Verdict(score, values, marks, reply, penalties=factors, before_penalties=before)
+            before = score.before_penalties if score.penalties else None
+            return Verdict(
+                score.value, values, marks, reply, penalties=score.penalties, before_penalties=before
+            )
 
         key = key_for(judging.judge, request, story.id, step_name(part), judging.sample)
         return Question(key, request, reply_reader(read))

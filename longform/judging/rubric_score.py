@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from longform.judging.reading import Unreadable
 from longform.judging.rubric import TOP_SCORE, Criterion, LengthPenalty, Penalty, Rubric, StructurePenalty
@@ -24,6 +25,16 @@ _HEADING = re.compile(
 _LONGEST_SHORT_PARAGRAPH = 400  # characters; keeps the patterns away from long runs of symbols
 
 
+@dataclass(frozen=True)
+class Score:
+    before_penalties: float
+    penalties: dict[str, float]
+
+    @property
+    def value(self) -> float:
+        return self.before_penalties * math.prod(self.penalties.values())
+
+
 def criterion_value(criterion: Criterion, raw: float) -> float:
     """A judge's score on 0-100, where higher is better for flaws too."""
     merit = TOP_SCORE - raw if criterion.direction == "flaw" else raw
@@ -35,13 +46,13 @@ def verdict_score(
     scores: Mapping[str, float | None],
     chapter_text: str | None,
     target_words: int | None = None,
-) -> float:
-    """The marks' worth, times a chapter's penalties. `chapter_text` is `None` for the whole story."""
-    worth = marks_score(rubric, scores, whole_story=chapter_text is None)
-    return worth * math.prod(penalties(rubric, chapter_text, target_words).values())
+) -> Score:
+    """The marks' worth, and a chapter's penalties. `chapter_text` is `None` for the whole story."""
+    worth = _marks_score(rubric, scores, whole_story=chapter_text is None)
+    return Score(worth, _penalties(rubric, chapter_text, target_words))
 
 
-def marks_score(rubric: Rubric, scores: Mapping[str, float | None], whole_story: bool) -> float:
+def _marks_score(rubric: Rubric, scores: Mapping[str, float | None], whole_story: bool) -> float:
     """The weighted mean of the marks.
 
     Raises `Unreadable` if a score that every story gets is absent, or if none of the scores has weight.
@@ -58,7 +69,7 @@ def marks_score(rubric: Rubric, scores: Mapping[str, float | None], whole_story:
     return total / weight
 
 
-def penalties(rubric: Rubric, chapter_text: str | None, target_words: int | None) -> dict[str, float]:
+def _penalties(rubric: Rubric, chapter_text: str | None, target_words: int | None) -> dict[str, float]:
     """The factors that lower a chapter's score, by what each is for. A whole story has none."""
     if chapter_text is None:
         return {}

@@ -70,7 +70,9 @@ def test_eqbench_reproduces_the_leaderboard(runs, shared_data, model):
     with (shared_data / "eqbench" / "published.csv").open() as file:
         published = {row["file"]: float(row["overall_score_100"]) for row in csv.DictReader(file)}
     score = mean(
-        mean(verdict_score(rubric, read(rubric, reply, text), text) for reply, _, text in verdicts(task))
+        mean(
+            verdict_score(rubric, read(rubric, reply, text), text).value for reply, _, text in verdicts(task)
+        )
         for task in runs[model]
     )
     assert score == pytest.approx(published[f"{model}.json.gz"], abs=0.06)

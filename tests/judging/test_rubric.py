@@ -209,7 +209,7 @@ def test_the_manuals_example_works(load):
     example = re.search(r"```toml\n(.*?)```", (RUBRICS.parent / "docs/rubrics.md").read_text("utf-8"), re.S)[
         1
     ]
-    assert verdict_score(load(example), {"Wit": 10, "Explained Jokes": 4}, "") == pytest.approx(60)
+    assert verdict_score(load(example), {"Wit": 10, "Explained Jokes": 4}, "").value == pytest.approx(60)
 
 
 def test_an_unknown_name_gets_a_suggestion():
@@ -221,9 +221,11 @@ def test_the_weighted_mean():
     flaw = 100 * 0.75**1.7
     assert criterion_value(RUBRIC.criteria[-1], 5) == pytest.approx(flaw)
     scores = dict.fromkeys(NAMES, 12) | {"Forced Poetry or Metaphor": 5}
-    assert verdict_score(RUBRIC, scores, "") == pytest.approx((14 * 60 + 5 * flaw) / 19)
-    assert verdict_score(RUBRIC, scores, None) == pytest.approx((13 * 60 + 5 * flaw) / 18)
-    assert verdict_score(RUBRIC, scores | {"Pacing": None}, "") == pytest.approx((13 * 60 + 5 * flaw) / 18)
+    assert verdict_score(RUBRIC, scores, "").value == pytest.approx((14 * 60 + 5 * flaw) / 19)
+    assert verdict_score(RUBRIC, scores, None).value == pytest.approx((13 * 60 + 5 * flaw) / 18)
+    assert verdict_score(RUBRIC, scores | {"Pacing": None}, "").value == pytest.approx(
+        (13 * 60 + 5 * flaw) / 18
+    )
     with pytest.raises(Unreadable, match="no score for"):
         verdict_score(RUBRIC, {"Pacing": 20}, "")
     with pytest.raises(Unreadable, match="weight"):
@@ -240,7 +242,7 @@ def fragments(count):
 )
 def test_structure_penalties(count, smooth, published):
     text = fragments(count)
-    assert verdict_score(RUBRIC, BEST, text) == pytest.approx(100 * smooth)
+    assert verdict_score(RUBRIC, BEST, text).value == pytest.approx(100 * smooth)
     assert structure_factor(load_rubric("eqbench-v1.1").structure_penalty, text) == pytest.approx(published)
     assert structure_factor(load_rubric("eqbench").structure_penalty, text) == 1
 
@@ -270,5 +272,5 @@ def test_fragments_count_however_they_are_set(text):
 )
 def test_the_length_penalty_is_off_until_asked_for(load, words, score):
     text, rubric = "word " * words, load(SOURCE.replace("enabled = false", "enabled = true"))
-    assert verdict_score(rubric, BEST, text, 100) == pytest.approx(score)
-    assert verdict_score(rubric, BEST, text) == verdict_score(RUBRIC, BEST, text, 100) == 100
+    assert verdict_score(rubric, BEST, text, 100).value == pytest.approx(score)
+    assert verdict_score(rubric, BEST, text).value == verdict_score(RUBRIC, BEST, text, 100).value == 100
