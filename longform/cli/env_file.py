@@ -9,13 +9,9 @@ from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 
 from longform.files import MB, read_text, without_code_fence
-from longform.providers.endpoint import VENDORS
+from longform.providers.endpoint import ROUTING
 
-OURS = (
-    *(f"{role}_API_{part}" for role in ("TEST", "JUDGE") for part in ("URL", "KEY")),
-    *(name for vendor in VENDORS.values() for name in (*vendor.key_variables, *vendor.url_variables)),
-    *("NUM_CHAPTERS", "MAX_RETRIES", "RETRY_DELAY", "REQUEST_TIMEOUT", "LOG_VERBOSITY"),
-)
+OURS = (*ROUTING, "NUM_CHAPTERS", "MAX_RETRIES", "RETRY_DELAY", "REQUEST_TIMEOUT", "LOG_VERBOSITY")
 _WINDOWS_PREFIX = re.compile(r"^[ \t]*(?:set[ \t]+|\$env:)(?=\w+[ \t]*=)", re.IGNORECASE | re.MULTILINE)
 _CURLY_VALUE = re.compile(r"^([\w \t]+=[ \t]*)[“”‘’]([^“”‘’'\n]*)[“”‘’]", re.MULTILINE)
 

@@ -26,6 +26,11 @@ VENDORS = {
     "openai": Vendor("https://api.openai.com/v1", ("OPENAI_API_KEY",), ("OPENAI_API_URL", "OPENAI_BASE_URL")),
     "openrouter": Vendor("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), ("OPENROUTER_BASE_URL",)),
 }
+ROUTING = (
+    *(f"{role}_API_{part}" for role in ("TEST", "JUDGE") for part in ("URL", "KEY")),
+    *(name for vendor in VENDORS.values() for name in (*vendor.key_variables, *vendor.url_variables)),
+)
+"""The variables that decide where a call goes, and with which key."""
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,8 @@ from urllib.parse import urlsplit
 
 from longform.calls.ledger import Seat
 from longform.errors import InputError
-from longform.providers.endpoint import VENDORS, vendor_at
+from longform.providers.endpoint import ROUTING, VENDORS, vendor_at
 from longform.sweep.file import Entry
-
-ROUTING = (
-    *(f"{role}_API_{part}" for role in ("TEST", "JUDGE") for part in ("URL", "KEY")),
-    *(name for vendor in VENDORS.values() for name in (*vendor.key_variables, *vendor.url_variables)),
-)
-"""The variables that decide where a call goes, and with which key."""
 
 
 def check_key(seat: Seat) -> None:
