@@ -24,7 +24,8 @@ Outcome = int | Failure | None
 """One order's verdict, or why the judge gave none, or `None` if it has not been asked."""
 
 ENOUGH = 0.75
-"""With a smaller share of stories judged, the rest could well say otherwise."""
+"""With a smaller share of stories judged, the rest could well say otherwise: those that fail are
+often the worst."""
 REPLY_ROOM = 600
 """Tokens of a window that the verdict needs."""
 

@@ -1,10 +1,10 @@
 """What a reader must know before trusting a run's numbers."""
 
 import statistics
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from longform.analysis.bootstrap import ROUNDING, Interval
+from longform.judging.pairwise_matches import ENOUGH
 from longform.providers.families import kinship_warnings
 from longform.results.judged import JudgedRun
 from longform.results.reference import RUBRICS, asked_as_eqbench
@@ -30,7 +30,7 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
     found = []
     if carries_no_signal(judged.judging):
         found.append(NO_SIGNAL)
-    if judged.scored and len(judged.scored) < 0.75 * len(judged.stories):
+    if judged.scored and len(judged.scored) < ENOUGH * len(judged.stories):
         found.append(
             "Under three quarters of the stories are scored, and those that fail are often the worst."
         )
@@ -90,7 +90,7 @@ def _nearly_empty(text: RunText) -> Iterator[str]:
 
 def _penalised(judged: JudgedRun) -> Iterator[str]:
     chapters = [v for story in judged.scored for part, v in story.verdicts.items() if part is not None]
-    causes = Counter(cause for verdict in chapters for cause in verdict.penalties)
+    causes = dict.fromkeys(cause for verdict in chapters for cause in verdict.penalties)
     if not causes or not judged.judging:
         return
     story_weight = judged.judging.rubric.get("story_weight", 1)

@@ -9,15 +9,13 @@ import numpy as np
 from longform.analysis.bootstrap import Floats, mean_interval
 from longform.analysis.degradation import Degradation, degradation
 from longform.hashing import digest
+from longform.judging.pairwise_matches import ENOUGH
 from longform.results.judged import JudgedRun, judge_key
 from longform.results.models import Figures
 from longform.results.notes import carries_no_signal
 from longform.results.reference import asked_as_eqbench
 from longform.results.text import mean
 from longform.store.records import Judging
-
-LEAST_SCORED = 0.75
-"""The stories that fail are often the worst, so a run with a smaller share scored is flattered."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Scores:
 
     @property
     def mostly_scored(self) -> bool:
-        return len(self.scores) >= LEAST_SCORED * self.total
+        return len(self.scores) >= ENOUGH * self.total
 
     @property
     def terms(self) -> frozenset[tuple[str, str]]:
