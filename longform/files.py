@@ -76,6 +76,22 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         raise InputError(f"{place}: {error}.") from None
 
 
+def json_by_line(text: str, path: Path) -> dict[int, Any]:
+    """Each value of JSON Lines by its line, or the one value of plain JSON, whatever the file is called."""
+
+    def parsed(text: str) -> dict[int, Any]:
+        lines = {number: line.strip() for number, line in enumerate(text.split("\n"), 1) if line.strip()}
+        first = next(iter(lines.values()), "{}")
+        if first.startswith("{") and first.endswith("}"):
+            return {number: parse_json(line, path, number) for number, line in lines.items()}
+        return {1: parse_json(text, path)}
+
+    try:
+        return parsed(text)
+    except InputError:
+        return parsed(tidy_json(text))
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from longform.errors import InputError
-from longform.files import parse_json, read_table, read_text, read_toml
+from longform.files import json_by_line, read_table, read_text, read_toml
 from longform.judging.rubric import load_rubric
 from longform.messages import Record
 
@@ -45,10 +45,11 @@ def test_wrong_paths_are_named(tmp_path):
 
 
 def test_json(tmp_path):
+    assert json_by_line('{}\n\n"a\u2028b"\n', tmp_path) == {1: {}, 3: "a\u2028b"}
     with pytest.raises(InputError, match="line 3, column 2"):
-        parse_json("{]", tmp_path, first_line=3)
+        json_by_line("{}\n2\n{]", tmp_path)
     with pytest.raises(InputError, match="nested too deeply"):
-        parse_json("[" * 100_000, tmp_path)
+        json_by_line("[" * 100_000, tmp_path)
 
 
 class Model(Record):

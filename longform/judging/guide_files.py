@@ -14,22 +14,6 @@ _ID_KEYS = ("id", "index", "premiseid")
 _LIST_KEYS = ("criteria", "checklist", "questions")
 
 
-def json_by_line(text: str, path: Path) -> dict[int, Any]:
-    """Each value of JSON Lines by its line, or the one value of plain JSON, whatever the file is called."""
-
-    def parsed(text: str) -> dict[int, Any]:
-        lines = {number: line.strip() for number, line in enumerate(text.split("\n"), 1) if line.strip()}
-        first = next(iter(lines.values()), "{}")
-        if first.startswith("{") and first.endswith("}"):
-            return {number: files.parse_json(line, path, number) for number, line in lines.items()}
-        return {1: files.parse_json(text, path)}
-
-    try:
-        return parsed(text)
-    except InputError:
-        return parsed(files.tidy_json(text))
-
-
 def as_id(value: object) -> str:
     """23, 23.0 and "23" are one id."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
@@ -46,7 +30,7 @@ def read_entries(path: Path) -> list[Any]:
     if suffix == ".toml":
         data = files.parse_toml(text, path)
     else:
-        values = list(json_by_line(text, path).values())
+        values = list(files.json_by_line(text, path).values())
         data = values[0] if len(values) == 1 else values
     if isinstance(data, dict):
         if isinstance(data.get("guides"), list):

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from longform import files
 from longform.errors import InputError
-from longform.judging.guide_files import as_id, json_by_line
+from longform.judging.guide_files import as_id
 from longform.judging.guides import Guide, tidy_guide
 from longform.results.bench_figures import label_key
 
@@ -86,7 +86,7 @@ def _json_records(path: Path) -> list[tuple[str, Any]]:
     text = files.read_text(path, LIMIT)
     if text.startswith("version https://git-lfs"):
         raise InputError(f"{path} is only a Git LFS pointer. Fetch the file with `git lfs pull`.")
-    values = json_by_line(text, path)
+    values = files.json_by_line(text, path)
     if len(values) != 1:
         return [(f"line {number}", value) for number, value in values.items()]
     (data,) = values.values()
