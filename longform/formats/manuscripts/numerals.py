@@ -20,6 +20,7 @@ _FOREIGN_ROWS = (
 _SMALL = {word: n for row in (*_ROWS, *_FOREIGN_ROWS) for n, word in enumerate(row.split(), 1)}
 _SMALL["zero"] = 0
 _ROUND = {w: 10 * n for n, ten in enumerate(_TENS.split(), 2) for w in (ten, f"{ten[:-1]}ieth")}
+_WORDS = _SMALL | _ROUND
 _ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}
 _HAN = dict(zip("零一二三四五六七八九", range(10), strict=True)) | {"〇": 0, "两": 2}
 _HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
@@ -31,7 +32,7 @@ _IN_ROMAN = r"(?=[ivxlc])c{0,3}(?:x[cl]|l?x{0,3})(?:i[xv]|v?i{0,3})(?<=[ivxlc])"
 NUMBER = rf"(?:\d{{1,4}}(?:st|nd|rd|th)?|{_IN_WORDS}|{_IN_ROMAN})(?![^\W_]|['’]\w)"
 """To be matched in any letter case."""
 HAN_NUMBER = rf"(?:\d{{1,4}}|[{''.join(_HAN)}{''.join(_HAN_POWERS)}]{{1,8}})"
-_NUMBER_WORD = re.compile("|".join(sorted([*_SMALL, *_ROUND, "hundred"], key=len, reverse=True)))
+_NUMBER_WORD = re.compile("|".join(sorted([*_WORDS, "hundred"], key=len, reverse=True)))
 
 
 def kind_of(numeral: str) -> str:
@@ -58,5 +59,5 @@ def value_of(numeral: str) -> int:
                 digit = 10 * digit + _HAN[sign]
         return total + digit
     for word in _NUMBER_WORD.findall(numeral):
-        total = max(total, 1) * 100 if word == "hundred" else total + (_SMALL | _ROUND)[word]
+        total = max(total, 1) * 100 if word == "hundred" else total + _WORDS[word]
     return total
