@@ -12,7 +12,7 @@ from tests.support.server_replies import asked_words, prose, verdict
 def reply(request, most_words=None):
     """A function of the model and messages alone. `most_words` keeps the prose short."""
     prompt, seed = request.prompt, zlib.crc32((request.model + request.text).encode(errors="replace"))
-    if ": <score>" in prompt or request.schema:
+    if ": <score>" in prompt or "scores" in (request.schema or {}).get("properties", ()):
         return verdict(request, analysis_words=1)
     if '"findings"' in request.text:
         return json.dumps({"findings": list(_findings(request.text))})
