@@ -18,10 +18,9 @@ import slop_data
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from longform.continuity.mentions import read_words
-from longform.continuity.names import candidates, find_drifts, signs
-from longform.formats.manuscripts.plain import read_plain
-from longform.formats.manuscripts.split import Splitting, split
+from longform.continuity.names import candidates, find_drifts, read_words, signs
+from longform.manuscripts.plain import read_plain
+from longform.manuscripts.split import Splitting, split
 from longform.story import Chapter
 
 VOWELS = "aeiou"

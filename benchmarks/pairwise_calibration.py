@@ -11,8 +11,8 @@ import sys
 import numpy as np
 from scipy.special import betaincinv, expit, ndtr
 
-from longform.analysis.ratings import MEAN, SCALE, Game, most_rounds, neighbours, ranked, ratings
-from longform.analysis.reward import mixed_reward
+from longform.stats.ratings import MEAN, SCALE, Game, most_rounds, neighbours, ranked, ratings
+from longform.stats.reward import mixed_reward
 
 CONCENTRATION = 3.0
 """Between equals, a story pair's reward has a standard deviation of 50."""

@@ -15,10 +15,10 @@ from pathlib import Path
 
 import numpy as np
 
-from longform.analysis.bootstrap import column_intervals, interval, mean_interval
-from longform.analysis.degradation import criteria_changes, degradation
-from longform.analysis.difference import paired_difference
-from longform.analysis.ranks import rank_ranges
+from longform.stats.bootstrap import column_intervals, interval, mean_interval
+from longform.stats.degradation import criteria_changes, degradation
+from longform.stats.difference import paired_difference
+from longform.stats.ranks import rank_ranges
 
 STORY_SD, CHAPTER_SD = 5.5, 8.8
 LEVEL = np.zeros(8)

@@ -4,7 +4,7 @@ import contextlib
 import sys
 import time
 
-from longform.judging.reading import Unreadable, read_scores
+from longform.judging.marks import Unreadable, read_scores
 from longform.judging.rubric import load_rubric
 
 NAMES = [criterion.name for criterion in load_rubric("longform").criteria]

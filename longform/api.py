@@ -4,25 +4,77 @@ import logging
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
-from longform.api_options import JudgeKeywords, RunKeywords
+from longform.calls.blocking import wait_for
 from longform.calls.job import Job
-from longform.environment import Options, options_with_environment
+from longform.eqbench.drop_in import run_task
 from longform.errors import InputError, LongformError
-from longform.formats.eqbench import run_task
 from longform.judging.instructions import BENCHMARKS
-from longform.options import JudgeOptions, RunOptions
-from longform.results import comparison
-from longform.results import rows as tidy
-from longform.results.comparison_models import Comparison
-from longform.results.judged import load_judged
-from longform.results.models import RunResult
-from longform.results.summary import summarise
+from longform.options import JudgeOptions, Options, RunOptions, options_with_environment
 from longform.store.folder import RunFolder
 from longform.store.locate import find_run, find_runs
-from longform.work.blocking import wait_for
-from longform.work.commands import Task, judge_task, perform
+from longform.stories import comparison
+from longform.stories.commands import Task, judge_task, perform
+from longform.stories.comparison import Comparison
+from longform.stories.judged import load_judged
+from longform.stories.result import RunResult
+from longform.stories.rows import rows as tidy_rows
+from longform.stories.summary import summarise
+
+
+class JudgeKeywords(TypedDict, total=False):
+    judge_model: str | Sequence[str]
+    judge_url: str | None
+    judge_price: str | None
+    judge_max_tokens: int
+    judge_context_tokens: int | None
+    judge_reasoning_effort: str | None
+    judge_extra: dict[str, Any]
+    judge_json: bool
+    method: Literal["rubric", "criteria", "checklist", "reference"] | None
+    reference: str | Path | None
+    guides: str | Path | None
+    rubric: str | Path | None
+    redo_judging: bool
+    skip_chapter_judging: bool
+    skip_final_judging: bool
+    runs_dir: str | Path
+    threads: int
+    budget: float | None
+    batch: Literal["judge", "all"] | None
+    cache: bool
+    max_retries: int
+    retry_delay: float
+    request_timeout: float
+
+
+class RunKeywords(JudgeKeywords, total=False):
+    test_url: str | None
+    test_price: str | None
+    run_id: str | None
+    reasoning_effort: str | None
+    extra: dict[str, Any]
+    prompts: str | Path | None
+    limit: int | None
+    iterations: int
+    pipeline: str | Path
+    chapters: int | None
+    chapter_words: int | None
+    max_tokens: int
+    context_tokens: int | None
+    temperature: float
+    min_p: float
+    top_p: float | None
+    top_k: int | None
+    repetition_penalty: float | None
+    no_repeat_ngram_size: int | None
+    seed: int | None
+    skip_generation: bool
+    data_dir: str | Path | None
+    runs_file: str | Path | None
+    save_interval: int | None
+
 
 __all__ = [
     "Comparison",
@@ -77,7 +129,7 @@ def rows(
     *runs: str | Path, judging: str | None = None, runs_dir: str | Path = "runs"
 ) -> list[dict[str, Any]]:
     """A row for each story, chapter and criterion of stored runs, ready for `pandas.DataFrame`."""
-    return list(tidy.rows(find_runs(runs, Path(runs_dir)), judging))
+    return list(tidy_rows(find_runs(runs, Path(runs_dir)), judging))
 
 
 def _stories(run: str | Path, runs_dir: str | Path) -> RunFolder:

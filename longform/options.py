@@ -1,12 +1,16 @@
 """The options of commands that call models, declared once for flags, sweep files and Python."""
 
 import json
+import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from longform.errors import InputError
 from longform.messages import Record, Sampler
+from longform.templates import suggest
 
 DEFAULT_JUDGE = "anthropic:claude-sonnet-4-6"
 
@@ -143,3 +147,27 @@ class RunOptions(EqBenchOptions, JudgeOptions, WritingOptions, WriterCallOptions
     @property
     def sampler(self) -> Sampler:
         return Sampler(**{name: getattr(self, name) for name in Sampler.model_fields})
+
+
+Options = TypeVar("Options", bound=BaseModel)
+
+
+def options_with_environment(model: type[Options], given: Mapping[str, Any]) -> Options:
+    """What is given wins over the environment."""
+    variables = {
+        name: variable
+        for name, field in model.model_fields.items()
+        if name not in given
+        and isinstance(field.json_schema_extra, dict)
+        and isinstance(variable := field.json_schema_extra.get("env"), str)
+        and os.environ.get(variable)
+    }
+    try:
+        return model(**{name: os.environ[variable] for name, variable in variables.items()}, **given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = str(problem["loc"][0]) if problem["loc"] else "options"
+        if problem["type"] == "extra_forbidden":
+            raise InputError(f"There is no option {name!r}. {suggest(name, model.model_fields)}") from None
+        reason = problem["msg"].removeprefix("Value error, ")
+        raise InputError(f"{variables.get(name, name)}: {reason}.") from None

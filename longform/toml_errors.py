@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from longform.templates import suggest
 
-Place = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 _STRING_OR_COMMENT = re.compile(
     r'''"""(?:\\.|[^\\])*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"\\\n])*"|'[^'\n]*'|\#[^\n]*''', re.DOTALL
@@ -91,11 +91,11 @@ def mend(error: ValidationError, data: dict[str, Any]) -> bool:
     return mended
 
 
-def key_lines(text: str) -> dict[Place, int]:
+def key_lines(text: str) -> dict[KeyPath, int]:
     """The line of each table and key in valid TOML, which the standard parser does not keep."""
-    lines: dict[Place, int] = {}
-    last_item: dict[Place, int] = {}
-    table: Place = ()
+    lines: dict[KeyPath, int] = {}
+    last_item: dict[KeyPath, int] = {}
+    table: KeyPath = ()
     for number, line in enumerate(_STRING_OR_COMMENT.sub(_blank, text).split("\n"), 1):
         if header := _TABLE.match(line):
             *parents, name = _parts(header[2])
@@ -135,7 +135,7 @@ def _parts(dotted: str) -> list[str]:
     return [part.strip().strip("\"'") for part in dotted.split(".")]
 
 
-def _keys_at(model: type[BaseModel], place: Place) -> list[str]:
+def _keys_at(model: type[BaseModel], place: KeyPath) -> list[str]:
     for part in place:
         if isinstance(part, str) and part in model.model_fields:
             model = _model_in(model.model_fields[part].annotation) or model

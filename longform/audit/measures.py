@@ -11,30 +11,30 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from longform.analysis.agreement import Agreement, share_interval
-from longform.analysis.bootstrap import ROUNDING, Floats, Interval, interval, mean_estimate
-from longform.analysis.difference import Difference, holm, paired_difference
 from longform.audit.damage import DAMAGE
-from longform.audit.models import (
+from longform.audit.findings import (
     AgreementResult,
     Bias,
     DamageResult,
-    Figure,
+    Measurement,
     Repeatability,
     RunScore,
     Separation,
     Status,
 )
 from longform.audit.probes import ORIGINAL, REPEAT, RESPACED
+from longform.stats.agreement import Agreement, share_interval
+from longform.stats.bootstrap import ROUNDING, Floats, Interval, interval, mean_estimate
+from longform.stats.difference import Difference, holm, paired_difference
 
 FEWEST_GROUPS = 5
 """With fewer premises (or chapters, where those are what is resampled), no check passes or fails."""
 BIAS_P, ERRATIC_BIAS_P = 0.01, 0.0005
 """Several biases are looked for, so each needs stronger evidence than its 95% interval. A judge that is
 mostly noise fails anyway, and any chance swing of its scores would be past the limits."""
-POINTS = (-100.0, 100.0)
+CHANGE_LIMITS = (-100.0, 100.0)
 
-Slot = tuple[str, Sequence[float]]
+ScoresByRun = tuple[str, Sequence[float]]
 """A premise, and one of its chapters' score in each run, or NaN."""
 
 
@@ -44,7 +44,7 @@ class Standard:
     limit: float
     bad: float
 
-    def grade(self, figure: Figure, groups: int) -> Status:
+    def grade(self, figure: Measurement, groups: int) -> Status:
         if figure.value is None or figure.ci is None or groups < FEWEST_GROUPS:
             return "too little data"
         worse = 1 if self.bad > self.good else -1
@@ -65,34 +65,34 @@ SMALLEST_FALL = 2.0
 
 
 @dataclass(frozen=True)
-class Row:
+class VersionScores:
     """One sampled chapter: the score of each version that has one."""
 
     group: str
     scores: Mapping[str, float]
 
 
-def mean_figure(values: Sequence[float], groups: Sequence[str], bounds: Interval) -> Figure:
+def mean_figure(values: Sequence[float], groups: Sequence[str], bounds: Interval) -> Measurement:
     estimate = mean_estimate(values, groups)
-    return Figure(value=estimate.value, ci=estimate.interval(bounds)) if estimate else Figure()
+    return Measurement(value=estimate.value, ci=estimate.interval(bounds)) if estimate else Measurement()
 
 
-def share_figure(outcomes: Sequence[bool], groups: Sequence[str]) -> Figure:
+def share_figure(outcomes: Sequence[bool], groups: Sequence[str]) -> Measurement:
     if not outcomes:
-        return Figure()
-    return Figure(value=sum(outcomes) / len(outcomes), ci=share_interval(outcomes, groups))
+        return Measurement()
+    return Measurement(value=sum(outcomes) / len(outcomes), ci=share_interval(outcomes, groups))
 
 
-def _changes(rows: Sequence[Row], before: str, *after: str) -> tuple[list[float], list[str]]:
+def _changes(rows: Sequence[VersionScores], before: str, *after: str) -> tuple[list[float], list[str]]:
     found = [(r, version) for r in rows for version in after if before in r.scores and version in r.scores]
     return [r.scores[version] - r.scores[before] for r, version in found], [r.group for r, _ in found]
 
 
-def sensitivity(rows: Sequence[Row], kind: str | None = None) -> DamageResult:
+def sensitivity(rows: Sequence[VersionScores], kind: str | None = None) -> DamageResult:
     """To one kind of damage, or to all."""
     changes, groups = _changes(rows, ORIGINAL, *([kind] if kind else DAMAGE))
     fell = share_figure([change < -ROUNDING for change in changes], groups)
-    change = mean_figure(changes, groups, POINTS)
+    change = mean_figure(changes, groups, CHANGE_LIMITS)
     status: Status = "too little data"
     if kind is None:
         status = FALLS.grade(fell, len(set(groups)))
@@ -103,25 +103,25 @@ def sensitivity(rows: Sequence[Row], kind: str | None = None) -> DamageResult:
 
 
 def bias(
-    rows: Sequence[Row], before: str, after: str, standard: Standard, p: float, *, either_way: bool
+    rows: Sequence[VersionScores], before: str, after: str, standard: Standard, p: float, *, either_way: bool
 ) -> Bias:
     changes, groups = _changes(rows, before, after)
-    change = graded = mean_figure(changes, groups, POINTS)
+    change = graded = mean_figure(changes, groups, CHANGE_LIMITS)
     if either_way and change.ci and change.value is not None and change.value < 0:
-        graded = Figure(value=-change.value, ci=(-change.ci[1], -change.ci[0]))
+        graded = Measurement(value=-change.value, ci=(-change.ci[1], -change.ci[0]))
     status = standard.grade(graded, len(set(groups)))
     if status == "fail" and (estimate := mean_estimate(changes, groups)) and (estimate.p() or 0) >= p:
         status = "too little data"
     return Bias(pairs=len(changes), change=change, status=status)
 
 
-def repeatability(rows: Sequence[Row]) -> Repeatability:
-    def movement(version: str) -> Figure:
+def repeatability(rows: Sequence[VersionScores]) -> Repeatability:
+    def movement(version: str) -> Measurement:
         changes, groups = _changes(rows, ORIGINAL, version)
         return mean_figure([abs(change) for change in changes], groups, (0, 100))
 
     usable = [row for row in rows if {ORIGINAL, REPEAT, RESPACED} <= row.scores.keys()]
-    share = _noise_share(usable) if usable else Figure()
+    share = _noise_share(usable) if usable else Measurement()
     return Repeatability(
         pairs=len(usable),
         asked_again=movement(REPEAT),
@@ -131,7 +131,7 @@ def repeatability(rows: Sequence[Row]) -> Repeatability:
     )
 
 
-def _noise_share(rows: Sequence[Row]) -> Figure:
+def _noise_share(rows: Sequence[VersionScores]) -> Measurement:
     """The standard deviation of one text's score, over that of all the scores."""
     noise = np.array(
         [np.mean([(r.scores[RESPACED] - r.scores[v]) ** 2 / 2 for v in (ORIGINAL, REPEAT)]) for r in rows]
@@ -143,10 +143,10 @@ def _noise_share(rows: Sequence[Row]) -> Figure:
         return float(np.sqrt(weights @ noise / spread)) if spread > ROUNDING else 0.0
 
     ci = interval(share, [row.group for row in rows], bounds=(0, np.inf))
-    return Figure(value=share(np.ones(len(rows))), ci=ci)
+    return Measurement(value=share(np.ones(len(rows))), ci=ci)
 
 
-def separation(runs: Sequence[str], given: Sequence[Slot]) -> Separation:
+def separation(runs: Sequence[str], given: Sequence[ScoresByRun]) -> Separation:
     """Two runs are compared on the slots that both have, and all are ranked on those that all have."""
     pairs = itertools.combinations(range(len(runs)), 2)
     tests = holm({f"{a} {b}": _gap(given, a, b) for a, b in pairs})
@@ -163,14 +163,14 @@ def separation(runs: Sequence[str], given: Sequence[Slot]) -> Separation:
     return Separation(
         premises=len(by_premise),
         runs=sorted(scored, key=lambda one: -(one.score.value or 0)),
-        explained=_explained(by_premise) if len(by_premise) >= FEWEST_GROUPS else Figure(),
+        explained=_explained(by_premise) if len(by_premise) >= FEWEST_GROUPS else Measurement(),
         pairs=len(tests),
         pairs_told_apart=apart,
         status="pass" if apart else "too little data",
     )
 
 
-def _gap(slots: Sequence[Slot], a: int, b: int) -> Difference:
+def _gap(slots: Sequence[ScoresByRun], a: int, b: int) -> Difference:
     first: dict[str, list[float]] = defaultdict(list)
     second: dict[str, list[float]] = defaultdict(list)
     for premise, scores in slots:
@@ -180,7 +180,7 @@ def _gap(slots: Sequence[Slot], a: int, b: int) -> Difference:
     return paired_difference(first, second)
 
 
-def _explained(by_premise: Mapping[str, Sequence[Sequence[float]]]) -> Figure:
+def _explained(by_premise: Mapping[str, Sequence[Sequence[float]]]) -> Measurement:
     """An intraclass correlation: the runs' offsets on two premises multiplied, over their squares."""
     offsets = np.array([np.mean(rows, axis=0) for rows in by_premise.values()])
     offsets -= offsets.mean(axis=1, keepdims=True)
@@ -192,9 +192,9 @@ def _explained(by_premise: Mapping[str, Sequence[Sequence[float]]]) -> Figure:
         return float(across / pairs / spread) if spread > ROUNDING and pairs else 0.0
 
     value = max(share(np.ones(len(offsets))), 0.0)
-    return Figure(value=value, ci=interval(share, list(by_premise), bounds=(0, 1)))
+    return Measurement(value=value, ci=interval(share, list(by_premise), bounds=(0, 1)))
 
 
 def graded_agreement(found: Agreement, groups: int) -> AgreementResult:
-    status = CORRELATION.grade(Figure(value=found.correlation, ci=found.ci), groups)
+    status = CORRELATION.grade(Measurement(value=found.correlation, ci=found.ci), groups)
     return AgreementResult(**found.model_dump(), status=status)

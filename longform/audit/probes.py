@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from longform.audit import damage
-from longform.audit.subjects import Place
+from longform.audit.sampling import Place
 from longform.calls.question import Answer, Question, stored_answer
 from longform.story import Chapter, Failure, Story
 

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from longform.audit.subjects import Place, Subject
+from longform.audit.sampling import AuditedRun, Place
 from longform.errors import InputError
 from longform.files import read_table
-from longform.results.judged import load_judged
-from longform.results.panel import own_scorer
 from longform.store.locate import short_name
+from longform.stories.judged import load_judged
+from longform.stories.summary import own_scorer
 from longform.templates import suggest
 
 LIMIT = 5_000_000
@@ -37,7 +37,7 @@ class Ratings:
     notes: list[str] = field(default_factory=list)
 
 
-def stored_ratings(subjects: Sequence[Subject], judging: str) -> Ratings:
+def stored_ratings(subjects: Sequence[AuditedRun], judging: str) -> Ratings:
     """Another judging's chapter scores, from the runs that have it."""
     held = {subject: [stored.name for stored in subject.folder.judgings()] for subject in subjects}
     lacking = [subject.folder.name for subject in subjects if judging not in held[subject]]
@@ -57,7 +57,7 @@ def stored_ratings(subjects: Sequence[Subject], judging: str) -> Ratings:
     return Ratings(judging, scores, True, notes if lacking else [])
 
 
-def read_ratings(subjects: Sequence[Subject], path: Path) -> Ratings:
+def read_ratings(subjects: Sequence[AuditedRun], path: Path) -> Ratings:
     """Any scale will do where higher is better. Several ratings of one thing are averaged."""
     given: dict[Place, list[float]] = defaultdict(list)
     unrated, other_runs = 0, set()
@@ -86,7 +86,7 @@ def _key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").casefold().split())
 
 
-def _subject(subjects: Sequence[Subject], name: str) -> Subject | None:
+def _subject(subjects: Sequence[AuditedRun], name: str) -> AuditedRun | None:
     found = [subject for subject in subjects if _key(name) == _key(subject.folder.name)] or [
         subject for subject in subjects if _key(name) in ("", _key(short_name(subject.plan.run.writer)))
     ]
@@ -95,7 +95,7 @@ def _subject(subjects: Sequence[Subject], name: str) -> Subject | None:
     return found[0] if found else None
 
 
-def _story(subject: Subject, name: str) -> str:
+def _story(subject: AuditedRun, name: str) -> str:
     stories, wanted = subject.stories.values(), _key(name)
     # A spreadsheet may take the id 3.1 for a number, and write it 3,1.
     found = [story.id for story in stories if _key(story.id) in (wanted, wanted.replace(",", "."))] or [
@@ -111,7 +111,7 @@ def _story(subject: Subject, name: str) -> str:
     return found[0]
 
 
-def _chapter(subject: Subject, story: str, cell: str) -> int | None:
+def _chapter(subject: AuditedRun, story: str, cell: str) -> int | None:
     if not cell:
         return None
     count = len(subject.stories[story].chapters)

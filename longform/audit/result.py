@@ -5,23 +5,29 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from longform.analysis.agreement import agreement
 from longform.audit import measures, probes
-from longform.audit.conclusion import conclude
 from longform.audit.damage import DAMAGE
-from longform.audit.measures import FEWEST_GROUPS, LENGTH, POSITION, UNREADABLE, Row
-from longform.audit.models import AgreementResult, AuditResult, Findings, Separation, VerdictCounts
-from longform.audit.planning import AuditPlan, rated_parts
+from longform.audit.findings import (
+    AgreementResult,
+    AuditResult,
+    Findings,
+    Separation,
+    VerdictCounts,
+    conclude,
+)
+from longform.audit.measures import FEWEST_GROUPS, LENGTH, POSITION, UNREADABLE, VersionScores
+from longform.audit.plan import AuditPlan, rated_parts
 from longform.audit.probes import EARLY, FIRST, LAST, LATE, ORIGINAL, is_unreadable
 from longform.audit.ratings import Ratings
-from longform.audit.subjects import Place
+from longform.audit.sampling import Place
 from longform.providers.families import kinship_warnings
+from longform.stats.agreement import agreement
 from longform.store.locate import short_name
 
 
 def audit_result(plan: AuditPlan) -> AuditResult:
     stored, judging = _Stored(plan), plan.subjects[0].plan.judging
-    rows = [Row(stored.group(pick.place), stored.scores[pick.place]) for pick in plan.picks]
+    rows = [VersionScores(stored.group(pick.place), stored.scores[pick.place]) for pick in plan.picks]
     scores = [score for row in rows for score in row.scores.values()]
     repeatability = measures.repeatability(rows)
     p = measures.ERRATIC_BIAS_P if repeatability.status == "fail" else measures.BIAS_P
@@ -100,7 +106,7 @@ class _Stored:
 
     def agreement(self, ratings: Ratings) -> Iterator[AgreementResult]:
         """Over every rated place that this judge has scored, in the sample or not."""
-        judge = short_name(self._plan.subjects[0].seat.model)
+        judge = short_name(self._plan.subjects[0].config.model)
         levels: dict[str, list[Place]] = defaultdict(list)
         for place in ratings.scores:
             levels["stories" if place.chapter is None else "chapters"].append(place)
@@ -126,7 +132,7 @@ class _Stored:
 
 
 def kinship(plan: AuditPlan) -> list[str]:
-    found = (kinship_warnings(subject.plan.run.writer, [subject.seat.model]) for subject in plan.subjects)
+    found = (kinship_warnings(subject.plan.run.writer, [subject.config.model]) for subject in plan.subjects)
     return list(dict.fromkeys(warning for warnings in found for warning in warnings))
 
 

@@ -11,12 +11,11 @@ from collections.abc import AsyncIterator, Callable
 from typing import TypeVar
 
 from longform.calls.batcher import Batcher
-from longform.calls.health import Health
 from longform.calls.job import Job, Unanswered
-from longform.calls.ledger import Ledger, Seat
-from longform.calls.limiter import Outcome
+from longform.calls.ledger import Ledger, ModelConfig
+from longform.calls.limiter import CallOutcome
 from longform.calls.question import Answer, Invalid, Question, answer_from, stored_answer
-from longform.calls.retry import RetryPolicy
+from longform.calls.retry import Health, RetryPolicy
 from longform.calls.truncation import silent_truncation
 from longform.errors import InputError
 from longform.hashing import digest
@@ -38,33 +37,33 @@ MOST_ADAPTATIONS = 12
 class Caller:
     """One model's calls for one run, whose folder the caller's owner has locked."""
 
-    def __init__(self, job: Job, folder: RunFolder, seat: Seat, options: CallOptions) -> None:
+    def __init__(self, job: Job, folder: RunFolder, config: ModelConfig, options: CallOptions) -> None:
         self.job = job
         self.folder = folder
-        self.seat = seat
-        self.threads = 1 if seat.model.provider == "hf" else options.threads
+        self.config = config
+        self.threads = 1 if config.model.provider == "hf" else options.threads
         self.replied = asyncio.Event()
         """Set once the model has replied, which proves its key, name and quota."""
         self.clearance: asyncio.Task[None] | None = None
         """A check that must end before this model is asked anything beyond its first calls."""
         self._options = options
         self._retry = RetryPolicy(options.max_retries, options.retry_delay)
-        self._ledger = Ledger(job, folder, seat)
-        self._health = Health(job, seat, self._retry)
+        self._ledger = Ledger(job, folder, config)
+        self._health = Health(job, config, self._retry)
         self._asking: weakref.WeakValueDictionary[Key, asyncio.Lock] = weakref.WeakValueDictionary()
         self._warm: dict[str, asyncio.Event] = {}
 
     @functools.cached_property
     def provider(self) -> Provider:
-        seat, timeout = self.seat, self._options.request_timeout
-        return routing.connect(seat.model, seat.flag, seat.url, timeout, seat.key_variable)
+        config, timeout = self.config, self._options.request_timeout
+        return routing.connect(config.model, config.flag, config.url, timeout, config.key_variable)
 
     @functools.cached_property
     def batcher(self) -> Batcher:
         if not isinstance(self.provider, BatchProvider):
             raise InputError(
-                f"--batch needs Anthropic's or OpenAI's batch API, which the {self.seat.role} "
-                f"{self.seat.model.name} does not have."
+                f"--batch needs Anthropic's or OpenAI's batch API, which the {self.config.role} "
+                f"{self.config.model.name} does not have."
             )
         return Batcher(self.job, self.folder, self.provider, self._ledger, self._retry)
 
@@ -108,7 +107,7 @@ class Caller:
                     continue
                 faults += 1
                 if not self._health.worth_retrying(error, faults):
-                    failure = Failure(error.fault, self.seat.in_own_flags(str(error)))
+                    failure = Failure(error.fault, self.config.in_own_flags(str(error)))
                     await self._ledger.file(self._blank(question), None, failure)
                     raise Unanswered(failure) from error
                 log.debug("Retrying %s %s: %s", question.key.story, question.key.step, error)
@@ -117,9 +116,9 @@ class Caller:
     def _note_failure(self, question: Question[T], failure: Failure) -> None:
         self.job.tally.calls.total -= 1
         self.job.warn_once(
-            f"The {self.seat.role} failed at story {question.key.story}, {question.key.step} "
+            f"The {self.config.role} failed at story {question.key.story}, {question.key.step} "
             f"({failure.kind}): {failure.message}",
-            topic=f"{self.seat.role} {failure.kind}",
+            topic=f"{self.config.role} {failure.kind}",
         )
 
     async def _fetch(self, question: Question[T]) -> Attempt:
@@ -129,7 +128,7 @@ class Caller:
         request = question.request
         if not self._options.cache:
             request = dataclasses.replace(request, cache="none", cache_breaks=())
-        if self.seat.batched:
+        if self.config.batched:
             # A round can outlast the five minutes for which a cache entry is otherwise kept.
             request = dataclasses.replace(request, cache_hour=request.cache in ("conversation", "ending"))
             async with self._reserving(request) as paid:
@@ -148,7 +147,7 @@ class Caller:
             if error is None and reply.stop == "broken":
                 error = ProviderError("transient", "The reply ended early.")
             failure = (
-                Failure(error.fault, str(error)) if error else silent_truncation(self.seat, question, reply)
+                Failure(error.fault, str(error)) if error else silent_truncation(self.config, question, reply)
             )
             blank = blank.model_copy(update={"seconds": round(time.monotonic() - began, 3)})
             paid.append(await self._ledger.file(blank, reply, failure, request))
@@ -172,9 +171,9 @@ class Caller:
     @contextlib.asynccontextmanager
     async def _place(self) -> AsyncIterator[None]:
         self._health.check()
-        limiter = self.job.limiter(f"{self.seat.role} {self.provider.address}", self.threads)
+        limiter = self.job.limiter(f"{self.config.role} {self.provider.address}", self.threads)
         ticket = await limiter.acquire()
-        outcome: Outcome = "other"
+        outcome: CallOutcome = "other"
         try:
             yield
             outcome = "answered"
@@ -209,8 +208,8 @@ class Caller:
     def _blank(self, question: Question[T]) -> Attempt:
         return Attempt(
             key=question.key,
-            role=self.seat.role,
-            model=self.seat.model,
+            role=self.config.role,
+            model=self.config.model,
             follows=question.follows,
             omitted_turns=question.omitted_turns,
             time=now(),

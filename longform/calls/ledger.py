@@ -19,7 +19,7 @@ from longform.story import Failure
 
 
 @dataclass(frozen=True)
-class Seat:
+class ModelConfig:
     """A model in a role, as the user's flags give it."""
 
     role: Role
@@ -53,10 +53,10 @@ def input_estimate(request: Request) -> int:
 
 
 class Ledger:
-    def __init__(self, job: Job, folder: RunFolder, seat: Seat) -> None:
+    def __init__(self, job: Job, folder: RunFolder, config: ModelConfig) -> None:
         self._job = job
         self._folder = folder
-        self._seat = seat
+        self._seat = config
 
     async def reserve(self, request: Request) -> float:
         """Set aside the most that a request could cost, or stop the job at its budget."""

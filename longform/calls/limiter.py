@@ -4,14 +4,14 @@ import asyncio
 from collections import deque
 from typing import Literal, Protocol
 
-Outcome = Literal["answered", "throttled", "other"]
+CallOutcome = Literal["answered", "throttled", "other"]
 
 
 class Limiter(Protocol):
     async def acquire(self) -> int:
         """Wait for a free place, and return a ticket for `release`."""
 
-    async def release(self, ticket: int, outcome: Outcome) -> None: ...
+    async def release(self, ticket: int, outcome: CallOutcome) -> None: ...
 
 
 class AdaptiveLimiter:
@@ -37,7 +37,7 @@ class AdaptiveLimiter:
             raise
         return self._cuts
 
-    async def release(self, ticket: int, outcome: Outcome) -> None:
+    async def release(self, ticket: int, outcome: CallOutcome) -> None:
         self._in_flight -= 1
         # Calls sent before the last cut say nothing about the new limit, so a burst of 429s halves it once.
         if ticket == self._cuts:

@@ -1,7 +1,12 @@
-"""The one retry policy."""
+"""When a failed call is made again, and when a model's failures mean that no further call is worth making."""
 
 import random
 from dataclasses import dataclass
+
+from longform.calls.job import Job, Unanswered
+from longform.calls.ledger import ModelConfig
+from longform.providers.base import ProviderError
+from longform.story import Failure
 
 LONGEST_BACKOFF = 60.0
 LONGEST_RETRY_AFTER = 600.0
@@ -17,3 +22,57 @@ class RetryPolicy:
         """Seconds to wait after this many failures: doubling, with jitter, and never less than was asked."""
         backoff = min(LONGEST_BACKOFF, self.first_delay * 2.0 ** min(failures - 1, 16))
         return max(backoff * random.uniform(0.5, 1.0), (retry_after or 0.0) * random.uniform(1.0, 1.2))
+
+
+HOPELESS = 12
+"""A model that fails this many new questions, and answers none, is not paid for more."""
+OUT_OF_RETRIES = 3
+"""The same, for questions on which every retry failed."""
+_PASSING = ("throttled", "transient", "unreachable")
+
+
+class Health:
+    def __init__(self, job: Job, config: ModelConfig, retry: RetryPolicy) -> None:
+        self.answered = False
+        self._job = job
+        self._seat = config
+        self._retry = retry
+        self._failures: list[Failure] = []
+
+    def worth_retrying(self, error: ProviderError, faults: int) -> bool:
+        """Raises `Unanswered`, having stopped the job, when no other call would fare better."""
+        spent = faults > self._retry.retries
+        if error.fault == "fatal":
+            self.stop(str(error))
+        if error.fault == "unreachable" and (spent or (faults > 2 and not self.answered)):
+            self.stop(str(error))
+        if (error.retry_after or 0) > LONGEST_RETRY_AFTER:
+            self.stop(f"It asks for a wait of {error.retry_after:,.0f} seconds. Resume after that.")
+        return error.fault in _PASSING and not spent
+
+    def failed(self, failure: Failure, *, before: bool) -> None:
+        """A question that had failed `before`, or a refusal, says more of that story than of the model."""
+        if failure.kind in _PASSING or not (before or failure.kind == "refusal"):
+            self._failures.append(failure)
+
+    def check(self) -> None:
+        """Raises `Unanswered` unless another call may start."""
+        self._job.check()
+        if self.answered or not self._failures:
+            return
+        last = self._failures[-1]
+        hopeless = len(self._failures) >= HOPELESS
+        if hopeless and last.kind in ("unreadable", "cut off"):
+            message = (
+                f"None of the first {HOPELESS} replies of the judge {self._seat.model.name} "
+                "could be read, so it is asked no more. Try --judge-json or another judge."
+            )
+            self._job.judge_unreadable(message)
+            raise Unanswered(Failure("stopped", message))
+        if hopeless or sum(failure.kind in _PASSING for failure in self._failures) >= OUT_OF_RETRIES:
+            self.stop(f"It has answered nothing. {last.message}")
+
+    def stop(self, cause: str) -> None:
+        role = self._seat.role
+        self._job.stop("fatal", f"The {role} {self._seat.model.name} cannot go on. {cause}", role)
+        self._job.check()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from longform.calls.ledger import Seat, input_estimate
+from longform.calls.ledger import ModelConfig, input_estimate
 from longform.calls.question import Question
 from longform.messages import Reply
 from longform.story import Failure
@@ -10,9 +10,9 @@ from longform.story import Failure
 USUAL_WINDOWS = {2**power - spare for power in range(11, 18) for spare in (0, 1)}
 
 
-def silent_truncation(seat: Seat, question: Question[Any], reply: Reply) -> Failure | None:
+def silent_truncation(config: ModelConfig, question: Question[Any], reply: Reply) -> Failure | None:
     is_ollama = reply.server == "ollama"
-    if not (is_ollama or seat.model.provider == "endpoint") or reply.usage is None or reply.usage.estimated:
+    if not (is_ollama or config.model.provider == "endpoint") or reply.usage is None or reply.usage.estimated:
         return None
     counted, sent = reply.usage.input, input_estimate(question.request)
     stopped_growing = 1000 < counted < question.least_input
@@ -25,4 +25,4 @@ def silent_truncation(seat: Seat, question: Question[Any], reply: Reply) -> Fail
         f"The server read only {counted:,} tokens of about {sent:,} and silently dropped the rest. "
         "Raise its context window (for Ollama, OLLAMA_CONTEXT_LENGTH), or use --context-tokens."
     )
-    return Failure("truncated", seat.in_own_flags(advice))
+    return Failure("truncated", config.in_own_flags(advice))

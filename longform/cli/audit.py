@@ -4,7 +4,7 @@ from longform.audit.options import AuditOptions
 from longform.cli.flags import DryRun, Format, FormatFlag, RunNames
 
 if TYPE_CHECKING:
-    from longform.work.remaining import Estimate
+    from longform.stories.remaining import Estimate
 
 
 def audit(
@@ -14,12 +14,12 @@ def audit(
 
     It is shown sampled chapters as they are, damaged, and under other chapter numbers.
     """
-    from longform.audit.asking import perform_audit
-    from longform.audit.planning import plan_audit
+    from longform.audit.plan import plan_audit
+    from longform.audit.task import perform_audit
+    from longform.audit.text import audit_summary
     from longform.calls.job import Job
     from longform.cli.paying import end, run_job, show_estimate
-    from longform.report import terminal
-    from longform.report.audit_text import audit_summary
+    from longform.display import terminal
     from longform.store.locate import find_run
 
     folders = [find_run(run, options.runs_dir) for run in runs]
@@ -41,7 +41,7 @@ def audit(
 
 def _announce(left: "Estimate") -> None:
     from longform.cli.shell import say
-    from longform.report.wording import counted, dollars
+    from longform.display.wording import counted, dollars
 
     cost = f"about {dollars(left.cost_usd)} (modelled)"
     if not left.cost_usd:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from longform.bench.options import BenchOptions
 from longform.cli.flags import DryRun, Format, FormatFlag
 from longform.cli.output import check_output, deliver
 from longform.errors import InputError
-from longform.work.bench_options import BenchOptions
 
 if TYPE_CHECKING:
-    from longform.results.bench_models import BenchResult, Sheet
+    from longform.bench.verdicts import BenchResult, BenchVerdicts
 
 
 class Benchmark(enum.StrEnum):
@@ -43,8 +43,8 @@ def bench(
     """
     _check(name, file, options)
     _check_exports(file, options, ())
-    from longform.formats.benchmarks.reading import read_bench, read_judgments
-    from longform.results.bench import bench_result, run_sheet, sheet_result
+    from longform.bench.reading import read_bench, read_judgments
+    from longform.bench.result import bench_result, run_sheet, sheet_result
 
     if options.judgments or file is None:
         sheet = read_judgments(name.value, file, options)
@@ -52,10 +52,10 @@ def bench(
         _deliver(sheet, sheet_result(sheet, options.length_margin), options, form, export=not dry_run)
         return
 
+    from longform.bench.task import baselines_of, bench_task, estimate_bench, perform_bench
     from longform.calls.job import Job
     from longform.cli.paying import end, run_job, show_estimate
-    from longform.results.judged import load_judged
-    from longform.work.bench import baselines_of, bench_task, estimate_bench, perform_bench
+    from longform.stories.judged import load_judged
 
     wanted = read_bench(name.value, file, options)
     _check_exports(file, options, [baseline.model for baseline in wanted.baselines])
@@ -99,7 +99,7 @@ def _check(name: Benchmark, file: Path | None, options: BenchOptions) -> None:
 
 def _check_exports(file: Path | None, options: BenchOptions, baselines: Collection[str]) -> None:
     """Refuse an export that would replace an input, or another export."""
-    from longform.formats.benchmarks.exporting import pair_paths
+    from longform.bench.exporting import pair_paths
 
     inputs = [file, options.responses, options.guides, *options.judgments, *options.baseline]
     taken = {path.resolve() for path in (*inputs, *options.subsets) if path}
@@ -112,11 +112,11 @@ def _check_exports(file: Path | None, options: BenchOptions, baselines: Collecti
 
 
 def _deliver(
-    sheet: "Sheet", result: "BenchResult", options: BenchOptions, form: Format, *, export: bool = True
+    sheet: "BenchVerdicts", result: "BenchResult", options: BenchOptions, form: Format, *, export: bool = True
 ) -> None:
-    from longform.formats.benchmarks.exporting import exports
-    from longform.report import terminal
-    from longform.report.bench_text import bench_summary
+    from longform.bench.exporting import exports
+    from longform.bench.text import bench_summary
+    from longform.display import terminal
 
     if form is Format.json:
         print(terminal.as_json(result))

@@ -21,13 +21,13 @@ def check(
     """
     from longform.calls.job import Job
     from longform.cli.paying import end, run_job, show_estimate
-    from longform.continuity.checking import estimate_check, perform_check, plan_check
-    from longform.continuity.summary import summarise_continuity
+    from longform.continuity.result import summarise_continuity
+    from longform.continuity.task import estimate_check, perform_check, plan_check
+    from longform.continuity.text import continuity_summary
+    from longform.display import terminal
     from longform.errors import InputError
-    from longform.report import terminal
-    from longform.report.continuity_text import continuity_summary
     from longform.store.locate import find_run
-    from longform.work.remaining import total_estimate
+    from longform.stories.remaining import total_estimate
 
     folder = find_run(run, options.runs_dir)
     if dry_run:

@@ -5,7 +5,7 @@ import typer
 from longform.cli.flags import DryRun, Format, FormatFlag
 from longform.cli.shell import say
 from longform.errors import InputError
-from longform.work.pairwise_options import PairwiseOptions
+from longform.pairwise.options import PairwiseOptions
 
 
 def compare(
@@ -43,9 +43,9 @@ def compare(
             )
         head_to_head(folders, options, form, dry_run)
         return
-    from longform.report import terminal
-    from longform.report.comparison_text import comparison_text
-    from longform.results import comparison
+    from longform.display import terminal
+    from longform.stories import comparison
+    from longform.stories.comparison_text import comparison_text
 
     # The retry settings may come from the environment, so their presence shows no intent.
     unused = options.model_fields_set - {"runs_dir", "max_retries", "retry_delay", "request_timeout"}

@@ -27,7 +27,7 @@ def copy(
     form: FormatFlag = Format.text,
 ) -> None:
     """Get an editable copy of a bundled rubric, pipeline or the premises. With no name, list them."""
-    from longform.report import terminal
+    from longform.display import terminal
 
     if name is None:
         rows = [{"name": one.name, "flag": one.flag} for one in _bundled()]

@@ -11,7 +11,7 @@ def demo(
 ) -> None:
     """A small real run on an in-process model, with no key."""
     from longform.cli.paying import carry_out_and_report
-    from longform.work.commands import run_task
+    from longform.stories.commands import run_task
 
     options = RunOptions(
         test_model=MODEL,

@@ -31,10 +31,10 @@ def export(
     ] = None,
 ) -> None:
     """Write a run's stories as Markdown or JSON Lines."""
-    from longform.report.export import as_jsonl, as_markdown, story_record
-    from longform.report.terminal import as_json
+    from longform.display.terminal import as_json
     from longform.store.disk import unique_name
     from longform.store.locate import find_run
+    from longform.stories.export import as_jsonl, as_markdown, story_record
     from longform.writing.conversation import load_stories
 
     form = chosen_format(form, output, ExportFormat.markdown)

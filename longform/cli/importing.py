@@ -7,7 +7,7 @@ from longform.cli.flags import Format, FormatFlag, RunsDir
 from longform.errors import InputError
 
 if TYPE_CHECKING:
-    from longform.formats.eqbench_import import ImportedRun
+    from longform.eqbench.importing import ImportedRun
 
 
 def import_files(
@@ -28,11 +28,11 @@ def import_files(
     """Read EQ-Bench runs files, or manuscripts, into runs. The files are never changed."""
     import asyncio
 
-    from longform.continuity.drafts import take_over_checks
-    from longform.formats.eqbench_file import is_runs_file
-    from longform.formats.eqbench_import import import_runs_file
-    from longform.formats.manuscripts import import_manuscripts
-    from longform.report import terminal
+    from longform.continuity.check import take_over_checks
+    from longform.display import terminal
+    from longform.eqbench.importing import import_runs_file
+    from longform.eqbench.runs_file import is_runs_file
+    from longform.manuscripts.importing import import_manuscripts
 
     runs_files = [path for path in paths if is_runs_file(path)]
     others = [path for path in paths if path not in runs_files]
@@ -65,7 +65,7 @@ def import_files(
 
 
 def _show(runs: "list[ImportedRun]") -> None:
-    from longform.report import terminal
+    from longform.display import terminal
 
     def cells(run: "ImportedRun") -> list[str]:
         stories = run.stories

@@ -17,7 +17,7 @@ def judge(
     """
     from longform.cli.paying import carry_out_and_report
     from longform.store.locate import find_run
-    from longform.work.commands import judge_task
+    from longform.stories.commands import judge_task
 
     carry_out_and_report(
         judge_task(find_run(run, options.runs_dir), options), form, plots_dir, dry_run=dry_run

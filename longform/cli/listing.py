@@ -10,10 +10,10 @@ log = logging.getLogger(__name__)
 
 def list_runs(runs_dir: RunsDir = Path("runs"), form: FormatFlag = Format.text) -> None:
     """List the stored runs and their judgings."""
-    from longform.report import terminal
-    from longform.report.wording import number
-    from longform.results.overview import overview
+    from longform.display import terminal
+    from longform.display.wording import number
     from longform.store.locate import all_runs
+    from longform.stories.overview import overview
 
     runs: list[dict[str, Any]] = []
     for folder in all_runs(runs_dir):

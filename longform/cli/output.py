@@ -10,14 +10,14 @@ import typer
 from longform.cli.shell import say
 from longform.errors import InputError
 
-Form = TypeVar("Form", bound=enum.StrEnum)
+AnyFormat = TypeVar("AnyFormat", bound=enum.StrEnum)
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="Write to this file. Its suffix can set the format.")
 ]
 _ALIASES = {"txt": "text", "md": "markdown", "htm": "html", "ndjson": "jsonl"}
 
 
-def chosen_format(given: Form | None, output: Path | None, default: Form) -> Form:
+def chosen_format(given: AnyFormat | None, output: Path | None, default: AnyFormat) -> AnyFormat:
     if given or output is None or not output.suffix or output.is_dir():
         return given or default
     suffix = output.suffix[1:].lower()

@@ -15,14 +15,14 @@ import typer
 
 from longform.calls.job import Job, Unanswered
 from longform.cli.flags import Format
+from longform.cli.progress import showing_progress
 from longform.cli.shell import FAILED, INTERRUPTED, WORK_MISSING, say
-from longform.report import terminal
-from longform.report.progress import showing_progress
-from longform.report.wording import dollars
+from longform.display import terminal
+from longform.display.wording import dollars
+from longform.stories.commands import Task, perform
+from longform.stories.plan import Plan
+from longform.stories.remaining import Estimate, RoleEstimate, estimate
 from longform.story import story_id
-from longform.work.commands import Task, perform
-from longform.work.plan import Plan
-from longform.work.remaining import Estimate, RoleEstimate, estimate
 
 T = TypeVar("T")
 
@@ -102,12 +102,12 @@ def show_estimate(found: Estimate, form: Format) -> None:
 
 
 def _report(task: Task, plan: Plan, form: Format, plots_dir: Path) -> None:
-    from longform.report.bench_text import bench_summary
-    from longform.report.plot import plot_runs
-    from longform.report.run_text import run_summary
-    from longform.results.bench import bench_result
-    from longform.results.judged import load_judged
-    from longform.results.summary import summarise
+    from longform.bench.result import bench_result
+    from longform.bench.text import bench_summary
+    from longform.stories.judged import load_judged
+    from longform.stories.plot import plot_runs
+    from longform.stories.run_text import run_summary
+    from longform.stories.summary import summarise
 
     judged = load_judged(task.folder, plan.judging.name)
     if plan.is_benchmark:
@@ -144,7 +144,7 @@ def _preloading_reports() -> Iterator[None]:
     """Import what the closing summary needs while the calls are out, rather than after them."""
 
     def load() -> None:
-        for module in ("longform.report.plot", "longform.results.summary", "slop.overuse", "scipy.special"):
+        for module in ("longform.stories.plot", "longform.stories.summary", "slop.overuse", "scipy.special"):
             importlib.import_module(module)
 
     timer = threading.Timer(5.0, load)

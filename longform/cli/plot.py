@@ -15,11 +15,11 @@ def plot(
     form: FormatFlag = Format.text,
 ) -> None:
     """Draw the score by chapter. Up to six runs are overlaid, and more get a panel each."""
-    from longform.report import terminal
-    from longform.report.plot import check_suffix, plot_curves
-    from longform.results.curves import curve_of_run
-    from longform.results.judged import load_several
+    from longform.display import terminal
     from longform.store.locate import find_runs
+    from longform.stories.curves import curve_of_run
+    from longform.stories.judged import load_several
+    from longform.stories.plot import check_suffix, plot_curves
 
     folders = find_runs(runs, runs_dir)
     path = output or plots_dir / f"{folders[0].name if len(folders) == 1 else 'overlay'}.png"

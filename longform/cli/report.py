@@ -10,8 +10,8 @@ from longform.cli.output import Output, check_output, chosen_format, deliver
 from longform.errors import InputError
 
 if TYPE_CHECKING:
-    from longform.results.leaderboard import Leaderboard
     from longform.store.folder import RunFolder
+    from longform.stories.leaderboard import Leaderboard
 
 RUNS_WORTH_A_PROCESS = 4
 MOST_PROCESSES = 8
@@ -46,17 +46,16 @@ def report(
     elif form is ReportFormat.html:
         if output is None and sys.stdout.isatty():
             raise InputError("A terminal cannot show HTML. Add --output report.html.")
-        from longform.report.html import write_html
+        from longform.web.page import write_html
 
         deliver(write_html(folders, judging, None, _processes(len(folders))), output)
     elif form is ReportFormat.csv:
-        from longform.report.csv_rows import csv_text, for_excel
-        from longform.results.rows import rows
+        from longform.stories.rows import csv_text, for_excel, rows
 
         text = csv_text(rows(folders, judging))
         deliver(for_excel(text) if output else text, output)
     else:
-        from longform.results.leaderboard import leaderboard
+        from longform.stories.leaderboard import leaderboard
 
         _print(leaderboard(folders, judging, _processes(len(folders))), form, output)
 
@@ -70,10 +69,10 @@ def _all_benchmarks(folders: list["RunFolder"]) -> bool:
 def _print_benchmarks(
     folders: list["RunFolder"], judging: str | None, form: ReportFormat, output: Path | None
 ) -> None:
-    from longform.report import terminal
-    from longform.report.bench_text import bench_summary
-    from longform.results.bench import bench_result
-    from longform.results.judged import load_judged
+    from longform.bench.result import bench_result
+    from longform.bench.text import bench_summary
+    from longform.display import terminal
+    from longform.stories.judged import load_judged
 
     results = [bench_result(load_judged(folder, judging)) for folder in folders]
     if form is ReportFormat.json:
@@ -91,10 +90,10 @@ def _processes(runs: int) -> int:
 
 
 def _print(board: "Leaderboard", form: ReportFormat, output: Path | None) -> None:
-    from longform.report import terminal
-    from longform.report.leaderboard_text import leaderboard_text
-    from longform.report.markdown import markdown
-    from longform.report.run_text import run_summary
+    from longform.display import terminal
+    from longform.stories.leaderboard_text import leaderboard_text
+    from longform.stories.markdown import markdown
+    from longform.stories.run_text import run_summary
 
     if form is ReportFormat.json:
         deliver(terminal.as_json(board.results) + "\n", output)

@@ -15,7 +15,7 @@ def run(
 ) -> None:
     """Write, judge, summarise and plot. The same command resumes."""
     from longform.cli.paying import carry_out_and_report
-    from longform.formats.eqbench import run_task
+    from longform.eqbench.drop_in import run_task
 
     # A data folder has its own token limit, so ours must count as chosen even when it is the default.
     source = context.get_parameter_source("max_tokens")

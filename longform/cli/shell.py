@@ -63,7 +63,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
 def say(text: str) -> None:
     """To stderr, whatever the verbosity."""
-    from longform.report.wording import printable
+    from longform.display.wording import printable
 
     try:
         print(printable(text), file=sys.stderr, flush=True)

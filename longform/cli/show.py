@@ -16,10 +16,11 @@ def show(
     form: FormatFlag = Format.text,
 ) -> None:
     """List a run's stories, or read one with its verdicts."""
-    from longform.report import story_text, terminal
-    from longform.results.judged import load_judged
-    from longform.results.summary import story_results
+    from longform.display import terminal
     from longform.store.locate import find_run
+    from longform.stories import story_text
+    from longform.stories.judged import load_judged
+    from longform.stories.summary import story_results
 
     judged = load_judged(find_run(run, runs_dir), judging)
     if story is None:

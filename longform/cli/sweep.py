@@ -12,10 +12,10 @@ from longform.errors import InputError
 from longform.options import CallOptions
 
 if TYPE_CHECKING:
-    from longform.results.leaderboard import Leaderboard
+    from longform.stories.leaderboard import Leaderboard
     from longform.sweep.file import Sweep
-    from longform.sweep.prepare import Prepared
-    from longform.sweep.schedule import Runner
+    from longform.sweep.prepare import PreparedRun
+    from longform.sweep.task import Executor
 
 
 def sweep(
@@ -42,8 +42,7 @@ def sweep(
     from longform.cli.paying import end, run_job
     from longform.sweep.file import read_sweep
     from longform.sweep.prepare import check_ready, prepare
-    from longform.sweep.schedule import run_sweep
-    from longform.sweep.standings import standings
+    from longform.sweep.task import run_sweep, standings
 
     flags = {"budget": options_from(CallOptions, {"budget": budget}).budget, "runs_dir": runs_dir}
     wanted = read_sweep(file, {name: value for name, value in flags.items() if value is not None})
@@ -69,13 +68,13 @@ def sweep(
 
 
 @contextlib.contextmanager
-def _runner(runs: list["Prepared"], address: str | None) -> Iterator["Runner"]:
-    from longform.sweep.schedule import Here
+def _runner(runs: list["PreparedRun"], address: str | None) -> Iterator["Executor"]:
+    from longform.sweep.task import LocalExecutor
     from slop.cluster import connected
     from slop.errors import SlopError
 
     if address is None:
-        yield Here()
+        yield LocalExecutor()
         return
     with contextlib.ExitStack() as stack:
         try:
@@ -87,11 +86,11 @@ def _runner(runs: list["Prepared"], address: str | None) -> Iterator["Runner"]:
         yield stack.enter_context(on_cluster(runs))
 
 
-def _show_remaining(wanted: "Sweep", runs: list["Prepared"], form: Format) -> None:
-    from longform.report import terminal
-    from longform.report.sweep_text import remaining_text
+def _show_remaining(wanted: "Sweep", runs: list["PreparedRun"], form: Format) -> None:
+    from longform.display import terminal
+    from longform.stories.remaining import estimate
     from longform.sweep.prepare import already_spent
-    from longform.work.remaining import estimate
+    from longform.sweep.text import remaining_text
 
     estimates, cap = [estimate(run.plan) for run in runs], wanted.shared.budget
     if form is Format.json:
@@ -101,9 +100,9 @@ def _show_remaining(wanted: "Sweep", runs: list["Prepared"], form: Format) -> No
 
 
 def _report(board: "Leaderboard", form: Format, title: str, path: Path) -> None:
-    from longform.report import terminal
-    from longform.report.leaderboard_text import leaderboard_text
-    from longform.report.run_text import run_summary
+    from longform.display import terminal
+    from longform.stories.leaderboard_text import leaderboard_text
+    from longform.stories.run_text import run_summary
 
     if form is Format.json:
         print(terminal.as_json(board.results))
@@ -112,7 +111,7 @@ def _report(board: "Leaderboard", form: Format, title: str, path: Path) -> None:
     elif board.results:
         terminal.show(*run_summary(board.results[0]))
     if any(result.score is not None for result in board.results):
-        from longform.report.sweep_plot import plot_sweep
+        from longform.sweep.plot import plot_sweep
 
         try:
             plot_sweep(board.results, title, path)

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from longform.continuity.models import Passage
-from longform.continuity.replies import Quote
+from longform.continuity.claims import Quote
+from longform.messages import Record
 from longform.story import Chapter
 
 _UNSPACED = "\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff"
@@ -16,6 +16,18 @@ _LONGEST_GAP = 300
 """The characters that an ellipsis may stand for."""
 _SHORTEST = 5
 """Fewer letters than this would be found anywhere."""
+
+
+class Passage(Record):
+    """`quote` is the story's own `text[start:end]` of that chapter, and not the judge's copy."""
+
+    chapter: int
+    start: int
+    end: int
+    quote: str
+
+    def overlaps(self, other: "Passage") -> bool:
+        return self.chapter == other.chapter and self.start < other.end and other.start < self.end
 
 
 def _folded(text: str) -> list[str]:

@@ -8,15 +8,15 @@ from typing import Any
 from longform.calls.question import Question, key_for
 from longform.hashing import digest
 from longform.judging.guides import TEXT, object_schema, transcript
-from longform.judging.instructions import Instructions
-from longform.judging.json_reply import HIGHEST, LOWEST, Reading, read_verdict, reply_reader
+from longform.judging.instructions import MethodWording
 from longform.judging.method import Part, Verdict, step_name
+from longform.judging.replies import HIGHEST, LOWEST, Reading, read_verdict, reply_reader
 from longform.messages import Choice, Message, Request
 from longform.store.records import Judging, Run
 from longform.story import Failure, Story
 from longform.templates import fence, fill
 
-SCALE = 10
+MARK_TO_SCORE = 10
 """A 1-10 score times this is on the scale of every report."""
 _SCORES = range(LOWEST, HIGHEST + 1)
 
@@ -56,7 +56,7 @@ class GuidedMethod:
 
     def __init__(self, judging: Judging, run: Run) -> None:
         self._judging = judging
-        self._wording = Instructions.model_validate(judging.rubric)
+        self._wording = MethodWording.model_validate(judging.rubric)
         self.story_weight = self._wording.story_weight
 
     def ruling(self, story: Story, part: Part) -> Verdict | Failure | None:

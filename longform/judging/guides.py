@@ -9,9 +9,9 @@ from typing import Any
 from longform.calls.question import Question
 from longform.files import column_key
 from longform.hashing import digest
-from longform.judging.instructions import Instructions
-from longform.judging.json_reply import json_values, reply_reader
-from longform.judging.reading import Unreadable
+from longform.judging.instructions import MethodWording
+from longform.judging.marks import Unreadable
+from longform.judging.replies import json_values, reply_reader
 from longform.messages import Choice, Message, Request
 from longform.store.records import Judging, Key
 from longform.story import Premise
@@ -20,7 +20,7 @@ from longform.templates import fence, fill
 BANDS = ("1-2", "3-4", "5-6", "7-8", "9-10")
 CRITERION_FIELDS = ("name", "criteria_description", *BANDS)
 DERIVED_SIZES = {"criteria": (5, 5), "checklist": (5, 10)}
-MOST_ITEMS = 50
+MOST_GUIDE_ITEMS = 50
 TEXT = {"type": "string"}
 _LISTED = re.compile(r"^\s*(?:\d+[.)、]|[-*•])\s*(.+[?？])[\s*]*$", re.MULTILINE)
 
@@ -31,8 +31,8 @@ Guide = list[Any]
 def tidy_guide(method: str, items: object) -> Guide:
     """A guide in its stored form, whoever wrote it. Raises `ValueError`."""
     what = "criteria" if method == "criteria" else "questions"
-    if not isinstance(items, list) or not 0 < len(items) <= MOST_ITEMS:
-        raise ValueError(f"it needs a list of 1 to {MOST_ITEMS} {what}")
+    if not isinstance(items, list) or not 0 < len(items) <= MOST_GUIDE_ITEMS:
+        raise ValueError(f"it needs a list of 1 to {MOST_GUIDE_ITEMS} {what}")
     if method == "checklist":
         questions = [item.get("question") if isinstance(item, dict) else item for item in items]
         texts = [question.strip() for question in questions if isinstance(question, str)]
@@ -90,7 +90,7 @@ def object_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
 
 def derive_question(judging: Judging, premise: Premise, max_tokens: int) -> Question[Guide]:
     """Its key leaves out the judge, so whichever judge asks first has answered for all of them."""
-    wording, brief = Instructions.model_validate(judging.rubric), brief_of(premise)
+    wording, brief = MethodWording.model_validate(judging.rubric), brief_of(premise)
     method = wording.method
     item = object_schema(dict.fromkeys(CRITERION_FIELDS, TEXT)) if method == "criteria" else TEXT
     request = Request(

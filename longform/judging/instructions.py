@@ -32,7 +32,7 @@ class AnswerType(Record):
     """Used when a task's subcategory is unknown."""
 
 
-class Instructions(Record):
+class MethodWording(Record):
     """A message is `instructions`, `context`, `chapter` or `story`, and `question`, in that order."""
 
     name: str = Field(min_length=1)
@@ -77,9 +77,9 @@ class Instructions(Record):
         return name, self.types[name].dimensions if self.types else tuple(self.dimensions)
 
 
-def load_instructions(name_or_path: str) -> Instructions:
+def load_wording(name_or_path: str) -> MethodWording:
     path = files.find_toml(name_or_path, FOLDER, "method")
-    return files.read_toml(path, Instructions, {"name": path.stem})
+    return files.read_toml(path, MethodWording, {"name": path.stem})
 
 
 def names_instructions(name_or_path: str) -> bool:

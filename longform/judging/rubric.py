@@ -47,7 +47,7 @@ class Criterion(Record):
         return self.scope in ("both", "story" if whole_story else "chapter")
 
 
-class Wording(Record):
+class RubricWording(Record):
     """The judge's message apart from the instructions. `prompts/judge.toml` explains each part.
 
     The parts are joined with nothing between them, so another program's template can be held whole in
@@ -110,7 +110,7 @@ class Rubric(Record):
     """The whole-story verdict's weight, in chapters. At 0 it is not asked for."""
     structure_penalty: StructurePenalty = StructurePenalty()
     length_penalty: LengthPenalty = LengthPenalty()
-    wording: Wording
+    wording: RubricWording
 
     @model_validator(mode="after")
     def _can_be_scored(self) -> Self:

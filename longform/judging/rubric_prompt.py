@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from longform.judging.rubric import TOP_SCORE, Criterion, Rubric, Wording
+from longform.judging.rubric import TOP_SCORE, Criterion, Rubric, RubricWording
 from longform.messages import Choice
 from longform.story import Story
 from longform.templates import fence, fill
@@ -89,7 +89,7 @@ def _values(
     }
 
 
-def _describe(criterion: Criterion, wording: Wording) -> str:
+def _describe(criterion: Criterion, wording: RubricWording) -> str:
     anchors = "".join(
         fill(wording.anchor, {"score": score, "text": text})
         for score, text in sorted(criterion.anchors.items())

@@ -9,24 +9,24 @@ from longform.messages import Reply, Request
 from longform.providers import wire
 from longform.providers.base import BatchListing, ProviderError
 from longform.providers.caching import marked_messages
-from longform.providers.drafts import MessageDraft
 from longform.providers.quirks import tables
 from longform.providers.remote import RemoteProvider
-from longform.providers.settings import Plan
+from longform.providers.settings import RequestBody
+from longform.providers.streamed import MessageStream
 
 _BATCHES = "/messages/batches"
 
 
 class AnthropicProvider(RemoteProvider):
     path = "/messages"
-    draft = MessageDraft
+    streamed = MessageStream
 
     def _sdk_client(self, **options: Any) -> Any:
         from anthropic import AsyncAnthropic
 
         return AsyncAnthropic(open_telemetry=False, **options)
 
-    def _body(self, plan: Plan) -> dict[str, Any]:
+    def _body(self, plan: RequestBody) -> dict[str, Any]:
         messages = marked_messages(plan.request, plan.cache)
         body = {"model": self.model.name, **plan.fields}
         system = [message["content"] for message in messages if message["role"] == "system"]
@@ -38,7 +38,7 @@ class AnthropicProvider(RemoteProvider):
         body["messages"] = [message for message in messages if message["role"] != "system"]
         return body
 
-    def _headers(self, plans: list[Plan]) -> dict[str, str]:
+    def _headers(self, plans: list[RequestBody]) -> dict[str, str]:
         older = tables()["anthropic_version"]
         samples = any(name in plan.fields for plan in plans for name in older["samplers"])
         return (

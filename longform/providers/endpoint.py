@@ -9,7 +9,7 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from longform.errors import InputError
 
-Role = Literal["test", "judge"]
+FlagPrefix = Literal["test", "judge"]
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def vendor_endpoint(name: str) -> Endpoint:
     return _endpoint(name, name, parts, path, key_variable)
 
 
-def role_endpoint(role: Role, url: str, key_variable: str | None = None) -> Endpoint:
+def role_endpoint(role: FlagPrefix, url: str, key_variable: str | None = None) -> Endpoint:
     parts = split_url(url, f"--{role}-url")
     vendor = vendor_at(url)
     says_openai = parts.path.rstrip("/").endswith("/chat/completions")

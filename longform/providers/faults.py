@@ -64,7 +64,7 @@ _MODERATION = re.compile(r"moderation|flagged|content[ _](policy|filter|manageme
 
 
 @dataclass
-class Failure(Exception):
+class ServerError(Exception):
     """What a server said was wrong. It may echo a key, so it is never shown unredacted."""
 
     status: int
@@ -80,7 +80,7 @@ class Failure(Exception):
         return f"{self.labels} {_ECHO.split(self.message[:600])[0].lower()}"
 
 
-def read_failure(body: Any, status: int | None = None, headers: Mapping[str, str] | None = None) -> Failure:
+def read_error(body: Any, status: int | None = None, headers: Mapping[str, str] | None = None) -> ServerError:
     """From a parsed error body or a page of text. `status` is `None` when the error came inside a success."""
     error = body[0] if isinstance(body, list) and body else body
     while isinstance(error, dict) and isinstance(inner := error.get("error") or error.get("detail"), dict):
@@ -98,10 +98,10 @@ def read_failure(body: Any, status: int | None = None, headers: Mapping[str, str
     message = _words(error.get("message") or error.get("error") or error.get("detail") or "")
     if metadata.get("raw"):  # OpenRouter passes the real cause on here.
         message += f": {_words(metadata['raw'])}"
-    return Failure(status, message, " ".join(labels), str(error.get("param") or ""), _wait(headers or {}))
+    return ServerError(status, message, " ".join(labels), str(error.get("param") or ""), _wait(headers or {}))
 
 
-def classify(failure: Failure) -> tuple[Fault, str]:
+def classify(failure: ServerError) -> tuple[Fault, str]:
     """The fault and its cause. A `rejected` or `overflow` may still be cured by changing a setting."""
     status, text = failure.status, failure.text
     if status == 402 and (failure.retry_after is not None or "in_flight" in text):
@@ -129,7 +129,7 @@ def classify(failure: Failure) -> tuple[Fault, str]:
     return "transient", "server"
 
 
-def blames_key_or_model(failure: Failure, name: str) -> bool:
+def blames_key_or_model(failure: ServerError, name: str) -> bool:
     """Whether an error from a page other than the chat API shows that the chat API would refuse us too."""
     if failure.status == 404:
         return "model_not_found" in failure.labels or failure.message == f"model: {name}"

@@ -13,7 +13,7 @@ from longform.providers.hf_cache import shared_length
 
 
 @dataclass(frozen=True)
-class Prompt:
+class ChatPrompt:
     tokens: list[int]
     stem: int
     """How many of the tokens later requests are expected to repeat."""
@@ -33,7 +33,7 @@ class Chat:
         markers = sorted((text for text in special.values() if len(text) > 1), key=len, reverse=True)
         self._markers = re.compile("|".join(map(re.escape, markers)) or "(?!)")
 
-    def prompt(self, request: Request) -> Prompt:
+    def prompt(self, request: Request) -> ChatPrompt:
         variables, dropped = self._variables(request)
         sent: dict[str, Any] = {"chat_template_kwargs": variables} if variables else {}
         messages = list(request.messages)
@@ -59,7 +59,7 @@ class Chat:
         tokens = self._encode(text)
         stem = shared_length(tokens[:-1], self._encode(repeated))
         # The last shared token may merge with whatever follows it in another request.
-        return Prompt(tokens, max(0, stem - 1), thinking, sent, dropped)
+        return ChatPrompt(tokens, max(0, stem - 1), thinking, sent, dropped)
 
     def continuation(self, text: str) -> list[int]:
         """Tokens for text in mid-reply. Encoded alone, it would get a leading space from SentencePiece."""

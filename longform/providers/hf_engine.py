@@ -13,9 +13,9 @@ from transformers.utils import logging as transformers_logging
 from longform.messages import Reply, Request, Usage
 from longform.providers.base import ProviderError
 from longform.providers.hf_cache import Context, ContextPool, can_resume
-from longform.providers.hf_chat import Chat, Prompt
+from longform.providers.hf_chat import Chat, ChatPrompt
 from longform.providers.hf_cpu import fit_threads_to_quota, pack_linear_layers, share_attention_heads
-from longform.providers.hf_form import Form
+from longform.providers.hf_form import FormFiller
 from longform.providers.hf_sampling import TokenSampler
 from longform.providers.hf_weights import context_window, weight_bytes
 from longform.providers.reasoning import split_reasoning
@@ -62,7 +62,7 @@ class Engine:
     def _answer(self, request: Request, on_start: Callable[[], None], check: Callable[[], None]) -> Reply:
         sampler = TokenSampler(request.sampler)
         prompt = self.chat.prompt(request)
-        form = Form(request.form, self.chat)
+        form = FormFiller(request.form, self.chat)
         limit = self._limit(request, len(prompt.tokens), form.fixed_tokens)
 
         context = self.pool.best_for(prompt.tokens) or Context(self.model, resumes=self._resumes)
@@ -107,7 +107,7 @@ class Engine:
         return min(limit, self.window - prompt_tokens)
 
     def _write(
-        self, context: Context, logits: torch.Tensor, sampler: TokenSampler, prompt: Prompt, limit: int
+        self, context: Context, logits: torch.Tensor, sampler: TokenSampler, prompt: ChatPrompt, limit: int
     ) -> Reply:
         tokens: list[int] = []
         while True:

@@ -13,11 +13,11 @@ from longform.providers.hf_sampling import TokenSampler
 
 MAX_FREE_TOKENS = 256
 ENDS_FREE_TEXT = re.compile(r'["\\\x00-\x1f\x85\u2028\u2029]')
-Path = tuple[int, ...]
+Tokens = tuple[int, ...]
 
 
 def option_odds(
-    context: Context, logits: torch.Tensor, paths: Sequence[Path], *, best_only: bool
+    context: Context, logits: torch.Tensor, paths: Sequence[Tokens], *, best_only: bool
 ) -> list[float]:
     """For each option, the log probability that it is the longest option that the model would write.
 
@@ -25,9 +25,9 @@ def option_odds(
     being their start. Only tokens that some option continues from cost a pass through the model.
     With `best_only`, branches that cannot hold the winner are skipped, and get minus infinity.
     """
-    odds: dict[Path, float] = {}
+    odds: dict[Tokens, float] = {}
 
-    def visit(path: Path, reached: float) -> None:
+    def visit(path: Tokens, reached: float) -> None:
         if best_only and odds and reached <= max(odds.values()):
             return
         depth = len(path)
@@ -47,14 +47,14 @@ def option_odds(
     return [odds.get(path, -math.inf) for path in paths]
 
 
-class Form:
+class FormFiller:
     def __init__(self, parts: Sequence[Choice], chat: Chat) -> None:
         self._chat = chat
         self._parts = [(part, *self._tokenise(part)) for part in parts]
         self.fixed_tokens = sum(len(lead) + max(map(len, paths), default=0) for _, lead, paths in self._parts)
         """The most that the form can take with its free text left empty."""
 
-    def _tokenise(self, part: Choice) -> tuple[list[int], list[Path]]:
+    def _tokenise(self, part: Choice) -> tuple[list[int], list[Tokens]]:
         """A prefix's last space usually belongs to the next token, so it is encoded with each option."""
         if not part.options:
             return self._chat.continuation(part.prefix.removesuffix(" ")), []

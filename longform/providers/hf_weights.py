@@ -12,7 +12,7 @@ from longform.errors import InputError
 NEEDS_EXTRA = "hf: models need torch and transformers. In longform's folder, run: pip install '.[hf]'"
 
 # In the order in which transformers looks for them. Optimiser state and other formats are no part of a model.
-WEIGHTS = ("model.safetensors", "pytorch_model.bin")
+WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 SMALL_FILES = ["*.json", "*.jinja", "*.model", "*.txt", "*.tiktoken"]
 WINDOW_KEYS = ("max_position_embeddings", "n_positions", "max_seq_len", "seq_length", "n_ctx")
 
@@ -34,7 +34,7 @@ def locate(name: str, *, weights: bool = True) -> Path:
         raise InputError(f"hf:{name} has no config.json. Name a checkpoint in the transformers format.")
     if weights and not local:
         require_chat_template(name, folder)
-        for single in WEIGHTS:
+        for single in WEIGHT_FILES:
             _download(name, [single, *_shards(folder, single)], revision=folder.name)
             if (folder / single).is_file() or _shards(folder, single):
                 break
@@ -100,7 +100,7 @@ def weight_bytes(name: str) -> int | None:
 def _size_on_hub(name: str, folder: Path) -> int | None:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
-    for single in WEIGHTS:
+    for single in WEIGHT_FILES:
         try:
             files = _shards(folder, single) or [single]
             return sum(get_hf_file_metadata(hf_hub_url(name, file)).size or 0 for file in files) or None
@@ -152,14 +152,16 @@ def _shards(folder: Path, single: str) -> list[str]:
 
 
 def _weight_files(folder: Path) -> list[Path]:
-    for single in WEIGHTS:
+    for single in WEIGHT_FILES:
         if (folder / single).is_file():
             return [folder / single]
         if shards := _shards(folder, single):
             if missing := [shard for shard in shards if not (folder / shard).is_file()]:
                 raise InputError(f"{folder} lacks {missing[0]}. Wait until it is saved, or fetch it again.")
             return [folder / shard for shard in shards]
-    raise InputError(f"{folder} has no {' or '.join(WEIGHTS)}. Name a checkpoint in the transformers format.")
+    raise InputError(
+        f"{folder} has no {' or '.join(WEIGHT_FILES)}. Name a checkpoint in the transformers format."
+    )
 
 
 class _Span(NamedTuple):

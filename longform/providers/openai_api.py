@@ -1,25 +1,115 @@
-"""OpenAI's chat completions, which OpenRouter, vLLM, llama.cpp and Ollama also speak."""
+"""OpenAI's chat completions, which OpenRouter, vLLM, llama.cpp and Ollama also speak, and its batches."""
 
+from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote
 
+from longform.messages import Reply, Request
+from longform.providers import wire
+from longform.providers.base import BatchListing, ProviderError
 from longform.providers.caching import marked_messages
-from longform.providers.drafts import ChatDraft
 from longform.providers.remote import RemoteProvider
-from longform.providers.settings import Plan
+from longform.providers.settings import RequestBody
+from longform.providers.streamed import ChatStream
 
 
 class ChatProvider(RemoteProvider):
     path = "/chat/completions"
-    draft = ChatDraft
+    streamed = ChatStream
 
     def _sdk_client(self, **options: Any) -> Any:
         from openai import AsyncOpenAI
 
         return AsyncOpenAI(**options)
 
-    def _body(self, plan: Plan) -> dict[str, Any]:
+    def _body(self, plan: RequestBody) -> dict[str, Any]:
         return {
             "model": self.model.name,
             **plan.fields,
             "messages": marked_messages(plan.request, plan.cache),
         }
+
+
+MAX_REQUESTS = 50_000
+MAX_BYTES = 200_000_000
+_URL = "/v1/chat/completions"
+_TAG = "longform"
+
+
+class OpenAIProvider(ChatProvider):
+    async def submit_batch(self, requests: Mapping[str, Request], tag: str) -> str:
+        bodies = (
+            (name, self._body(self._settings.plan(one, stream=False))) for name, one in requests.items()
+        )
+        lines = b"".join(
+            wire.encode({"custom_id": name, "method": "POST", "url": _URL, "body": body}) + b"\n"
+            for name, body in bodies
+        )
+        if len(requests) > MAX_REQUESTS or len(lines) > MAX_BYTES:
+            raise ProviderError(
+                "rejected", "A batch holds 50,000 requests or 200 MB. Run fewer stories at once."
+            )
+        with self._batch_errors():
+            upload = await self._fetch(
+                "POST",
+                "/files",
+                {"purpose": "batch"},
+                headers={"Content-Type": "multipart/form-data"},
+                files=[("file", ("requests.jsonl", lines, "application/jsonl"))],
+            )
+            order = {
+                "input_file_id": wire.decode(upload)["id"],
+                "endpoint": _URL,
+                "completion_window": "24h",
+                "metadata": {_TAG: tag},
+            }
+            return str(wire.decode(await self._fetch("POST", "/batches", order))["id"])
+
+    async def list_batches(self, since: float) -> list[BatchListing]:
+        found: list[BatchListing] = []
+        params: dict[str, Any] = {"limit": 100}
+        with self._batch_errors():
+            while True:
+                page = wire.decode(await self._fetch("GET", "/batches", params=params))
+                # Newest first, and dated in whole seconds.
+                recent = [_listing(batch) for batch in page["data"] if batch["created_at"] >= int(since)]
+                found += recent
+                if not page.get("has_more") or not recent or len(recent) < len(page["data"]):
+                    return found
+                params["after"] = recent[-1].id
+
+    async def batch_results(self, batch_id: str) -> dict[str, Reply | ProviderError] | None:
+        outcomes: dict[str, Reply | ProviderError] = {}
+        with self._batch_errors():
+            batch = wire.decode(await self._fetch("GET", f"/batches/{quote(batch_id, safe='')}"))
+            if batch["status"] == "failed":
+                return await self._failed_whole(batch)
+            if batch["status"] not in ("completed", "expired", "cancelled"):
+                return None
+            for name in ("error_file_id", "output_file_id"):
+                for item in await self._read_file(batch.get(name)):
+                    response = item.get("response") or {}
+                    outcomes[item["custom_id"]] = self._batch_outcome(
+                        response.get("body") or item.get("error"), response.get("status_code")
+                    )
+        return outcomes
+
+    async def _failed_whole(self, batch: dict[str, Any]) -> dict[str, Reply | ProviderError]:
+        """A batch that failed validation ran nothing, and gives one reason for all of its items."""
+        reasons = (batch.get("errors") or {}).get("data") or [{"message": "the batch failed"}]
+        queue_full = reasons[0].get("code") == "token_limit_exceeded"
+        error = self._batch_outcome(reasons[0], 429 if queue_full else None)
+        return {item["custom_id"]: error for item in await self._read_file(batch.get("input_file_id"))}
+
+    async def _read_file(self, file_id: str | None) -> list[Any]:
+        if not file_id:
+            return []
+        content = await self._fetch("GET", f"/files/{quote(file_id, safe='')}/content")
+        return [wire.decode(line) for line in content.split(b"\n") if line.strip()]
+
+
+def _listing(batch: dict[str, Any]) -> BatchListing:
+    size = (batch.get("request_counts") or {}).get("total") or None  # Zero until it has been validated.
+    return BatchListing(
+        batch["id"], float(batch["created_at"]), size, (batch.get("metadata") or {}).get(_TAG)
+    )

@@ -16,11 +16,11 @@ import httpx2
 from longform.messages import ModelId, Reply, Request
 from longform.providers import wire
 from longform.providers.base import ProviderError
-from longform.providers.drafts import Draft
 from longform.providers.endpoint import Endpoint
-from longform.providers.faults import MESSAGES, Failure, blames_key_or_model, classify, read_failure
+from longform.providers.faults import MESSAGES, ServerError, blames_key_or_model, classify, read_error
 from longform.providers.quirks import quirks_of
-from longform.providers.settings import Plan, Settings, refused_requirement
+from longform.providers.settings import RequestBody, Settings, refused_requirement
+from longform.providers.streamed import StreamedReply
 
 CONNECT_SECONDS = 10.0
 PROBE_SECONDS = 5.0
@@ -29,7 +29,7 @@ _IMPORTING = threading.Lock()
 
 class RemoteProvider(ABC):
     path: str
-    draft: type[Draft]
+    streamed: type[StreamedReply]
 
     def __init__(self, model: ModelId, endpoint: Endpoint, timeout: float) -> None:
         self.model = model
@@ -43,24 +43,24 @@ class RemoteProvider(ABC):
     async def complete(self, request: Request, on_start: Callable[[], None]) -> Reply:
         await self.open()
         plan = self._settings.plan(request, stream=True)
-        draft = self.draft()
+        streamed = self.streamed()
         try:
             response = await self._send("POST", self.path, self._body(plan), self._headers([plan]))
             try:
-                await wire.read_reply(response, draft, on_start, self._timeout)
+                await wire.read_reply(response, streamed, on_start, self._timeout)
             finally:
                 await response.aclose()
-            if draft.stop == "broken":
-                raise Failure(200, "a reply that ended before it was finished")
+            if streamed.stop == "broken":
+                raise ServerError(200, "a reply that ended before it was finished")
         except Exception as raised:
             if (problem := _problem(raised)) is None:
                 raise
             # Once the server has said why it stopped, the text is whole and paid for, whatever follows.
-            if draft.stop == "broken":
+            if streamed.stop == "broken":
                 error = self._error(problem, plan)
-                error.partial = draft.reply(plan) if draft.begun else None
+                error.partial = streamed.reply(plan) if streamed.begun else None
                 raise error from None
-        return draft.reply(plan)
+        return streamed.reply(plan)
 
     async def probe(self) -> None:
         """Many servers have no such page or guard it differently, so only a plain answer counts."""
@@ -75,7 +75,7 @@ class RemoteProvider(ABC):
         except Exception as raised:
             problem = _problem(raised)
             if isinstance(problem, httpx2.ConnectError) or (
-                isinstance(problem, Failure) and blames_key_or_model(problem, self.model.name)
+                isinstance(problem, ServerError) and blames_key_or_model(problem, self.model.name)
             ):
                 raise self._error(problem, None) from None
 
@@ -100,9 +100,9 @@ class RemoteProvider(ABC):
     def _sdk_client(self, **options: Any) -> Any: ...
 
     @abstractmethod
-    def _body(self, plan: Plan) -> dict[str, Any]: ...
+    def _body(self, plan: RequestBody) -> dict[str, Any]: ...
 
-    def _headers(self, plans: list[Plan]) -> dict[str, str]:
+    def _headers(self, plans: list[RequestBody]) -> dict[str, str]:
         return {}
 
     def _new_client(self) -> Any:
@@ -172,7 +172,7 @@ class RemoteProvider(ABC):
         except Exception as raised:
             if (problem := _problem(raised)) is None:
                 raise
-            if isinstance(problem, Failure) and problem.status in (404, 405, 501):
+            if isinstance(problem, ServerError) and problem.status in (404, 405, 501):
                 raise ProviderError(
                     "fatal",
                     f"{self._endpoint.host} has no batch API, or no longer holds this batch "
@@ -182,22 +182,22 @@ class RemoteProvider(ABC):
 
     def _batch_outcome(self, body: Any, status: int | None) -> Reply | ProviderError:
         """One item of a batch's results, read as a direct reply or error would be."""
-        draft = self.draft()
+        streamed = self.streamed()
         try:
             if status != 200:
-                raise read_failure(body, status)
-            draft.add(body)
-            if draft.stop == "broken":
-                raise Failure(200, "a reply that ended before it was finished")
-        except Failure as failure:
+                raise read_error(body, status)
+            streamed.add(body)
+            if streamed.stop == "broken":
+                raise ServerError(200, "a reply that ended before it was finished")
+        except ServerError as failure:
             error = self._error(failure, self._settings.batch_plan())
-            error.partial = draft.reply() if draft.begun else None
+            error.partial = streamed.reply() if streamed.begun else None
             return error
-        return draft.reply()
+        return streamed.reply()
 
-    def _error(self, problem: Exception, plan: Plan | None) -> ProviderError:
+    def _error(self, problem: Exception, plan: RequestBody | None) -> ProviderError:
         name, endpoint = self.model.name, self._endpoint
-        if not isinstance(problem, Failure):
+        if not isinstance(problem, ServerError):
             return self._connection_error(problem)
         fault, cause = classify(problem)
         said = endpoint.redact(problem.message)[:300].rstrip(". ") or "no explanation"
@@ -242,8 +242,8 @@ def _problem(error: Exception) -> Exception | None:
             body = wire.decode(response.content)
         except httpx2.ResponseNotRead:
             body = ""
-        return read_failure(body, response.status_code, response.headers)
-    known = (Failure, httpx2.HTTPError, ssl.SSLError)
+        return read_error(body, response.status_code, response.headers)
+    known = (ServerError, httpx2.HTTPError, ssl.SSLError)
     return next((cause for cause in (error, error.__cause__) if isinstance(cause, known)), None)
 
 

@@ -6,10 +6,17 @@ from pathlib import Path
 from longform.errors import InputError
 from longform.messages import ModelId
 from longform.providers.base import Provider
-from longform.providers.endpoint import VENDORS, Role, role_endpoint, split_url, vendor_at, vendor_endpoint
+from longform.providers.endpoint import (
+    VENDORS,
+    FlagPrefix,
+    role_endpoint,
+    split_url,
+    vendor_at,
+    vendor_endpoint,
+)
 
 
-def role_url(role: Role, flag: str | None) -> str | None:
+def role_url(role: FlagPrefix, flag: str | None) -> str | None:
     """The role's own endpoint: the flag, else the environment."""
     variable = f"{role.upper()}_API_URL"
     for source, value in ((f"--{role}-url", flag), (variable, os.environ.get(variable))):
@@ -40,7 +47,7 @@ def billing_provider(model: ModelId, url: str | None) -> str | None:
 
 
 def connect(
-    model: ModelId, role: Role, url: str | None, timeout: float, key_variable: str | None = None
+    model: ModelId, role: FlagPrefix, url: str | None, timeout: float, key_variable: str | None = None
 ) -> Provider:
     """A provider that gives up after `timeout` silent seconds. Its SDK loads at the first call.
 
@@ -63,8 +70,7 @@ def connect(
         from longform.providers.anthropic_api import AnthropicProvider
 
         return AnthropicProvider(model, endpoint, timeout)
-    from longform.providers.openai_api import ChatProvider
-    from longform.providers.openai_batch import OpenAIProvider
+    from longform.providers.openai_api import ChatProvider, OpenAIProvider
 
     adapter = ChatProvider if endpoint.dialect == "openrouter" else OpenAIProvider
     return adapter(model, endpoint, timeout)

@@ -7,7 +7,7 @@ from typing import Any
 
 from longform.messages import Request
 from longform.providers.base import ProviderError
-from longform.providers.faults import Failure
+from longform.providers.faults import ServerError
 from longform.providers.quirks import Quirks, tables
 from longform.providers.tokens import estimate_tokens
 
@@ -43,7 +43,7 @@ _INPUT = re.compile(
 
 
 @dataclass(frozen=True)
-class Plan:
+class RequestBody:
     """One request's settings."""
 
     fields: dict[str, Any]
@@ -65,9 +65,9 @@ class Settings:
         self._output_limit = quirks.output_limit
         self._fitted: dict[int, int] = {}
         """Lower limits for single conversations, by their hash."""
-        self._first_batched: Plan | None = None
+        self._first_batched: RequestBody | None = None
 
-    def plan(self, request: Request, stream: bool) -> Plan:
+    def plan(self, request: Request, stream: bool) -> RequestBody:
         sampler, extra = request.sampler, request.sampler.extra
         for name in ("model", "messages", *_LIMIT_FIELDS):
             if name in extra:
@@ -108,18 +108,18 @@ class Settings:
                 both_tables = isinstance(value, dict) and name == "output_config" and name in fields
                 fields[name] = fields[name] | value if both_tables else value
         kept_out = tuple(name for name in dropped if name not in extra)
-        plan = Plan(fields, kept_out, frozenset(optional - extra.keys()), cache, request)
+        plan = RequestBody(fields, kept_out, frozenset(optional - extra.keys()), cache, request)
         if not stream and self._first_batched is None:
             self._first_batched = plan
         return plan
 
-    def batch_plan(self) -> Plan:
+    def batch_plan(self) -> RequestBody:
         """Stands for any batch item, whose result does not say what was sent."""
         plan = self._first_batched or self.plan(Request(()), stream=False)
         optional = _OPTIONAL.keys() - {"stream", "stream_options"} - plan.request.sampler.extra.keys()
         return replace(plan, optional=frozenset(optional), request=replace(plan.request, messages=()))
 
-    def give_up(self, failure: Failure, plan: Plan) -> str | None:
+    def give_up(self, failure: ServerError, plan: RequestBody) -> str | None:
         """Change the setting that the failure names, and say how. `None` if there is none to change."""
         for text in (failure.param.lower(), failure.text):
             for name, pattern in _OPTIONAL.items():
@@ -132,7 +132,7 @@ class Settings:
                 return None
         return None
 
-    def make_room(self, failure: Failure, plan: Plan) -> str | None:
+    def make_room(self, failure: ServerError, plan: RequestBody) -> str | None:
         """Lower this request's limit, if it overflows only because unwritten output is counted."""
         text, sent = re.sub(r"(?<=\d),(?=\d{3})", "", failure.text), _limit(plan)
         window, counted = _WINDOW.search(text), _INPUT.search(text)
@@ -153,7 +153,7 @@ class Settings:
     def _limit_field(self) -> str:
         return next(name for name in (self._quirks.limit_field, *_LIMIT_FIELDS) if name not in self._refused)
 
-    def _change_limit(self, text: str, plan: Plan) -> str | None:
+    def _change_limit(self, text: str, plan: RequestBody) -> str | None:
         name, other = _LIMIT_FIELDS if "max_tokens" in plan.fields else reversed(_LIMIT_FIELDS)
         sent = _limit(plan)
         numbers = [int(digits.replace(",", "")) for digits in re.findall(r"\b\d+(?:,\d{3})*\b", text)]
@@ -195,11 +195,11 @@ class Settings:
         return {"response_format": {"type": "json_schema", "json_schema": named}}
 
 
-def _limit(plan: Plan) -> int:
+def _limit(plan: RequestBody) -> int:
     return next(int(plan.fields[name]) for name in _LIMIT_FIELDS if name in plan.fields)
 
 
-def refused_requirement(text: str, plan: Plan) -> str | None:
+def refused_requirement(text: str, plan: RequestBody) -> str | None:
     """What an error names that the user asked for outright, and so is never dropped."""
     for name in plan.request.sampler.extra:
         if re.search(rf"\b{re.escape(name.lower())}\b(?! returned error)", text):

@@ -9,8 +9,8 @@ from typing import Any
 
 import httpx2
 
-from longform.providers.drafts import Draft
-from longform.providers.faults import Failure, read_failure
+from longform.providers.faults import ServerError, read_error
+from longform.providers.streamed import StreamedReply
 
 KEEP_ALIVE_PATIENCE = 3
 """Keep-alives without content may mean hidden reasoning, so they get this many times the timeout."""
@@ -36,9 +36,9 @@ def decode(data: bytes) -> Any:
 
 
 async def read_reply(
-    response: httpx2.Response, draft: Draft, on_start: Callable[[], None], timeout: float
+    response: httpx2.Response, streamed: StreamedReply, on_start: Callable[[], None], timeout: float
 ) -> None:
-    """Fill the draft from server-sent events or from one JSON body, whichever the server chose to send."""
+    """Fill the streamed from server-sent events or from one JSON body, whichever the server chose to send."""
     chunks = response.aiter_bytes()
     other: list[bytes] = []
     pieces, last_progress = 0, time.monotonic()
@@ -46,42 +46,44 @@ async def read_reply(
     async for lines in _lines(chunks):
         for line in lines:
             if line.startswith(b"data:"):
-                _add_event(draft, line[5:].strip())
+                _add_event(streamed, line[5:].strip())
             elif line.startswith(b"error:"):  # Older llama.cpp.
-                raise read_failure(decode(line[6:]))
+                raise read_error(decode(line[6:]))
             elif (
-                not draft.begun and line.strip() and not line.startswith((b":", b"event:", b"id:", b"retry:"))
+                not streamed.begun
+                and line.strip()
+                and not line.startswith((b":", b"event:", b"id:", b"retry:"))
             ):
                 other.append(line)
-            if draft.begun and not announced:
+            if streamed.begun and not announced:
                 announced = True
                 on_start()
-        if draft.closed:
+        if streamed.closed:
             await _drain(chunks)
             break
-        if draft.pieces + len(other) > pieces:
-            pieces, last_progress = draft.pieces + len(other), time.monotonic()
+        if streamed.pieces + len(other) > pieces:
+            pieces, last_progress = streamed.pieces + len(other), time.monotonic()
         elif time.monotonic() - last_progress > timeout * KEEP_ALIVE_PATIENCE:
             raise httpx2.ReadTimeout("only keep-alives")
-    if draft.begun:
+    if streamed.begun:
         return
     body = decode(b"\n".join(other))
     if isinstance(body, dict):
-        draft.add(body)
-    if not draft.begun:
-        said = read_failure(body)
-        raise said if said.message else Failure(200, "a response with no reply in it")
+        streamed.add(body)
+    if not streamed.begun:
+        said = read_error(body)
+        raise said if said.message else ServerError(200, "a response with no reply in it")
     on_start()
 
 
-def _add_event(draft: Draft, data: bytes) -> None:
+def _add_event(streamed: StreamedReply, data: bytes) -> None:
     if data == b"[DONE]":
-        draft.closed = True
+        streamed.closed = True
     elif data:
         event = decode(data)
         if not isinstance(event, dict):
-            raise Failure(200, "a stream that broke off or was garbled")
-        draft.add(event)
+            raise ServerError(200, "a stream that broke off or was garbled")
+        streamed.add(event)
 
 
 async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:
@@ -90,7 +92,7 @@ async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:
     async for chunk in chunks:
         size += len(chunk)
         if size > MAX_REPLY_BYTES:
-            raise Failure(200, f"a reply of more than {MAX_REPLY_BYTES >> 20} MB")
+            raise ServerError(200, f"a reply of more than {MAX_REPLY_BYTES >> 20} MB")
         rest += chunk
         lines: list[bytes] = []
         if b"\n" in chunk:

@@ -10,7 +10,7 @@ from longform.messages import ModelId
 from longform.store.disk import safe_name
 from longform.store.folder import RunFolder
 
-SHELF = "_guides"
+SHARED_GUIDES = "_guides"
 """Holds the criteria and checklists that runs share. No run's folder begins with an underscore."""
 
 
@@ -48,7 +48,7 @@ def find_runs(runs: Iterable[str | Path], runs_dir: Path) -> list[RunFolder]:
     found = []
     for run in runs:
         is_run = RunFolder(runs_dir / run).exists() or RunFolder(Path(run)).exists()
-        if not is_run and Path(run).name == SHELF:
+        if not is_run and Path(run).name == SHARED_GUIDES:
             continue  # `runs/*/` lists it, though it is no run.
         found += ([] if is_run else all_runs(Path(run))) or [find_run(run, runs_dir)]
     folders = list({folder.path.resolve(): folder for folder in found}.values())

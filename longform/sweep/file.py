@@ -10,13 +10,12 @@ from typing import Annotated, Any, NoReturn
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, create_model
 
-from longform.environment import options_with_environment
+from longform.eqbench.drop_in import run_task
 from longform.errors import InputError
 from longform.files import read_toml
-from longform.formats.eqbench import run_task
-from longform.options import JudgeCallOptions, RunOptions
-from longform.work.commands import Task
-from longform.work.plan import Plan
+from longform.options import JudgeCallOptions, RunOptions, options_with_environment
+from longform.stories.commands import Task
+from longform.stories.plan import Plan
 
 MOST_RUNS = 1_000
 ONE_FOR_ALL = {

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 
 from longform.calls.budget import LocalBudget
 from longform.calls.job import StopKind, Tally
-from longform.calls.limiter import AdaptiveLimiter, Outcome
+from longform.calls.limiter import AdaptiveLimiter, CallOutcome
 
 Stop = tuple[StopKind, str] | None
-Said = list[tuple[int, str]]
+LogLines = list[tuple[int, str]]
 """Log messages with their levels."""
 
 LEASE_SECONDS = 30.0
@@ -35,7 +35,7 @@ class _Worker:
 class News:
     stopped: Stop
     tallies: dict[str, Tally]
-    said: Said
+    said: LogLines
     working: set[str]
     """The runs that have a live worker."""
 
@@ -47,7 +47,7 @@ class Hub:
         self._limiters: dict[str, AdaptiveLimiter] = {}
         self._workers: dict[str, _Worker] = defaultdict(_Worker)
         self._stopped: Stop = None
-        self._said: Said = []
+        self._said: LogLines = []
 
     # For workers. Each try at a run has its own `worker` id.
 
@@ -57,7 +57,7 @@ class Hub:
         self._workers[worker].run = run
         return self._stopped
 
-    async def report(self, worker: str, tally: Tally, said: Said, stopped: Stop) -> Stop:
+    async def report(self, worker: str, tally: Tally, said: LogLines, stopped: Stop) -> Stop:
         self._workers[worker].heard = time.monotonic()
         self._workers[worker].tally = tally
         self._said += said
@@ -69,7 +69,7 @@ class Hub:
         self._workers[worker].places.append((name, ticket))
         return ticket, self._stopped
 
-    async def release(self, worker: str, name: str, ticket: int, outcome: Outcome, stopped: Stop) -> None:
+    async def release(self, worker: str, name: str, ticket: int, outcome: CallOutcome, stopped: Stop) -> None:
         self._stopped = self._stopped or stopped  # Before the place is given to another call.
         if (name, ticket) in (places := self._workers[worker].places):
             places.remove((name, ticket))

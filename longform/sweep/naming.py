@@ -17,9 +17,9 @@ from longform.messages import ModelId, Sampler
 from longform.store.disk import safe_name
 from longform.store.folder import RunFolder
 from longform.store.locate import all_runs, folder_for, short_name
+from longform.stories.planning import writer_config
+from longform.stories.resume import holds_work
 from longform.sweep.file import Entry, in_keys
-from longform.work.planning import writer_seat
-from longform.work.resume import holds_work
 
 RECORDED = (*Sampler.model_fields, "pipeline", "chapters", "chapter_words")
 """A stored run shows whether it was made with these."""
@@ -67,11 +67,13 @@ class _Run:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
         with blaming(entry):
-            seat = writer_seat(entry.options)
-        self.model = seat.model
-        values = dict(entry.options) | {"test_url": seat.url if seat.model.provider == "endpoint" else None}
+            config = writer_config(entry.options)
+        self.model = config.model
+        values = dict(entry.options) | {
+            "test_url": config.url if config.model.provider == "endpoint" else None
+        }
         self.parts = {key: _part(key, values[key]) for key in (*RECORDED, *UNRECORDED)}
-        self.parts |= {"origin": _origin(seat.model), "base": "base"}
+        self.parts |= {"origin": _origin(config.model), "base": "base"}
         self.stated = set(entry.grid_keys)
         """The parts that its name states."""
 

@@ -7,12 +7,12 @@ from longform.calls.job import Job, StopKind
 from longform.calls.limiter import Limiter
 from longform.errors import InputError, LongformError
 from longform.store.records import Role
+from longform.stories.commands import perform
 from longform.sweep.file import Entry, in_keys
-from longform.work.commands import perform
 
 
 @dataclass(frozen=True)
-class Order:
+class RunSpec:
     """All that is needed to do a run, on any machine."""
 
     name: str
@@ -22,7 +22,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Ending:
+class RunOutcome:
     complete: bool = False
     judging: str | None = None
     failure: str | None = None
@@ -30,7 +30,7 @@ class Ending:
 
 
 class RunJob(Job):
-    def __init__(self, sweep: Job, order: Order) -> None:
+    def __init__(self, sweep: Job, order: RunSpec) -> None:
         super().__init__()
         self.budget = sweep.budget
         self._sweep = sweep
@@ -77,7 +77,7 @@ class RunJob(Job):
             await asyncio.gather(*naps, return_exceptions=True)
         self.check()
 
-    async def do(self) -> Ending:
+    async def do(self) -> RunOutcome:
         """Never raises for a fault of this run, since other runs have calls in flight."""
         complete, judging = False, None
         try:
@@ -87,7 +87,7 @@ class RunJob(Job):
             self._failure = self._failure or str(error)
         failure = self._failure and in_keys(self._failure)
         # The sweep's own cause for stopping is said once, at the end.
-        return Ending(complete, judging, None if self._sweep.stopped == ("fatal", failure) else failure)
+        return RunOutcome(complete, judging, None if self._sweep.stopped == ("fatal", failure) else failure)
 
 
 def is_checkpoint(address: str) -> bool:

@@ -1,34 +1,36 @@
 """Checking every run of a sweep, and finding what remains of it. Nothing here writes or calls."""
 
 import logging
+import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from longform.calls.caller import Caller
 from longform.calls.job import Count, Job, Tally
-from longform.calls.ledger import Seat
+from longform.calls.ledger import ModelConfig
 from longform.errors import InputError
 from longform.providers.base import BatchProvider
-from longform.providers.endpoint import role_endpoint
+from longform.providers.endpoint import ROUTING, VENDORS, role_endpoint, vendor_at
 from longform.store.folder import RunFolder
+from longform.stories.callers import spent_so_far
+from longform.stories.plan import Plan
+from longform.stories.remaining import Forecast
 from longform.sweep.file import Entry, Sweep
-from longform.sweep.keys import check_key, check_keys_apart
 from longform.sweep.naming import blaming, name_runs
-from longform.work.callers import spent_so_far
-from longform.work.plan import Plan
-from longform.work.remaining import Forecast
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedRun:
     entry: Entry
     folder: RunFolder
     plan: Plan
     tally: Tally
     """What the progress view counts until the run begins."""
-    busy: list[Seat]
+    busy: list[ModelConfig]
     """The models that have work."""
     expected_usd: float
 
@@ -47,7 +49,7 @@ class Prepared:
         return writer.model.provider
 
 
-def prepare(sweep: Sweep) -> list[Prepared]:
+def prepare(sweep: Sweep) -> list[PreparedRun]:
     runs = [_prepare(entry) for entry in name_runs(sweep.entries)]
     # A run that finished its redo before an interruption must not begin another when the sweep resumes.
     samples = {run.name: run.plan.judges[0].judging.sample for run in runs if run.entry.options.redo_judging}
@@ -57,42 +59,85 @@ def prepare(sweep: Sweep) -> list[Prepared]:
     return [_prepare(r.entry.with_options(redo_judging=False)) if r.name in ahead else r for r in runs]
 
 
-def check_ready(runs: list[Prepared]) -> None:
+def check_ready(runs: list[PreparedRun]) -> None:
     """Find a missing key or price in the last run before the first one is paid for."""
     check_keys_apart([run.plan.writer for run in runs if run.plan.writer])
     for run in runs:
         options = run.entry.options
         with blaming(run.entry):
-            for seat in run.busy:
-                if (options.budget is not None or seat.given_price) and seat.price is None:
+            for config in run.busy:
+                if (options.budget is not None or config.given_price) and config.price is None:
                     raise InputError(
-                        f"The budget needs the price of {seat.model.name}, which is unknown. Add "
-                        f'{seat.flag}_price = "IN,OUT" in dollars per million tokens ("0,0" if it is free).'
+                        f"The budget needs the price of {config.model.name}, which is unknown. Add "
+                        f'{config.flag}_price = "IN,OUT" in dollars per million tokens ("0,0" if it is free).'
                     )
-                check_key(seat)
-                provider = Caller(Job(), run.folder, seat, options).provider
-                if seat.batched and not isinstance(provider, BatchProvider):
-                    raise InputError(f"The {seat.role} {seat.model.name} has no batch API. Remove `batch`.")
+                check_key(config)
+                provider = Caller(Job(), run.folder, config, options).provider
+                if config.batched and not isinstance(provider, BatchProvider):
+                    raise InputError(
+                        f"The {config.role} {config.model.name} has no batch API. Remove `batch`."
+                    )
 
 
-def already_spent(runs: list[Prepared]) -> float:
-    def seats(plan: Plan) -> list[Seat]:
-        return [*(judge.seat for judge in plan.judges), *([plan.writer] if plan.writer else [])]
+def already_spent(runs: list[PreparedRun]) -> float:
+    def configs(plan: Plan) -> list[ModelConfig]:
+        return [*(judge.config for judge in plan.judges), *([plan.writer] if plan.writer else [])]
 
-    return sum(spent_so_far(run.folder, seats(run.plan)) for run in runs)
+    return sum(spent_so_far(run.folder, configs(run.plan)) for run in runs)
 
 
-def _prepare(entry: Entry) -> Prepared:
+def _prepare(entry: Entry) -> PreparedRun:
     with blaming(entry):
         task = entry.task()
         plan = task.plan()
         forecast, stories, cost = Forecast(plan), Count(), 0.0
-        calls: Counter[Seat] = Counter()
+        calls: Counter[ModelConfig] = Counter()
         for premise, iteration in plan.slots():
             left = list(forecast.calls(premise, iteration))
             stories.total += 1
             stories.done += not left
-            calls.update(call.seat for call in left)
-            cost += sum(c.seat.price.cost(forecast.usage(c), c.seat.batched) for c in left if c.seat.price)
+            calls.update(call.config for call in left)
+            cost += sum(
+                c.config.price.cost(forecast.usage(c), c.config.batched) for c in left if c.config.price
+            )
     tally = Tally({"stories": stories}, Count(0, calls.total()))
-    return Prepared(entry, task.folder, plan, tally, list(calls), cost)
+    return PreparedRun(entry, task.folder, plan, tally, list(calls), cost)
+
+
+def check_key(config: ModelConfig) -> None:
+    variable = config.key_variable
+    if not (variable and config.model.provider == "endpoint" and config.url):
+        return
+    for name, vendor in VENDORS.items():
+        if variable in vendor.key_variables and vendor_at(config.url) != name:
+            raise InputError(f"{variable} goes only to {name}. Name another variable in test_key_env.")
+    if not os.environ.get(variable, "").strip():
+        raise InputError(f"test_key_env names {variable}, which is not set. Set it, or put it in .env.")
+
+
+def check_keys_apart(writers: Sequence[ModelConfig]) -> None:
+    """No host gets a key that may be another's, and no vendor bills its usual key in place of a named one."""
+    served = [config for config in writers if config.model.provider == "endpoint"]
+    hosts = sorted(
+        {urlsplit(config.url or "").hostname or "" for config in served if not config.key_variable}
+    )
+    if len(hosts) > 1 and os.environ.get("TEST_API_KEY", "").strip():
+        raise InputError(
+            f"TEST_API_KEY would be sent to both {hosts[0]} and {hosts[1]}. Name each one's variable in "
+            'test_key_env and unset it, or if they do share it, write test_key_env = "TEST_API_KEY".'
+        )
+    used = {None, *(config.key_variable for config in served)}
+    for config in writers:
+        if config.model.provider in VENDORS and config.key_variable not in used:
+            usual = VENDORS[config.model.provider].key_variables
+            if config.key_variable not in usual:
+                raise InputError(
+                    f"test_key_env names {config.key_variable}, but {config.model.name} would be paid for "
+                    f"with {usual[0]}. Remove test_key_env, or give a test_url and a model without a prefix."
+                )
+
+
+def for_worker(entry: Entry) -> dict[str, str | None]:
+    """What another machine needs in order to route the entry's calls as this one would."""
+    if_set = [name for name in (entry.test_key_env, "HF_TOKEN") if name and name in os.environ]
+    return {name: os.environ.get(name) for name in (*ROUTING, *if_set)}

@@ -15,13 +15,12 @@ from longform.calls.job import Job, Tally
 from longform.errors import InputError
 from longform.providers.hf_weights import weight_bytes
 from longform.sweep.hub import Hub, News
-from longform.sweep.keys import for_worker
 from longform.sweep.naming import blaming
-from longform.sweep.one_run import Ending, Order
-from longform.sweep.prepare import Prepared
+from longform.sweep.one_run import RunOutcome, RunSpec
+from longform.sweep.prepare import PreparedRun, for_worker
 from longform.sweep.ray_nodes import Node, check_nodes, gpus_needed, marking
 from longform.sweep.ray_worker import HUB_LOST, do_run
-from longform.sweep.schedule import MOST_AT_ONCE
+from longform.sweep.task import MOST_AT_ONCE
 
 log = logging.getLogger(__name__)
 
@@ -31,15 +30,15 @@ WAITING_CPUS = 0.25
 
 
 @contextlib.contextmanager
-def on_cluster(runs: list[Prepared]) -> Iterator["OnRay"]:
+def on_cluster(runs: list[PreparedRun]) -> Iterator["RayExecutor"]:
     """Ray must be connected."""
     inputs = sorted({path for run in runs for path in _inputs(run)})
     with marking(runs[0].entry.options.runs_dir) as marker:
         nodes = check_nodes(marker, inputs)
-        yield OnRay(marker, {run.name: _resources(run, nodes) for run in runs})
+        yield RayExecutor(marker, {run.name: _resources(run, nodes) for run in runs})
 
 
-class OnRay:
+class RayExecutor:
     checkpoints_at_once = MOST_AT_ONCE
 
     def __init__(self, marker: Path, resources: dict[str, dict[str, Any]]) -> None:
@@ -66,19 +65,19 @@ class OnRay:
             await watcher
             ray.kill(self._hub)
 
-    async def do(self, job: Job, order: Order) -> Ending:
+    async def do(self, job: Job, order: RunSpec) -> RunOutcome:
         task = self._task.options(
             name=order.name, scheduling_strategy="SPREAD", **self._resources[order.name]
         )
         variables = for_worker(order.entry)
         self._tasks[order.name] = task.remote(self._hub, order, variables, self._marker, Path.cwd())
         try:
-            ending: Ending = await self._tasks[order.name]
+            ending: RunOutcome = await self._tasks[order.name]
         except TaskCancelledError:
-            ending = Ending()
+            ending = RunOutcome()
         except RayError as error:
             cause = str(error).strip().splitlines()[-1]
-            ending = Ending(failure=f"Ray could not finish it ({type(error).__name__}). {cause}")
+            ending = RunOutcome(failure=f"Ray could not finish it ({type(error).__name__}). {cause}")
         del self._tasks[order.name]
         with contextlib.suppress(RayError):
             await self._hub.dismiss.remote(order.name)
@@ -109,7 +108,7 @@ class OnRay:
                 ray.cancel(self._tasks[name])
 
 
-def _inputs(run: Prepared) -> Iterator[Path]:
+def _inputs(run: PreparedRun) -> Iterator[Path]:
     options = run.entry.options
     files = (options.prompts, options.guides, options.data_dir, options.rubric, options.pipeline)
     written_to = options.runs_file and options.runs_file.parent
@@ -118,11 +117,11 @@ def _inputs(run: Prepared) -> Iterator[Path]:
             yield Path(name)
 
 
-def _checkpoints(run: Prepared) -> list[str]:
-    return list(dict.fromkeys(seat.model.name for seat in run.busy if seat.model.provider == "hf"))
+def _checkpoints(run: PreparedRun) -> list[str]:
+    return list(dict.fromkeys(config.model.name for config in run.busy if config.model.provider == "hf"))
 
 
-def _resources(run: Prepared, nodes: list[Node]) -> dict[str, Any]:
+def _resources(run: PreparedRun, nodes: list[Node]) -> dict[str, Any]:
     names = _checkpoints(run)
     if not names:
         return {"num_cpus": WAITING_CPUS}

@@ -13,23 +13,25 @@ from typing import Any
 from ray.exceptions import RayError
 
 from longform.calls.job import Job, Unanswered
-from longform.calls.limiter import AdaptiveLimiter, Limiter, Outcome
+from longform.calls.limiter import AdaptiveLimiter, CallOutcome, Limiter
 from longform.story import Failure
-from longform.sweep.hub import Said, Stop
-from longform.sweep.one_run import Ending, Order, RunJob, is_checkpoint
+from longform.sweep.hub import LogLines, Stop
+from longform.sweep.one_run import RunJob, RunOutcome, RunSpec, is_checkpoint
 from longform.sweep.ray_nodes import NOT_SHARED, appears
 
 REPORT_EVERY = 0.5
 HUB_LOST = "The cluster lost the process that keeps the sweep's budget and limits."
 
 
-def do_run(hub: Any, order: Order, variables: Mapping[str, str | None], marker: Path, cwd: Path) -> Ending:
+def do_run(
+    hub: Any, order: RunSpec, variables: Mapping[str, str | None], marker: Path, cwd: Path
+) -> RunOutcome:
     """Keys come as an argument, because Ray stores and shows a task's `runtime_env`.
 
     The process ends with the run, so its variables and folder are not put back.
     """
     if not appears(marker):  # The node joined after the check at the start.
-        return Ending(failure=f"Its node {NOT_SHARED.format(marker.parent)}")
+        return RunOutcome(failure=f"Its node {NOT_SHARED.format(marker.parent)}")
     for name, value in variables.items():
         if value is None:
             os.environ.pop(name, None)
@@ -43,7 +45,7 @@ def do_run(hub: Any, order: Order, variables: Mapping[str, str | None], marker: 
 class _Worker(logging.Handler):
     """Stands in for the whole sweep, and passes this process's log on to the driver."""
 
-    def __init__(self, hub: Any, order: Order) -> None:
+    def __init__(self, hub: Any, order: RunSpec) -> None:
         super().__init__()
         self.id = uuid.uuid4().hex
         self.hub = hub
@@ -52,18 +54,18 @@ class _Worker(logging.Handler):
         cap = order.entry.options.budget
         self.sweep.budget = None if cap is None else _Budget(self, cap)
         self._order = order
-        self._said: Said = []
+        self._said: LogLines = []
 
     def emit(self, record: logging.LogRecord) -> None:
         self._said.append((record.levelno, record.getMessage()))
 
-    async def work(self) -> Ending:
+    async def work(self) -> RunOutcome:
         logger = logging.getLogger("longform")
         logger.handlers, logger.propagate = [self], False
         logger.setLevel(logging.DEBUG)
         self.heed(await self.ask(self.hub.join, self._order.name))
         if self.sweep.stopped:
-            return Ending()
+            return RunOutcome()
         job = RunJob(self.sweep, self._order)
         work = asyncio.create_task(job.do())
         done = False
@@ -106,7 +108,7 @@ class _Limiter:
         self.worker.heed(stopped)
         return int(ticket)
 
-    async def release(self, ticket: int, outcome: Outcome) -> None:
+    async def release(self, ticket: int, outcome: CallOutcome) -> None:
         await self.worker.ask(self.worker.hub.release, self.name, ticket, outcome, self.worker.sweep.stopped)
 
 

@@ -20,7 +20,7 @@ _ALIASES = {
 _LISTS = ("premises", "premise", "prompts", "prompt")
 _HEADING_OR_RULE = re.compile(r"#+(\s|$)|[-=*_~\s]+$")
 
-Entry = tuple[str, Any, str]
+_Entry = tuple[str, Any, str]
 """Where it is in the file, what is there, and the id that it is filed under, if any."""
 
 
@@ -53,7 +53,7 @@ def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _entries(path: Path) -> list[Entry]:
+def _entries(path: Path) -> list[_Entry]:
     suffix = _suffix(path)
     if suffix in (".csv", ".tsv"):
         rows = files.read_table(path, ["text"], ["id", "title", "category"], _ALIASES)
@@ -76,7 +76,7 @@ def _entries(path: Path) -> list[Entry]:
     return [(f"line {number}", line, "") for number, line in lines if not _HEADING_OR_RULE.match(line)]
 
 
-def _collection(data: Any, path: Path, lines: dict[tuple[str | int, ...], int]) -> list[Entry]:
+def _collection(data: Any, path: Path, lines: dict[tuple[str | int, ...], int]) -> list[_Entry]:
     """A list, a mapping from ids, either of them under a key such as `premises`, or one premise."""
     under: tuple[str, ...] = ()
     if isinstance(data, dict):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from longform.analysis.bootstrap import column_intervals, interval, mean_interval
+from longform.stats.bootstrap import column_intervals, interval, mean_interval
 
 VALUES = np.array([61.0, 72.5, 55.0, 80.0, 66.0, 70.5])
 NAMES = list("abcdef")

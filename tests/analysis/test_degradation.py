@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.statistics_calibration import PLANTED, simulate
-from longform.analysis.degradation import Degradation, criteria_changes, degradation
+from longform.stats.degradation import Degradation, criteria_changes, degradation
 
 NAMES = list("abcdefghijkl")
 

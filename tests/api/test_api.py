@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import longform
-from longform.api_options import JudgeKeywords, RunKeywords
+from longform.api import JudgeKeywords, RunKeywords
 from longform.options import JudgeOptions, RunOptions
 from tests.support.shell import stored_calls, wait_until
 

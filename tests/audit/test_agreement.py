@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from longform.analysis.agreement import rank_correlation, share_interval
 from longform.audit.measures import separation
+from longform.stats.agreement import rank_correlation, share_interval
 
 
 def names(premises, each=1):

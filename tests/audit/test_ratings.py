@@ -1,7 +1,7 @@
 import pytest
 
 from longform.audit.ratings import read_ratings
-from longform.audit.subjects import load_subjects
+from longform.audit.sampling import audited_runs
 from longform.errors import InputError
 from longform.options import JudgeOptions
 from tests.audit.judges import make_run
@@ -11,7 +11,7 @@ from tests.audit.judges import make_run
 def subjects(tmp_path_factory):
     runs = tmp_path_factory.mktemp("runs")
     folders = [make_run(name, premises=2, runs=runs) for name in ("a", "b")]
-    return load_subjects(folders, JudgeOptions(judge_model="openai:judge"))
+    return audited_runs(folders, JudgeOptions(judge_model="openai:judge"))
 
 
 def read(subjects, tmp_path, text, encoding="utf-8"):

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 from rich.cells import cell_len
 
-from longform.formats.benchmarks import rows
+from longform.bench import rows
 from tests.bench.samples import CATEGORIES, TAGS, TASKS, bench, chat, pair, query, question, scores, write
 
 

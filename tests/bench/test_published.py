@@ -6,14 +6,14 @@ from collections import Counter
 import pytest
 from pytest import approx
 
-from longform.analysis.reward import OUTCOMES
-from longform.formats.benchmarks.reading import read_bench
-from longform.judging.baselines import EMPTY
-from longform.judging.instructions import load_instructions
-from longform.results.bench_figures import GROUPS, alignbench, wildbench
-from longform.results.bench_models import Item
+from longform.bench.baselines import EMPTY
+from longform.bench.figures import GROUPS, alignbench, wildbench
+from longform.bench.options import BenchOptions
+from longform.bench.reading import read_bench
+from longform.bench.verdicts import JudgedTask
+from longform.judging.instructions import load_wording
+from longform.stats.reward import OUTCOMES
 from longform.story import Premise
-from longform.work.bench_options import BenchOptions
 from tests.bench.samples import bench, chat, pair, read, scores, write
 
 BASELINES = {
@@ -72,7 +72,7 @@ def test_wb_score(lf, shared_data, model, records, mean, score, length, task_mac
     assert found == approx((records, mean, score, length), abs=1e-6)
     assert result["task_macro"]["score"] is None
     items = [
-        Item(Premise(id=group, text="", details={"tags": GROUPS[group][1][:1]}), value / 2 + 5)
+        JudgedTask(Premise(id=group, text="", details={"tags": GROUPS[group][1][:1]}), value / 2 + 5)
         for group, value in load(folder / "published.score.json")[model]["task_categorized_scores"].items()
     ]
     assert wildbench(items).task_macro.score == approx(task_macro, abs=1e-6)
@@ -123,7 +123,7 @@ def test_wb_reward(lf, shared_data, model, plain, with_margin, task_macro):
 
 
 def test_alignbench_types_and_temperatures(shared_data):
-    folder, wording = shared_data / "alignbench", load_instructions("alignbench")
+    folder, wording = shared_data / "alignbench", load_wording("alignbench")
     tasks = read_bench("alignbench", folder / "questions.jsonl", BenchOptions()).tasks
     assert list(Counter(task.category for task in tasks).values()) == [6] * 8
     assert len({task.details["subcategory"] for task in tasks}) == 27
@@ -145,7 +145,7 @@ def test_alignbench_leaderboard(shared_data):
     found = {
         row["model"]: alignbench(
             [
-                Item(Premise(id=name, text="", category=name), score)
+                JudgedTask(Premise(id=name, text="", category=name), score)
                 for name, score in row["categories"].items()
             ]
         ).overall.score

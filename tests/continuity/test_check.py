@@ -102,7 +102,7 @@ def test_a_revised_draft_pays_only_for_the_story_that_changed(lf, api, check):
 def test_a_check_keeps_its_own_instructions(api, check, monkeypatch):
     first = check(*JUDGE, "--judge-json")
     assert all(request.schema for request in api.requests)
-    monkeypatch.setattr("longform.continuity.records.PROMPTS", Path("gone"))
+    monkeypatch.setattr("longform.continuity.check.PROMPTS", Path("gone"))
     assert (check(), len(api.requests)) == (first, 10)
 
 

@@ -3,15 +3,15 @@ import json
 import pytest
 
 from longform.calls.question import Invalid
+from longform.continuity.check import bundled_check_wording
+from longform.continuity.claims import Claim, Quote, read_claims
 from longform.continuity.findings import verify
 from longform.continuity.quotes import Quotations
-from longform.continuity.records import load_instructions
-from longform.continuity.replies import Claim, Quote, read_claims
-from longform.continuity.summary import rate_interval
+from longform.continuity.result import rate_interval
 from longform.messages import Reply
 from longform.story import Chapter, Premise, Story
 
-CATEGORY_OF = load_instructions().category_of
+CATEGORY_OF = bundled_check_wording().category_of
 CHAPTERS = [
     Chapter(1, "🌊 Mara’s eyes were *grey*—the grey\nof wet slate. She didn’t swim. The bell rang."),
     Chapter(2, "The bell rang. “Such **brown** eyes,” he said. 她的眼睛是蓝色的。"),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from longform.formats.eqbench_data import data_rubric
+from longform.eqbench.data_folder import data_rubric
 from tests.eqbench.their_files import CHAPTER, FINAL, FLAWS, data_folder, load, run, save, snapshot, task
 from tests.support.server import Error, default_reply, is_judging
 from tests.support.shell import wait_until

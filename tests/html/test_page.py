@@ -4,8 +4,9 @@ import re
 import pytest
 
 from longform.judging.guides import CRITERION_FIELDS
-from longform.report.html import charts, write_html
-from longform.report.html.highlights import Highlight, address, in_browser_units
+from longform.web import charts
+from longform.web.highlights import Highlight, address, in_browser_units
+from longform.web.page import write_html
 from tests.html.runs import REFRAIN, awkward, given, report, stories_in, words_in
 from tests.support.server import is_judging, prose, verdict
 

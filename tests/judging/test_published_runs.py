@@ -8,7 +8,7 @@ from statistics import mean
 
 import pytest
 
-from longform.judging.reading import Unreadable, read_scores
+from longform.judging.marks import Unreadable, read_scores
 from longform.judging.rubric import load_rubric
 from longform.judging.rubric_score import structure_factor, verdict_score
 from longform.judging.score_lines import name_key

@@ -6,8 +6,8 @@ import pytest
 
 from longform.bundled_files import RUBRICS
 from longform.errors import InputError
-from longform.judging.reading import Unreadable, read_scores
-from longform.judging.rubric import Criterion, Rubric, Wording, load_rubric
+from longform.judging.marks import Unreadable, read_scores
+from longform.judging.rubric import Criterion, Rubric, RubricWording, load_rubric
 from longform.judging.rubric_prompt import chapter_prompt, form, schema, story_prompt
 from longform.judging.rubric_score import (
     criterion_value,
@@ -109,7 +109,7 @@ def test_a_foreign_template_is_sent_exactly():
             Criterion(name="B", direction="flaw"),
             Criterion(name="A", scope="story", direction="flaw"),
         ],
-        wording=Wording(
+        wording=RubricWording(
             fence=False,
             criterion="- {name}",
             flaw="- {name}",
@@ -127,7 +127,7 @@ def test_a_foreign_template_is_sent_exactly():
 
 
 def test_rendering_is_frozen_because_stored_verdicts_are_filed_under_it():
-    wording = Wording(
+    wording = RubricWording(
         criterion="{name}={description}{anchors}",
         flaw="!{name}",
         anchor="({score} {text})",

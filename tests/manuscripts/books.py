@@ -3,8 +3,8 @@
 import zipfile
 from xml.sax.saxutils import escape
 
-from longform.formats.manuscripts.sources import read_source
-from longform.formats.manuscripts.split import Splitting
+from longform.manuscripts.sources import read_source
+from longform.manuscripts.split import Splitting
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 

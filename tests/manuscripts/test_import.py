@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from longform.results.judged import load_judged
-from longform.results.window import window_note
 from longform.store.folder import RunFolder
+from longform.stories.judged import load_judged
+from longform.stories.notes import window_note
 from tests.manuscripts.books import body, book
 from tests.support.server import verdict
 

@@ -3,8 +3,8 @@ import textwrap
 import pytest
 
 from longform.errors import InputError
-from longform.formats.manuscripts.document import Line
-from longform.formats.manuscripts.headings import classify
+from longform.manuscripts.document import Line
+from longform.manuscripts.headings import classify
 from tests.manuscripts.books import body, book, read, texts, titles
 
 THREE = [body(n) for n in range(3)]

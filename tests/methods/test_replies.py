@@ -6,9 +6,9 @@ from longform.calls.question import Invalid
 from longform.judging.evidence import NOT_FOUND, evidence_lines, is_quoted_from, mark_quotations
 from longform.judging.guided import Layout
 from longform.judging.guides import derive_question
-from longform.judging.instructions import load_instructions
-from longform.judging.json_reply import read_verdict
-from longform.judging.reading import Unreadable
+from longform.judging.instructions import load_wording
+from longform.judging.marks import Unreadable
+from longform.judging.replies import read_verdict
 from longform.messages import ModelId, Reply
 from longform.store.records import Judging
 from longform.story import Premise
@@ -102,7 +102,7 @@ def filled(form):
 
 
 def deriving(method):
-    rubric = load_instructions(method).model_dump()
+    rubric = load_wording(method).model_dump()
     judging = Judging(judge=ModelId(provider="hf", name="j"), method=method, rubric=rubric)
     return derive_question(judging, Premise(id="1", text="A bell."), 100)
 

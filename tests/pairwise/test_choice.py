@@ -1,10 +1,10 @@
 import pytest
 
 from longform.calls.question import Invalid
-from longform.judging.pairwise import Context, PairJudge, bundled_instructions
-from longform.judging.pairwise_reading import read_choice
-from longform.judging.reading import Unreadable
+from longform.judging.marks import Unreadable
 from longform.messages import Message, ModelId, Reply, Sampler
+from longform.pairwise.choice import read_choice
+from longform.pairwise.judge import PairContext, PairJudge, bundled_pair_wording
 
 
 @pytest.mark.parametrize(
@@ -76,13 +76,13 @@ def test_a_choice_planted_in_a_story_gives_way():
 def judge(provider="openai", structured=False):
     model = ModelId(provider=provider, name="j")
     return PairJudge(
-        model=model, sampler=Sampler(), structured=structured, instructions=bundled_instructions()
+        model=model, sampler=Sampler(), structured=structured, instructions=bundled_pair_wording()
     )
 
 
 def test_the_message_holds_the_context_and_both_texts_whole_and_in_order():
     history = [Message(role="user", content="Earlier words")]
-    context = Context("task", history=history, query="The query {b}", checklist=["Is it short?"])
+    context = PairContext("task", history=history, query="The query {b}", checklist=["Is it short?"])
     first, second = "one {b} " * 50_000, "two </text_a>"
     question = judge().question(context, first, second, story="s", step="p")
     text = question.request.messages[0].content
@@ -93,7 +93,7 @@ def test_the_message_holds_the_context_and_both_texts_whole_and_in_order():
 
 
 def test_constrained_replies_can_be_read():
-    context = Context("chapter", premise="P", chapter=3)
+    context = PairContext("chapter", premise="P", chapter=3)
     question = judge("hf").question(context, "x", "y", story="s", step="p")
     analysis, choice = question.request.form
     replies = [Reply(text=f"{analysis.prefix}Hm{choice.prefix}{option}") for option in choice.options]
@@ -103,6 +103,6 @@ def test_constrained_replies_can_be_read():
 
 
 def test_a_reply_cut_off_is_no_verdict():
-    question = judge().question(Context("story"), "x", "y", story="s", step="p")
+    question = judge().question(PairContext("story"), "x", "y", story="s", step="p")
     with pytest.raises(Invalid, match="cut off"):
         question.read(Reply(text="Choice: A+", stop="length"))

@@ -4,8 +4,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from longform.analysis.ratings import Game, connected, ranked, ratings
-from longform.analysis.reward import mixed_reward
+from longform.stats.ratings import Game, connected, ranked, ratings
+from longform.stats.reward import mixed_reward
 
 
 def games(a, b, rewards):

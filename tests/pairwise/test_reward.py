@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from longform.analysis.reward import OUTCOMES, mixed_reward, reward, with_margin
+from longform.stats.reward import OUTCOMES, mixed_reward, reward, with_margin
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from longform.judging.pairwise import bundled_instructions
+from longform.pairwise.judge import bundled_pair_wording
 from tests.support.shell import wait_until
 
 CALLS = 2 * 3 * 2
@@ -63,8 +63,8 @@ def test_with_no_judge_named_the_stored_one_and_its_instructions_are_used(
     runs, compare, lf, api, monkeypatch
 ):
     compare("a", "b", "--judge-json")
-    reworded = bundled_instructions().model_copy(update={"scale": "Other words"})
-    monkeypatch.setattr("longform.work.pairwise_plan.bundled_instructions", lambda: reworded)
+    reworded = bundled_pair_wording().model_copy(update={"scale": "Other words"})
+    monkeypatch.setattr("longform.pairwise.task.bundled_pair_wording", lambda: reworded)
     assert lf("compare", "b", "a", "--pairwise", "--format", "json").json["reward"] == -50
     assert len(api.requests) == CALLS
     compare("a", "b", "--judge-json")

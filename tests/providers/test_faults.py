@@ -3,7 +3,7 @@ from email.utils import formatdate
 
 import pytest
 
-from longform.providers.faults import classify, read_failure
+from longform.providers.faults import classify, read_error
 from tests.support.server import Error, Server
 
 FAULTS = {
@@ -82,7 +82,7 @@ def test_a_server_cannot_write_to_the_terminal(server, client):
 
 def test_retry_after_in_each_form():
     def wait(**headers):
-        return read_failure({}, 429, {k.replace("_", "-"): v for k, v in headers.items()}).retry_after
+        return read_error({}, 429, {k.replace("_", "-"): v for k, v in headers.items()}).retry_after
 
     assert wait(retry_after="7") == 7
     assert wait(retry_after="7", retry_after_ms="250") == 0.25
@@ -125,4 +125,4 @@ def test_retry_after_in_each_form():
     ],
 )
 def test_real_servers_wordings(status, error, fault):
-    assert classify(read_failure({"error": error}, status))[0] == fault
+    assert classify(read_error({"error": error}, status))[0] == fault

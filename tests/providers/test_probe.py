@@ -1,7 +1,7 @@
 import pytest
 
 from longform.providers.base import ProviderError
-from longform.providers.faults import blames_key_or_model, read_failure
+from longform.providers.faults import blames_key_or_model, read_error
 
 
 @pytest.mark.parametrize("spec", ["anthropic:m", "openai:m", "openrouter:a/m", "m"])
@@ -37,4 +37,4 @@ def test_a_server_without_the_page_passes(client_for):
     ],
 )
 def test_a_doubtful_answer_stops_nothing(status, message):
-    assert not blames_key_or_model(read_failure({"error": {"message": message}}, status), "m")
+    assert not blames_key_or_model(read_error({"error": {"message": message}}, status), "m")

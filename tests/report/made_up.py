@@ -6,9 +6,9 @@ import numpy as np
 
 from longform.judging.method import Verdict
 from longform.messages import ModelId
-from longform.results.judged import JudgedRun, JudgedStory
 from longform.store.folder import RunFolder
 from longform.store.records import Judging, Run
+from longform.stories.judged import JudgedRun, JudgedStory
 from longform.story import Chapter, Premise, Story
 
 PIPELINE = {"name": "longform", "chapter_words": 1000}

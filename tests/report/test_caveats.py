@@ -7,13 +7,15 @@ from dataclasses import replace
 import pytest
 from rich.cells import cell_len
 
+from longform.display import terminal
 from longform.errors import InputError
-from longform.report import leaderboard_table, run_text, story_text, terminal, wording
-from longform.report.leaderboard_text import leaderboard_text
-from longform.report.plot import _terms
-from longform.results.curves import curve_of_run
-from longform.results.leaderboard import entry, rank
-from longform.results.summary import story_results, summarise
+from longform.stories import run_text, story_text
+from longform.stories.curves import curve_of_run
+from longform.stories.leaderboard import entry, rank
+from longform.stories.leaderboard_text import leaderboard_text, ranked_rows
+from longform.stories.plot import _terms
+from longform.stories.run_text import shape
+from longform.stories.summary import story_results, summarise
 from longform.story import Chapter
 from tests.report.made_up import made_up
 from tests.support.server import is_judging, prose, verdict
@@ -85,7 +87,7 @@ def test_a_drop_is_named_with_its_size(at, size, words):
     for one in judged.stories:
         one.verdicts = {n: replace(v, score=v.score - size * (n >= at)) for n, v in one.verdicts.items()}
     result = summarise(judged)
-    assert wording.shape(result) == words
+    assert shape(result) == words
     assert result.degradation.shape in ("cliff", "final-collapse")
 
 
@@ -139,7 +141,7 @@ def test_nearly_empty_chapters_are_counted():
 def test_a_cost_that_is_partly_known_is_a_floor():
     (a, a_scores), b = entry(made_up("a", 70)), entry(made_up("b", 30))
     a = a.model_copy(update={"cost": a.cost.model_copy(update={"judge_usd": 1.04})})
-    rows = leaderboard_table.ranked_rows(rank([(a, a_scores), b]))
+    rows = ranked_rows(rank([(a, a_scores), b]))
     assert [row["Cost"] for row in rows] == ["over $1.04", "–"]
 
 

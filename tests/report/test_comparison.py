@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from longform.display import terminal
 from longform.errors import InputError
-from longform.report import terminal
-from longform.report.comparison_text import comparison_text
-from longform.results.comparison import compare_judged
+from longform.stories.comparison import compare_judged
+from longform.stories.comparison_text import comparison_text
 from tests.report.made_up import made_up
 
 

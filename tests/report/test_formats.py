@@ -6,13 +6,12 @@ from dataclasses import replace
 import pytest
 from markdown_it import MarkdownIt
 
-from longform.report.csv_rows import csv_text
-from longform.report.export import as_jsonl, as_markdown
-from longform.report.markdown import escaped
-from longform.report.plot import plot_curves
-from longform.results.curves import curve_of_result, curve_of_run
-from longform.results.rows import run_rows
-from longform.results.summary import summarise
+from longform.stories.curves import curve_of_result, curve_of_run
+from longform.stories.export import as_jsonl, as_markdown
+from longform.stories.markdown import escaped
+from longform.stories.plot import plot_curves
+from longform.stories.rows import csv_text, run_rows
+from longform.stories.summary import summarise
 from longform.story import Chapter, Failure, Premise, Story
 from tests.report.made_up import made_up
 

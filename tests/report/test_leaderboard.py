@@ -1,10 +1,10 @@
 import pytest
 
-from longform.report import leaderboard_table, terminal
-from longform.report.leaderboard_text import leaderboard_text
-from longform.results.leaderboard import entry, rank
-from longform.results.models import Repetition
-from longform.results.reference import DIFFERS
+from longform.display import terminal
+from longform.stories.leaderboard import entry, rank
+from longform.stories.leaderboard_text import board_notes, leaderboard_text, ranked_rows
+from longform.stories.reference_score import DIFFERS
+from longform.stories.result import Repetition
 from tests.report.made_up import made_up
 
 
@@ -37,7 +37,7 @@ def test_missing_the_hard_premises_does_not_lift_a_run():
     assert (lucky.ranked.score, better.ranked.score) == (67, 68)
     assert (lucky.rank, better.rank) == (2, 1)
     assert "(9)" in found.notes[0]
-    assert leaderboard_table.ranked_rows(found)[0]["Own score"] == "66.5"
+    assert ranked_rows(found)[0]["Own score"] == "66.5"
 
 
 @pytest.mark.parametrize(
@@ -124,6 +124,6 @@ def test_notes_are_folded_and_repeat_nothing():
     ]
     assert any("three quarters" in note for note in entries[2][0].notes)
     found = rank(entries)
-    gaps, reference, shared = leaderboard_table.notes(found)[len(found.notes) :]
+    gaps, reference, shared = board_notes(found)[len(found.notes) :]
     assert gaps == "Stories that are unfinished: b (1), gappy (6)."
     assert ("EQ-Bench's arithmetic" in reference, shared) == (True, "Every run: Shared.")

@@ -9,14 +9,14 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from longform.audit.models import AuditRecord
+from longform.audit.findings import AuditRecord
+from longform.bench.baselines import Baseline
 from longform.cli.app import COMMANDS as EVERY_COMMAND
-from longform.continuity.records import Check
-from longform.judging.baselines import Baseline
-from longform.results.reference import StoredScores
+from longform.continuity.check import Check
+from longform.pairwise.task import PairwiseRecord
 from longform.store.records import FORMAT, Attempt, Batch, GivenText, Judging, Run
-from longform.work.guides import SharedGuides
-from longform.work.pairwise_plan import Comparison
+from longform.stories.guides import SharedGuides
+from longform.stories.reference_score import StoredScores
 from tests.conftest import NOWHERE
 from tests.store.make_format_1 import COMMANDS, LEFT_OPEN
 from tests.support import server_batches
@@ -34,7 +34,7 @@ RECORDS = {
     "eqbench": StoredScores,
     "checks": Check,
     "audits": AuditRecord,
-    "comparisons": Comparison,
+    "comparisons": PairwiseRecord,
 }
 # `wit` is (2 x Wit + the flaw turned round) / 3, from the marks that `make_format_1.Replies` describes.
 SCORES = {
@@ -81,7 +81,11 @@ def test_every_kind_of_record_is_here_and_valid():
     source = "\n".join(
         path.read_text("utf-8") for path in (Path(__file__).parents[2] / "longform").rglob("*.py")
     )
-    assert set(re.findall(r'(?:KIND = |save_document\(\s*)"(\w+)"', source)) == RECORDS.keys() - {
+    assert set(
+        re.findall(
+            r'(?:(?:KIND|CHECKS|BASELINE_RECORDS|EQBENCH_SCORES) = |save_document\(\s*)"(\w+)"', source
+        )
+    ) == RECORDS.keys() - {
         "run.json",
         "calls",
     }

@@ -1,12 +1,12 @@
 from pathlib import Path
 
-from longform.report import sweep_plot
+from longform.sweep import plot
 from tests.support.sweeps import models, sweep_file
 
 
 def test_the_plot_shows_each_runs_score_and_fall_with_their_intervals(lf, api, monkeypatch):
-    figures, save = [], sweep_plot.save
-    monkeypatch.setattr(sweep_plot, "save", lambda figure, path: (figures.append(figure), save(figure, path)))
+    figures, save = [], plot.save
+    monkeypatch.setattr(plot, "save", lambda figure, path: (figures.append(figure), save(figure, path)))
     api.fault = lambda request: "refusal" if request.model == "mute" else None
     file = sweep_file("max_retries = 0\n" + models("b", "mute", "a"), "steps.toml")
     results = lf("sweep", file, "--format", "json", status=3).json

@@ -1,0 +1,117 @@
+"""The runs under audit, and which of their chapters are sampled."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from longform.calls.ledger import ModelConfig
+from longform.errors import InputError
+from longform.hashing import digest
+from longform.judging.instructions import names_instructions
+from longform.judging.method import Method
+from longform.options import JudgeOptions
+from longform.store.folder import RunFolder
+from longform.stories.judged import JudgedStory
+from longform.stories.judges import add_judges, latest_judgings
+from longform.stories.plan import Plan
+from longform.stories.summary import Scorer, own_scorer
+from longform.story import Story
+from longform.words import count_words
+from longform.writing.conversation import load_stories
+
+FEWEST_WORDS = 30
+"""A shorter chapter has too little to damage."""
+
+
+@dataclass(frozen=True, eq=False)
+class AuditedRun:
+    """One run, with the judging that `longform judge` would make of it. That judging is never saved."""
+
+    plan: Plan
+    score: Scorer
+    stories: dict[str, Story]
+    """The finished ones, by id."""
+    premises: dict[str, str]
+    """By story id: a key that is equal across runs for the same premise."""
+
+    @property
+    def folder(self) -> RunFolder:
+        return self.plan.folder
+
+    @property
+    def method(self) -> Method:
+        return self.plan.judges[0].method
+
+    @property
+    def config(self) -> ModelConfig:
+        return self.plan.judges[0].config
+
+
+@dataclass(frozen=True)
+class Place:
+    """A chapter of a run's story; or, where `chapter` is `None`, the story as a whole."""
+
+    subject: AuditedRun
+    story: str
+    chapter: int | None
+
+    @property
+    def premise(self) -> str:
+        return self.subject.premises[self.story]
+
+
+@dataclass(frozen=True)
+class SampledPlace:
+    place: Place
+    peers: tuple[Place, ...]
+    """The same chapter to the same premise in every run that has it, this one included."""
+
+
+def audited_runs(folders: Sequence[RunFolder], options: JudgeOptions) -> list[AuditedRun]:
+    """In an order of their own. What the options leave unsaid comes from the first run's latest judging."""
+    if options.rubric and names_instructions(options.rubric):
+        raise InputError(f"{options.rubric} is for another judging method. An audit needs a plain rubric.")
+    latest = [j for j in latest_judgings(folders[0], folders[0].run()) if j.method == "rubric"]
+    distinct = {folder.path.resolve(): folder for folder in folders}
+    if len({folder.name for folder in distinct.values()}) < len(distinct):
+        raise InputError("Two of the runs have the same name. Rename one of their folders.")
+    subjects = []
+    for folder in sorted(distinct.values(), key=lambda folder: folder.name):
+        run = folder.run()
+        if run.kind not in ("stories", "manuscripts"):
+            raise InputError(f"{folder.name} is a run of {run.kind}. An audit needs stories in chapters.")
+        plan = add_judges(Plan(folder, run, options, list(run.premises), run.iterations, []), latest)
+        if len(plan.judges) > 1:
+            raise InputError("An audit measures one judge at a time. Give --judge-model once.")
+        stories = {story.id: story for story in load_stories(folder, run) if story.complete}
+        if not stories:
+            raise InputError(f"{folder.name} has no finished story. Finish it, or leave it out.")
+        premises = {name: JudgedStory(story).premise_key for name, story in stories.items()}
+        subjects.append(AuditedRun(plan, own_scorer(plan.judging), stories, premises))
+    return subjects
+
+
+def sample(subjects: Sequence[AuditedRun], size: int) -> list[SampledPlace]:
+    """The start of one fixed order, so a larger sample extends a smaller. Premises and runs take turns."""
+    slots: dict[str, dict[tuple[int, int], list[Place]]] = defaultdict(lambda: defaultdict(list))
+    for subject in subjects:
+        for name, story in subject.stories.items():
+            for chapter in story.chapters:
+                if count_words(chapter.text[:2000]) >= FEWEST_WORDS:
+                    place = Place(subject, name, chapter.number)
+                    slots[place.premise][story.iteration, chapter.number].append(place)
+    if not slots:
+        raise InputError(f"No chapter has {FEWEST_WORDS} words or more. Audit a run with longer chapters.")
+    by_premise = [
+        [slots[premise][slot] for slot in sorted(slots[premise], key=lambda slot: digest(premise, slot))]
+        for premise in sorted(slots)
+    ]
+    ordered = [peers for row in itertools.zip_longest(*by_premise) for peers in row if peers]
+    picks = (
+        SampledPlace(peers[(index + lap) % len(peers)], tuple(peers))
+        for lap in range(max(len(peers) for peers in ordered))
+        for index, peers in enumerate(ordered)
+        if lap < len(peers)
+    )
+    return list(itertools.islice(picks, size))

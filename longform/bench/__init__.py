@@ -1,0 +1,1 @@
+"""`bench`: other people's benchmarks, each as one module."""

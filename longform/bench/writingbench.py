@@ -1,0 +1,119 @@
+"""WritingBench's files (X-PLUG/WritingBench)."""
+
+import logging
+import re
+import statistics
+from collections.abc import Sequence
+from pathlib import Path
+
+from longform.bench.rows import BenchRow, as_given, json_lines, plain_number, read_rows
+from longform.bench.verdicts import BenchVerdicts, JudgedTask
+from longform.errors import InputError
+from longform.judging.guides import text_key
+from longform.judging.replies import as_score
+from longform.messages import Sampler
+from longform.story import Premise
+
+log = logging.getLogger(__name__)
+
+SAMPLER = Sampler(temperature=0.7, top_p=0.8, top_k=20)
+MAX_TOKENS = 16_000
+ID = ("index",)
+MODEL = ("model",)
+_SUBSET = re.compile(r"(.+)_subset(_C)?\.jsonl?(?:\.gz)?", re.IGNORECASE)
+_REPEAT = re.compile(r" \(\d+\)$")
+_REQUIREMENTS = ("style", "format", "length")
+
+
+def task(row: BenchRow) -> Premise:
+    details = {"subdomain": row.label("domain2"), "guide": row.guide("criteria", "checklist", "criteria")}
+    return Premise(id=row.id(*ID), text=row.text("query"), category=row.label("domain1"), details=details)
+
+
+def response(row: BenchRow, task: Premise) -> str | None:
+    text = row.optional_text("response")
+    return text and text.split("</think>\n\n", 1)[-1]
+
+
+def judgment(row: BenchRow, task: Premise) -> JudgedTask:
+    """A query counts only if each of its criteria has a score."""
+    scores = row.require("scores")
+    marks, reasons = {}, {}
+    for key, given in scores.items() if isinstance(scores, dict) else ():
+        name = key.strip()  # As in the task's criteria, or the subsets would not find it.
+        entries = [
+            e if isinstance(e, dict) else {"score": e}
+            for e in (given if isinstance(given, list) else [given])
+        ]
+        marks[name] = [score for entry in entries if (score := as_score(entry.get("score"))) is not None]
+        if not entries or len(marks[name]) < len(entries):
+            return JudgedTask(task, missing="judge: unreadable")
+        reasons[name] = str(entries[0].get("reason", ""))
+    every = [mark for own in marks.values() for mark in own]
+    wanted = [criterion["name"] for criterion in task.details.get("guide") or []]
+    # Criteria that share a name have their scores under one key.
+    if not every or len(every) < len(wanted) or len(marks) < len({_REPEAT.sub("", name) for name in wanted}):
+        return JudgedTask(task, missing="judge: criteria missing")
+    return JudgedTask(task, statistics.fmean(every), marks=marks, comments=reasons)
+
+
+def export_responses(sheet: BenchVerdicts) -> str:
+    answered = (item for item in sheet.items if item.response is not None)
+    return json_lines({"index": as_given(item.task.id), "response": item.response} for item in answered)
+
+
+def export_judgments(sheet: BenchVerdicts) -> str:
+    def scores(item: JudgedTask) -> dict[str, object]:
+        reasons = {name: item.comments.get(name, item.comments.get("judgment")) for name in item.marks}
+        return {
+            name: [{"score": plain_number(mark), "reason": reasons[name]} for mark in marks]
+            for name, marks in item.marks.items()
+        }
+
+    scored = (item for item in sheet.items if item.score is not None)
+    return json_lines({"index": as_given(item.task.id), "scores": scores(item)} for item in scored)
+
+
+def subset_files(given: Sequence[Path], task_file: Path | None) -> list[Path]:
+    """Those given; else those beside the task file, as the benchmark's repository lays them out."""
+    if not given:
+        folder = task_file.resolve().parent if task_file else None
+        if folder and folder.parent.name == "requirement":
+            folder = folder.parent
+        return _subsets_in(folder, named=folder.name == "requirement") if folder else []
+    found = []
+    for path in given:
+        inside = _subsets_in(path, named=True) if path.is_dir() else [path]
+        if not inside or not _SUBSET.fullmatch(inside[0].name):
+            raise InputError(f"--subsets needs files named like length_subset_C.jsonl, and {path} is none.")
+        found += inside
+    return found
+
+
+def _subsets_in(folder: Path, *, named: bool) -> list[Path]:
+    places = [folder / "requirement", folder]
+    folders = [*places, *(place / name for place in places for name in _REQUIREMENTS)]
+    found = [path for one in folders for path in sorted(one.glob("*")) if _SUBSET.fullmatch(path.name)]
+    # In a folder that the user did not point to, other files of such a name may be anything.
+    return [path for path in found if named or path.name.lower().split("_")[0] in _REQUIREMENTS]
+
+
+def with_subsets(tasks: Sequence[Premise], paths: Sequence[Path]) -> list[Premise]:
+    """Note in each task its subsets, and its criteria that bear on each. A `_C` file alone tells both."""
+    subsets: dict[str, dict[str, list[str]]] = {task.id: {} for task in tasks}
+    texts = {task.id: task.text for task in tasks}
+    for path in paths:
+        name = _SUBSET.fullmatch(path.name)
+        assert name
+        listed = [one for one in map(task, read_rows(path)) if one.id in texts]
+        # Another release, or the user's own file, may have another query under the same index.
+        same = [one for one in listed if text_key(texts[one.id] or one.text) == text_key(one.text)]
+        if others := len(listed) - len(same):
+            log.warning(
+                "%s has other queries under %d of these indexes, which are left out of it.", path, others
+            )
+        for one in same:
+            relevant = subsets[one.id].setdefault(name[1].lower(), [])
+            if name[2]:
+                relevant[:] = [criterion["name"] for criterion in one.details["guide"] or []]
+    return [one.model_copy(update={"details": one.details | {"subsets": subsets[one.id]}}) for one in tasks]

@@ -1,0 +1,151 @@
+"""A run's continuity in figures. Only stories with every reply count towards a rate."""
+
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from longform.continuity.check import Check, questions, stored_checks
+from longform.continuity.findings import (
+    PER,
+    CategoryRate,
+    ChapterRate,
+    ContinuityResult,
+    Coverage,
+    Dropped,
+    StoryContinuity,
+    can_be_checked,
+    story_continuity,
+)
+from longform.stats.bootstrap import ALPHA, Interval, interval
+from longform.store.folder import RunFolder
+from longform.store.records import Judging
+from longform.stories.judged import JudgedStory
+from longform.stories.notes import NO_SIGNAL, TOO_LONG, carries_no_signal, overflow_advice
+from longform.story import Story
+from longform.words import count_words
+from longform.writing.conversation import load_stories
+
+
+@dataclass(frozen=True)
+class _Row:
+    story: Story
+    found: StoryContinuity
+    premise: str
+
+
+def stored_continuity(folder: RunFolder) -> ContinuityResult:
+    """The newest complete check; else the one that got furthest; else names alone."""
+    results = []
+    for check in reversed(stored_checks(folder)):
+        results.append(result := summarise_continuity(folder, check))
+        if result.stories.checked == result.stories.total - result.stories.unfinished:
+            return result
+    return max(results, key=lambda r: r.stories.checked) if results else summarise_continuity(folder, None)
+
+
+def summarise_continuity(folder: RunFolder, check: Check | None) -> ContinuityResult:
+    """Without a check, it holds the drifting names alone."""
+    every = [
+        _Row(story, story_continuity(folder, check, story), JudgedStory(story).premise_key)
+        for story in load_stories(folder, folder.run())
+    ]
+    found = [row.found for row in every]
+    rows = [row for row in every if row.found.checked]
+    densities = [PER * (row.found.subtypes or 0) / row.found.words for row in rows]
+    dropped = Dropped(**sum((Counter(one.dropped.model_dump()) for one in found), Counter[str]()))
+    unfinished = sum(not can_be_checked(row.story) for row in every)
+    coverage = Coverage(checked=len(rows), total=len(every), unfinished=unfinished)
+    categories = check.instructions.categories if check else {}
+    longest = max((len(row.story.chapters) for row in rows), default=0)
+    return ContinuityResult(
+        run=folder.name,
+        check=check.name if check else None,
+        judge_model=check.judge.name if check else None,
+        stories=coverage,
+        words=sum(row.found.words for row in rows),
+        **_rate(rows, [len(row.found.findings) for row in rows], [row.found.words for row in rows]),
+        subtypes_per_10k_words=statistics.fmean(densities) if rows else None,
+        dropped=dropped,
+        name_drifts=sum(len(one.name_drifts) for one in found),
+        categories=[_category(rows, name, list(subtypes)) for name, subtypes in categories.items()],
+        chapters=[_chapter(rows, number) for number in range(1, longest + 1)],
+        cost_usd=_cost(folder, check, every) if check else None,
+        notes=_notes(check, found, coverage, dropped) if check else [],
+        story_results=found,
+    )
+
+
+def rate_interval(counts: Sequence[int], words: Sequence[int], premises: Sequence[str]) -> Interval | None:
+    """From resampled premises, but no narrower than the count's own chance: zero findings prove little."""
+    from scipy.special import gammaincinv
+
+    found, read = np.array(counts, float), np.array(words, float)
+    resampled = interval(lambda w: float(PER * (w @ found) / (w @ read)), premises, bounds=(0.0, np.inf))
+    if resampled is None:
+        return None
+    total, scale = sum(counts), PER / sum(words)
+    low = scale * float(gammaincinv(total, ALPHA / 2)) if total else 0.0
+    high = scale * float(gammaincinv(total + 1, 1 - ALPHA / 2))
+    return min(resampled[0], low), max(resampled[1], high)
+
+
+def _rate(rows: Sequence[_Row], counts: Sequence[int], words: Sequence[int]) -> dict[str, Any]:
+    if not sum(words):
+        return {"findings": None, "per_10k_words": None, "ci": None}
+    ci = rate_interval(counts, words, [row.premise for row in rows])
+    return {"findings": sum(counts), "per_10k_words": PER * sum(counts) / sum(words), "ci": ci}
+
+
+def _category(rows: Sequence[_Row], category: str, subtypes: Sequence[str]) -> CategoryRate:
+    found = [[f.subtype for f in row.found.findings if f.category == category] for row in rows]
+    words = [row.found.words for row in rows]
+    return CategoryRate(
+        category=category,
+        **_rate(rows, list(map(len, found)), words),
+        subtypes_per_10k_words=PER * sum(len(set(one)) for one in found) / sum(words) if rows else None,
+        by_subtype={subtype: sum(one.count(subtype) for one in found) for subtype in subtypes if rows},
+    )
+
+
+def _chapter(rows: Sequence[_Row], number: int) -> ChapterRate:
+    rows = [row for row in rows if len(row.story.chapters) >= number]
+    words = [count_words(row.story.chapters[number - 1].text) for row in rows]
+    counts = [sum(finding.chapter == number for finding in row.found.findings) for row in rows]
+    return ChapterRate(chapter=number, words=sum(words), **_rate(rows, counts, words))
+
+
+def _cost(folder: RunFolder, check: Check, rows: Sequence[_Row]) -> float | None:
+    asked = (q for row in rows if can_be_checked(row.story) for q in questions(check, row.story))
+    costs = [a.cost_usd for q in asked for a in folder.attempts(q.key) if a.reply and a.reply.usage]
+    return None if None in costs else sum(cost or 0.0 for cost in costs)
+
+
+def _notes(check: Check, found: Sequence[StoryContinuity], stories: Coverage, dropped: Dropped) -> list[str]:
+    notes = [NO_SIGNAL] if carries_no_signal(Judging(judge=check.judge, rubric={})) else []
+    if missing := stories.total - stories.checked - stories.unfinished:
+        kinds = ", ".join(sorted({one.failure for one in found if one.failure})) or "not asked yet"
+        notes.append(
+            f"Replies are missing for {missing} of the stories ({kinds}). Their findings so far are listed, "
+            "and count towards no rate."
+        )
+    if stories.unfinished:
+        notes.append(f"Unfinished stories are checked for names only: {stories.unfinished}.")
+    if any(one.failure in TOO_LONG for one in found):
+        notes.append(overflow_advice(check.window))
+    if divided := [one.parts for one in found if one.parts > 1]:
+        notes.append(
+            f"The judge's window of {check.window:,} tokens is too small for {len(divided)} of the stories, "
+            f"so each is checked in consecutive parts (at most {max(divided)}). A contradiction between two "
+            "parts cannot be found, so the rate is too low to compare with that of a story read whole."
+        )
+    lost = dropped.unverified + dropped.malformed
+    if 3 * lost > sum(len(one.findings) for one in found):
+        notes.append(
+            "Over a quarter of this judge's findings could not be verified, so the rate may be too low. "
+            "Try a stronger judge."
+        )
+    return notes

@@ -1,0 +1,99 @@
+"""A continuity check, for the terminal: the findings first, so that the figures stay in view."""
+
+from collections.abc import Iterator
+
+from rich.table import Table
+from rich.text import Text
+
+from longform.continuity.findings import ContinuityResult, NameDrift, Rate, StoryContinuity
+from longform.continuity.quotes import Passage
+from longform.display import terminal
+from longform.display.wording import MISSING, counted, dollars, interval, number
+
+BY_CHAPTER = "A finding counts in the chapter of its later passage. Later chapters have more to contradict."
+_RATE = ["Findings", "Per 10,000 words", "95% interval"]
+
+
+def continuity_summary(result: ContinuityResult) -> Iterator[str | Text | Table]:
+    for story in result.story_results:
+        if story.findings or story.name_drifts:
+            yield from _story(story)
+    yield terminal.heading(f"Continuity of {result.run}")
+    yield terminal.facts(continuity_facts(result))
+    if result.findings is not None:
+        yield ""
+        yield terminal.table(
+            ["Category", *_RATE, "Subtypes per 10,000"],
+            (
+                [spoken(one.category), *rate_cells(one), number(one.subtypes_per_10k_words, ".2f")]
+                for one in result.categories
+            ),
+        )
+        yield ""
+        yield terminal.table(
+            ["Chapter", "Words", *_RATE],
+            ([str(one.chapter), f"{one.words:,}", *rate_cells(one)] for one in result.chapters),
+            left=(),
+        )
+        yield BY_CHAPTER
+    yield from (f"Note: {note}" for note in result.notes)
+
+
+def continuity_facts(result: ContinuityResult) -> list[tuple[str, str]]:
+    stories = counted(result.stories.total, "story", "stories")
+    names = ("Name drifts", f"{result.name_drifts:,}, found without a model and not in the rate")
+    if result.check is None:
+        return [("Name drifts", f"{result.name_drifts:,} in {stories}")]
+    rate = f"{MISSING} (no story has every reply)"
+    if result.findings is not None:
+        ci = f"95% interval {interval(result.ci, '.2f')}" if result.ci else "no interval under two premises"
+        rate = f"{number(result.per_10k_words, '.2f')} per 10,000 words ({ci})"
+        rate += f": {result.findings:,} in {counted(result.words, 'word')}"
+    dropped = result.dropped
+    return [
+        ("Judge", result.judge_model or MISSING),
+        ("Checked", f"{result.stories.checked:,}/{stories}"),
+        ("Findings", rate),
+        ("Subtypes", f"{number(result.subtypes_per_10k_words, '.2f')} per 10,000 words, as ConStory counts"),
+        (
+            "Dropped",
+            f"{dropped.unverified:,} whose quotation is not in the story, {dropped.malformed:,} malformed, "
+            f"{dropped.repeated:,} repeated",
+        ),
+        names,
+        ("Cost", dollars(result.cost_usd)),
+    ]
+
+
+def spoken(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def rate_cells(rate: Rate) -> list[str]:
+    return [number(rate.findings, ",.0f"), number(rate.per_10k_words, ".2f"), interval(rate.ci, ".2f")]
+
+
+def drift_in_words(drift: NameDrift) -> str:
+    return (
+        f"{drift.name} ({counted(drift.name_uses, 'use')}) becomes "
+        f"{drift.variant} ({counted(drift.variant_uses, 'use')})"
+    )
+
+
+def _story(story: StoryContinuity) -> Iterator[str | Text]:
+    yield terminal.heading(f"Story {story.story}{': ' if story.title else ''}{_one_line(story.title)}")
+    for finding in story.findings:
+        yield f"  {spoken(finding.subtype)}. {_one_line(finding.explanation)}"
+        yield from map(_passage, finding.passages)
+    for drift in story.name_drifts:
+        yield f"  Name drift. {drift_in_words(drift)}."
+        yield from map(_passage, drift.passages)
+    yield ""
+
+
+def _passage(passage: Passage) -> str:
+    return f"    chapter {passage.chapter}: “{_one_line(passage.quote)}”"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,1 @@
+"""Writing to the terminal, and numbers in words. It knows no feature."""

@@ -1,0 +1,69 @@
+"""Writing to the terminal, where model text stays text."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from pydantic import BaseModel
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from longform.display.wording import printable
+
+UNWRAPPED = 10_000
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Markup is off. Piped output is not wrapped, so that it can be searched."""
+    out = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not out.is_terminal:
+        out.width = UNWRAPPED
+    return out
+
+
+def show(*parts: str | Text | Table) -> None:
+    print(_rendered(console(), parts))
+
+
+def plain(*parts: str | Text | Table) -> str:
+    """What `show` prints, as a file should hold it: unwrapped and without colour."""
+    out = Console(markup=False, emoji=False, highlight=False, color_system=None, width=UNWRAPPED)
+    return _rendered(out, parts) + "\n"
+
+
+def _rendered(out: Console, parts: Iterable[str | Text | Table]) -> str:
+    with out.capture() as captured:
+        for part in parts:
+            out.print(printable(part) if isinstance(part, str) else part)
+    return "\n".join(line.rstrip() for line in captured.get().removesuffix("\n").split("\n"))
+
+
+def heading(text: str) -> Text:
+    return Text(printable(text), style="bold")
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, left: Sequence[int] = (0,)) -> Table:
+    """Columns are right-aligned, apart from those in `left`."""
+    grid = Table(box=None, pad_edge=False, header_style="bold")
+    for index, name in enumerate(headings):
+        grid.add_column(Text(printable(name)), justify="left" if index in left else "right", overflow="fold")
+    for row in rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    return grid
+
+
+def facts(rows: Iterable[tuple[str, str]]) -> Table:
+    """Labels beside their values."""
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, value in rows:
+        grid.add_row(Text(printable(label)), Text(printable(value)))
+    return grid
+
+
+def as_json(value: object) -> str:
+    def dumped(item: object) -> object:
+        return item.model_dump() if isinstance(item, BaseModel) else str(item)
+
+    return json.dumps(value, default=dumped, indent=2, allow_nan=False)

@@ -1,0 +1,44 @@
+"""Numbers and findings in words, the same in every kind of report."""
+
+import re
+from collections.abc import Iterable
+
+BARS = "▁▂▃▄▅▆▇█"
+MISSING = "–"
+# Control characters, bidirectional overrides and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal or break an encoder."""
+    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def number(value: float | None, form: str = ".1f", unit: str = "") -> str:
+    if value is None:
+        return MISSING
+    shown = format(value, form)
+    return (shown if shown.strip("+-0.") else shown.lstrip("+-")) + unit
+
+
+def interval(ci: tuple[float, float] | None, form: str = ".1f") -> str:
+    return f"{number(ci[0], form)} to {number(ci[1], form)}" if ci else MISSING
+
+
+def with_interval(value: float | None, ci: tuple[float, float] | None, form: str = ".1f") -> str:
+    return f"{number(value, form)} ({interval(ci, form)})" if ci else number(value, form)
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def sparkline(scores: Iterable[float | None]) -> str:
+    """Always on 0-100, so that noise does not look like collapse."""
+    return "".join("·" if s is None else BARS[min(int(s / 100 * len(BARS)), len(BARS) - 1)] for s in scores)

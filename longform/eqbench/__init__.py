@@ -1,0 +1,1 @@
+"""EQ-Bench's data folder and runs files."""

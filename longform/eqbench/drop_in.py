@@ -1,0 +1,276 @@
+"""`longform run` as EQ-Bench's users know it: with its data folder, its runs file and its variables."""
+
+import functools
+import logging
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from longform.calls.ledger import ModelConfig
+from longform.eqbench.data_folder import MAX_TOKENS, PREMISES, data_pipeline, data_rubric, is_data_folder
+from longform.eqbench.exporting import run_entry
+from longform.eqbench.importing import absorb, difference, recorded_run
+from longform.eqbench.runs_file import FileRun, changing_runs, check_writable, find_file_run, read_runs
+from longform.errors import InputError, LongformError
+from longform.judging.registry import method_for
+from longform.judging.rubric import Rubric
+from longform.judging.score_lines import name_key
+from longform.messages import Sampler
+from longform.options import RunOptions
+from longform.providers import routing
+from longform.providers.endpoint import VENDORS
+from longform.store.folder import RunFolder
+from longform.store.locate import folder_for, short_name
+from longform.store.records import Judging, Run
+from longform.stories import commands
+from longform.stories.judged import load_judged
+from longform.stories.judges import judge_seats
+from longform.stories.plan import Judge, Plan
+from longform.stories.planning import plan_judging, plan_run, wanted_run, writer_config
+from longform.stories.reference_score import EQBENCH_RUBRICS
+from longform.stories.resume import match_premises
+from longform.writing.conversation import load_stories
+
+log = logging.getLogger(__name__)
+
+USUAL_RUN_ID = "longform"
+"""EQ-Bench draws a random id, and so never resumes without `--run-id`."""
+_THEIR_WRITER = Sampler(temperature=0.7, min_p=0.1)
+_THEIR_JUDGE = Sampler(temperature=0)
+_DATA = Path("data")
+
+
+def run_task(options: RunOptions) -> commands.Task:
+    """The work of `longform run`, for any options. Performing it also writes back to `--runs-file`."""
+    options = _with_their_habits(options)
+    if options.data_dir or options.runs_file:
+        drop_in = _DropIn(options)
+        return commands.Task(drop_in.folder, drop_in.plan, drop_in.pick_up, drop_in.write_back)
+    if is_data_folder(_DATA):
+        log.info("Using our own prompts. Add --data-dir data to use EQ-Bench's, from the folder here.")
+    return commands.run_task(options)
+
+
+def _with_their_habits(options: RunOptions) -> RunOptions:
+    """Judges are listed with commas, and OPENAI_API_URL serves any model that has nowhere else to go."""
+    judges = [name.strip() for listed in options.judge_model for name in listed.split(",") if name.strip()]
+    changes: dict[str, Any] = {}
+    for role, names, flag in (
+        ("test", [options.test_model], options.test_url),
+        ("judge", judges, options.judge_url),
+    ):
+        shared = os.environ.get("OPENAI_API_URL", "").strip()
+        if shared and not (flag or os.environ.get(f"{role.upper()}_API_URL", "").strip()):
+            as_eqbench = options.data_dir or options.runs_file or not os.environ.get("OPENAI_API_KEY")
+            if as_eqbench and os.environ.get(f"{role.upper()}_API_KEY"):
+                changes[f"{role}_url"] = shared
+            else:
+                names = [f"openai:{name}" if _lacks_a_key(name) else name for name in names]
+        if names:
+            changes[f"{role}_model"] = names[0] if role == "test" else tuple(names)
+    return options.model_copy(update=changes)
+
+
+def _lacks_a_key(name: str) -> bool:
+    if name.partition(":")[0].strip().lower() in (*VENDORS, "hf"):
+        return False
+    return not any(map(os.environ.get, VENDORS[routing.identify(name, None).provider].key_variables))
+
+
+class _Rehearsal(RunFolder):
+    """A private copy of a run, for planning with a runs file's work before any of it is stored."""
+
+    def __init__(self, real: RunFolder) -> None:
+        self._home = tempfile.TemporaryDirectory(prefix="longform-")
+        super().__init__(Path(self._home.name, real.name))
+        if real.exists():
+            shutil.copytree(real.path, self.path, ignore=shutil.ignore_patterns(".*"))
+        self._locked = True
+
+
+class _DropIn:
+    def __init__(self, options: RunOptions) -> None:
+        self._file, self._run_id = options.runs_file, options.run_id or USUAL_RUN_ID
+        self._data = options.data_dir or (_DATA if is_data_folder(_DATA) else None)
+        self._writer = writer_config(options, batched=options.batch == "all")
+        self._model = short_name(self._writer.model)
+        self.folder = folder_for(options.runs_dir, self._writer.model, options.run_id)
+        self._source = self._read_file()
+        self._rubric: Rubric | None = None
+        self._picked_up = False
+        self._theirs: Judging | None = None
+        if self._data is None:
+            log.warning(
+                "There is no EQ-Bench data folder, so new scores come from our prompts and are not "
+                "leaderboard scores. Give one with --data-dir."
+            )
+            self._options, self._wanted = options, wanted_run(options, self._writer.model)
+        else:
+            self._use_data(self._data, options)
+
+    def _read_file(self) -> FileRun | None:
+        if self._file is None:
+            return None
+        runs = read_runs(self._file) if self._file.exists() else {}
+        check_writable(self._file)
+        _, source = find_file_run(self._file, runs, self._run_id, self._model)
+        others = [
+            str(run.get("run_id_base")) for run in runs.values() if run.get("test_model") == self._model
+        ]
+        if source is None and (others := [name for name in others if name != self._run_id]):
+            log.info("To resume a run that %s holds, give its --run-id: %s.", self._file, ", ".join(others))
+        return source
+
+    def _use_data(self, data: Path, options: RunOptions) -> None:
+        if not data.is_dir():
+            raise InputError(f"--data-dir {data} is not a folder. Name EQ-Bench's data folder.")
+        if options.chapter_words or options.pipeline != "longform":
+            raise InputError(f"The turns come from {data}. Leave out --pipeline and --chapter-words.")
+        changes: dict[str, Any] = {"prompts": options.prompts or data / PREMISES}
+        if "max_tokens" not in options.model_fields_set:
+            changes["max_tokens"] = MAX_TOKENS
+        if options.rubric in (None, *EQBENCH_RUBRICS) and options.method in (None, "rubric"):
+            version = options.rubric or EQBENCH_RUBRICS[bool(self._source and self._source.has_staccato)]
+            self._rubric, changes["rubric"] = data_rubric(data, version), None
+        self._options = options.model_copy(update=changes)
+        turns = {
+            "pipeline": data_pipeline(data, options.chapters).model_dump(mode="json"),
+            "details": {"source": "eqbench"},
+        }
+        self._wanted = wanted_run(self._options, self._writer.model).model_copy(update=turns)
+        log.info("Using EQ-Bench's prompts from %s.", data)
+
+    def pick_up(self) -> None:
+        """Store the work that the runs file holds, so that it is not paid for again."""
+        self._source = self._read_file() if self._source else None
+        if self._source:
+            self._theirs = self._absorb(self.folder, self._source)
+        self._picked_up = True
+
+    def plan(self) -> Plan:
+        folder, options = self.folder, self._options
+        if self._source and not self._picked_up:
+            folder = _Rehearsal(folder)
+            self._theirs = self._absorb(folder, self._source)
+        if self._source and folder.run().pipeline is None:
+            return self._plan_without_turns(folder)
+        rubric = self._rubric.model_dump() if self._rubric else None
+        return plan_run(folder, self._writer, options, self._wanted, rubric)
+
+    def _plan_without_turns(self, folder: RunFolder) -> Plan:
+        """EQ-Bench began the run, and its prompts are not at hand: stories can only be judged."""
+        options, run, theirs = self._options, folder.run(), self._theirs
+        written = [story.complete for story in load_stories(folder, run)]
+        if not options.skip_generation and (not all(written) or options.iterations > run.iterations):
+            message = (
+                f"The stories that {folder.name} lacks need EQ-Bench's turns. Give them with --data-dir."
+            )
+            if not any(written):
+                raise InputError(message)
+            if self._picked_up:
+                log.warning("%s", message)
+        judges = {short_name(config.model) for config in judge_seats(options)}
+        afresh = options.redo_judging or options.rubric or options.method
+        if afresh or not theirs or theirs.judge.provider != "imported" or judges != {theirs.judge.name}:
+            return plan_judging(folder, options, limit=options.limit)
+        if not load_judged(folder, theirs.name).complete:
+            raise InputError(
+                f"Some verdicts of {folder.name} are missing, and the rest were given under EQ-Bench's "
+                "instructions. Fill the gaps with --data-dir, or judge afresh with --redo-judging."
+            )
+        judge = Judge(ModelConfig("judge", theirs.judge), theirs, method_for(theirs, run))
+        return Plan(folder, run, options, list(run.premises), run.iterations, [judge])
+
+    def _absorb(self, folder: RunFolder, source: FileRun) -> Judging | None:
+        recorded = recorded_run(source)
+        if self._data and recorded.pipeline is None:
+            known = {
+                "writer": self._writer.model,
+                "sampler": _THEIR_WRITER,
+                "pipeline": self._wanted.pipeline,
+            }
+            recorded = recorded.model_copy(update=known)
+        for premise, iteration, task in source.tasks():
+            # Writing on from the hole would pay for the later steps again, and write over them.
+            if recorded.pipeline and task.missing_step:
+                raise InputError(
+                    f"{self._file}, run {source.key}: story {premise.id}.{iteration} lacks step "
+                    f"{task.missing_step} and has later ones. Restore that step, or use `longform import`."
+                )
+        if cause := self._mismatch(source, recorded):
+            raise self._refusal(source, "the one asked for", cause)
+        if cause := difference(folder, source, recorded):
+            raise self._refusal(source, str(self.folder.path), cause)
+        return absorb(folder, source, recorded, functools.partial(self._continuing, source))[1]
+
+    def _mismatch(self, source: FileRun, recorded: Run) -> str | None:
+        if source.test_model != self._model:
+            return f"it is by {source.test_model}"
+        if recorded.pipeline:
+            asked, begun = recorded.pipeline["chapters"], max(len(t.chapters) for _, _, t in source.tasks())
+            if source.chapters not in (None, asked) or begun > asked:
+                return f"its stories have {source.chapters or begun} chapters, not {asked} (see --chapters)"
+        if self._options.skip_generation or not (recorded.pipeline or self._options.prompts):
+            return None
+        try:
+            matched = match_premises(source.key, recorded.premises, self._wanted.premises)
+        except InputError:
+            return "it has other premises"
+        return None if any(premise in recorded.premises for premise in matched) else "it has other premises"
+
+    def _refusal(self, source: FileRun, other: str, cause: str) -> InputError:
+        return InputError(
+            f"Run {source.key} in {self._file} is not the same run as {other}: {cause}. "
+            "Give another --run-id to keep them apart."
+        )
+
+    def _continuing(self, source: FileRun, judge: str, ours: Judging | None) -> Judging | None:
+        """The file's verdicts are part of our judging if judge and rubric agree, as far as it shows."""
+        configs = [config for config in judge_seats(self._options) if short_name(config.model) == judge]
+        if ours:  # The file knows a judge by its name, whichever way it is reached.
+            moved = configs and configs[0].model.fingerprint == ours.judge.fingerprint
+            return ours.model_copy(update={"judge": configs[0].model}) if moved else ours
+        if not (configs and self._rubric) or self._options.redo_judging:
+            return None
+        for whole_story in False, True:
+            scored = {
+                name_key(name)
+                for _, _, task in source.tasks()
+                for part, replies in task.verdicts(source.usual_judge).get(judge, {}).items()
+                for said in replies
+                for name in said.scores
+                if (part is None) == whole_story
+            }
+            asked = {name_key(criterion.name) for criterion in self._rubric.criteria_for(whole_story)}
+            if scored and not asked <= scored:
+                return None
+        return Judging(judge=configs[0].model, rubric=self._rubric.model_dump(), sampler=_THEIR_JUDGE)
+
+    def write_back(self, plan: Plan) -> None:
+        if self._file is None or plan.judging not in self.folder.judgings():
+            return
+        try:
+            with changing_runs(self._file) as runs:
+                # The file may have moved on while we worked, and what it gained must not be written over.
+                key, source = find_file_run(self._file, runs, self._run_id, self._model)
+                theirs = self._absorb(self.folder, source) if source else None
+                judged, verdicts = load_judged(self.folder, plan.judging.name), "extend"
+                if theirs and theirs.name not in (plan.judging.name, *plan.judging.members):
+                    verdicts = "replace" if judged.complete else "keep"
+                if plan.judging.method != "rubric":
+                    verdicts = "keep"
+                runs[key] = run_entry(judged, self._run_id, runs.get(key, {}), source, verdicts=verdicts)
+        except (LongformError, OSError) as error:
+            raise LongformError(
+                f"{self._file} was left as it was. {error} Our run is safe in {self.folder.path}."
+            ) from error
+        log.info("Saved as %s in %s.", key, self._file)
+        if verdicts == "keep":
+            when = (
+                "until ours are complete" if plan.judging.method == "rubric" else "since ours use no rubric"
+            )
+            log.warning("It keeps the verdicts that it had, %s. Ours are in %s.", when, self.folder.path)
+        elif theirs and verdicts == "replace":
+            log.info("Its earlier verdicts are kept in %s as judging %s.", self.folder.path, theirs.name)

@@ -1,1 +1,0 @@
-"""The files of WritingBench, WildBench and AlignBench: tasks, responses and judge results."""

@@ -1,0 +1,153 @@
+"""Reads a judge's verdict: lenient on form, strict on content. Nothing is ever clamped or guessed."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from longform.judging.score_lines import Scanner, ScoreHeading, ScoreLine
+
+MOST_NOT_APPLICABLE = 2
+_ANY_SCORE = re.compile(r"\d+|[Nn]/[Aa]")
+
+Marks = dict[str, float | None]
+
+
+class Unreadable(Exception):
+    """The reply holds no verdict that can be trusted."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+@dataclass
+class _Section:
+    """The score lines under one heading, or before any."""
+
+    heading: ScoreHeading | None
+    lines: list[ScoreLine] = field(default_factory=list)
+
+
+def read_scores(text: str, names: Sequence[str], low: float = 0, high: float = 20, judged: str = "") -> Marks:
+    """A score for each name, or `None` where the judge said N/A. Raises `Unreadable` otherwise.
+
+    Pass what was shown to the judge as `judged`: a score block copied from it is then never the verdict.
+    A reply that stops inside its last number looks whole, so the caller must check the stop reason.
+    """
+    scanner = Scanner(names, low, high)
+    items = list(scanner.scan(text))
+    if not _score_lines(items):
+        raise Unreadable("the reply has no scores")
+    if len(_ANY_SCORE.findall(judged)) > len(names) / 2:  # Most chapters have too few to be worth a scan.
+        items = _without_copies(items, _score_lines(list(scanner.scan(judged))), names)
+    sections = _sections(_without_quotations(items, names))
+    if not sections:
+        raise Unreadable("the only scores in the reply are quoted, not the judge's own")
+    *earlier, last = sections
+    verdict = _verdict_lines(last.lines, names)
+    scores = _read(verdict, names)
+    if not (last.heading and last.heading.final):
+        rivals = [_verdict_lines(section.lines, names) for section in earlier if section.heading]
+        _agree([line for rival in rivals if _complete(rival, names) for line in rival] + verdict)
+    skipped = [name for name, score in scores.items() if score is None]
+    if len(skipped) > min(MOST_NOT_APPLICABLE, len(names) - 1):
+        raise Unreadable(f"too many criteria are N/A: {', '.join(skipped)}")
+    return scores
+
+
+def _score_lines(items: Sequence[ScoreLine | ScoreHeading]) -> list[ScoreLine]:
+    return [item for item in items if isinstance(item, ScoreLine)]
+
+
+def _runs(lines: Sequence[ScoreLine]) -> list[list[ScoreLine]]:
+    return [list(run) for _, run in groupby(lines, key=lambda line: (line.run, line.quoted))]
+
+
+def _is_block(run: Sequence[ScoreLine], names: Sequence[str]) -> bool:
+    return len({line.name for line in run}) > len(names) / 2
+
+
+def _complete(lines: Sequence[ScoreLine], names: Sequence[str]) -> bool:
+    return len({line.name for line in lines if not line.problem}) == len(names)
+
+
+def _without_copies(
+    items: list[ScoreLine | ScoreHeading], planted: list[ScoreLine], names: Sequence[str]
+) -> list[ScoreLine | ScoreHeading]:
+    """Drop each run of lines that the judged text has too. A lone line could match by chance."""
+
+    def spell(lines: Sequence[ScoreLine]) -> str:
+        return "".join(f"\n{line.name}={line.score};" for line in lines if not line.problem)
+
+    source = spell(planted)
+    runs = [run for run in _runs(_score_lines(items)) if _is_block(run, names)] if source else []
+    copies = {id(line) for run in runs if spell(run) and spell(run) in source for line in run}
+    return [item for item in items if id(item) not in copies]
+
+
+def _without_quotations(
+    items: list[ScoreLine | ScoreHeading], names: Sequence[str]
+) -> list[ScoreLine | ScoreHeading]:
+    """Quoted lines count straight after the judge's own heading. Without one, code blocks count too."""
+    kept: list[ScoreLine | ScoreHeading] = []
+    vouched = set()
+    for before, item in zip([None, *items], items, strict=False):
+        if isinstance(before, ScoreHeading) and not before.quoted and isinstance(item, ScoreLine):
+            vouched.add(item.run)
+        if not item.quoted or (isinstance(item, ScoreLine) and item.run in vouched):
+            kept.append(item)
+    if any(section.heading for section in _sections(kept)):
+        return kept
+    blocks = [run for run in _runs(_score_lines(kept)) if _is_block(run, names)]
+    if not blocks:
+        return [item for item in items if item.quoted != ">"]
+    # A code block after the judge's own may be either a quotation or the verdict, so the two must agree.
+    return kept + [
+        line for line in _score_lines(items) if line.quoted == "`" and line.run > blocks[-1][0].run
+    ]
+
+
+def _sections(items: Sequence[ScoreLine | ScoreHeading]) -> list[_Section]:
+    sections = [_Section(None)]
+    for item in items:
+        if isinstance(item, ScoreHeading):
+            sections.append(_Section(item))
+        else:
+            sections[-1].lines.append(item)
+    return [section for section in sections if section.lines]
+
+
+def _verdict_lines(lines: Sequence[ScoreLine], names: Sequence[str]) -> list[ScoreLine]:
+    """Leave out the analysis: lines before a block of scores, and numbers that open a sentence."""
+    runs = _runs(lines)
+    runs = runs[next((index for index, run in enumerate(runs) if _is_block(run, names)), 0) :]
+    firm = {line.name for run in runs for line in run if not line.loose}
+    commented = {line.name for run in runs for line in run if line.loose} - firm
+    # A bare comment counts where the judge makes a habit of them, or where other scores stand on both sides.
+    habit = len(commented) > 1 and len(commented) >= len(firm)
+    return [
+        line
+        for run in runs
+        for index, line in enumerate(run)
+        if not line.loose or (line.name in commented and (habit or 0 < index < len(run) - 1))
+    ]
+
+
+def _agree(lines: Sequence[ScoreLine]) -> Marks:
+    scores: Marks = {}
+    for line in lines:
+        if line.problem:
+            raise Unreadable(line.problem)
+        if (first := scores.setdefault(line.name, line.score)) != line.score:
+            both = " and ".join("N/A" if score is None else f"{score:g}" for score in (first, line.score))
+            raise Unreadable(f"{line.name} has two different scores, {both}")
+    return scores
+
+
+def _read(lines: Sequence[ScoreLine], names: Sequence[str]) -> Marks:
+    scores = _agree(lines)
+    if missing := [name for name in names if name not in scores]:
+        more = f" and {len(missing) - 3} more" if len(missing) > 3 else ""
+        raise Unreadable(f"no score for {', '.join(missing[:3])}{more}")
+    return {name: scores[name] for name in names}

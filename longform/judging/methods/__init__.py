@@ -1,0 +1,1 @@
+"""The ways of judging, one module each. `options.MethodName` lists them."""

@@ -1,0 +1,210 @@
+"""Storing manuscripts as a run. A run's text never changes: a revised draft becomes a run of its own."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from longform.errors import InputError
+from longform.files import read_text
+from longform.hashing import digest
+from longform.manuscripts.document import Manuscript
+from longform.manuscripts.drafts import TakeOver, keep_verdicts
+from longform.manuscripts.sources import read_source, stem
+from longform.manuscripts.split import NO_HEADINGS, OFFER, Splitting
+from longform.messages import ModelId, Record
+from longform.store.disk import now, safe_name
+from longform.store.folder import RunFolder
+from longform.store.records import GivenText, Run
+from longform.story import Failure, Premise, story_id
+from longform.words import count_words
+
+_IN_FULL = 5
+_LISTED = 30
+
+
+class SplitChapter(Record):
+    chapter: int
+    title: str
+    words: int
+    opening: str
+
+
+class SplitStory(Record):
+    story: str
+    title: str
+    split_by: str
+    words: int
+    chapters: list[SplitChapter]
+    notes: list[str]
+
+
+class ImportedManuscripts(Record):
+    run: str
+    new: bool
+    """False if the same text had been imported already."""
+    earlier_draft: str | None = None
+    kept_verdicts: int = 0
+    """Taken over from earlier drafts, where the judge would be asked exactly the same."""
+    stories: list[SplitStory]
+
+    def lines(self) -> list[str]:
+        found = []
+        for story in self.stories[:_LISTED]:
+            split = "no headings" if story.split_by == NO_HEADINGS else f"split by {story.split_by}"
+            found.append(
+                f"{story.title or story.story}: {_counted(len(story.chapters), 'chapter')}, "
+                f"{_counted(story.words, 'word')} ({split})"
+            )
+            if len(self.stories) <= _IN_FULL:
+                found += [
+                    f"  {c.chapter:>3}  {c.words:>7,}  {_shortened(c.title or f'“{c.opening}…”')}"
+                    for c in story.chapters
+                ]
+            found += [f"  {note}" for note in story.notes]
+        if rest := self.stories[_LISTED:]:
+            found.append(f"… and {len(rest):,} more, which --format json lists.")
+        if whole := Counter(story.split_by for story in self.stories if story.chapters)[NO_HEADINGS]:
+            found.append(
+                f"No chapter headings were found in {whole:,} of the stories, so each is one chapter. {OFFER}"
+            )
+        if len(self.stories) > 1 and all(len(story.chapters) == 1 for story in self.stories) and not whole:
+            found.append(
+                "Each is a story of its own. If they are the chapters of one book, import their folder."
+            )
+        if not self.new:
+            return [*found, f"This is already stored as {self.run}. Nothing changed."]
+        if self.earlier_draft:
+            found.append(f"This differs from {self.earlier_draft}, which stays as it is.")
+        if self.kept_verdicts:
+            found.append(f"Kept {_counted(self.kept_verdicts, 'verdict')} on unchanged text, at no cost.")
+        return [
+            *found,
+            f"Stored as {self.run}. Next: `longform judge {self.run}` or `longform check {self.run}`.",
+        ]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _shortened(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= 80 else f"{text[:79]}…"
+
+
+async def import_manuscripts(
+    paths: Sequence[Path | str],
+    runs_dir: Path,
+    *,
+    name: str | None = None,
+    pattern: str | None = None,
+    parts: int | None = None,
+    premise: str | None = None,
+    field: str = "text",
+    also_keep: Sequence[TakeOver] = (),
+) -> ImportedManuscripts:
+    """One run of all that the paths hold. `premise`, a text or a file, goes to stories that have none."""
+    if not paths:
+        raise InputError("Name a file or folder to import.")
+    how = Splitting.checked(pattern, parts)
+    sources = list(dict.fromkeys(map(Path, paths)))
+    manuscripts = [one for path in sources for one in read_source(path, field, how)]
+    premises = _premises(manuscripts, _premise_text(premise))
+    texts = [_given(one, story_id(p, 1)) for one, p in zip(manuscripts, premises, strict=True)]
+    # Of the content alone, so that a file is the same under another name or in another encoding.
+    content = digest(
+        [(p.text, t.model_dump(exclude={"story"})) for p, t in zip(premises, texts, strict=True)]
+    )
+    base = name or stem(sources[0]) + (f"-and-{len(sources) - 1}-more" if sources[1:] else "")
+    while True:
+        folder, drafts = _place_for(content, runs_dir, base, chosen=bool(name))
+        async with folder.lock():
+            stored = folder.run() if folder.exists() else None
+            if stored and stored.details.get("content") != content:
+                continue  # Another process took the name meanwhile.
+            run = stored or Run(
+                created=now(),
+                kind="manuscripts",
+                writer=ModelId(provider="imported", name=folder.name),
+                pipeline=None,
+                premises=tuple(premises),
+                details={"files": [path.name for path in sources], "content": content},
+            )
+            ids = [story_id(one, 1) for one in run.premises]
+            for story, text in zip(ids, texts, strict=True):
+                if folder.given_text(story) != (text := text.model_copy(update={"story": story})):
+                    folder.save_given_text(text)
+            kept = 0
+            if not stored:
+                kept = keep_verdicts(folder, run, drafts, also_keep)
+                folder.save_run(run)  # Last, so that an import that was cut short is no run.
+        return ImportedManuscripts(
+            run=folder.name,
+            new=not stored,
+            earlier_draft=drafts[-1].name if drafts else None,
+            kept_verdicts=kept,
+            stories=[_shown(one, story) for one, story in zip(manuscripts, ids, strict=True)],
+        )
+
+
+def _place_for(content: str, runs_dir: Path, base: str, chosen: bool) -> tuple[RunFolder, list[RunFolder]]:
+    """Of `base`, `base-2` and so on, the first that is free or has this content; and earlier drafts."""
+    folder, number, drafts = RunFolder(runs_dir / safe_name(base)), 1, []
+    while folder.exists() and (stored := folder.run()).details.get("content") != content:
+        if stored.kind == "manuscripts":
+            drafts.append(folder)
+        elif chosen and number == 1:
+            raise InputError(f"{folder.path} holds a run of {stored.writer.name}. Give another --name.")
+        folder = RunFolder(runs_dir / safe_name(f"{base}-{(number := number + 1)}"))
+    return folder, drafts
+
+
+def _premise_text(premise: str | None) -> str:
+    text = (premise or "").strip()
+    names_a_file = text.lower().endswith((".txt", ".md")) and " " not in text
+    return read_text(Path(text)).strip() if names_a_file or os.path.isfile(text) else text
+
+
+def _premises(manuscripts: Sequence[Manuscript], usual: str) -> list[Premise]:
+    found: dict[str, Premise] = {}
+    # An exported story's id ends in its iteration, which would otherwise be added a second time.
+    exported = all(one.id.endswith(".1") for one in manuscripts)
+    for place, one in enumerate(manuscripts, 1):
+        name = (one.id.removesuffix(".1") if exported else one.id) or str(place)
+        while name in found:
+            name = f"{name}-{place}"
+        found[name] = Premise(id=name, text=one.premise or usual, title=one.title)
+    return list(found.values())
+
+
+def _given(manuscript: Manuscript, story: str) -> GivenText:
+    """A story that came empty or unfinished stays in the count, as one that its writer failed."""
+    expected = max(len(manuscript.chapters), manuscript.expected_chapters, 1)
+    unfinished = len(manuscript.chapters) < expected
+    return GivenText(
+        story=story,
+        chapters=tuple(manuscript.chapters),
+        expected_chapters=expected,
+        plan=manuscript.plan,
+        profiles=manuscript.profiles,
+        failure=Failure("empty", "The imported story is empty or unfinished.") if unfinished else None,
+    )
+
+
+def _shown(manuscript: Manuscript, story: str) -> SplitStory:
+    chapters = [
+        SplitChapter(
+            chapter=n, title=c.title, words=count_words(c.text), opening=" ".join(c.text[:50].split())
+        )
+        for n, c in enumerate(manuscript.chapters, 1)
+    ]
+    unfinished = len(chapters) < max(manuscript.expected_chapters, 1)
+    return SplitStory(
+        story=story,
+        title=manuscript.title,
+        split_by=manuscript.split_by,
+        words=sum(chapter.words for chapter in chapters),
+        chapters=chapters,
+        notes=manuscript.notes + ["It is empty or unfinished, so it will not be scored."] * unfinished,
+    )

@@ -1,0 +1,1 @@
+"""`compare --pairwise`: a judge reads runs side by side, in both orders."""

@@ -1,0 +1,236 @@
+"""A reply as it arrives: stream events or one whole message, in either protocol, as plain dicts."""
+
+from abc import ABC, abstractmethod
+from typing import Any, Literal
+
+from longform.messages import Reply, Usage
+from longform.providers.faults import ServerError, read_error
+from longform.providers.quirks import tables
+from longform.providers.reasoning import split_reasoning
+from longform.providers.settings import RequestBody
+from longform.providers.tokens import estimate_tokens
+
+StopReason = Literal["end", "length", "refusal", "broken"]
+
+_STOPS: dict[str, StopReason] = {
+    "length": "length",
+    "max_tokens": "length",
+    "model_length": "length",
+    "model_context_window_exceeded": "length",
+    "refusal": "refusal",
+    "content_filter": "refusal",
+    "safety": "refusal",
+    "error": "broken",
+    "abort": "broken",
+    "insufficient_system_resource": "broken",
+    "pause_turn": "broken",
+    "schema_enforcement_failed": "broken",
+}
+
+
+class StreamedReply(ABC):
+    def __init__(self) -> None:
+        self.begun = False
+        self.closed = False
+        """The stream's last event has come."""
+        self._text: list[str] = []
+        self._reasoning: list[str] = []
+        self._finish: str | None = None
+        self._native_stop: str | None = None
+        self._refused = False
+        self._model: str | None = None
+        self._server = ""
+        self._usage: dict[str, Any] = {}
+
+    def add(self, event: Any) -> None:
+        """Take one event or whole message. Raises `ServerError` for an error, or for what is no reply."""
+        try:
+            if event.get("error") or event.get("object") == "error":
+                self._usage = event.get("usage") or self._usage
+                raise read_error(event)
+            self._add(event)
+        except (AttributeError, TypeError, KeyError, IndexError):
+            raise ServerError(200, "something that is not a chat reply") from None
+
+    @property
+    def pieces(self) -> int:
+        """Grows only when the model writes something."""
+        return len(self._text) + len(self._reasoning)
+
+    @property
+    def stop(self) -> StopReason:
+        if self._finish is None:
+            return "broken"
+        return "refusal" if self._refused else _STOPS.get(self._finish.lower(), "end")
+
+    def reply(self, plan: RequestBody | None = None) -> Reply:
+        """What has come so far. A batch's results have no plan."""
+        content = _join(self._text)
+        text, inline = split_reasoning(content)
+        apart = _join(self._reasoning)
+        cost = self._usage.get("cost")
+        return Reply(
+            text=text,
+            reasoning="\n\n".join(filter(None, (apart, inline))),
+            raw=None if content == text else content,
+            stop=self.stop,
+            native_stop=self._native_stop or self._finish,
+            server=self._server or None,
+            served_model=self._model if isinstance(self._model, str) else None,
+            sent=plan.fields if plan else {},
+            dropped=(*plan.dropped, *self._ignored(plan, text)) if plan else (),
+            usage=self._usage_or_estimate(plan, apart + content),
+            billed_usd=cost + self._upstream_cost() if isinstance(cost, int | float) and cost >= 0 else None,
+        )
+
+    def _ignored(self, plan: RequestBody, text: str) -> list[str]:
+        """Settings that were sent and accepted, to no effect."""
+        ignored = [name for name in tables()["ignored"].get(self._server, ()) if name in plan.fields]
+        written = text.strip() and self.stop in ("end", "length")
+        if plan.request.schema is not None and written and not text.lstrip().startswith(("{", "[")):
+            ignored.append("schema")
+        return ignored
+
+    def _usage_or_estimate(self, plan: RequestBody | None, written: str) -> Usage:
+        usage = self._counted()
+        guesses: dict[str, Any] = {}
+        if not usage.input:
+            messages = plan.request.messages if plan else ()
+            guesses["input"] = sum(estimate_tokens(message.content) for message in messages)
+        if self._finish is None or (written and not usage.output):
+            guesses["output"] = max(usage.output, estimate_tokens(written))
+        return usage.model_copy(update={**guesses, "estimated": True}) if guesses else usage
+
+    def _upstream_cost(self) -> float:
+        """With the user's own vendor key, OpenRouter's `cost` is only its fee."""
+        details = self._usage.get("cost_details") if self._usage.get("is_byok") else None
+        cost = details.get("upstream_inference_cost") if isinstance(details, dict) else None
+        return cost if isinstance(cost, int | float) else 0.0
+
+    def _count(self, *path: str) -> int:
+        value: Any = self._usage
+        for name in path:
+            value = value.get(name) if isinstance(value, dict) else None
+        return int(value) if isinstance(value, int | float) and 0 < value < 1e12 else 0
+
+    def _add_content(self, content: Any) -> None:
+        if content and isinstance(content, str):
+            self._text.append(content)
+            return
+        for block in content or ():
+            kind = block.get("type", "text")
+            if kind in ("text", "text_delta") and block.get("text"):
+                self._text.append(_plain(block["text"]))
+            elif kind in ("thinking", "thinking_delta") and block.get("thinking"):
+                self._reasoning.append(_plain(block["thinking"]))
+
+    @abstractmethod
+    def _add(self, event: dict[str, Any]) -> None: ...
+
+    @abstractmethod
+    def _counted(self) -> Usage: ...
+
+
+class ChatStream(StreamedReply):
+    """OpenAI's chat completions."""
+
+    def _add(self, event: dict[str, Any]) -> None:
+        if event.get("usage"):
+            self._usage = {**event["usage"]}
+        if "timings" in event:
+            self._server = "llama.cpp"
+        if not event.get("choices"):
+            return
+        if not self.begun:
+            self.begun = True
+            self._model = event.get("model")
+            if event.get("system_fingerprint") == "fp_ollama":
+                self._server = "ollama"
+        choice = event["choices"][0]
+        part = choice.get("delta") or choice.get("message") or {}
+        self._add_content(part.get("content"))
+        if thought := part.get("reasoning") or part.get("reasoning_content") or part.get("reasoning_details"):
+            self._reasoning.append(_plain(thought))
+        if part.get("refusal"):
+            self._refused = True
+            self._text.append(_plain(part["refusal"]))
+        if choice.get("error"):
+            raise read_error(choice)
+        if choice.get("finish_reason"):
+            self._finish = str(choice["finish_reason"])
+            self._native_stop = str(choice.get("native_finish_reason") or self._finish)
+            self._refused |= self._native_stop == "refusal"
+        elif "message" in choice and "delta" not in choice:
+            self._finish = ""  # A whole message is finished even if it does not say why.
+
+    def _counted(self) -> Usage:
+        prompt, reasoning = (
+            self._count("prompt_tokens"),
+            self._count("completion_tokens_details", "reasoning_tokens"),
+        )
+        return Usage(
+            input=prompt,
+            # Some servers bill reasoning in the total but leave it out of the completion.
+            output=max(
+                self._count("completion_tokens"), self._count("total_tokens") - prompt if prompt else 0
+            ),
+            cache_read=self._count("prompt_tokens_details", "cached_tokens")
+            or self._count("prompt_cache_hit_tokens"),
+            cache_write=self._count("prompt_tokens_details", "cache_write_tokens"),
+            reasoning=reasoning,
+        )
+
+
+class MessageStream(StreamedReply):
+    """Anthropic's messages."""
+
+    def _add(self, event: dict[str, Any]) -> None:
+        kind = event.get("type")
+        if kind == "content_block_delta":
+            self.begun = True
+            self._add_content([event["delta"]])
+        elif kind == "content_block_start":
+            self._add_content([event["content_block"]])
+        elif kind == "message_delta":
+            self._add_ending(event["delta"], event.get("usage"))
+        elif kind == "message_stop":
+            self.closed = True
+        elif kind == "message_start":
+            self._add_message(event["message"])
+        elif kind == "message" or (kind is None and "content" in event):
+            self._add_message(event)
+            self._finish = self._finish or ""
+
+    def _add_message(self, message: dict[str, Any]) -> None:
+        self.begun = True
+        self._model = message.get("model")
+        self._add_content(message.get("content"))
+        self._add_ending(message, message.get("usage"))
+
+    def _add_ending(self, part: dict[str, Any], usage: dict[str, Any] | None) -> None:
+        if part.get("stop_reason"):
+            self._finish = str(part["stop_reason"])
+        self._usage |= {name: value for name, value in (usage or {}).items() if value is not None}
+
+    def _counted(self) -> Usage:
+        read, write = self._count("cache_read_input_tokens"), self._count("cache_creation_input_tokens")
+        return Usage(
+            input=self._count("input_tokens") + read + write,
+            output=self._count("output_tokens"),
+            cache_read=read,
+            cache_write=write,
+            cache_write_hour=self._count("cache_creation", "ephemeral_1h_input_tokens"),
+            reasoning=self._count("output_tokens_details", "thinking_tokens"),
+        )
+
+
+def _plain(value: Any) -> str:
+    """Text that some servers give as a string and others as a list of parts."""
+    if isinstance(value, list):
+        return "".join(_plain(part.get("text") or part.get("summary")) for part in value)
+    return value if isinstance(value, str) else ""
+
+
+def _join(pieces: list[str]) -> str:
+    """A server may split a surrogate pair between two events. Lone halves are kept as they came."""
+    return "".join(pieces).encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")

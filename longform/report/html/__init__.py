@@ -1,8 +1,0 @@
-"""The report as one self-contained web page.
-
-Figures are drawn from `templates/`. Stories travel as JSON, and `static/` lays out one chapter at a time.
-"""
-
-from longform.report.html.page import write_html
-
-__all__ = ["write_html"]

@@ -1,1 +1,0 @@
-"""From a run folder to numbers. Nothing here writes or calls."""

@@ -1,0 +1,1 @@
+"""`run` and `judge`, and what is reported of their stories: summary, leaderboard, comparison and plot."""

@@ -1,0 +1,319 @@
+"""Is the difference between two runs, or between two judgings of one run, real?
+
+The records are what `--format json` prints. Fields may be added, and never removed or renamed.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from longform.errors import InputError
+from longform.messages import Record
+from longform.stats.bootstrap import ALPHA, drop_rounding, mean_estimate, p_values, t_quantile
+from longform.stats.degradation import CHANGE_BOUNDS, story_falls, story_slopes
+from longform.stats.difference import Difference, holm, holm_p_values, paired_difference
+from longform.store.folder import RunFolder
+from longform.store.locate import short_name
+from longform.stories.judged import JudgedRun, load_judged, load_several, require_stories
+from longform.stories.measures import mean
+from longform.stories.notes import NO_SIGNAL, newer_judging, no_width
+from longform.stories.result import Figures, StoryCounts
+from longform.stories.scores import Scores, differences, scores_of
+from longform.stories.summary import story_counts
+
+
+class Side(Record):
+    run: str
+    test_model: str
+    judging: str
+    judge_model: str
+    rubric: str
+    score: float | None
+    """On all its scored stories."""
+    stories: StoryCounts
+    compared: Figures
+    """On the stories that the comparison uses."""
+
+
+class CriterionDifference(Difference):
+    """Higher is better, for flaws too. `p` is corrected for the number of criteria, and `ci` is not."""
+
+    criterion: str
+
+
+class Comparison(Record):
+    """Every difference is A − B."""
+
+    a: Side
+    b: Side
+    same_run: bool
+    """Two judgings of the same stories."""
+    same_terms: bool
+    """Judge, rubric and pipeline are the same."""
+    paired: bool
+    """False when no premise is shared."""
+    no_signal: bool
+    higher: Literal["a", "b"] | None
+    """The side whose score is higher by more than noise explains."""
+    verdict: str
+    score: Difference
+    first_to_last: Difference
+    """Positive when A falls more."""
+    slope: Difference
+    """Negative when A falls faster."""
+    criteria: list[CriterionDifference]
+    warnings: list[str]
+
+
+Measure = Callable[[Iterable[float], Iterable[float]], Difference]
+
+
+def compare(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> Comparison:
+    """Two runs, or two judgings of one. One judging applies to both sides; two apply to A and to B."""
+    return compare_judged(*load_sides(folders, judgings))
+
+
+def load_sides(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> tuple[JudgedRun, JudgedRun]:
+    if not 1 <= len(folders) <= 2:
+        raise InputError(
+            f"Compare takes two runs, not {len(folders)}. `longform report` ranks several, "
+            "and --pairwise has a judge play them against each other."
+        )
+    if len(judgings) > 2:
+        raise InputError("Give --judging once for both sides, or twice: for A, then for B.")
+    first, second = folders[0], folders[-1]
+    for folder in folders:
+        require_stories(folder.name, folder.run())
+    if _same(first, second) and len(set(judgings)) < 2:
+        names = [judging.name for judging in first.judgings()]
+        if len(names) < 2:
+            raise InputError(
+                f"Run {first.name} has nothing to be compared with. Name a second run, or add a judging with "
+                f"`longform judge {first.name} --judge-model J`."
+            )
+        if not judgings:
+            judgings = names if len(names) == 2 else _newest_two(first)
+    if not judgings and not _same(first, second):
+        a, b = load_several([first, second])
+        return a, b
+    if judgings:
+        a, b = load_judged(first, judgings[0]), load_judged(second, judgings[-1])
+        if a.judging != b.judging or not _same(first, second):
+            return a, b
+    held = ", ".join(judging.name for judging in first.judgings())
+    raise InputError(f"Give --judging twice, to name two of the judgings of {first.name}: {held}.")
+
+
+def _newest_two(folder: RunFolder) -> list[str]:
+    """Of the complete judgings, the older first. A panel is not set against one of its own members."""
+    complete = [one for one in folder.judgings() if load_judged(folder, one.name).complete]
+    if len(complete) > 2 and complete[-2].name in complete[-1].members:
+        complete.pop()
+    return [one.name for one in complete[-2:]]
+
+
+def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
+    for judged in (first, second):
+        if not judged.scored:
+            name = judged.folder.name
+            raise InputError(f"Run {name} has no fully judged story. `longform report {name}` shows why.")
+    same_run = _same(first.folder, second.folder)
+    whole_a, whole_b = scores_of(first), scores_of(second)
+    unlike = differences(whole_a, whole_b)
+    common = {premise for premise, _ in whole_a.terms & whole_b.terms}
+    if not common and (common := set(whole_a.premises) & set(whole_b.premises)):
+        unlike.append("criteria or references for each premise")
+
+    kept = [
+        [story for story in judged.scored if not common or story.premise_key in common]
+        for judged in (first, second)
+    ]
+    # Two judges of one run are set on the very same stories, not just the same premises.
+    if same_run and (both := {one.story.id for one in kept[0]} & {one.story.id for one in kept[1]}):
+        kept = [[one for one in stories if one.story.id in both] for stories in kept]
+    part_a, part_b = replace(first, stories=kept[0]), replace(second, stories=kept[1])
+    a, b = scores_of(part_a), scores_of(part_b)
+
+    def measure(ours: Iterable[float], theirs: Iterable[float]) -> Difference:
+        if common:
+            return paired_difference(a.by_premise(ours), b.by_premise(theirs), CHANGE_BOUNDS)
+        return _unpaired(list(ours), a.premises, list(theirs), b.premises)
+
+    no_signal = a.no_signal or b.no_signal
+    score = measure(a.scores, b.scores)
+    fall = measure(story_falls(a.chapters), story_falls(b.chapters))
+    found = Comparison(
+        a=_side(first, a),
+        b=_side(second, b),
+        same_run=same_run,
+        same_terms=not unlike,
+        paired=bool(common),
+        no_signal=no_signal,
+        higher=None if no_signal or not score.significant else "a" if (score.difference or 0) > 0 else "b",
+        verdict="",
+        score=score,
+        first_to_last=fall,
+        slope=measure(story_slopes(a.chapters), story_slopes(b.chapters)),
+        criteria=[] if no_signal else _criteria(part_a, part_b, first, second, measure),
+        warnings=[
+            *(f"A and B differ in {what}." for what in unlike),
+            *(f"{side.folder.name}: {note}" for side in (first, second) for note in newer_judging(side)),
+            *_warnings(whole_a, whole_b, a, b, bool(common)),
+            *no_width([score.ci, fall.ci]),
+        ],
+    )
+    return found.model_copy(update={"verdict": _finding(found)})
+
+
+def _same(a: RunFolder, b: RunFolder) -> bool:
+    return a.path.resolve() == b.path.resolve()
+
+
+def _side(judged: JudgedRun, compared: Scores) -> Side:
+    assert judged.judging
+    return Side(
+        run=judged.folder.name,
+        test_model=short_name(judged.run.writer),
+        judging=judged.judging.name,
+        judge_model=short_name(judged.judging.judge),
+        rubric=judged.judging.rubric_name,
+        score=mean(story.score for story in judged.scored),
+        stories=story_counts(judged),
+        compared=compared.figures(),
+    )
+
+
+def _criteria(
+    a: JudgedRun, b: JudgedRun, whole_a: JudgedRun, whole_b: JudgedRun, measure: Measure
+) -> list[CriterionDifference]:
+    """Largest difference first. A story's value is its verdicts' mean."""
+
+    def values(judged: JudgedRun, name: str) -> list[float]:
+        means = (mean(v.criteria.get(name) for v in story.verdicts.values()) for story in judged.scored)
+        return [math.nan if value is None else value for value in means]
+
+    theirs = set(whole_b.criteria)
+    found = {name: measure(values(a, name), values(b, name)) for name in whole_a.criteria if name in theirs}
+    moved = [
+        CriterionDifference(criterion=name, **dict(change))
+        for name, change in _corrected(found).items()
+        if change.difference is not None
+    ]
+    return sorted(moved, key=lambda change: (-abs(change.difference or 0), change.criterion))
+
+
+def _corrected(found: dict[str, Difference]) -> dict[str, Difference]:
+    """Holm's correction. Its count of further premises holds only for paired stories."""
+    if all(change.premises or change.p is None for change in found.values()):
+        return holm(found)
+    tested = {name: change.p for name, change in found.items() if change.p is not None}
+    return found | {
+        name: found[name].model_copy(update={"p": p, "significant": p < ALPHA})
+        for name, p in zip(tested, holm_p_values(list(tested.values())).tolist(), strict=True)
+    }
+
+
+def _unpaired(a: list[float], a_premises: list[str], b: list[float], b_premises: list[str]) -> Difference:
+    """Welch's comparison of two independent means, each with its bootstrap error."""
+    one, other = mean_estimate(a, a_premises), mean_estimate(b, b_premises)
+    gap = drop_rounding(one.value - other.value) if one and other else None
+    ci = p = None
+    if one and other and gap is not None and min(one.premises, other.premises) > 1:
+        error = math.hypot(one.error, other.error)
+        spread = sum(side.error**4 / (side.premises - 1) for side in (one, other))
+        df = error**4 / spread if spread else one.premises + other.premises - 2
+        reach = float(t_quantile(1 - ALPHA / 2, df)) * error
+        low, high = np.clip([gap - reach, gap + reach], *CHANGE_BOUNDS).tolist()
+        ci, p = (low, high), float(p_values(gap, error, df))
+    significant = p is not None and p < ALPHA
+    return Difference(difference=gap, ci=ci, p=p, premises=0, significant=significant, more_premises=None)
+
+
+def _warnings(whole_a: Scores, whole_b: Scores, a: Scores, b: Scores, paired: bool) -> list[str]:
+    found = []
+    if a.no_signal or b.no_signal:
+        found.append(NO_SIGNAL)
+    if not paired:
+        found.append(
+            "A and B have no scored premise in common, so this comparison is unpaired: a difference may come "
+            "from what each was written about."
+        )
+    elif len(a.scores) < len(whole_a.scores) or len(b.scores) < len(whole_b.scores):
+        found.append(
+            f"The premises or stories that are scored differ. Only those in common count: {len(a.scores)} of "
+            f"A's {len(whole_a.scores)} scored stories and {len(b.scores)} of B's {len(whole_b.scores)}."
+        )
+    if whole_a.terms & whole_b.terms and _judged_apart(whole_a, whole_b):
+        found.append("Premises that A and B judged against different criteria or references are left out.")
+    for label, side in (("A", whole_a), ("B", whole_b)):
+        if not side.mostly_scored:
+            found.append(
+                f"Only {len(side.scores)}/{side.total} of {label}'s stories are scored, and those that fail "
+                "are often the worst."
+            )
+    ours, theirs = a.chapters.shape[1], b.chapters.shape[1]
+    if ours != theirs:
+        found.append(f"A runs to chapter {ours} and B to {theirs}, so their falls cover different spans.")
+    return found
+
+
+def _judged_apart(a: Scores, b: Scores) -> bool:
+    return len(a.terms & b.terms) < len(set(a.premises) & set(b.premises))
+
+
+def _finding(found: Comparison) -> str:
+    if found.no_signal:
+        return "No verdict: a judge this small carries no signal."
+    return " ".join(filter(None, [_score_in_words(found), _fall_in_words(found), *_caveats(found)]))
+
+
+def _labels(found: Comparison) -> tuple[str, str]:
+    a, b = (found.a.judging, found.b.judging) if found.same_run else (found.a.run, found.b.run)
+    return f"A ({a})", f"B ({b})"
+
+
+def _score_in_words(found: Comparison) -> str:
+    change = found.score
+    gap = change.difference or 0.0
+    high, low = _labels(found) if gap >= 0 else _labels(found)[::-1]
+    lead = f"{high} scores {abs(gap):.1f} points higher than {low}"
+    if f"{abs(gap):.1f}" == "0.0" and not change.significant:
+        lead = f"{high} and {low} score the same"
+    if change.ci is None:
+        need = "two premises in common" if found.paired else "two premises or manuscripts on each side"
+        return f"Inconclusive: {lead}, but telling a difference from noise takes at least {need}."
+    near, far = change.ci if gap >= 0 else (-change.ci[1], -change.ci[0])
+    if change.significant:
+        return f"{lead} (95% interval {near:.1f} to {far:.1f}), which is more than noise explains."
+    if not far and not near:
+        return f"No difference: {lead} on every premise."
+    text = f"Inconclusive: {lead}, but could truly be from {abs(near):.1f} lower to {far:.1f} higher."
+    if not lead.endswith(low):
+        text = f"Inconclusive: {lead}, give or take {max(abs(near), far):.1f}."
+    if more := change.more_premises:
+        return f"{text} Roughly {more:,} more premise{'s' * (more > 1)} would settle a difference this size."
+    return f"{text} A difference this small would take over 1,000 more premises." if found.paired else text
+
+
+def _fall_in_words(found: Comparison) -> str:
+    change = found.first_to_last
+    if change.difference is None or change.ci is None:
+        return ""
+    if not change.significant:
+        return "The change from first chapter to last is not clearly different."
+    worse, better = "AB" if change.difference > 0 else "BA"
+    size = abs(change.difference)
+    return f"From first chapter to last, {worse} holds up {size:.1f} points worse than {better}."
+
+
+def _caveats(found: Comparison) -> list[str]:
+    if found.same_run:
+        return ["The stories are the same, so this is about the judgings, not the writing."] * found.paired
+    if not found.paired and found.same_terms:
+        return ["This is unpaired: they were written to different premises."]
+    if not found.paired:
+        return ["This is unpaired and on different terms, so it does not show which writes better."]
+    return [] if found.same_terms else ["The terms differ, so this does not show which writes better."]

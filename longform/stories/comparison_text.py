@@ -1,0 +1,75 @@
+"""A comparison for the terminal."""
+
+from collections.abc import Iterator
+
+from rich.table import Table
+from rich.text import Text
+
+from longform.display import terminal
+from longform.display.wording import counted, interval, number, sparkline
+from longform.stats.difference import Difference
+from longform.stories.comparison import Comparison, Side
+from longform.stories.run_text import shape_name
+
+
+def comparison_text(found: Comparison) -> Iterator[str | Text | Table]:
+    yield terminal.heading(found.verdict)
+    yield ""
+    yield terminal.facts([*_side("A", found.a, found.no_signal), *_side("B", found.b, found.no_signal)])
+    yield ""
+    a, b = found.a.compared, found.b.compared
+    rows = [
+        _row("Score", a.score, b.score, found.score),
+        _row(
+            "Fall, first to last",
+            a.degradation.first_to_last,
+            b.degradation.first_to_last,
+            found.first_to_last,
+        ),
+        _row("Slope a chapter", a.degradation.slope, b.degradation.slope, found.slope, ".2f"),
+    ]
+    basis = f"Paired on {counted(found.score.premises, 'premise')}" if found.paired else "UNPAIRED"
+    yield terminal.table([basis, "A", "B", "A − B", "95% interval"], rows)
+    yield from _criteria(found)
+
+
+def _side(label: str, side: Side, no_signal: bool) -> Iterator[tuple[str, str]]:
+    yield label, f"{side.run}, judged by {side.judge_model} with {side.rubric}"
+    yield "", f"{number(side.score)} on its {side.stories.scored}/{side.stories.total} scored stories"
+    if len(side.compared.chapters) > 1:
+        chapters = side.compared.chapters
+        yield "", f"{sparkline(chapters)}  {shape_name(side.compared.degradation, chapters, no_signal)}"
+
+
+def _row(name: str, a: float | None, b: float | None, change: Difference, form: str = ".1f") -> list[str]:
+    signed = f"+{form}"
+    return [
+        name,
+        number(a, form),
+        number(b, form),
+        number(change.difference, signed),
+        interval(change.ci, signed),
+    ]
+
+
+def _criteria(found: Comparison) -> Iterator[str | Table]:
+    tested = [change for change in found.criteria if change.p is not None]
+    if not tested:
+        return
+    moved = [change for change in tested if change.significant]
+    yield ""
+    yield (
+        f"{len(moved) or 'None'} of {counted(len(tested), 'criterion', 'criteria')} moved by more than noise "
+        "explains, corrected for their number."
+    )
+    if moved:
+        rows = (
+            [
+                change.criterion,
+                "A" if (change.difference or 0) > 0 else "B",
+                number(change.difference, "+.1f"),
+                interval(change.ci, "+.1f"),
+            ]
+            for change in moved
+        )
+        yield terminal.table(["Criterion", "Better", "A − B", "95% interval"], rows)

@@ -1,0 +1,163 @@
+"""Ranking the runs that can fairly be ranked, and saying why the others cannot."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+from longform.stats.bootstrap import ROUNDING
+from longform.stats.ranks import rank_ranges
+from longform.store.folder import RunFolder
+from longform.stories.judged import JudgedRun, loader, terms
+from longform.stories.result import RunResult
+from longform.stories.scores import Scores, differences, scores_of
+from longform.stories.summary import summarise
+from slop.parallel import Processes
+
+Premises = frozenset[tuple[str, str]]
+ResultAndScores = tuple[RunResult, Scores]
+
+LEAST_SHARED = 0.75
+"""A run with a smaller share of the field's premises is left out, so as not to shrink the others' ranking."""
+LEAST_KEPT = 0.5
+"""All the ranked runs' gaps together leave at least this share of the field's premises."""
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    results: list[RunResult]
+    """In the order given. Of several runs, each has either a `rank` or an `unranked_reason`."""
+    notes: list[str]
+
+    @property
+    def ranked(self) -> list[RunResult]:
+        """Best first. Show each one's `ranked` score beside its rank, not its own."""
+        return sorted((result for result in self.results if result.rank), key=lambda r: r.rank or 0)
+
+    @property
+    def unranked(self) -> list[RunResult]:
+        return [result for result in self.results if not result.rank]
+
+    def across_stories(self, result: RunResult) -> float | None:
+        """Repetition across stories grows with the premises, so only the commonest count's is shown."""
+        counts = Counter(r.repetition.premises for r in self.results if r.repetition.premises > 1)
+        usual = max(counts, key=lambda count: (counts[count], count), default=0)
+        return result.repetition.across_stories if result.repetition.premises == usual else None
+
+
+def leaderboard(folders: Sequence[RunFolder], judging: str | None = None, jobs: int = 1) -> Leaderboard:
+    """Each of the `jobs` processes holds only one run's text at a time."""
+    return rank(Processes(jobs)(partial(_loaded_entry, loader(folders, judging)), folders))
+
+
+def _loaded_entry(load: Callable[[RunFolder], JudgedRun], folder: RunFolder) -> ResultAndScores:
+    return entry(load(folder))
+
+
+def entry(judged: JudgedRun) -> ResultAndScores:
+    return summarise(judged), scores_of(judged)
+
+
+def rank(entries: Iterable[ResultAndScores]) -> Leaderboard:
+    pairs = list(entries)
+    results, runs = [result for result, _ in pairs], [scores for _, scores in pairs]
+    if len(pairs) < 2:
+        return Leaderboard(results, [])
+    field, common = _field(runs)
+    premises = {premise for premise, _ in common}
+    shared = [runs[index].on(premises) for index in field]
+    figures = [run.figures() for run in shared]
+    ranges = rank_ranges([run.by_premise(run.scores) for run in shared]) if field else []
+    for index, own, places in zip(field, figures, ranges, strict=True):
+        better = sum((other.score or 0) > (own.score or 0) + ROUNDING for other in figures)
+        results[index] = results[index].model_copy(
+            update={"rank": better + 1, "rank_range": places, "ranked": own}
+        )
+    eligible = [run for run in runs if not _unfit(run)]
+    for index, run in enumerate(runs):
+        if results[index].rank is None:
+            others = [runs[field[0]]] if field else [other for other in eligible if other is not run]
+            reason = _unfit(run) or _apart(run, others, common)
+            results[index] = results[index].model_copy(update={"unranked_reason": reason})
+    return Leaderboard(results, _notes(results))
+
+
+def _unfit(run: Scores) -> str | None:
+    if run.judging is None:
+        return "not judged yet"
+    if run.no_signal:
+        return "its judge is too small to carry a signal"
+    if not run.scores or not run.mostly_scored:
+        return f"under three quarters of its stories are scored ({len(run.scores)}/{run.total})"
+    return None
+
+
+def _apart(run: Scores, others: Sequence[Scores], common: Premises) -> str:
+    """Why a sound run is not in the field; or, when there is no field, how it differs from its nearest."""
+    if not others:
+        return "no other run can be ranked against it"
+    nearest = min(others, key=lambda other: len(differences(run, other)))
+    if found := differences(run, nearest):
+        return f"different {' and '.join(found)}"
+    wanted = common or nearest.terms
+    held = len(run.terms & wanted)
+    if len(set(run.premises) & {premise for premise, _ in wanted}) > held:
+        return "its premises were judged against other criteria or references"
+    if not common:
+        return "no premise in common with the other runs"
+    return f"too few premises in common with the ranked runs ({held} of {len(common)})"
+
+
+def _field(runs: Sequence[Scores]) -> tuple[list[int], Premises]:
+    """The largest set of runs that can be ranked together, and the premises that all of them have."""
+    groups: dict[tuple[str, str], dict[int, Premises]] = defaultdict(dict)
+    for index, run in enumerate(runs):
+        if run.judging and not _unfit(run):
+            groups[terms(run.judging), run.task][index] = run.terms
+    fields = (_sharing(group) for group in groups.values())
+    return max(fields, key=lambda found: (len(found[0]), len(found[1])), default=([], frozenset()))
+
+
+def _sharing(group: dict[int, Premises]) -> tuple[list[int], Premises]:
+    kinds = Counter(group.values())
+    base = _base(kinds, kinds) or _base(kinds, dict.fromkeys(a & b for a, b in combinations(kinds, 2)))
+    if not base:
+        return [], base
+    common, waiting = base, _holders(kinds, base)
+    while waiting:
+        cheapest = max(waiting, key=lambda kind: (len(kind & common), kinds[kind]))
+        if len(cheapest & common) < LEAST_KEPT * len(base):
+            break
+        common &= cheapest
+        waiting.remove(cheapest)
+    return [index for index, own in group.items() if common <= own], common
+
+
+def _base(kinds: Counter[Premises], candidates: Iterable[Premises]) -> Premises:
+    """The set of premises that puts the most stories to use, among those that two runs mostly have."""
+    used = {}
+    for base in candidates:
+        holders = _holders(kinds, base)
+        if sum(kinds[kind] for kind in holders) > 1:
+            used[base] = sum(kinds[kind] * len(kind & base) for kind in holders)
+    return max(used, key=lambda base: (used[base], len(base), sorted(base)), default=frozenset())
+
+
+def _holders(kinds: Iterable[Premises], base: Premises) -> list[Premises]:
+    return sorted((kind for kind in kinds if len(kind & base) >= LEAST_SHARED * len(base)), key=sorted)
+
+
+def _notes(results: Sequence[RunResult]) -> list[str]:
+    notes = []
+    if narrowed := [r.ranked for r in results if r.ranked and r.ranked.stories != r.stories.scored]:
+        notes.append(
+            f"Ranked scores use only the premises that every ranked run has scored ({narrowed[0].premises}), "
+            "so they can differ from a run's own score on all its stories."
+        )
+    if len({r.repetition.premises for r in results if r.repetition.across_stories is not None}) > 1:
+        notes.append(
+            "Repetition across stories grows with the number of premises, so it is shown only for the runs "
+            "with the commonest number."
+        )
+    return notes

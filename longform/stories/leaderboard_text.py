@@ -1,0 +1,173 @@
+"""A leaderboard's cells and explanations, and their layout for the terminal."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from rich.cells import cell_len
+from rich.table import Table
+from rich.text import Text
+
+from longform.display import terminal
+from longform.display.wording import MISSING, counted, interval, number, sparkline
+from longform.stories.leaderboard import Leaderboard
+from longform.stories.reference_score import DIFFERS
+from longform.stories.result import RunResult
+from longform.stories.run_text import run_cost, shape
+
+Cells = dict[str, str]
+WORDS = ("Run", "Chapters", "Shape")
+"""The columns that are not numbers."""
+MOST_BARS = 24
+MEANINGS = {
+    "Range": "the ranks that a run could truly hold (95%); where ranges overlap, the order may be noise",
+    "Chapters": "0–100 on one scale",
+    "Fall": "first chapter less last",
+}
+
+
+def board_title(board: Leaderboard) -> str:
+    if not board.ranked:
+        return "These runs cannot be ranked"
+    first = board.ranked[0]
+    assert first.ranked
+    return (
+        f"{len(board.ranked)} runs ranked on {counted(first.ranked.premises, 'premise')} in common, "
+        f"judged by {first.judge_model} with {first.rubric}"
+    )
+
+
+def ranked_rows(board: Leaderboard) -> list[Cells]:
+    return _without_empty_columns([_cells(board, result) for result in board.ranked])
+
+
+def unranked_rows(board: Leaderboard) -> list[Cells]:
+    return _without_empty_columns([_cells(board, result) for result in board.unranked])
+
+
+def reasons(board: Leaderboard) -> list[str]:
+    return [f"{result.run}: {result.unranked_reason}." for result in board.unranked]
+
+
+def key(board: Leaderboard, hidden: Collection[str] = ()) -> str:
+    """Explains the columns that are shown, and no others."""
+    shown = {name for row in (*ranked_rows(board), *unranked_rows(board)) for name in row}.difference(hidden)
+    lines = [f"{name}: {meaning}." for name, meaning in MEANINGS.items() if name in shown]
+    if lower := [name for name in ("Slop", "Repeats") if any(one.startswith(name) for one in shown)]:
+        lines.append(f"{' and '.join(lower).capitalize()}: lower is better.")
+    return " ".join([*lines, "The columns after the interval use all of a run's stories."])
+
+
+def board_notes(board: Leaderboard) -> list[str]:
+    """The board's notes, then the runs' own: each said once, and only if the table does not say it."""
+    runs = defaultdict(list)
+    for result in board.results:
+        for note in result.notes:
+            if not note.startswith(DIFFERS) and not _is_the_reason(note, result):
+                runs[note].append(result.run)
+    own = [f"{_who(names, len(board.results))}: {note}" for note, names in runs.items()]
+    return [*board.notes, *filter(None, [_gaps(board.results), _references(board.results)]), *own]
+
+
+def _is_the_reason(note: str, result: RunResult) -> bool:
+    """Whether the note only repeats why the run is not ranked."""
+    reason = (result.unranked_reason or "").split()[:3]
+    return bool(reason) and note.lower().split()[:3] == reason
+
+
+def _gaps(results: Sequence[RunResult]) -> str:
+    """`scored/total` shows how many stories are missing, and this says whose failure it was."""
+    gaps = {
+        "failed in writing": {r.run: r.stories.writer_failed for r in results},
+        "failed in judging": {r.run: r.stories.judge_failed for r in results},
+        "are unfinished": {r.run: r.stories.unfinished for r in results if r.judging},
+    }
+    listed = {why: [f"{run} ({n})" for run, n in counts.items() if n] for why, counts in gaps.items()}
+    return " ".join(f"Stories that {why}: {', '.join(runs)}." for why, runs in listed.items() if runs)
+
+
+def _references(results: Sequence[RunResult]) -> str:
+    if not any(note.startswith(DIFFERS) for result in results for note in result.notes):
+        return ""
+    return (
+        "The reference score is EQ-Bench's arithmetic. Unlike ours, it counts stories with a missing "
+        "verdict, and takes a misspelt or unknown criterion as a merit. A run's own report has the details."
+    )
+
+
+def _who(names: Sequence[str], runs: int) -> str:
+    return "Every run" if len(names) == runs else ", ".join(names)
+
+
+def _cells(board: Leaderboard, result: RunResult) -> Cells:
+    shown = result.ranked or result
+    fall, places = result.degradation, result.rank_range
+    chapters = [chapter.score for chapter in result.chapters]
+    narrowed = any(r.ranked and r.ranked.stories != r.stories.scored for r in board.results)
+    curve = shown.score is not None and len(chapters) > 1
+    return {
+        "Rank": number(result.rank, "d"),
+        "Range": "–".join(map(str, dict.fromkeys(places))) if places else MISSING,
+        "Run": result.run,
+        "Score": number(shown.score),
+        "95% interval": interval(shown.ci),
+        "Own score": number(result.score if result.ranked and narrowed else None),
+        "Scored": f"{result.stories.scored}/{result.stories.total}",
+        "Reference": number(result.reference_score),
+        "Chapters": sparkline(chapters[:MOST_BARS]) + "…" * (len(chapters) > MOST_BARS) if curve else MISSING,
+        "Fall": number(fall.first_to_last),
+        "Shape": shape(result).removeprefix("shape ") if curve else MISSING,
+        "Slop": number(result.slop.score),
+        "Repeats within": number(result.repetition.within_story, unit="%"),
+        "Repeats across": number(board.across_stories(result)),
+        "Cost": run_cost(result),
+    }
+
+
+def _without_empty_columns(rows: list[Cells]) -> list[Cells]:
+    used = {name for row in rows for name, cell in row.items() if cell != MISSING} | {"Run", "Score"}
+    return [{name: cell for name, cell in row.items() if name in used} for row in rows]
+
+
+DISPENSABLE = ("Repeats across", "Repeats within", "Reference", "Cost", "Slop", "Shape", "Fall", "Own score")
+"""The least needed first. A narrow terminal keeps each that fits beside the more needed ones."""
+NARROWEST_NAME = 24
+
+
+def leaderboard_text(board: Leaderboard, width: int = terminal.UNWRAPPED) -> Iterator[str | Text | Table]:
+    ranked, unranked = ranked_rows(board), unranked_rows(board)
+    hidden = dict.fromkeys([*_too_wide(ranked, width), *_too_wide(unranked, width)])
+    yield terminal.heading(board_title(board))
+    if ranked:
+        yield from ("", _table(ranked, list(hidden)))
+    if unranked:
+        yield from ("", terminal.heading("Not ranked, and each on its own stories"), "")
+        yield _table(unranked, list(hidden))
+        yield from ("", *reasons(board))
+    yield from ("", key(board, hidden))
+    if hidden:
+        yield f"A wider terminal, or --format markdown, also shows: {', '.join(hidden)}."
+    yield from (f"Note: {note}" for note in board_notes(board))
+
+
+def _too_wide(rows: Sequence[Cells], width: int) -> list[str]:
+    if not rows:
+        return []
+    widths = {name: 2 + max(map(cell_len, [name, *(row[name] for row in rows)])) for name in rows[0]}
+    widths["Run"] = min(widths["Run"], 2 + NARROWEST_NAME)
+    room = width + 2 - sum(cells for name, cells in widths.items() if name not in DISPENSABLE)
+    hidden = []
+    for name in filter(widths.get, reversed(DISPENSABLE)):
+        if widths[name] <= room:
+            room -= widths[name]
+        else:
+            hidden.append(name)
+    return hidden[::-1]
+
+
+def _table(rows: Sequence[Cells], hidden: Sequence[str]) -> Table:
+    names = [name for name in rows[0] if name not in hidden]
+    left = [index for index, name in enumerate(names) if name in WORDS]
+    grid = terminal.table(names, ([row[name] for name in names] for row in rows), left=left)
+    for name, column in zip(names, grid.columns, strict=True):
+        column.no_wrap = name != "Run"
+    return grid

@@ -1,0 +1,185 @@
+"""What a reader must know before trusting a run's numbers."""
+
+import statistics
+from collections.abc import Iterable, Iterator
+
+from longform.judging.method import parts
+from longform.judging.methods.rubric import RubricMethod
+from longform.pairwise.matches import ENOUGH_SCORED
+from longform.providers.families import kinship_warnings
+from longform.stats.bootstrap import ROUNDING, Interval
+from longform.store.records import Judging
+from longform.stories.judged import JudgedRun
+from longform.stories.measures import RunText
+from longform.stories.reference_score import EQBENCH_RUBRICS, asked_as_eqbench
+from longform.stories.spending import Spending
+
+NO_SIGNAL = "A judge this small carries no signal. The scores show the tool working, and nothing else."
+NO_WIDTH = (
+    "An interval has no width because the scores behind it tie. That is not certainty: "
+    "the sample is too small, or the marks too coarse, to show the noise."
+)
+NEARLY_EMPTY = 20
+"""A chapter of fewer words than this is no chapter at all."""
+
+
+def carries_no_signal(judging: Judging | None) -> bool:
+    return judging is not None and "smollm2-135m" in judging.judge.name.lower()
+
+
+def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
+    found = []
+    if carries_no_signal(judged.judging):
+        found.append(NO_SIGNAL)
+    if judged.scored and len(judged.scored) < ENOUGH_SCORED * len(judged.stories):
+        found.append(
+            "Under three quarters of the stories are scored, and those that fail are often the worst."
+        )
+    found += [*newer_judging(judged), *_nearly_empty(text), *_penalised(judged), *_parity(judged)]
+    found += _on_eqbench(judged.judging) if judged.judging else []
+    if spent.total is not None and (judged.folder.path / "texts").is_dir():
+        found.append("The cost leaves out the work that was done elsewhere and imported.")
+    judges = [member.judging for member in judged.members] or [judged.judging]
+    found += kinship_warnings(judged.run.writer, (j.judge for j in judges if j))
+    shown = {("writer", judged.run.writer.name), *(("judge", j.judge.name) for j in judges if j)}
+    for (role, model), settings in spent.dropped.items():
+        if settings and (role, model) in shown:
+            found.append(
+                f"Not sent, because the {role} {model} does not take it: {', '.join(sorted(settings))}."
+            )
+    if divided := window_note(judged):
+        found.append(divided)
+    if spent.trimmed_turns:
+        found.append(
+            f"{spent.trimmed_turns} turns saw only the plan and the latest chapters (--context-tokens), "
+            "which is not the full task."
+        )
+    if spent.cut_off_plans:
+        found.append(f"{spent.cut_off_plans} planning replies were cut off at the token limit.")
+    if len(spent.served_models) > 1:
+        found.append(f"The server named more than one writer: {', '.join(spent.served_models)}.")
+    if spent.estimated_calls and spent.total:
+        found.append(
+            f"The server gave no token counts for {spent.estimated_calls} calls, so their cost is estimated."
+        )
+    if unmeasured := sum(chapter.score is None for chapter in text.finished):
+        found.append(f"The slop score leaves out {unmeasured} chapters that are too short or not in English.")
+    if judged.folder.damaged:
+        found.append(f"Damaged records count as missing: {', '.join(sorted(judged.folder.damaged))}.")
+    return found
+
+
+def no_width(intervals: Iterable[Interval | None]) -> list[str]:
+    return [NO_WIDTH] if any(ci and ci[1] - ci[0] < ROUNDING for ci in intervals) else []
+
+
+def newer_judging(judged: JudgedRun) -> Iterator[str]:
+    if judged.judging and judged.passed_over:
+        yield (
+            f"The older judging {judged.judging.name} is used, because other runs here lack this one's newer "
+            f"{judged.passed_over}. Judge them the same way to use that."
+        )
+
+
+def _nearly_empty(text: RunText) -> Iterator[str]:
+    if empty := sum((chapter.shown.words or 0) < NEARLY_EMPTY for chapter in text.finished):
+        yield (
+            f"Nearly empty chapters (under {NEARLY_EMPTY} words) in finished stories: {empty} of "
+            f"{len(text.finished)}. Read them with `longform show` before trusting the score."
+        )
+
+
+def _penalised(judged: JudgedRun) -> Iterator[str]:
+    chapters = [v for story in judged.scored for part, v in story.verdicts.items() if part is not None]
+    causes = dict.fromkeys(cause for verdict in chapters for cause in verdict.penalties)
+    if not causes or not judged.judging:
+        return
+    story_weight = judged.judging.rubric.get("story_weight", 1)
+    lost = statistics.fmean(
+        statistics.fmean(
+            [
+                (verdict.before_penalties or verdict.score) - verdict.score
+                for verdict in story.verdicts.values()
+            ],
+            [story_weight if part is None else 1 for part in story.verdicts],
+        )
+        for story in judged.scored
+    )
+    yield (
+        f"Penalties for {' or '.join(causes)} lower {sum(bool(v.penalties) for v in chapters)} of "
+        f"{len(chapters)} scored chapters, and take {f'{lost:.1f}' if lost >= 0.05 else 'under 0.1'} points "
+        "off the score."
+    )
+
+
+def _parity(judged: JudgedRun) -> Iterator[str]:
+    if judged.judging and judged.judging.method == "reference":
+        guides = [
+            guide for story in judged.stories for guide in judged.guide(story) if isinstance(guide, dict)
+        ]
+        sources = dict.fromkeys(f"run {guide['run']}" if "run" in guide else "a file" for guide in guides)
+        if sources:
+            yield f"Judged against references from {' and '.join(sources)}. A score of 80 is parity."
+
+
+def _on_eqbench(judging: Judging) -> list[str]:
+    if judging.method != "rubric" or judging.rubric_name not in EQBENCH_RUBRICS:
+        return []
+    if not asked_as_eqbench(judging):
+        return [
+            "The criteria are EQ-Bench's and the instructions are ours, so this is not a leaderboard score."
+        ]
+    if judging.rubric["instructions"] or judging.rubric["structure_penalty"]["form"] != "none":
+        return []
+    return [
+        "Scored as EQ-Bench did before v1.1, with no structure penalty. "
+        "--rubric eqbench-v1.1 adds it, and costs no call."
+    ]
+
+
+TOO_LONG = ("overflow", "truncated")
+"""The kinds of failure that mean a text did not fit."""
+
+
+def overflow_advice(window: int | None) -> str:
+    if window:
+        return f"Some text did not fit the judge's window. Give --judge-context-tokens less than {window:,}."
+    return (
+        "Some text did not fit the judge's window. Give it with --judge-context-tokens N, to judge in parts."
+    )
+
+
+def window_note(judged: JudgedRun) -> str | None:
+    notes = [note for view in judged.members or [judged] for note in _notes(view)]
+    return " ".join(dict.fromkeys(notes)) or None
+
+
+def _notes(judged: JudgedRun) -> list[str]:
+    judging = judged.judging
+    if judging is None or judging.method != "rubric":
+        return []
+    notes = []
+    if judging.window:
+        method = RubricMethod(judging, judged.run)
+        divided = [
+            (part, count)
+            for one in judged.stories
+            for part in parts(one.story, method.story_weight)
+            if (count := len(method.pieces(one.story, part))) > 1
+        ]
+        stories = sum(part is None for part, _ in divided)
+        counts = {"whole story": stories, "chapter": len(divided) - stories}
+        what = " and ".join(
+            f"{n} {name if n == 1 else name.replace('story', 'storie') + 's'}"
+            for name, n in counts.items()
+            if n
+        )
+        if divided:
+            notes.append(
+                f"Too long for the {judging.window:,}-token window of {judging.judge.name}: {what}. Each is "
+                f"judged in consecutive parts (at most {max(count for _, count in divided)}), averaged by "
+                "length. Nothing is cut, but the judge cannot see how one part bears on another."
+            )
+    if any(failure.kind in TOO_LONG for one in judged.stories for failure in one.failures.values()):
+        notes.append(overflow_advice(judging.window))
+    return notes

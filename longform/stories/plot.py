@@ -1,0 +1,224 @@
+"""The degradation plot: chapter means with their interval, over faint single stories."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from longform.display.wording import printable, with_interval
+from longform.errors import InputError
+from longform.store.disk import write_atomic
+from longform.stories.curves import RunCurve, curve_of_result
+from longform.stories.notes import NO_SIGNAL
+from longform.stories.result import RunResult
+from longform.stories.run_text import shape_name
+
+SUFFIXES = (".png", ".svg", ".pdf")
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+MARKERS = "os^Dv<"
+FALLING = ("decay", "cliff", "final-collapse", "middle-sag")
+GREY, RED = "#444444", "#B00020"
+CJK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "WenQuanYi Zen Hei")
+MOST_FAINT_STORIES = 60
+MOST_MARKED_CHAPTERS = 40
+
+
+def plot_runs(results: Sequence[RunResult], path: Path) -> None:
+    plot_curves([curve_of_result(result) for result in results], path)
+
+
+def plot_curves(curves: Sequence[RunCurve], path: Path, caption: str = "") -> None:
+    ordered = sorted(curves, key=lambda curve: (curve.figures.score is None, -(curve.figures.score or 0)))
+    with matplotlib.rc_context(style()):  # type: ignore[arg-type]
+        if len(ordered) == 1:
+            figure = _single(ordered[0])
+        else:
+            figure = _overlay(ordered) if len(ordered) <= len(COLOURS) else _panels(ordered, caption)
+        save(figure, path)
+
+
+def style() -> dict[str, object]:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return {
+        "font.family": ["DejaVu Sans", *(name for name in CJK_FONTS if name in installed)],
+        "font.size": 10,
+        "text.parse_math": False,  # A model's name may hold dollar signs.
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+    }
+
+
+def check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"Cannot draw {path}. End its name with one of {', '.join(SUFFIXES)}.")
+
+
+def save(figure: Figure, path: Path) -> None:
+    check_suffix(path)
+    picture = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Glyph .* missing")
+        figure.savefig(picture, format=path.suffix[1:].lower(), dpi=130)
+    write_atomic(path, picture.getvalue())
+
+
+def _single(curve: RunCurve) -> Figure:
+    judged = f"judged by {curve.judged_by}" if curve.judged_by else "not judged yet"
+    figure, axes = _one_chart([curve], _label(curve.name), f"{_headline(curve)}\n{judged}")
+    if curve.figures.score is not None:
+        _stories(axes, curve)
+        for place, (judge, line) in enumerate(curve.judges, 1):
+            axes.plot(*_points(line), "--", color=COLOURS[place % len(COLOURS)], label=_label(judge))
+        _mean(axes, curve, COLOURS[0], "chapter mean", band="95% interval")
+        figure.legend(loc="outside lower center", frameon=False, ncols=3)
+    return figure
+
+
+def _overlay(curves: Sequence[RunCurve]) -> Figure:
+    figure, axes = _one_chart(curves, "Score by chapter", _terms(curves))
+    mixed = len({curve.judged_by for curve in curves}) > 1
+    for curve, colour, marker in zip(curves, COLOURS, MARKERS, strict=False):
+        judge = f"\n{_label(curve.judged_by, 90)}" if mixed and curve.judged_by else ""
+        _mean(axes, curve, colour, f"{_label(curve.name, 50)}: {_headline(curve)}{judge}", marker=marker)
+    figure.legend(loc="outside lower center", frameon=False, fontsize=9)
+    return figure
+
+
+def _panels(curves: Sequence[RunCurve], caption: str) -> Figure:
+    """Too many lines for one chart, so each run has its own, all on one scale."""
+    columns = max(4, math.ceil(math.sqrt(len(curves))))
+    rows = math.ceil(len(curves) / columns)
+    width, height = 2.75 * columns + 0.7, 1.85 * rows + 1.7
+    figure = Figure(figsize=(width, height))
+    # A fixed layout, since fitting one to the text takes long for many panels.
+    margins = {
+        "left": 0.7 / width,
+        "right": 1 - 0.15 / width,
+        "top": 1 - 1.4 / height,
+        "bottom": 0.8 / height,
+    }
+    grid = figure.add_gridspec(rows, columns, wspace=0.08, hspace=0.5, **margins)
+    chapters = max(len(curve.figures.chapters) for curve in curves)
+    for index, curve in enumerate(curves):
+        axes = figure.add_subplot(grid[index])
+        _stories(axes, curve)
+        _mean(axes, curve, COLOURS[curve.figures.degradation.shape in FALLING], "", size=3)
+        _frame(axes, chapters, ticks=8)
+        axes.set_yticks([0, 50, 100])
+        axes.tick_params(
+            labelsize=8, labelleft=index % columns == 0, labelbottom=index + columns >= len(curves)
+        )
+        axes.set_title(_label(curve.name, 32), fontsize=9, fontweight="bold", loc="left", pad=14)
+        summary = _headline(curve, brief=True)
+        axes.text(0, 1.04, summary, transform=axes.transAxes, fontsize=8, color=GREY)
+    figure.suptitle("Score by chapter", fontweight="bold", fontsize=13, y=1 - 0.15 / height)
+    key = "Grey lines are single stories. Orange marks a fall that is more than noise."
+    warning = f" {NO_SIGNAL}" if any(curve.no_signal for curve in curves) else ""
+    detail = _wrapped(f"{_terms(curves)} {key}{warning}", 38 * columns)
+    figure.text(0.5, 1 - 0.42 / height, detail, ha="center", va="top", fontsize=9, color=GREY)
+    figure.supxlabel("Chapter", y=0.32 / height, fontsize=10)
+    figure.supylabel("Score (0–100)", x=0.1 / width, fontsize=10)
+    figure.text(0.5, 0.1 / height, caption, ha="center", fontsize=8.5, color=GREY)
+    return figure
+
+
+def _one_chart(curves: Sequence[RunCurve], title: str, detail: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(9, 5.2 + 0.25 * (len(curves) - 1)), layout="constrained")
+    axes = figure.add_subplot(xlabel="Chapter", ylabel="Score (0–100)")
+    _frame(axes, max(len(curve.figures.chapters) for curve in curves), ticks=20)
+    figure.suptitle(title, fontweight="bold")
+    axes.set_title(_wrapped(detail, 110), fontsize=9.5, color=GREY)
+    warning = NO_SIGNAL if any(curve.no_signal for curve in curves) else ""
+    if all(curve.figures.score is None for curve in curves):
+        warning = "No story is fully judged yet."
+    if warning:
+        box = {"facecolor": "white", "edgecolor": RED, "alpha": 0.9}
+        text = textwrap.fill(warning, 70)
+        axes.text(0.5, 0.95, text, transform=axes.transAxes, ha="center", va="top", color=RED, bbox=box)
+    return figure, axes
+
+
+def _frame(axes: Axes, chapters: int, ticks: int) -> None:
+    axes.set(ylim=(0, 100), xlim=(0.7, max(chapters, 1) + 0.3))
+    axes.xaxis.set_major_locator(MaxNLocator(nbins=ticks, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    axes.grid(axis="y", alpha=0.25)
+
+
+def _stories(axes: Axes, curve: RunCurve) -> None:
+    if len(curve.stories) < 2:
+        return
+    # Evenly spread, so that the ones shown do not all come from the first premises.
+    step = math.ceil(len(curve.stories) / MOST_FAINT_STORIES)
+    for count, line in enumerate(curve.stories[::step]):
+        label = None if count else "single stories" if step == 1 else f"single stories (one in {step})"
+        marker = "_" if len(line) == 1 else ""
+        axes.plot(*_points(line), color="#777777", alpha=0.25, linewidth=0.8, marker=marker, label=label)
+
+
+def _mean(
+    axes: Axes, curve: RunCurve, colour: str, label: str, band: str = "", marker: str = "o", size: float = 6
+) -> None:
+    places, means = _points(curve.figures.chapters)
+    if any(curve.intervals):
+        low, high = (_points(ci[end] if ci else None for ci in curve.intervals)[1] for end in (0, 1))
+        if sum(map(bool, curve.intervals)) == 1:  # A band needs a width.
+            axes.vlines(places, low, high, color=colour, alpha=0.3, linewidth=6, label=band)
+        else:
+            axes.fill_between(places, low, high, color=colour, alpha=0.16, linewidth=0, label=band)
+    size = size if len(places) <= MOST_MARKED_CHAPTERS else size / 3
+    axes.plot(places, means, color=colour, marker=marker, markersize=size, linewidth=2, label=label)
+
+
+def _terms(curves: Sequence[RunCurve]) -> str:
+    judged = [curve for curve in curves if curve.figures.score is not None]
+    if not judged:
+        return ""
+    bands = "\nBands are 95% intervals." if any(any(curve.intervals) for curve in judged) else ""
+    if newer := [_label(curve.name, 32) for curve in judged if curve.passed_over]:
+        who = ", ".join(newer) if len(newer) <= 2 else f"{len(newer)} runs"
+        bands += f" Not drawn: a newer judging of {who}, which other runs lack."
+    if len({curve.terms for curve in judged}) > 1:
+        return f"Judges, rubrics or pipelines differ, so the levels cannot be compared.{bands}"
+    guides = {pair for curve in judged for pair in curve.guides.items()}
+    if len(guides) > len(dict(guides)):
+        return (
+            f"A premise's criteria, checklist or reference differ, so the levels cannot be compared.{bands}"
+        )
+    own = " Each run is on its own scored premises." if len({c.premises for c in judged}) > 1 else ""
+    return f"Judged by {judged[0].judged_by}.{own}{bands}"
+
+
+def _headline(curve: RunCurve, brief: bool = False) -> str:
+    figures = curve.figures
+    count = f"{figures.stories}/{curve.total} stories"
+    if figures.score is None:
+        return f"no score, {count}"
+    parts = [with_interval(figures.score, None if brief else figures.ci), count]
+    if len(figures.chapters) > 1:
+        shape = shape_name(figures.degradation, figures.chapters, curve.no_signal)
+        parts.append(shape.removeprefix("shape ").replace("chapter ", "") if brief else shape)
+    return ", ".join(parts)
+
+
+def _label(name: str, most: int = 60) -> str:
+    """Checkpoints differ at the end of their names, so a cut is made in the middle."""
+    name = " ".join(printable(name).split()).lstrip("_")  # Matplotlib hides a label that starts with "_".
+    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
+
+
+def _wrapped(text: str, width: int) -> str:
+    return "\n".join(textwrap.fill(line, width) for line in printable(text).split("\n"))
+
+
+def _points(values: Iterable[float | None]) -> tuple[list[int], list[float]]:
+    heights = [math.nan if value is None else value for value in values]
+    return list(range(1, len(heights) + 1)), heights

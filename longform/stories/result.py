@@ -1,0 +1,188 @@
+"""A run's result, as `--format json` prints it. Fields may be added, and never removed or renamed."""
+
+from longform.messages import Record
+from longform.stats.agreement import Agreement
+from longform.stats.bootstrap import Interval
+from longform.stats.degradation import CriterionChange, Degradation
+
+
+class StoryCounts(Record):
+    scored: int
+    total: int
+    writer_failed: int
+    judge_failed: int
+    unfinished: int
+    """Neither scored nor failed: the work has not been done yet."""
+
+
+class Slop(Record):
+    score: float | None = None
+    """0-100, lower being better; `None` for text that is not English."""
+    words_per_1k: float | None = None
+    trigrams_per_1k: float | None = None
+    contrasts_per_1k_chars: float | None = None
+
+
+class Overuse(Record):
+    text: str
+    count: int
+
+
+class SlopProfile(Record):
+    words: list[Overuse] = []
+    names: list[Overuse] = []
+    phrases: list[Overuse] = []
+
+
+class Repetition(Record):
+    across_stories: float | None = None
+    premises: int = 0
+    """`across_stories` grows with this, so compare it only between equal counts."""
+    within_story: float | None = None
+    """The percentage of five-word runs that an earlier chapter already used."""
+    loops: int | None = None
+    """`None` for text whose words cannot be told apart, such as Chinese."""
+
+
+class Loop(Record):
+    """`start` and `end` are offsets in the chapter's text."""
+
+    start: int
+    end: int
+    words: int
+    first_chapter: int
+    opening: str
+
+
+class TextMeasures(Record):
+    """Of one chapter, or the mean chapter of several. Rates and shares are percentages."""
+
+    words: float | None = None
+    slop: float | None = None
+    repetition: float | None = None
+    short_paragraph_rate: float | None = None
+    dialogue_share: float | None = None
+    lexical_diversity: float | None = None
+
+
+class StoryChapter(TextMeasures):
+    chapter: int
+    score: float | None = None
+    cut_off: bool = False
+    repeated_phrases: list[str] = []
+    loops: list[Loop] = []
+
+
+class StoryResult(TextMeasures):
+    story: str
+    premise: str
+    premise_key: str
+    """Equal across runs for the same premise text."""
+    title: str
+    iteration: int
+    score: float | None
+    whole_story_score: float | None
+    failure: str | None
+    chapters: list[StoryChapter]
+
+
+class ChapterResult(TextMeasures):
+    chapter: int
+    score: float | None
+    ci: Interval | None
+    stories: int
+    """How many scored stories `score` rests on."""
+
+
+class CriterionResult(Record):
+    criterion: str
+    score: float | None
+    chapters: list[float | None]
+    whole_story: float | None
+
+
+class Length(Record):
+    mean_words: float | None
+    target_words: int | None
+    off_target: bool
+    """More than a quarter over or under."""
+    cut_off_chapters: int
+
+
+class Cost(Record):
+    """`None` where a price is unknown, or the work was done elsewhere."""
+
+    writer_usd: float | None
+    judge_usd: float | None
+    """Every judging, comparison and check in the run."""
+    calls: int
+    input_tokens: int
+    cached_input_tokens: int
+    output_tokens: int
+
+
+class FailureCount(Record):
+    role: str
+    kind: str
+    count: int
+    example: str
+
+
+class JudgeResult(Record):
+    judge_model: str
+    judging: str
+    score: float | None
+    ci: Interval | None
+    chapters: list[float | None]
+
+
+class Figures(Record):
+    """A run's scores on some of its premises."""
+
+    score: float | None
+    ci: Interval | None
+    premises: int
+    stories: int
+    chapters: list[float | None]
+    degradation: Degradation
+
+
+class RunResult(Record):
+    run: str
+    created: str
+    test_model: str
+    served_models: list[str]
+    judge_model: str | None
+    method: str | None
+    rubric: str | None
+    judging: str | None
+    rubric_hash: str | None
+    pipeline: str | None
+    score: float | None
+    ci: Interval | None
+    reference_score: float | None = None
+    rank: int | None = None
+    """Only in a report of several runs."""
+    rank_range: tuple[int, int] | None = None
+    unranked_reason: str | None = None
+    ranked: Figures | None = None
+    """What `rank` rests on: the premises that all the ranked runs have in common."""
+    stories: StoryCounts
+    chapters: list[ChapterResult]
+    degradation: Degradation
+    criteria: list[CriterionResult]
+    criteria_changes: list[CriterionChange]
+    slop: Slop
+    slop_profile: SlopProfile
+    repetition: Repetition
+    style: TextMeasures
+    length: Length
+    cost_usd: float | None
+    cost: Cost
+    failures: list[FailureCount]
+    panel: list[JudgeResult] = []
+    panel_agreement: list[Agreement] = []
+    no_signal: bool = False
+    """The judge is too small for its scores to mean anything."""
+    notes: list[str]
+    story_results: list[StoryResult]

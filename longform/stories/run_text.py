@@ -1,0 +1,213 @@
+"""One run's summary for the terminal."""
+
+import statistics
+from collections.abc import Iterator, Sequence
+
+from rich.table import Table
+from rich.text import Text
+
+from longform.display import terminal
+from longform.display.wording import MISSING, counted, dollars, interval, number, sparkline, with_interval
+from longform.judging.method import Verdict
+from longform.stats.agreement import Agreement
+from longform.stats.degradation import Degradation
+from longform.store.disk import safe_name
+from longform.stories.result import RunResult
+
+SHOWN = 6
+CHAPTER_HEADINGS = ("Chapter", "Score", "95% interval", "Stories", "Words", "Slop", "Repeated")
+
+
+def run_summary(result: RunResult) -> list[str | Text | Table]:
+    parts: list[str | Text | Table] = [terminal.heading(title(result)), "", terminal.facts(run_facts(result))]
+    if rows := chapter_rows(result):
+        parts += ["", terminal.table(CHAPTER_HEADINGS, rows)]
+    if result.notes:
+        parts += ["", *(f"Note: {note}" for note in result.notes)]
+    return parts
+
+
+def title(result: RunResult) -> str:
+    judged = f"judged by {result.judge_model} with {result.rubric}" if result.judging else "not judged yet"
+    return f"{_name(result)}, {judged}"
+
+
+def _name(result: RunResult) -> str:
+    """One model can have many runs, which only their ids tell apart."""
+    plain = safe_name(result.test_model)
+    if result.run == plain:
+        return result.test_model
+    return result.run if plain in result.run else f"{result.run} ({result.test_model})"
+
+
+def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
+    yield "Score", _score(result)
+    if result.reference_score is not None:
+        yield "Reference", f"{result.reference_score:.1f} by EQ-Bench's own arithmetic"
+    for judge in result.panel:
+        yield (
+            "Judge",
+            f"{judge.judge_model}: {with_interval(judge.score, judge.ci)}  {sparkline(judge.chapters)}",
+        )
+    for pair in result.panel_agreement:
+        yield "Agreement", f"{' against '.join(pair.between)}: {agreement_in_words(pair)}"
+    for failure in result.failures:
+        yield "Failed", f"{failure.role}, {failure.kind} × {failure.count}: {failure.example}"
+    if result.score is not None:
+        yield "Chapters", f"{sparkline(chapter.score for chapter in result.chapters)}  {shape(result)}"
+        yield from _degradation(result)
+    if result.length.mean_words is not None:
+        yield from _text(result)
+    cost = result.cost
+    if cost.calls:
+        roles = [("writer", cost.writer_usd), ("judges", cost.judge_usd)]
+        known = "".join(f"{role} {dollars(usd)}, " for role, usd in roles if usd is not None)
+        yield "Cost", f"{dollars(result.cost_usd)} ({known}{counted(cost.calls, 'call')})"
+    yield (
+        "Run",
+        f"{result.run}, begun {result.created[:10]}"
+        + (f", judging {result.judging}" if result.judging else ""),
+    )
+
+
+def _score(result: RunResult) -> str:
+    stories = result.stories
+    gaps = [
+        (stories.writer_failed, "failed in writing"),
+        (stories.judge_failed, "failed in judging"),
+        (stories.unfinished, "unfinished"),
+    ]
+    count = f"{stories.scored}/{stories.total} stories scored" + "".join(
+        f", {n} {why}" for n, why in gaps if n
+    )
+    if result.score is None:
+        return f"none; {count}"
+    spread = f"95% interval {interval(result.ci)}" if result.ci else "no interval under two premises"
+    return f"{result.score:.1f} / 100 ({spread}); {count}"
+
+
+def _degradation(result: RunResult) -> Iterator[tuple[str, str]]:
+    fall = result.degradation
+    if fall.first_to_last is None:
+        return
+    if result.no_signal:
+        yield "Degradation", f"fall from first to last {number(fall.first_to_last)}, which means nothing here"
+        return
+    yield "Degradation", f"fall from first to last {with_interval(fall.first_to_last, fall.first_to_last_ci)}"
+    yield "", f"slope {with_interval(fall.slope, fall.slope_ci, '+.2f')} a chapter"
+    noise = "" if fall.best_to_worst_noise is None else f"; noise alone gives {fall.best_to_worst_noise:.1f}"
+    yield "", f"best to worst {number(fall.best_to_worst)}{noise}"
+    fallen = [change for change in result.criteria_changes if change.significant and change.first_to_last > 0]
+    if fallen:
+        yield "Falls most", ", ".join(f"{c.criterion} {c.first_to_last:.0f}" for c in fallen[:3])
+    elif result.criteria_changes and fall.first_to_last_ci:
+        yield "Falls most", "no criterion falls by more than noise explains"
+
+
+def _text(result: RunResult) -> Iterator[tuple[str, str]]:
+    length, repeats, style = result.length, result.repetition, result.style
+    words = f"{length.mean_words:,.0f} words a chapter"
+    if length.target_words and length.mean_words is not None:
+        words += (
+            f", {number(length.mean_words / length.target_words - 1, '+.0%')} against {length.target_words:,}"
+        )
+        words += " (OFF TARGET)" if length.off_target else ""
+    if length.cut_off_chapters:
+        words += f"; {counted(length.cut_off_chapters, 'chapter')} cut off at the token limit"
+    yield "Length", words
+    if result.slop.score is not None:
+        yield "Slop", f"{result.slop.score:.1f} / 100 (lower is better)"
+        for kind, entries in result.slop_profile:
+            if shown := entries[: SHOWN // 2 if kind == "phrases" else SHOWN]:
+                yield "", f"{kind}: {', '.join(entry.text for entry in shown)}"
+    found = [f"{number(repeats.within_story, unit='%')} within a story"]
+    if repeats.across_stories is not None:
+        found.append(f"{repeats.across_stories:.1f} across {repeats.premises} premises")
+    found.append(f"{MISSING} loops" if repeats.loops is None else counted(repeats.loops, "loop"))
+    yield "Repetition", "; ".join(found)
+    loops = [(loop, story, c) for story in result.story_results for c in story.chapters for loop in c.loops]
+    if loops:
+        loop, story, chapter = max(loops, key=lambda found: found[0].words)
+        yield (
+            "",
+            f"longest: {loop.words:,} words in story {story.story}, chapter {chapter.chapter}: "
+            f"“{loop.opening}…”",
+        )
+    yield (
+        "Style",
+        f"{number(style.dialogue_share, '.0f', '%')} dialogue, "
+        f"{number(style.short_paragraph_rate, '.0f', '%')} short paragraphs, "
+        f"lexical diversity {number(style.lexical_diversity, '.0f')}",
+    )
+
+
+def chapter_rows(result: RunResult) -> list[list[str]]:
+    if all(chapter.words is None for chapter in result.chapters):
+        return []
+    return [
+        [
+            str(chapter.chapter),
+            number(chapter.score),
+            interval(chapter.ci),
+            str(chapter.stories),
+            number(chapter.words, ",.0f"),
+            number(chapter.slop),
+            number(chapter.repetition, unit="%"),
+        ]
+        for chapter in result.chapters
+    ]
+
+
+def agreement_in_words(found: Agreement) -> str:
+    over = f"{found.items:,} {found.level}"
+    if found.correlation is None:
+        words = f"no rank correlation over {over}: " + (
+            "too few" if found.items < 3 else "one gives all the same score"
+        )
+    else:
+        words = f"rank correlation {with_interval(found.correlation, found.ci, '.2f')} over {over}"
+        words += "" if found.ci else ", too few for an interval"
+    if found.difference is None:
+        return words
+    return f"{words}; mean difference {with_interval(found.difference, found.difference_ci, '+.1f')}"
+
+
+def run_cost(result: RunResult) -> str:
+    """Where only the writer's or only the judges' price is known, that is a floor."""
+    if result.cost_usd is not None:
+        return dollars(result.cost_usd)
+    known = result.cost.judge_usd or result.cost.writer_usd
+    return f"over {dollars(known)}" if known else MISSING
+
+
+def penalty_sum(verdict: Verdict) -> str:
+    """Why a score is below what its marks are worth; empty if it is not."""
+    factors = (f" × {f:.{2 if f < 0.99 else 3}f} for {cause}" for cause, f in verdict.penalties.items())
+    return number(verdict.before_penalties) + "".join(factors) if verdict.penalties else ""
+
+
+def shape(result: RunResult) -> str:
+    return shape_name(result.degradation, [chapter.score for chapter in result.chapters], result.no_signal)
+
+
+def shape_name(fall: Degradation, chapters: Sequence[float | None], no_signal: bool = False) -> str:
+    """A drop comes with its size, since a small one can be as clear as a large one."""
+    if no_signal:
+        return "no shape is named"
+    if fall.shape == "undetermined":
+        return "shape undetermined"
+    if fall.cliff_chapter:
+        return f"{_drop(fall, chapters, fall.cliff_chapter)}cliff at chapter {fall.cliff_chapter}"
+    if fall.shape == "final-collapse":
+        return f"{_drop(fall, chapters, len(chapters))}{fall.shape}"
+    return fall.shape
+
+
+def _drop(fall: Degradation, chapters: Sequence[float | None], at: int) -> str:
+    """The level before chapter `at`, less the level from there on."""
+    before, after = ([s for s in side if s is not None] for side in (chapters[: at - 1], chapters[at - 1 :]))
+    size = statistics.fmean(before) - statistics.fmean(after) if before and after else 0
+    # With stories of unequal length, chapter means can show a drop that no story has.
+    if not 0 < size <= (fall.best_to_worst or 0) + 0.5:
+        return ""
+    return f"{size:.{0 if size >= 1 else 1}f}-point "

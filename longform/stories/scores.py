@@ -1,0 +1,139 @@
+"""A judged run cut down to its numbers, so that many can be held at once and set side by side."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from longform.hashing import digest
+from longform.pairwise.matches import ENOUGH_SCORED
+from longform.stats.bootstrap import Floats, mean_interval
+from longform.stats.degradation import Degradation, degradation
+from longform.store.records import Judging
+from longform.stories.judged import JudgedRun, judge_key
+from longform.stories.measures import mean
+from longform.stories.notes import carries_no_signal
+from longform.stories.reference_score import asked_as_eqbench
+from longform.stories.result import Figures
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Each list and matrix has one row for each fully judged story."""
+
+    run: str
+    judging: Judging | None
+    task: str
+    """Equal for runs whose stories were written to the same turns."""
+    task_name: str
+    total: int
+    premises: list[str]
+    guides: list[str]
+    scores: list[float]
+    chapters: Floats
+
+    @property
+    def no_signal(self) -> bool:
+        return carries_no_signal(self.judging)
+
+    @property
+    def mostly_scored(self) -> bool:
+        return len(self.scores) >= ENOUGH_SCORED * self.total
+
+    @property
+    def terms(self) -> frozenset[tuple[str, str]]:
+        """Each premise with the guide that it was judged against. Only equal pairs are in common."""
+        return frozenset(zip(self.premises, self.guides, strict=True))
+
+    def on(self, premises: Collection[str]) -> "Scores":
+        rows = [row for row, premise in enumerate(self.premises) if premise in premises]
+        return replace(
+            self,
+            premises=[self.premises[row] for row in rows],
+            guides=[self.guides[row] for row in rows],
+            scores=[self.scores[row] for row in rows],
+            chapters=self.chapters[rows],
+        )
+
+    def by_premise(self, values: Iterable[float]) -> dict[str, list[float]]:
+        filed = defaultdict(list)
+        for premise, value in zip(self.premises, values, strict=True):
+            filed[premise].append(value)
+        return dict(filed)
+
+    def figures(self) -> Figures:
+        fall = degradation(self.chapters, self.premises) if self.scores else Degradation()
+        if self.no_signal:
+            fall = fall.model_copy(update={"shape": "undetermined", "cliff_chapter": None})
+        return Figures(
+            score=mean(self.scores),
+            ci=mean_interval(self.scores, self.premises),
+            premises=len(set(self.premises)),
+            stories=len(self.scores),
+            chapters=[mean(column[np.isfinite(column)].tolist()) for column in self.chapters.T],
+            degradation=fall,
+        )
+
+
+def scores_of(judged: JudgedRun) -> Scores:
+    scored, run = judged.scored, judged.run
+    width = max((one.story.expected_chapters for one in judged.stories), default=0)
+    chapters = np.full((len(scored), width), np.nan)
+    for row, story in zip(chapters, scored, strict=True):
+        for part, verdict in story.verdicts.items():
+            if part is not None:
+                row[part - 1] = verdict.score
+    if run.pipeline is not None:
+        task = digest(run.kind, {key: value for key, value in run.pipeline.items() if key != "name"})
+        words = run.pipeline.get("chapter_words")
+        name = f"{run.pipeline.get('name', run.kind)}, {width} × {f'{words} words' if words else 'chapter'}"
+    elif run.details.get("source") == "eqbench":
+        task, name = digest("eqbench", width), f"EQ-Bench's own, {width} chapters"
+    else:
+        task, name = digest(run.kind), f"{run.kind} written elsewhere"
+    return Scores(
+        run=judged.folder.name,
+        judging=judged.judging,
+        task=task,
+        task_name=name,
+        total=len(judged.stories),
+        premises=[story.premise_key for story in scored],
+        guides=[digest(*filter(None, judged.guide(story))) for story in scored],
+        scores=[story.score or 0.0 for story in scored],
+        chapters=chapters,
+    )
+
+
+def differences(a: Scores, b: Scores) -> list[str]:
+    """Why two runs' scores are not on the same terms, each as "what (a's, against b's)"."""
+    found = []
+    if a.judging and b.judging:
+        one, other = a.judging, b.judging
+        imported = [judging.judge.provider == "imported" for judging in (one, other)]
+        if judge_key(one) != judge_key(other):
+            found.append(_against("judge", one.judge.name, other.judge.name, "other weights"))
+        if one.rubric_hash != other.rubric_hash:
+            found.append(_against("rubric", one.rubric_name, other.rubric_name, "other wording or weights"))
+        if imported[0] != imported[1]:
+            found.append(f"judge instructions ({_instructions(one)}, against {_instructions(other)})")
+        elif one.sampler != other.sampler:
+            found.append(f"judge settings ({_settings(one)}, against {_settings(other)})")
+    if a.task != b.task:
+        found.append(_against("pipeline", a.task_name, b.task_name, "other turns"))
+    return found
+
+
+def _against(what: str, one: str, other: str, if_alike: str) -> str:
+    return f"{what} ({one}, with {if_alike})" if one == other else f"{what} ({one}, against {other})"
+
+
+def _instructions(judging: Judging) -> str:
+    if judging.judge.provider == "imported":
+        return "imported"
+    return "a data folder's" if asked_as_eqbench(judging) else "longform's"
+
+
+def _settings(judging: Judging) -> str:
+    given = judging.sampler.model_dump(exclude_defaults=True)
+    return " ".join(f"{name}={value}" for name, value in given.items()) or "the server's defaults"

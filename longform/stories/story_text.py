@@ -1,0 +1,137 @@
+"""A run's stories, and one story with its verdicts, for the terminal."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from longform.display import terminal
+from longform.display.wording import MISSING, number, sparkline
+from longform.errors import InputError
+from longform.judging.instructions import BENCHMARKS
+from longform.judging.method import Part
+from longform.stories.judged import JudgedRun, JudgedStory
+from longform.stories.notes import NO_SIGNAL, carries_no_signal
+from longform.stories.result import StoryChapter, StoryResult
+from longform.stories.run_text import penalty_sum
+from longform.stories.summary import story_results
+from longform.story import Chapter
+
+Page = Iterator[str | Text | Table]
+TITLE_CELLS = 40
+
+
+def story_list(judged: JudgedRun, results: Sequence[StoryResult]) -> Page:
+    yield from _source(judged)
+    yield terminal.table(
+        ["Story", "Title", "Score", "Chapters", "Words", "Slop", "Repeated", "Loops", ""],
+        (
+            [
+                result.story,
+                _shortened(result.title or " ".join(one.story.premise.text.split()[:6])),
+                number(result.score),
+                sparkline(chapter.score for chapter in result.chapters),
+                number(result.words, ",.0f"),
+                number(result.slop),
+                number(result.repetition, unit="%"),
+                _loops(result),
+                result.failure or ("unfinished" if result.score is None else ""),
+            ]
+            for one, result in zip(judged.stories, results, strict=True)
+        ),
+        left=(0, 1, 3, 8),
+    )
+
+
+def _shortened(title: str) -> str:
+    """By its width on screen, since Chinese has no spaces to count words by."""
+    line = Text(" ".join(title.split()))
+    line.truncate(TITLE_CELLS, overflow="ellipsis")
+    return line.plain
+
+
+def _loops(result: StoryResult) -> str:
+    """In another language, finding none does not mean that there are none."""
+    found = sum(len(chapter.loops) for chapter in result.chapters)
+    return str(found) if found or result.slop is not None else MISSING
+
+
+def story_pages(judged: JudgedRun, one: JudgedStory, only: int | None, planning: bool) -> Page:
+    story = one.story
+    yield from _source(judged)
+    yield terminal.heading(f"Story {story.id}  {story.premise.title}  score {number(one.score)}")
+    yield story.premise.text
+    for turn, text in enumerate(story.planning if planning else [], 1):
+        yield from ("", terminal.heading(f"── Planning {turn}"), "", text)
+    for chapter, measures in _chapters(one, only):
+        flag = "  (cut off at the token limit)" if chapter.cut_off else ""
+        yield from (
+            "",
+            terminal.heading(f"── Chapter {chapter.number}  {chapter.title}{flag}"),
+            "",
+            chapter.text,
+            "",
+        )
+        yield terminal.facts(_measures(measures))
+        yield from _verdict(one, chapter.number, f"chapter {chapter.number}")
+    if only is None and (None in one.verdicts or None in one.failures):
+        yield from _verdict(one, None, "the whole story")
+    if story.failure:
+        yield from ("", f"The writer failed here ({story.failure.kind}): {story.failure.message}")
+
+
+def story_data(judged: JudgedRun, one: JudgedStory, only: int | None) -> dict[str, Any]:
+    def verdict(part: Part) -> dict[str, Any] | None:
+        found = one.verdicts.get(part)
+        return {"score": found.score, "marks": found.marks, "text": found.text} if found else None
+
+    return story_results([one])[0].model_dump() | {
+        "run": judged.folder.name,
+        "judging": judged.judging.name if judged.judging else None,
+        "premise_text": one.story.premise.text,
+        "planning": one.story.planning,
+        "chapters": [
+            measures.model_dump() | {"text": chapter.text, "verdict": verdict(chapter.number)}
+            for chapter, measures in _chapters(one, only)
+        ],
+        "verdict": verdict(None),
+    }
+
+
+def _source(judged: JudgedRun) -> Page:
+    yield f"{judged.folder.name}, " + (
+        f"judging {judged.judging.name}" if judged.judging else "not judged yet"
+    )
+    if carries_no_signal(judged.judging):
+        yield NO_SIGNAL
+    if judged.judging and judged.run.kind in BENCHMARKS:
+        yield "Scores here are the judge's 1–10 marks × 10. `longform report` uses the benchmark's scale."
+    yield ""
+
+
+def _chapters(one: JudgedStory, only: int | None) -> list[tuple[Chapter, StoryChapter]]:
+    chapters = list(zip(one.story.chapters, story_results([one])[0].chapters, strict=True))
+    if only and only > len(chapters):
+        raise InputError(f"Story {one.story.id} has no chapter {only}; it has {len(chapters)}.")
+    return [chapters[only - 1]] if only else chapters
+
+
+def _measures(chapter: StoryChapter) -> Iterator[tuple[str, str]]:
+    repeated = number(chapter.repetition, unit="%")
+    yield "Text", f"{number(chapter.words, ',.0f')} words, slop {number(chapter.slop)}, repeated {repeated}"
+    if chapter.repeated_phrases:
+        yield "Repeats", "; ".join(chapter.repeated_phrases[:3])
+    for loop in chapter.loops[:5]:
+        yield "Loop", f"{loop.words:,} words, first in chapter {loop.first_chapter}: “{loop.opening}…”"
+
+
+def _verdict(one: JudgedStory, part: Part, name: str) -> Page:
+    yield ""
+    if verdict := one.verdicts.get(part):
+        why = f" ({penalty_sum(verdict)})" if verdict.penalties else ""
+        yield from (terminal.heading(f"Verdict on {name}: {verdict.score:.1f}{why}"), "", verdict.text)
+    elif failure := one.failures.get(part):
+        yield f"The judge failed on {name} ({failure.kind}): {failure.message}"
+    else:
+        yield f"There is no verdict on {name} yet."

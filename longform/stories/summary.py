@@ -1,0 +1,251 @@
+"""Everything that is reported of one judged run."""
+
+import itertools
+import statistics
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from longform.judging.method import Part, Verdict
+from longform.judging.rubric import Rubric
+from longform.stats.agreement import Agreement, agreement
+from longform.stats.bootstrap import Floats, column_intervals, mean_interval
+from longform.stats.degradation import criteria_changes, degradation
+from longform.store.locate import short_name
+from longform.store.records import Judging
+from longform.stories.judged import JudgedRun, JudgedStory, require_stories
+from longform.stories.measures import Measured, RunText, mean, pooled
+from longform.stories.notes import carries_no_signal, no_width, notes
+from longform.stories.reference_score import EQUAL, reference_score
+from longform.stories.result import (
+    ChapterResult,
+    CriterionResult,
+    FailureCount,
+    JudgeResult,
+    Length,
+    RunResult,
+    StoryCounts,
+    StoryResult,
+    TextMeasures,
+)
+from longform.stories.spending import spending
+
+OFF_TARGET = 0.25
+
+
+def summarise(judged: JudgedRun) -> RunResult:
+    require_stories(judged.folder.name, judged.run)
+    run, judging, scored = judged.run, judged.judging, judged.scored
+    groups = [story.premise_key for story in scored]
+    scores = [story.score or 0.0 for story in scored]
+    width = max((story.story.expected_chapters for story in judged.stories), default=0)
+    matrix = chapter_matrix(scored, width)
+    by_criterion = criterion_matrices(judged, width)
+    text, spent = RunText(judged.stories), spending(judged.folder)
+    style = TextMeasures(**pooled(text.finished))
+
+    theirs = reference_score(judged)
+    no_signal = carries_no_signal(judging)
+    fall = degradation(matrix, groups)
+    if no_signal:
+        fall = fall.model_copy(update={"shape": "undetermined", "cliff_chapter": None})
+    ci, intervals = mean_interval(scores, groups), column_intervals(matrix, groups)
+    chapters = [
+        ChapterResult(
+            chapter=number,
+            score=score,
+            ci=intervals[number - 1],
+            stories=int(np.isfinite(matrix[:, number - 1]).sum()),
+            **pooled([chapter for chapter in text.finished if chapter.shown.chapter == number]),
+        )
+        for number, score in enumerate(_column_means(matrix), 1)
+    ]
+    return RunResult(
+        run=judged.folder.name,
+        created=run.created,
+        test_model=short_name(run.writer),
+        served_models=spent.served_models,
+        judge_model=short_name(judging.judge) if judging else None,
+        method=judging.method if judging else None,
+        rubric=judging.rubric_name if judging else None,
+        judging=judging.name if judging else None,
+        rubric_hash=judging.rubric_hash if judging else None,
+        pipeline=(run.pipeline or {}).get("name"),
+        score=mean(scores),
+        ci=ci,
+        reference_score=theirs.score if theirs else None,
+        stories=story_counts(judged),
+        chapters=chapters,
+        degradation=fall,
+        criteria=_criteria(scored, by_criterion),
+        criteria_changes=[] if no_signal else criteria_changes(by_criterion, groups),
+        slop=text.slop(),
+        slop_profile=text.profile(),
+        repetition=text.repetition(),
+        style=style,
+        length=_length(judged, style.words),
+        cost_usd=spent.total,
+        cost=spent.cost,
+        failures=_failures(judged),
+        panel=[_member(member, judged, width) for member in judged.members],
+        panel_agreement=panel_agreement(judged),
+        no_signal=no_signal,
+        notes=[
+            *([theirs.note] if theirs and theirs.note != EQUAL else []),
+            *notes(judged, spent, text),
+            *no_width([ci, *intervals, fall.first_to_last_ci]),
+        ],
+        story_results=story_results(judged.stories, text),
+    )
+
+
+def story_results(stories: Sequence[JudgedStory], text: RunText | None = None) -> list[StoryResult]:
+    text = text or RunText(stories)
+    return [_story(story, text.by_story[story.story.id]) for story in stories]
+
+
+def story_counts(judged: JudgedRun) -> StoryCounts:
+    scored, total = len(judged.scored), len(judged.stories)
+    writer = sum(bool(one.story.failure) for one in judged.stories)
+    judge = sum(bool(one.failures) and not one.story.failure for one in judged.stories)
+    unfinished = total - scored - writer - judge
+    return StoryCounts(
+        scored=scored, total=total, writer_failed=writer, judge_failed=judge, unfinished=unfinished
+    )
+
+
+def chapter_matrix(
+    stories: Sequence[JudgedStory], width: int, value: Callable[[Verdict], float | None] = lambda v: v.score
+) -> Floats:
+    """Stories by chapters, with NaN where there is no value."""
+    matrix = np.full((len(stories), width), np.nan)
+    for row, story in zip(matrix, stories, strict=True):
+        for part, verdict in story.verdicts.items():
+            if part is not None and (found := value(verdict)) is not None:
+                row[part - 1] = found
+    return matrix
+
+
+def criterion_matrices(judged: JudgedRun, width: int) -> dict[str, Floats]:
+    def matrix(name: str) -> Floats:
+        return chapter_matrix(judged.scored, width, lambda verdict: verdict.criteria.get(name))
+
+    return {name: matrix(name) for name in judged.criteria}
+
+
+def _column_means(matrix: Floats) -> list[float | None]:
+    return [mean(column[np.isfinite(column)].tolist()) for column in matrix.T]
+
+
+def _criteria(scored: Sequence[JudgedStory], matrices: dict[str, Floats]) -> list[CriterionResult]:
+    return [
+        CriterionResult(
+            criterion=name,
+            score=mean(mean(v.criteria.get(name) for v in story.verdicts.values()) for story in scored),
+            chapters=_column_means(matrix),
+            whole_story=mean(s.verdicts[None].criteria.get(name) for s in scored if None in s.verdicts),
+        )
+        for name, matrix in matrices.items()
+    ]
+
+
+def _length(judged: JudgedRun, words: float | None) -> Length:
+    target = (judged.run.pipeline or {}).get("chapter_words")
+    return Length(
+        mean_words=words,
+        target_words=target,
+        off_target=bool(target and words is not None and abs(words / target - 1) > OFF_TARGET),
+        cut_off_chapters=sum(chapter.cut_off for one in judged.stories for chapter in one.story.chapters),
+    )
+
+
+def _failures(judged: JudgedRun) -> list[FailureCount]:
+    found = [("writer", one.story.failure) for one in judged.stories if one.story.failure]
+    found += [("judge", failure) for one in judged.stories for failure in one.failures.values()]
+    examples = {(role, failure.kind): failure.message for role, failure in reversed(found)}
+    counts = Counter((role, failure.kind) for role, failure in found)
+    return [
+        FailureCount(role=role, kind=kind, count=count, example=examples[role, kind])
+        for (role, kind), count in counts.items()
+    ]
+
+
+def _member(member: JudgedRun, panel: JudgedRun, width: int) -> JudgeResult:
+    """One judge's view of the stories that the whole panel scored."""
+    assert member.judging
+    stories = [
+        own for own, joint in zip(member.stories, panel.stories, strict=True) if joint.score is not None
+    ]
+    scores = [story.score or 0.0 for story in stories]
+    return JudgeResult(
+        judge_model=short_name(member.judging.judge),
+        judging=member.judging.name,
+        score=mean(scores),
+        ci=mean_interval(scores, [story.premise_key for story in stories]),
+        chapters=_column_means(chapter_matrix(stories, width)),
+    )
+
+
+def _story(judged: JudgedStory, measured: Sequence[Measured]) -> StoryResult:
+    story = judged.story
+    scores = {part: verdict.score for part, verdict in judged.verdicts.items()}
+    failure = story.failure or next(iter(judged.failures.values()), None)
+    role = "writer" if story.failure else "judge"
+    return StoryResult(
+        story=story.id,
+        premise=story.premise.id,
+        premise_key=judged.premise_key,
+        title=story.premise.title,
+        iteration=story.iteration,
+        score=judged.score,
+        whole_story_score=scores.get(None),
+        failure=f"{role}: {failure.kind}" if failure else None,
+        chapters=[m.shown.model_copy(update={"score": scores.get(m.shown.chapter)}) for m in measured],
+        **pooled(measured),
+    )
+
+
+Scorer = Callable[[Verdict, Part], float]
+
+
+def own_scorer(judging: Judging) -> Scorer:
+    """Scores without the rubric's penalties.
+
+    Those are computed from the text. With them, a blind judge would seem to notice staccato lines, and two
+    random judges would seem to agree.
+    """
+    if judging.method != "rubric":
+        return lambda verdict, part: verdict.score
+    rubric = Rubric.model_validate(judging.rubric)
+
+    def score(verdict: Verdict, part: Part) -> float:
+        marked = [
+            (value, criterion.weight)
+            for criterion in rubric.criteria_for(whole_story=part is None)
+            if (value := verdict.criteria.get(criterion.name)) is not None
+        ]
+        return statistics.fmean([value for value, _ in marked], [weight for _, weight in marked])
+
+    return score
+
+
+def panel_agreement(panel: JudgedRun) -> list[Agreement]:
+    """For each pair of a panel's judges, over the chapters of the stories that the whole panel scored."""
+    chapters = [
+        (index, chapter.number)
+        for index, judged in enumerate(panel.stories)
+        if judged.score is not None
+        for chapter in judged.story.chapters
+    ]
+    views = []
+    for member in panel.members if chapters else ():
+        assert member.judging
+        score = own_scorer(member.judging)
+        scores = [score(member.stories[index].verdicts[number], number) for index, number in chapters]
+        views.append((short_name(member.judging.judge), scores))
+    groups = [panel.stories[index].premise_key for index, _ in chapters] if views else []
+    return [
+        agreement((first, second), "chapters", list(zip(a, b, strict=True)), groups)
+        for (first, a), (second, b) in itertools.combinations(views, 2)
+    ]

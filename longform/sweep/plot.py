@@ -1,0 +1,86 @@
+"""Score and degradation across a sweep: a row for each run, in the sweep's order."""
+
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from longform.display.wording import number, printable
+from longform.stats.bootstrap import Interval
+from longform.stories.notes import NO_SIGNAL
+from longform.stories.plot import COLOURS, save, style
+from longform.stories.result import RunResult
+
+_Value = tuple[float | None, Interval | None]
+
+LEAST_SPAN = 20.0
+"""Points across a panel, so that a small difference does not fill it."""
+GREY = "#777777"
+
+
+def plot_sweep(results: Sequence[RunResult], title: str, path: Path) -> None:
+    shown = [result.ranked or result for result in results]
+    apart = [len(results) > 1 and result.rank is None for result in results]
+    labels = [_label(result) for result in results]
+    row_inches = 0.42 + 0.1 * max(label.count("\n") for label in labels)
+    with matplotlib.rc_context(style()):  # type: ignore[arg-type]
+        figure = Figure(figsize=(11, min(2.4 + row_inches * len(results), 400)), layout="constrained")
+        scores, falls = figure.subplots(1, 2, sharey=True)
+        _panel(scores, [(one.score, one.ci) for one in shown], apart, COLOURS[0], (0, 100))
+        changes = [(one.degradation.first_to_last, one.degradation.first_to_last_ci) for one in shown]
+        falls.axvline(0, color="#444444", linewidth=0.8)
+        _panel(falls, changes, apart, COLOURS[1], (-100, 100), including=0)
+        scores.set_xlabel("Score (0–100)\nhigher is better")
+        falls.set_xlabel("Degradation: first chapter less last\nlower is better")
+        scores.set_yticks(range(len(results)), labels)
+        scores.set_ylim(len(results) - 0.4, -0.8)
+        figure.suptitle(printable(title), fontweight="bold")
+        figure.supxlabel(textwrap.fill(_caption(results, any(apart)), 160), fontsize=9, color="#444444")
+        save(figure, path)
+
+
+def _panel(
+    axes: Axes,
+    points: Sequence[_Value],
+    apart: Sequence[bool],
+    colour: str,
+    bounds: Interval,
+    including: float | None = None,
+) -> None:
+    reached = [] if including is None else [including]
+    for row, ((value, ci), unranked) in enumerate(zip(points, apart, strict=True)):
+        if value is None:
+            axes.text(0.02, row, "no value", transform=axes.get_yaxis_transform(), va="center", color=GREY)
+            continue
+        ink = GREY if unranked else colour
+        if ci:
+            axes.plot(ci, (row, row), color=ink, linewidth=2, marker="|")
+        axes.plot(value, row, "o", color=ink, markerfacecolor="white" if unranked else ink, clip_on=False)
+        axes.annotate(number(value), (value, row), (0, 5), textcoords="offset points", ha="center", size=8.5)
+        reached += [value, *(ci or ())]
+    low, high = (min(reached), max(reached)) if reached else bounds
+    margin = max(0.06 * (high - low), (LEAST_SPAN - (high - low)) / 2)
+    axes.set_xlim(max(bounds[0], low - margin), min(bounds[1], high + margin))
+    axes.xaxis.set_major_locator(MaxNLocator(nbins=6, steps=[1, 2, 5, 10]))
+    axes.grid(axis="x", alpha=0.25)
+
+
+def _label(result: RunResult) -> str:
+    """Wrapped and never cut, since the names in a sweep may differ anywhere."""
+    return textwrap.fill(f"{printable(result.run)}  ({result.stories.scored}/{result.stories.total})", 42)
+
+
+def _caption(results: Sequence[RunResult], some_apart: bool) -> str:
+    first = next((result for result in results if result.ranked), results[0])
+    common = f", on the {first.ranked.premises} premises in common" if first.ranked else ""
+    parts = [
+        f"Judged by {first.judge_model} with {first.rubric}{common}.",
+        "Bars are 95% intervals; brackets give stories scored.",
+        "Hollow points are unranked, each on its own stories." if some_apart else "",
+        NO_SIGNAL if any(result.no_signal for result in results) else "",
+    ]
+    return printable(" ".join(filter(None, parts)))

@@ -1,0 +1,212 @@
+"""What the reader shows of each story, as JSON that is safe inside a script element."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from markupsafe import Markup
+
+from longform.continuity.findings import ContinuityResult, StoryContinuity
+from longform.continuity.quotes import Passage
+from longform.continuity.text import drift_in_words, spoken
+from longform.display.wording import counted, number, printable
+from longform.judging.method import Part
+from longform.stories.judged import JudgedRun, JudgedStory
+from longform.stories.notes import NO_SIGNAL
+from longform.stories.result import RunResult, StoryChapter, StoryResult
+from longform.stories.run_text import penalty_sum
+from longform.story import Chapter, Story
+from longform.web.highlights import Highlight, address, in_browser_units, story_highlights
+
+
+@dataclass(frozen=True)
+class Linked:
+    """A finding or a drift. Each passage has its anchor and its address."""
+
+    kind: str
+    name: str
+    explanation: str
+    passages: list[tuple[Passage, str, str]]
+
+
+def linked(run: str, story: StoryContinuity) -> list[Linked]:
+    entries = [
+        *(("continuity", spoken(one.subtype), one.explanation, one.passages) for one in story.findings),
+        *(("drift", "Name drift", f"{drift_in_words(one)}.", one.passages) for one in story.name_drifts),
+    ]
+    found = []
+    for index, (kind, name, explanation, passages) in enumerate(entries, 1):
+        anchors = {f"{kind}-{index}-{place}": passage for place, passage in enumerate(passages, 1)}
+        links = [(p, anchor, address(run, story.story, p.chapter, anchor)) for anchor, p in anchors.items()]
+        found.append(Linked(kind, name, printable(explanation), links))
+    return found
+
+
+def continuity_highlights(entries: list[Linked]) -> dict[int, list[Highlight]]:
+    """By chapter. Each passage leads to the one that it clashes with."""
+    found = defaultdict(list)
+    for entry in entries:
+        for passage, anchor, link in entry.passages:
+            other = next((to for _, _, to in entry.passages if to != link), "")
+            label = f"{entry.name}: {entry.explanation}" if entry.explanation else entry.name
+            found[passage.chapter].append(
+                Highlight(entry.kind, passage.start, passage.end, label, anchor, other)
+            )
+    return found
+
+
+TITLE_CHARACTERS = 48
+_UNSAFE = re.compile("[<\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Book:
+    title: str
+    expected_chapters: int
+    result: StoryResult
+    data: Markup
+    findings: list[Linked]
+
+
+def books(key: str, judged: JudgedRun, run: RunResult, continuity: ContinuityResult | None) -> list[Book]:
+    found = []
+    checked = {story.story: story for story in continuity.story_results} if continuity else {}
+    for one, result in zip(judged.stories, run.story_results, strict=True):
+        highlights = story_highlights(key, one.story, result)
+        findings = linked(key, checked[one.story.id]) if one.story.id in checked else []
+        for chapter, marked in continuity_highlights(findings).items():
+            highlights[chapter - 1] += marked
+        data = {
+            "byline": _byline(run, result),
+            "warnings": _warnings(run, one),
+            "background": _background(one.story),
+            "pages": _pages(one, result, highlights),
+            "checked": one.story.id in checked and checked[one.story.id].checked,
+        }
+        title = _title(one.story, judged.run.iterations)
+        found.append(Book(title, one.story.expected_chapters, result, _embedded(data), findings))
+    return found
+
+
+def _embedded(data: object) -> Markup:
+    """With no `<`, nothing in it can end the element; with no lone surrogate, it can be saved."""
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return Markup(_UNSAFE.sub(lambda found: "\\u003c" if found[0] == "<" else "\ufffd", text))
+
+
+def _shown(text: str) -> str:
+    """Printable, with every character still in its place."""
+    return printable(text.replace("\r\n", " \n").replace("\r", "\n"))
+
+
+def _title(story: Story, iterations: int) -> str:
+    title = story.premise.title
+    if not title:
+        words = " ".join(story.premise.text.split())
+        title = words if len(words) <= TITLE_CHARACTERS else f"{words[:TITLE_CHARACTERS].rstrip()}…"
+    title = title or story.premise.id
+    return f"{title} ({story.iteration})" if iterations > 1 else title
+
+
+def _byline(run: RunResult, story: StoryResult) -> str:
+    words = int(sum(chapter.words or 0 for chapter in story.chapters))
+    score = "not scored" if story.score is None else f"scored {story.score:.1f} by {run.judge_model}"
+    return f"Story {story.story} · {counted(words, 'word')} · {score}"
+
+
+def _warnings(run: RunResult, one: JudgedStory) -> list[str]:
+    story, found = one.story, [NO_SIGNAL] if run.no_signal else []
+    if not story.complete:
+        found.append(f"{len(story.chapters)} of {counted(story.expected_chapters, 'chapter')} written.")
+        if story.failure:
+            found[-1] += f" The writer failed ({story.failure.kind}): {_shown(story.failure.message)}"
+    elif one.score is None and run.judging:
+        found.append("A verdict is missing, so this story does not count towards the run’s score.")
+    return found
+
+
+def _background(story: Story) -> list[tuple[str, str]]:
+    earlier = "\n\n".join(f"# {turn.role.title()}\n\n{turn.content}" for turn in story.premise.history)
+    notes = [text for text in story.planning if text not in (story.plan, story.profiles)]
+    parts = [
+        ("Earlier turns", earlier),
+        ("Premise", story.premise.text),
+        ("Plan", story.plan),
+        ("Characters", story.profiles),
+        ("Planning notes", "\n\n---\n\n".join(notes)),
+    ]
+    return [(name, _shown(text)) for name, text in parts if text]
+
+
+def _pages(
+    one: JudgedStory, result: StoryResult, highlights: Sequence[Sequence[Highlight]]
+) -> list[dict[str, Any]]:
+    story = one.story
+    pages = [
+        _page(one, chapter.number) | _chapter(chapter, measured, marked)
+        for chapter, measured, marked in zip(story.chapters, result.chapters, highlights, strict=True)
+    ]
+    pages += [
+        _page(one, part) | {"notice": "This chapter has not been written."}
+        for part in range(len(pages) + 1, story.expected_chapters + 1)
+    ]
+    if None in one.verdicts or None in one.failures or not pages:
+        pages.append(_page(one, None))
+    return pages
+
+
+def _page(one: JudgedStory, part: Part) -> dict[str, Any]:
+    total = one.story.expected_chapters
+    name = f"Chapter {part} of {total}" if total > 1 else "The text"
+    failure = one.failures.get(part)
+    return {
+        "key": "whole" if part is None else str(part),
+        "name": "The whole story" if part is None else name,
+        "title": "",
+        "text": None,
+        "notice": "",
+        "english": False,
+        "facts": [],
+        "highlights": [],
+        "verdict": _verdict(one, part),
+        "no_verdict": f"The judge failed ({failure.kind}): {_shown(failure.message)}"
+        if failure
+        else "There is no verdict yet.",
+    }
+
+
+def _chapter(chapter: Chapter, measured: StoryChapter, highlights: Sequence[Highlight]) -> dict[str, Any]:
+    return {
+        "title": _shown(chapter.title),
+        "text": _shown(chapter.text),
+        "notice": "Cut off here, at the token limit." if chapter.cut_off else "",
+        "english": measured.slop is not None,
+        "facts": [
+            ("Words", number(measured.words, ",.0f")),
+            ("Slop", number(measured.slop)),
+            ("Repeated", number(measured.repetition, unit="%")),
+        ],
+        "highlights": [
+            {name: value for name, value in vars(highlight).items() if value != ""}
+            for highlight in in_browser_units(chapter.text, highlights)
+        ],
+    }
+
+
+def _verdict(one: JudgedStory, part: Part) -> dict[str, Any] | None:
+    verdict = one.verdicts.get(part)
+    if verdict is None:
+        return None
+    return {
+        "score": number(verdict.score),
+        "penalties": penalty_sum(verdict),
+        "value": round(verdict.score, 1),
+        "marks": [
+            (name, "N/A" if mark is None else f"{round(mark, 1):g}", verdict.criteria.get(name))
+            for name, mark in verdict.marks.items()
+        ],
+        "text": _shown(verdict.text),
+    }

@@ -1,1 +1,0 @@
-"""The commands that pay for calls: working out what is left to do, and doing it."""
