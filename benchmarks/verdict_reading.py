@@ -4,7 +4,8 @@ import contextlib
 import sys
 import time
 
-from longform.judging.marks import Unreadable, read_scores
+from longform.judging.marks import read_scores
+from longform.judging.replies import Unreadable
 from longform.judging.rubric import load_rubric
 
 NAMES = [criterion.name for criterion in load_rubric("longform").criteria]

@@ -8,19 +8,18 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from longform.calls.blocking import wait_for
 from longform.calls.job import Job
-from longform.eqbench.drop_in import run_task
 from longform.errors import InputError, LongformError
-from longform.judging.instructions import BENCHMARKS
-from longform.options import JudgeOptions, Options, RunOptions, options_with_environment
+from longform.options import JudgeOptions, MethodName, Options, RunOptions, options_with_environment
+from longform.runs import run_task
 from longform.store.folder import RunFolder
 from longform.store.locate import find_run, find_runs
 from longform.stories import comparison
-from longform.stories.commands import Task, judge_task, perform
 from longform.stories.comparison import Comparison
 from longform.stories.judged import load_judged
 from longform.stories.result import RunResult
 from longform.stories.rows import rows as tidy_rows
 from longform.stories.summary import summarise
+from longform.stories.task import JudgeTask
 
 
 class JudgeKeywords(TypedDict, total=False):
@@ -32,7 +31,7 @@ class JudgeKeywords(TypedDict, total=False):
     judge_reasoning_effort: str | None
     judge_extra: dict[str, Any]
     judge_json: bool
-    method: Literal["rubric", "criteria", "checklist", "reference"] | None
+    method: MethodName | None
     reference: str | Path | None
     guides: str | Path | None
     rubric: str | Path | None
@@ -105,7 +104,7 @@ def run(test_model: str, **options: Unpack[RunKeywords]) -> RunResult:
 def judge(run: str | Path, **options: Unpack[JudgeKeywords]) -> RunResult:
     """Judge a stored run again or fill its gaps, as `longform judge` does. It ends as `run` does."""
     checked = _options(JudgeOptions, options)
-    return _perform(judge_task(_stories(run, checked.runs_dir), checked))
+    return _perform(JudgeTask([_stories(run, checked.runs_dir)], checked))
 
 
 def load(run: str | Path, *, judging: str | None = None, runs_dir: str | Path = "runs") -> RunResult:
@@ -135,7 +134,7 @@ def rows(
 def _stories(run: str | Path, runs_dir: str | Path) -> RunFolder:
     """A `RunResult` would put a benchmark's score on another scale than its own."""
     folder = find_run(run, Path(runs_dir))
-    if folder.run().kind in BENCHMARKS:
+    if folder.run().is_benchmark:
         raise InputError(f"{folder.name} is a benchmark run. Use `longform report` or `longform judge`.")
     return folder
 
@@ -151,13 +150,13 @@ def _options(model: type[Options], given: Mapping[str, object]) -> Options:
     return options_with_environment(model, plain)
 
 
-def _perform(task: Task) -> RunResult:
-    job = Job()
-    outcome = wait_for(job, lambda: perform(job, task))
-    begun = outcome.plan.judging in task.folder.judgings()
-    if job.stopped and (job.stopped[0] == "fatal" or not begun):
+def _perform(task: JudgeTask) -> RunResult:
+    job, folder = Job(), task.folders[0]
+    complete = wait_for(job, lambda: task.perform(job))
+    judging = task.plans[0].judging
+    if job.stopped and (job.stopped[0] == "fatal" or judging not in folder.judgings()):
         raise LongformError(job.stopped[1])
-    result = summarise(load_judged(task.folder, outcome.plan.judging.name))
-    if job.stopped and not outcome.complete:
+    result = summarise(load_judged(folder, judging.name))
+    if job.stopped and not complete:
         return result.model_copy(update={"notes": [job.stopped[1], *result.notes]})
     return result

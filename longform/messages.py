@@ -1,9 +1,10 @@
 """What is asked of a model and what comes back, in terms that no provider owns."""
 
+import functools
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 
 
 class Record(BaseModel):
@@ -13,13 +14,44 @@ class Record(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
-class Message(Record):
+class Hashed(Record):
+    """A record whose dump goes into a hash, and so must not change when the record gains a field.
+
+    An optional field is left out of the dump while it has its default, unless `format_1` names it.
+    """
+
+    format_1: ClassVar[str] = ""
+    """The optional fields that format 1 always wrote, between spaces. Never add to it."""
+
+    @model_serializer(mode="wrap")
+    def _without_later_defaults(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        data: dict[str, Any] = dump(self)
+        for name, default in _later_defaults(type(self)).items():
+            if getattr(self, name) == default:
+                data.pop(name, None)
+        return data
+
+
+@functools.cache
+def _later_defaults(model: type[Hashed]) -> dict[str, Any]:
+    return {
+        name: one.get_default(call_default_factory=True)
+        for name, one in model.model_fields.items()
+        if not one.is_required() and name not in model.format_1.split()
+    }
+
+
+class Message(Hashed):
     role: Literal["system", "user", "assistant"]
     content: str
 
 
-class Sampler(Record):
+class Sampler(Hashed):
     """How to sample. `None` leaves a setting to the server."""
+
+    format_1 = (
+        "temperature min_p top_p top_k repetition_penalty no_repeat_ngram_size seed reasoning_effort extra"
+    )
 
     temperature: float | None = None
     min_p: float | None = None
@@ -40,6 +72,11 @@ class ModelId(Record):
     name: str
     fingerprint: str | None = None
     """Of the weights, for `hf`."""
+
+    @property
+    def identity(self) -> str:
+        """What the model's calls are filed under. Weights are the same wherever their folder is moved."""
+        return self.fingerprint or f"{self.provider}:{self.name}"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -13,6 +13,10 @@ from longform.messages import Record, Sampler
 from longform.templates import suggest
 
 DEFAULT_JUDGE = "anthropic:claude-sonnet-4-6"
+JUDGE_MAX_TOKENS = 8_000
+MethodName = Literal["rubric", "criteria", "checklist", "reference"]
+"""The judging methods. Each is the module of that name in `judging/methods/`."""
+DEFAULT_METHOD = "rubric"
 
 
 def option(default: Any, help: str, *, env: str | None = None, **limits: Any) -> Any:
@@ -50,10 +54,10 @@ class JudgeCallOptions(Record):
 
     model_config = ConfigDict(allow_inf_nan=False)
 
-    judge_model: tuple[str, ...] = option((), f"The judge; repeat it for a panel. Default: {DEFAULT_JUDGE}.")
+    judge_model: tuple[str, ...] = option((), f"The judge; several make a panel. Default: {DEFAULT_JUDGE}.")
     judge_url: str | None = option(None, "The judge's own endpoint. Also JUDGE_API_URL.")
     judge_price: str | None = option(None, "The judge's price: dollars per million tokens, as IN,OUT.")
-    judge_max_tokens: int = option(8_000, "The most tokens in one of the judge's replies.", ge=1)
+    judge_max_tokens: int = option(JUDGE_MAX_TOKENS, "The most tokens in one of the judge's replies.", ge=1)
     judge_context_tokens: int | None = option(
         None, "The judge's window. A longer text is judged in parts, and the report says so.", ge=1024
     )
@@ -68,9 +72,20 @@ class JudgeCallOptions(Record):
     def _one_or_many(cls, value: object) -> object:
         return (value,) if isinstance(value, str) else value
 
+    @field_validator("judge_model")
+    @classmethod
+    def _split_at_commas(cls, listed: tuple[str, ...]) -> tuple[str, ...]:
+        """`a,b` is a panel, as in EQ-Bench, unless it names a checkpoint's folder."""
+        names: list[str] = []
+        for one in listed:
+            is_folder = os.path.isdir(os.path.expanduser(one.partition("hf:")[2]))
+            names += [one] if is_folder else filter(None, map(str.strip, one.split(",")))
+        return tuple(names)
+
     @property
-    def judge_sampler(self) -> Sampler:
-        return Sampler(temperature=0, reasoning_effort=self.judge_reasoning_effort, extra=self.judge_extra)
+    def says_how_to_ask(self) -> bool:
+        """Whether any option sets how the judge is asked, so that no earlier judge's settings apply."""
+        return bool(self.judge_extra or self.judge_reasoning_effort or self.judge_json)
 
 
 class JudgingOptions(Record):
@@ -78,15 +93,17 @@ class JudgingOptions(Record):
 
     model_config = ConfigDict(allow_inf_nan=False)
 
-    method: Literal["rubric", "criteria", "checklist", "reference"] | None = option(
-        None, "How to judge. Default: rubric."
-    )
+    method: MethodName | None = option(None, "How to judge. Default: rubric.")
     reference: str | None = option(None, "For --method reference: the run whose stories are pinned at 8.")
     guides: Path | None = option(None, "For --method criteria or checklist: a file of your own.")
     rubric: str | None = option(None, "A bundled rubric's name or a TOML file. Default: longform.")
     redo_judging: bool = option(False, "Judge afresh if this judging is complete; earlier ones are kept.")
     skip_chapter_judging: bool = option(False, "Ask for no chapter verdicts this time.")
     skip_final_judging: bool = option(False, "Ask for no whole-story verdicts this time.")
+
+    @property
+    def named_method(self) -> str | None:
+        return self.method or ("reference" if self.reference else None)
 
 
 class WriterCallOptions(Record):
@@ -139,6 +156,11 @@ class EqBenchOptions(Record):
 
 class JudgeOptions(CallOptions, JudgingOptions, JudgeCallOptions):
     """The options of `longform judge`."""
+
+    @classmethod
+    def among(cls, options: Record) -> Self:
+        """Those of another command's options that `judge` has too."""
+        return cls(**{name: value for name, value in options if name in cls.model_fields})
 
 
 class RunOptions(EqBenchOptions, JudgeOptions, WritingOptions, WriterCallOptions):

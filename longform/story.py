@@ -57,6 +57,15 @@ class Story:
     plan: str = ""
     profiles: str = ""
     failure: Failure | None = None
+    cut_off_plans: int = 0
+    """Planning replies that ended at the token limit."""
+    trimmed_turns: int = 0
+    """Turns that were written without some earlier ones, to fit `--context-tokens`."""
+
+    @property
+    def premise_key(self) -> str:
+        """Equal across runs for stories to the same premise. Without a premise, for the same text."""
+        return self.premise.key if self.premise.text else digest(*(one.text for one in self.chapters))
 
     @property
     def id(self) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from longform.options import DEFAULT_JUDGE, CallOptions, JudgeCallOptions, JudgeOptions, option
+from longform.options import DEFAULT_JUDGE, CallOptions, JudgeCallOptions, option
 
 
 class AuditOptions(CallOptions, JudgeCallOptions):
@@ -16,6 +16,3 @@ class AuditOptions(CallOptions, JudgeCallOptions):
         None, "A CSV of your own ratings: story, rating, and maybe run and chapter."
     )
     against: str | None = option(None, "A stored judging to measure agreement with.")
-
-    def for_judging(self) -> JudgeOptions:
-        return JudgeOptions(**self.model_dump(include=set(JudgeOptions.model_fields), exclude_unset=True))

@@ -1,7 +1,5 @@
-"""What an audit asks, what is left of it, and what that costs. Nothing here writes or calls."""
+"""What an audit asks, and what is left of it. Nothing here writes or calls."""
 
-import statistics
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,14 +8,9 @@ from longform.audit.options import AuditOptions
 from longform.audit.probes import ORIGINAL, Probe, is_unreadable
 from longform.audit.ratings import Ratings, read_ratings, stored_ratings
 from longform.audit.sampling import AuditedRun, Place, SampledPlace, audited_runs, sample
-from longform.calls.ledger import ModelConfig
-from longform.calls.question import Answer, stored_answer
-from longform.judging.method import parts
-from longform.messages import Usage
-from longform.providers.tokens import count_tokens
+from longform.options import JudgeOptions
 from longform.store.folder import RunFolder
 from longform.store.records import Attempt
-from longform.stories.remaining import VERDICT_TOKENS, Call, Estimate, Forecast, total_estimate
 
 ENOUGH_UNREADABLE = 12
 """With this many, and no verdict that can be read, the audit has its answer."""
@@ -32,7 +25,7 @@ class AuditPlan:
     probes: list[Probe]
 
     def unanswered(self) -> list[Probe]:
-        """An unreadable verdict is a finding, so it is not paid for again."""
+        """The probes still to ask. An unreadable verdict is a finding, so it is not paid for again."""
         found = [(probe, probe.stored()) for probe in self.probes]
         unreadable = sum(is_unreadable(outcome) for _, outcome in found)
         if unreadable >= ENOUGH_UNREADABLE and not any(isinstance(outcome, float) for _, outcome in found):
@@ -45,39 +38,16 @@ class AuditPlan:
                 for attempt in probe.place.subject.folder.attempts(question.key):
                     yield probe, attempt
 
-    def spent(self) -> float | None:
-        """On these questions, apart from those that a stored judging asks anyway. `None` if unpriced."""
+    def own_attempts(self) -> Iterator[Attempt]:
+        """The calls for these questions, apart from those that a stored judging asks anyway."""
         judged = {s: s.plan.judging.name in {j.name for j in s.folder.judgings()} for s in self.subjects}
-        total, price = 0.0, self.subjects[0].config.price
-        for probe, attempt in self.attempts():
-            usage = attempt.reply.usage if attempt.reply else None
-            if usage is None or (probe.version == ORIGINAL and judged[probe.place.subject]):
-                continue
-            if attempt.cost_usd is not None:
-                total += attempt.cost_usd
-            elif price:
-                total += price.cost(usage, attempt.batch is not None)
-            else:
-                return None
-        return total
-
-    def estimate(self, left: Sequence[Probe]) -> Estimate:
-        replies = (attempt.reply for _, attempt in self.attempts() if not attempt.failure)
-        seen = [reply.usage.output for reply in replies if reply and reply.usage and reply.text]
-        output = min(int(statistics.mean(seen or [VERDICT_TOKENS])), self.options.judge_max_tokens)
-        forecast = Forecast(self.subjects[0].plan, count_tokens)
-        usages: dict[ModelConfig, list[Usage]] = defaultdict(list)
-        for probe in left:
-            subject = probe.place.subject
-            for question in probe.questions:
-                if not isinstance(stored_answer(subject.folder, question), Answer):
-                    usages[subject.config].append(forecast.usage(Call(subject.config, question, output)))
-        names = [subject.folder.name for subject in self.subjects]
-        return total_estimate(f"the audit of {names[0] if len(names) == 1 else f'{len(names)} runs'}", usages)
+        return (
+            a for probe, a in self.attempts() if probe.version != ORIGINAL or not judged[probe.place.subject]
+        )
 
 
 def plan_audit(folders: Sequence[RunFolder], options: AuditOptions) -> AuditPlan:
-    subjects = audited_runs(folders, options.for_judging())
+    subjects = audited_runs(folders, JudgeOptions.among(options))
     picks = sample(subjects, options.sample)
     places = [peer for pick in picks for peer in pick.peers]
     ratings = [stored_ratings(subjects, options.against)] if options.against else []
@@ -94,5 +64,5 @@ def rated_parts(place: Place) -> list[Place]:
     if place.chapter is not None:
         return [place]
     subject = place.subject
-    wanted = parts(subject.stories[place.story], subject.method.story_weight)
+    wanted = subject.method.parts(subject.stories[place.story])
     return [Place(subject, place.story, part) for part in wanted]

@@ -13,7 +13,6 @@ from longform.errors import InputError
 from longform.files import read_table
 from longform.store.locate import short_name
 from longform.stories.judged import load_judged
-from longform.stories.summary import own_scorer
 from longform.templates import suggest
 
 LIMIT = 5_000_000
@@ -47,8 +46,7 @@ def stored_ratings(subjects: Sequence[AuditedRun], judging: str) -> Ratings:
     scores = {}
     for subject in (subject for subject in subjects if judging in held[subject]):
         judged = load_judged(subject.folder, judging)
-        assert judged.judging
-        score = own_scorer(judged.judging)
+        score = judged.method.unpenalised
         for one in judged.stories:
             for part, verdict in one.verdicts.items():
                 if part is not None and one.story.id in subject.stories:

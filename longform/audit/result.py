@@ -1,7 +1,6 @@
 """An audit's result, from stored verdicts alone."""
 
 import math
-import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -20,6 +19,7 @@ from longform.audit.plan import AuditPlan, rated_parts
 from longform.audit.probes import EARLY, FIRST, LAST, LATE, ORIGINAL, is_unreadable
 from longform.audit.ratings import Ratings
 from longform.audit.sampling import Place
+from longform.calls.ledger import spend
 from longform.providers.families import kinship_warnings
 from longform.stats.agreement import agreement
 from longform.store.locate import short_name
@@ -52,7 +52,7 @@ def audit_result(plan: AuditPlan) -> AuditResult:
         runs=[subject.folder.name for subject in plan.subjects],
         sample=len(rows),
         premises=len({pick.place.premise for pick in plan.picks}),
-        cost_usd=plan.spent(),
+        cost_usd=spend(plan.own_attempts(), [plan.subjects[0].config]).total,
         notes=list(stored.notes()),
     )
 
@@ -138,7 +138,6 @@ def kinship(plan: AuditPlan) -> list[str]:
 
 def _score(place: Place) -> float | None:
     """A chapter's score; or a story's, weighed as in a report, if it has every verdict."""
-    parts = rated_parts(place)
-    scores = [score for part in parts if isinstance(score := probes.original(part).stored(), float)]
-    weights = [place.subject.method.story_weight if part.chapter is None else 1.0 for part in parts]
-    return statistics.fmean(scores, weights) if len(scores) == len(parts) else None
+    found = {part.chapter: probes.original(part).stored() for part in rated_parts(place)}
+    scores = {part: score for part, score in found.items() if isinstance(score, float)}
+    return place.subject.method.story_score(scores) if len(scores) == len(found) else None

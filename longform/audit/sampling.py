@@ -5,17 +5,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from longform.calls.ledger import ModelConfig
+from longform.calls.config import ModelConfig
 from longform.errors import InputError
 from longform.hashing import digest
-from longform.judging.instructions import names_instructions
-from longform.judging.method import Method
-from longform.options import JudgeOptions
+from longform.judging.judgings import latest_judgings
+from longform.judging.method import Method, load_wording
+from longform.options import DEFAULT_METHOD, JudgeOptions
 from longform.store.folder import RunFolder
-from longform.stories.judged import JudgedStory
-from longform.stories.judges import add_judges, latest_judgings
-from longform.stories.plan import Plan
-from longform.stories.summary import Scorer, own_scorer
+from longform.stories.plan import RunPlan
 from longform.story import Story
 from longform.words import count_words
 from longform.writing.conversation import load_stories
@@ -28,8 +25,7 @@ FEWEST_WORDS = 30
 class AuditedRun:
     """One run, with the judging that `longform judge` would make of it. That judging is never saved."""
 
-    plan: Plan
-    score: Scorer
+    plan: RunPlan
     stories: dict[str, Story]
     """The finished ones, by id."""
     premises: dict[str, str]
@@ -41,11 +37,11 @@ class AuditedRun:
 
     @property
     def method(self) -> Method:
-        return self.plan.judges[0].method
+        return self.plan.methods[0]
 
     @property
     def config(self) -> ModelConfig:
-        return self.plan.judges[0].config
+        return self.plan.configs[0]
 
 
 @dataclass(frozen=True)
@@ -70,25 +66,25 @@ class SampledPlace:
 
 def audited_runs(folders: Sequence[RunFolder], options: JudgeOptions) -> list[AuditedRun]:
     """In an order of their own. What the options leave unsaid comes from the first run's latest judging."""
-    if options.rubric and names_instructions(options.rubric):
+    if options.rubric and load_wording(options.rubric)[0] != DEFAULT_METHOD:
         raise InputError(f"{options.rubric} is for another judging method. An audit needs a plain rubric.")
-    latest = [j for j in latest_judgings(folders[0], folders[0].run()) if j.method == "rubric"]
+    latest = [j for j in latest_judgings(folders[0], folders[0].run()) if j.has_fixed_rubric]
     distinct = {folder.path.resolve(): folder for folder in folders}
     if len({folder.name for folder in distinct.values()}) < len(distinct):
         raise InputError("Two of the runs have the same name. Rename one of their folders.")
     subjects = []
     for folder in sorted(distinct.values(), key=lambda folder: folder.name):
         run = folder.run()
-        if run.kind not in ("stories", "manuscripts"):
+        if run.is_benchmark:
             raise InputError(f"{folder.name} is a run of {run.kind}. An audit needs stories in chapters.")
-        plan = add_judges(Plan(folder, run, options, list(run.premises), run.iterations, []), latest)
-        if len(plan.judges) > 1:
+        plan = RunPlan(folder, run, options, list(run.premises), run.iterations).add_judges(latest)
+        if len(plan.methods) > 1:
             raise InputError("An audit measures one judge at a time. Give --judge-model once.")
         stories = {story.id: story for story in load_stories(folder, run) if story.complete}
         if not stories:
             raise InputError(f"{folder.name} has no finished story. Finish it, or leave it out.")
-        premises = {name: JudgedStory(story).premise_key for name, story in stories.items()}
-        subjects.append(AuditedRun(plan, own_scorer(plan.judging), stories, premises))
+        premises = {name: story.premise_key for name, story in stories.items()}
+        subjects.append(AuditedRun(plan, stories, premises))
     return subjects
 
 

@@ -1,85 +1,84 @@
 """Paying for an audit's missing verdicts, and filing its record."""
 
-import asyncio
-import contextlib
+import logging
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from longform.audit.findings import AuditRecord, AuditResult, SampledChapter
 from longform.audit.options import AuditOptions
 from longform.audit.plan import AuditPlan, plan_audit
 from longform.audit.probes import Probe
 from longform.audit.result import audit_result, kinship
-from longform.audit.sampling import AuditedRun
-from longform.calls.budget import LocalBudget
-from longform.calls.job import Job
-from longform.calls.question import Answer, stored_answer
+from longform.calls.config import ModelConfig
+from longform.calls.forecast import Forecast
+from longform.calls.models import Models, Unit
+from longform.calls.runner import DryRunner, Runner
+from longform.calls.task import Task
+from longform.display.wording import counted, dollars
 from longform.hashing import digest
+from longform.judging.judgings import terms
+from longform.providers.tokens import count_tokens
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
-from longform.stories.callers import make_ready, open_callers
-from longform.stories.judged import terms
-from longform.stories.remaining import Estimate
+from longform.store.records import Attempt
+
+log = logging.getLogger(__name__)
 
 
-async def perform_audit(
-    job: Job, folders: Sequence[RunFolder], options: AuditOptions, announce: Callable[[Estimate], None]
-) -> AuditResult:
-    """`announce` hears the cost of what is left before any of it is asked."""
-    distinct = {folder.path.resolve(): folder for folder in folders}
-    async with contextlib.AsyncExitStack() as locks:
-        for path in sorted(distinct):  # In one order, so that two audits cannot wait for each other.
-            await locks.enter_async_context(distinct[path].lock(job.check))
-        plan = plan_audit(list(distinct.values()), options)
-        if left := plan.unanswered():
+class AuditTask(Task[AuditResult]):
+    """`longform audit`. A unit is all that is asked about one story."""
+
+    options: AuditOptions
+
+    def __init__(self, folders: Sequence[RunFolder], options: AuditOptions) -> None:
+        distinct = list({folder.path.resolve(): folder for folder in folders}.values())
+        name = distinct[0].name if len(distinct) == 1 else f"{len(distinct)} runs"
+        super().__init__(f"the audit of {name}", distinct, options)
+
+    def plan(self) -> list[ModelConfig]:
+        self._plan = plan_audit(self.folders, self.options)
+        return [self._plan.subjects[0].config]
+
+    async def work(self, runner: Runner) -> bool:
+        plan = self._plan
+        by_story: dict[tuple[RunFolder, str], list[Probe]] = defaultdict(list)
+        for probe in plan.unanswered():
+            by_story[probe.place.subject.folder, probe.place.story].append(probe)
+        units = [Unit(folder, partial(_ask, probes)) for (folder, _), probes in by_story.items()]
+        if not runner.pays:
+            return await runner.do(units)
+        if units:
             for warning in kinship(plan):
-                job.warn_once(warning)
-            announce(plan.estimate(left))
-            await _ask_all(job, plan, left)
-        result = audit_result(plan)
-        _save(plan, result)
-        return result
+                runner.job.warn_once(warning)
+            await self._announce(units)
+            await runner.do(units, begin=lambda busy: _save(plan, None))
+        self._result = audit_result(plan)
+        _save(plan, self._result)
+        return not self._result.verdicts.missing
+
+    def attempts(self) -> Iterator[Attempt]:
+        return self._plan.own_attempts()
+
+    def result(self) -> AuditResult:
+        return self._result
+
+    async def _announce(self, units: Sequence[Unit]) -> None:
+        dry = DryRunner(Forecast([self._plan.subjects[0].config], count_tokens, cache=self.options.cache))
+        await dry.do(units)
+        left = dry.forecast.estimate(self.name)
+        cost = f"about {dollars(left.cost_usd)} (modelled)"
+        if not left.cost_usd:
+            cost = "at an unknown price (see --judge-price)" if left.cost_usd is None else "at no charge"
+        tokens = round(left.input_tokens + left.output_tokens, -3)
+        log.info(
+            "This audit needs %s and some %s tokens, %s.", counted(left.calls, "call"), f"{tokens:,}", cost
+        )
 
 
-async def _ask_all(job: Job, plan: AuditPlan, left: Sequence[Probe]) -> None:
-    if plan.options.budget is not None:
-        job.budget = LocalBudget(plan.options.budget, plan.spent() or 0.0)
-    by_run: dict[AuditedRun, list[Probe]] = defaultdict(list)
-    for probe in left:
-        by_run[probe.place.subject].append(probe)
-    job.tally.calls.total += _calls(left)
-    _save(plan, None)
-    if plan.options.batch:
-        await job.gather(_ask_run(job, subject, probes) for subject, probes in by_run.items())
-        return
-    # One run at a time, so that a local judge is in memory once.
-    for index, (subject, probes) in enumerate(by_run.items()):
-        if job.stopped or (index == 1 and not plan.unanswered()):
-            break
-        await job.gather([_ask_run(job, subject, probes)])
-
-
-async def _ask_run(job: Job, subject: AuditedRun, probes: Sequence[Probe]) -> None:
-    by_story: dict[str, list[Probe]] = defaultdict(list)
-    for probe in probes:
-        by_story[probe.place.story].append(probe)
-    expected = _calls(probes)
-    async with open_callers(job, subject.folder, [subject.config], subject.plan.options) as (caller,):
-        job.tally.calls.total -= expected - _calls(probes)  # An open batch may have answered some.
-        await make_ready([caller])
-        # Few stories at a time, so that each one's cached plan is still there for its last question.
-        desks = asyncio.Semaphore(len(by_story) if subject.config.batched else caller.threads)
-
-        async def ask(probes: Sequence[Probe]) -> None:
-            async with desks:
-                await job.gather(caller.ask(question) for probe in probes for question in probe.questions)
-
-        await job.gather(map(ask, by_story.values()))
-
-
-def _calls(probes: Sequence[Probe]) -> int:
-    found = (stored_answer(probe.place.subject.folder, q) for probe in probes for q in probe.questions)
-    return sum(not isinstance(answer, Answer) for answer in found)
+async def _ask(probes: Sequence[Probe], models: Models) -> list[float]:
+    async with models.slot("judge"):
+        return await models.gather(probe.score(models) for probe in probes)
 
 
 def _save(plan: AuditPlan, result: AuditResult | None) -> None:

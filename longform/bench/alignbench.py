@@ -1,84 +1,121 @@
-"""AlignBench's files (THUDM/AlignBench)."""
+"""AlignBench: its files and its arithmetic (THUDM/AlignBench)."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from longform.bench.benchmark import Benchmark, BenchVerdicts, JudgedTask, task_scores
+from longform.bench.figures import Aggregates, each, grouped, macro
 from longform.bench.rows import BenchRow, as_given, json_lines, plain_number
-from longform.bench.verdicts import BenchVerdicts, JudgedTask
-from longform.judging.guides import text_key
+from longform.judging.guided import text_key
 from longform.judging.replies import as_score
 from longform.messages import Sampler
 from longform.story import Premise
 
-SAMPLER = Sampler(temperature=0.7)
-MAX_TOKENS = 16_000
-"""The benchmark states none."""
-ID = ("question_id",)
-MODEL = ("model_id",)
 OVERALL = "综合得分"
 _EXACT = ("数学计算", "逻辑推理", "基本任务", "中文理解", "专业能力")
 """The categories that are answered at temperature 0.1."""
+SIDES = {
+    "reasoning": ("数学计算", "逻辑推理"),
+    "language": ("基本任务", "中文理解", "综合问答", "文本写作", "角色扮演", "专业能力"),
+}
+"""AlignBench's categories."""
 
 
-def task(row: BenchRow) -> Premise:
-    category = row.text("category").strip()
-    return Premise(
-        id=row.id(*ID),
-        text=row.text("question"),
-        category=category,
-        sampler=Sampler(temperature=0.1) if category in _EXACT else SAMPLER,
-        details={
-            "subcategory": row.label("subcategory"),
-            "guide": {"chapters": [row.text("reference")]}
-            if row.get("reference") not in (None, "")
-            else None,
-            "evidences": row.get("evidences"),
-        },
-    )
+class AlignBench(Benchmark):
+    source = "data/data_v1.1_release.jsonl from github.com/THUDM/AlignBench"
+    sampler = Sampler(temperature=0.7)
+    id_fields = ("question_id",)
+    model_fields = ("model_id",)
+    judgments_hold_tasks = True
 
-
-def response(row: BenchRow, task: Premise) -> str | None:
-    """Some questions changed between releases, and an answer to the old one is none to the new."""
-    answer = row.optional_text("answer")
-    return answer if text_key(row.label("question") or task.text) == text_key(task.text) else None
-
-
-def judgment(row: BenchRow, task: Premise) -> JudgedTask:
-    """The benchmark writes -1 for a verdict that it could not read."""
-    if not task.text:
-        details = {"subcategory": row.label("subcategory"), "evidences": row.get("evidences")}
-        details["guide"] = {"chapters": [row.label("reference")]}
-        task = Premise(
-            id=task.id, text=row.label("question"), category=row.label("category"), details=details
+    def task(self, row: BenchRow) -> Premise:
+        category = row.text("category").strip()
+        return Premise(
+            id=row.id(*self.id_fields),
+            text=row.text("question"),
+            category=category,
+            sampler=Sampler(temperature=0.1) if category in _EXACT else self.sampler,
+            details={
+                "subcategory": row.label("subcategory"),
+                "guide": {"chapters": [row.text("reference")]}
+                if row.get("reference") not in (None, "")
+                else None,
+                "evidences": row.get("evidences"),
+            },
         )
-    rating = given if isinstance(given := row.get("rating"), dict) else {}
-    row.require("score", "rating")
-    score = as_score(row.get("score") if row.has("score") else rating.get(OVERALL))
-    answer = given if isinstance(given := row.get("answer"), str) else None
-    marks = {name: [mark] for name, value in rating.items() if name != OVERALL and (mark := as_score(value))}
-    comments = {name: str(row.get(name) or "") for name in ("judge_prompt", "judgment")}
-    length = None if answer is None else len(answer)
-    return JudgedTask(task, score, "judge: unreadable", marks if score else {}, answer, length, comments)
 
-
-def export_responses(sheet: BenchVerdicts) -> str:
-    return json_lines(_answered(item, sheet.model) for item in sheet.items)
-
-
-def export_judgments(sheet: BenchVerdicts) -> str:
-    """A missing verdict is left out, since the benchmark's own script would average a -1 in."""
-    return json_lines(
-        _answered(item, sheet.model)
-        | {
-            "dimensions": list(item.marks),
-            "judge_prompt": item.comments.get("judge_prompt", ""),
-            "judgment": item.comments.get("judgment", ""),
-            "rating": {name: plain_number(marks[0]) for name, marks in item.marks.items()}
-            | {OVERALL: plain_number(item.score)},
-            "score": plain_number(item.score),
+    def aggregate(self, items: Sequence[JudgedTask]) -> Aggregates:
+        bounds = (1.0, 10.0)
+        categories = grouped(task_scores(items), (item.task for item in items), lambda task: [task.category])
+        sides = {
+            side: [(1 / len(names), categories.get(name, {})) for name in names]
+            for side, names in SIDES.items()
         }
-        for item in sheet.items
-        if item.score is not None
-    )
+        known = [name for names in SIDES.values() for name in names]
+        ordered = {name: categories[name] for name in (*known, *categories) if name in categories}
+        dimensions = {
+            name: {item.task.id: item.marks_for([name]) for item in items if name in item.marks}
+            for name in dict.fromkeys(name for item in items for name in item.marks)
+        }
+        notes = []
+        if absent := [name for name in known if not any(categories.get(name, {}).values())]:
+            notes.append(f"The overall score needs all eight categories, and lacks {', '.join(absent)}.")
+        if unknown := [name for name in categories if name not in known]:
+            notes.append(
+                f"These are not AlignBench's categories, so it leaves them out: {', '.join(unknown)}."
+            )
+        return Aggregates(
+            macro([group for groups in sides.values() for group in groups], bounds, fixed_sizes=True),
+            {
+                "side": {side: macro(groups, bounds, fixed_sizes=True) for side, groups in sides.items()},
+                "category": each(ordered, bounds),
+                "dimension": each(dimensions, bounds),
+            },
+            note=" ".join(notes),
+        )
+
+    def response(self, row: BenchRow, task: Premise) -> str | None:
+        """Some questions changed between releases, and an answer to the old one is none to the new."""
+        answer = row.optional_text("answer")
+        return answer if text_key(row.label("question") or task.text) == text_key(task.text) else None
+
+    def judgment(self, row: BenchRow, task: Premise) -> JudgedTask:
+        """The benchmark writes -1 for a verdict that it could not read."""
+        if not task.text:
+            details = {"subcategory": row.label("subcategory"), "evidences": row.get("evidences")}
+            details["guide"] = {"chapters": [row.label("reference")]}
+            task = Premise(
+                id=task.id, text=row.label("question"), category=row.label("category"), details=details
+            )
+        rating = given if isinstance(given := row.get("rating"), dict) else {}
+        row.require("score", "rating")
+        score = as_score(row.get("score") if row.has("score") else rating.get(OVERALL))
+        answer = given if isinstance(given := row.get("answer"), str) else None
+        marks = {
+            name: [mark] for name, value in rating.items() if name != OVERALL and (mark := as_score(value))
+        }
+        comments = {name: str(row.get(name) or "") for name in ("judge_prompt", "judgment")}
+        length = None if answer is None else len(answer)
+        return JudgedTask(task, score, "judge: unreadable", marks if score else {}, answer, length, comments)
+
+    def export_responses(self, sheet: BenchVerdicts) -> str:
+        return json_lines(_answered(item, sheet.model) for item in sheet.items)
+
+    def export_judgments(self, sheet: BenchVerdicts) -> str:
+        """A missing verdict is left out, since the benchmark's own script would average a -1 in."""
+        return json_lines(
+            _answered(item, sheet.model)
+            | {
+                "dimensions": list(item.marks),
+                "judge_prompt": item.comments.get("judge_prompt", ""),
+                "judgment": item.comments.get("judgment", ""),
+                "rating": {name: plain_number(marks[0]) for name, marks in item.marks.items()}
+                | {OVERALL: plain_number(item.score)},
+                "score": plain_number(item.score),
+            }
+            for item in sheet.items
+            if item.score is not None
+        )
 
 
 def _answered(item: JudgedTask, model: str | None) -> dict[str, Any]:
@@ -94,3 +131,6 @@ def _answered(item: JudgedTask, model: str | None) -> dict[str, Any]:
         "answer_id": f"{task.id}_{model}",
         "answer": item.response,
     }
+
+
+BENCHMARK = AlignBench()

@@ -1,67 +1,115 @@
-"""WildBench's WB-Reward: each response against a baseline's, in both orders."""
+"""WildBench's WB-Reward: each response against a baseline's, in both orders, and the figures of that."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
-from longform.calls.question import Answer, Question, stored_answer
+import numpy as np
+
+from longform.bench.benchmark import BaselineReward, BaselineRewards, BenchVerdicts, ResponsePair
+from longform.bench.figures import Figure, Values, grouped, macro, without_false_certainty
+from longform.calls.models import Models, first_failure
+from longform.calls.question import Unanswered
 from longform.messages import Record
-from longform.pairwise.judge import PairContext, PairJudge
-from longform.store.folder import RunFolder
+from longform.options import JUDGE_MAX_TOKENS
+from longform.pairwise.judge import PairContext, PairJudging, compare_texts
+from longform.stats.reward import OUTCOMES, TOP, mixed_reward, reward, with_margin
 from longform.story import Premise, Story
 
-BASELINE_RECORDS = "baselines"
-EMPTY = "[This model response is empty.]"
-TRUNCATED = "... (truncated)"
-"""WildBench's own marks in its result files."""
+_Weighted = list[tuple[float, Values]]
+
+
+def baseline_rewards(
+    sheet: BenchVerdicts,
+    margin: int | None,
+    weights: Mapping[str, float],
+    groups_of: Callable[[Premise], Iterable[str]],
+) -> BaselineRewards | None:
+    """The reward against each baseline, by the groups that `weights` names, and mixed."""
+    if not sheet.duels:
+        return None
+    tasks = [item.task for item in sheet.items]
+    baselines, overall = {}, []
+    every_group: _Weighted = []
+    for name, duels in sheet.duels.items():
+        judged = {task: duel for task, duel in duels.items() if duel and not duel.skipped}
+        verdicts = {
+            task: [with_margin(one, len(duel.own), len(duel.other), margin) for one in duel.outcomes]
+            for task, duel in judged.items()
+        }
+        skipped = [task for task, duel in duels.items() if duel and duel.skipped]
+        values: dict[str, list[float]] = {task: [] for task in duels if task not in skipped}
+        values |= {task: [reward(outcomes) or 0.0] for task, outcomes in verdicts.items()}
+        # As published: a skipped pair is a tie in the overall reward, and absent from its groups.
+        overall.append(values | {task: [0.0] for task in skipped})
+        groups = grouped(values, tasks, groups_of)
+        weighted: _Weighted = [(weight, groups.get(group, {})) for group, weight in weights.items()]
+        every_group += weighted
+        counts = Counter(outcome for outcomes in verdicts.values() for outcome in outcomes)
+        baselines[name] = BaselineReward(
+            reward=_mix(overall[-1:]),
+            task_macro=_task_macro(weighted),
+            groups={group: _mix([groups[group]]) for group in weights if group in groups},
+            outcomes={label: counts[outcome] for label, outcome in OUTCOMES.items()},
+            skipped=len(skipped),
+            order_flips=_flips(judged),
+        )
+    return BaselineRewards(
+        length_margin=None if margin is None or margin < 0 else margin,
+        mix=_mix(overall),
+        task_macro=_task_macro(every_group),
+        baselines=baselines,
+    )
+
+
+def _mix(columns: Sequence[Values]) -> Figure:
+    tasks = sorted({task for column in columns for task in column})
+    table = np.array([[(column.get(task) or [np.nan])[0] for column in columns] for task in tasks], float)
+    score, ci = mixed_reward(table, tasks) if tasks else (None, None)
+    scored = sum(all(column.get(task) for column in columns) for task in tasks)
+    return Figure(score=score, ci=ci, scored=scored, total=len(tasks))
+
+
+def _task_macro(groups: _Weighted) -> Figure:
+    return without_false_certainty(macro(groups, (-TOP, TOP)))
+
+
+def _flips(duels: Mapping[str, ResponsePair]) -> int | None:
+    both = [duel.outcomes for duel in duels.values() if len(duel.outcomes) == 2]
+    return sum(first * second < 0 for first, second in both) if both else None
+
+
+KIND = "baselines"
 
 
 class Baseline(Record):
     """`baselines/NAME.json`: another model's responses, and who compared them with this run's."""
 
     name: str
-    judge: PairJudge
+    judge: PairJudging
     responses: dict[str, str]
     """By task id."""
 
 
-@dataclass(frozen=True)
-class ResponsePair:
-    """One task's two responses. Outcomes are from the tested side's view, the first with it shown as A."""
-
-    own: str
-    other: str
-    outcomes: tuple[int, ...] = ()
-    replies: tuple[str, ...] = ()
-
-    @property
-    def skipped(self) -> bool:
-        """WildBench compares no response that is empty or that it cut short."""
-        return any(text.strip() in ("", EMPTY) or text.endswith(TRUNCATED) for text in (self.own, self.other))
-
-
-def duel_questions(
-    baseline: Baseline, task: Premise, own: str, checklist: list[str], max_tokens: int = 8_000
-) -> list[Question[int]]:
-    """None if the baseline lacks this task, or if the pair is settled without a judge."""
-    other = baseline.responses.get(task.id)
-    if other is None or other == own or ResponsePair(own, other).skipped:
-        return []
-    context = PairContext("task", history=task.history, query=task.text, checklist=checklist)
-    return [
-        baseline.judge.question(context, a, b, story=f"{task.id}.1", step="pair-task", max_tokens=max_tokens)
-        for a, b in ((own, other), (other, own))
-    ]
-
-
-def stored_duel(
-    folder: RunFolder, baseline: Baseline, story: Story, checklist: list[str]
+async def compare_with(
+    baseline: Baseline,
+    story: Story,
+    checklist: Sequence[str],
+    models: Models,
+    max_tokens: int = JUDGE_MAX_TOKENS,
 ) -> ResponsePair | None:
-    """Both orders or nothing, since one alone carries the judge's bias for a position."""
-    if not story.complete or story.premise.id not in baseline.responses:
+    """Compare a response with the baseline's. `None` if the baseline has none for this task."""
+    task = story.premise
+    if task.id not in baseline.responses:
         return None
-    own, other = story.chapters[0].text, baseline.responses[story.premise.id]
-    if not (questions := duel_questions(baseline, story.premise, own, checklist)):
-        return ResponsePair(own, other, (0, 0))
-    first, second = (stored_answer(folder, question) for question in questions)
-    if isinstance(first, Answer) and isinstance(second, Answer):
-        return ResponsePair(own, other, (first.value, -second.value), (first.reply.text, second.reply.text))
-    return None
+    pair = ResponsePair(story.chapters[0].text, baseline.responses[task.id], (0, 0))
+    if pair.own == pair.other or pair.skipped:
+        return pair
+    context = PairContext(
+        "task", story.id, "pair-task", history=task.history, query=task.text, checklist=checklist
+    )
+    judge, wording = baseline.judge.judge(max_tokens=max_tokens), baseline.judge.instructions
+    both = await compare_texts(models, judge, wording, context, pair.own, pair.other)
+    if failure := first_failure(both.outcomes):
+        raise Unanswered(failure)
+    return replace(pair, outcomes=tuple(both.verdicts()), replies=both.replies)

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from longform.bench.reading import FORMATS
-from longform.bench.verdicts import BenchVerdicts
-from longform.bench.wildbench_pairs import export_duels
+from longform.bench.benchmark import BenchVerdicts, benchmark_named
+from longform.bench.pair_files import export_duels
 from longform.store.disk import safe_name
 
 
@@ -13,7 +12,7 @@ def exports(
     sheet: BenchVerdicts, judgments: Path | None, responses: Path | None
 ) -> Iterator[tuple[Path, str]]:
     """Each file to write. Pairwise results go beside the scores, in a file for each baseline."""
-    form = FORMATS[sheet.benchmark]
+    form = benchmark_named(sheet.benchmark)
     if responses:
         yield responses, form.export_responses(sheet)
     if judgments:

@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
-from longform.options import CallOptions, JudgeCallOptions, JudgeOptions, WriterCallOptions, option
+from longform.options import CallOptions, JudgeCallOptions, WriterCallOptions, option
+
+BENCHMARKS = ("writingbench", "wildbench", "alignbench")
+"""Each is the module of that name in this folder."""
 
 
 class BenchOptions(CallOptions, JudgeCallOptions, WriterCallOptions):
@@ -23,8 +26,3 @@ class BenchOptions(CallOptions, JudgeCallOptions, WriterCallOptions):
     redo_judging: bool = option(False, "Judge afresh if this judging is complete; earlier ones are kept.")
     export: Path | None = option(None, "Write the judge results to this file, in the benchmark's format.")
     export_responses: Path | None = option(None, "Write the responses to this file, in its format.")
-
-    @property
-    def judging(self) -> JudgeOptions:
-        shared = JudgeOptions.model_fields.keys() & type(self).model_fields.keys()
-        return JudgeOptions(**{name: getattr(self, name) for name in shared})

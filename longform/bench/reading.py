@@ -2,84 +2,103 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
-from longform.bench import alignbench, wildbench, wildbench_pairs, writingbench
+from longform.bench import pair_files
+from longform.bench.benchmark import BENCH_OPTIONS, Benchmark, BenchVerdicts, JudgedTask, benchmark_named
 from longform.bench.options import BenchOptions
-from longform.bench.rows import BenchRow, by_id, only_model, read_rows
-from longform.bench.task import Bench, Responses
-from longform.bench.verdicts import BenchVerdicts, JudgedTask
-from longform.errors import InputError
-from longform.messages import Sampler
+from longform.bench.rows import by_id, only_model, read_rows
+from longform.errors import InputError, flag
 from longform.story import Premise
 
 log = logging.getLogger(__name__)
 
 
-class Format(Protocol):
-    """What each benchmark's module provides."""
-
-    SAMPLER: Sampler
-    MAX_TOKENS: int
-
-    @property
-    def ID(self) -> tuple[str, ...]: ...
-    @property
-    def MODEL(self) -> tuple[str, ...]: ...
-    def task(self, row: BenchRow) -> Premise: ...
-    def response(self, row: BenchRow, task: Premise) -> str | None: ...
-    def judgment(self, row: BenchRow, task: Premise) -> JudgedTask: ...
-    def export_responses(self, sheet: BenchVerdicts) -> str: ...
-    def export_judgments(self, sheet: BenchVerdicts) -> str: ...
+@dataclass(frozen=True)
+class Responses:
+    model: str
+    texts: Mapping[str, str]
+    """By task id."""
 
 
-FORMATS: dict[str, Format] = {"writingbench": writingbench, "wildbench": wildbench, "alignbench": alignbench}
+@dataclass(frozen=True)
+class BenchFiles:
+    """The tasks, responses and baselines that the user's files hold."""
+
+    name: str
+    tasks: Sequence[Premise]
+    responses: Responses | None = None
+    baselines: Sequence[Responses] = ()
+    notes: Sequence[str] = ()
 
 
-def read_bench(name: str, path: Path, options: BenchOptions) -> Bench:
-    form, every = FORMATS[name], _tasks(name, path)
-    tasks = _in_subsets(name, every[: options.limit], path, options)
-    responses = _responses(form, options.responses, every, tasks) if options.responses else None
-    baselines = [_responses(form, one, every, tasks) for one in dict.fromkeys(options.baseline)]
+def check_options(name: str, file: Path | None, options: BenchOptions) -> None:
+    """Refuse an option that would be ignored."""
+    benchmark, given = benchmark_named(name), options.model_fields_set
+    if file is None and not options.judgments:
+        raise InputError(f"Give the task file: {benchmark.source}.")
+    if not given & {"test_model", "responses", "judgments"}:
+        raise InputError("Give --test-model, or the model's --responses, or existing --judgments.")
+    for_calls = {"responses", "baseline", "rubric", "guides", "redo_judging", "export_responses"}
+    clashes = {
+        f"for {name}": set(BENCH_OPTIONS) - set(benchmark.options),
+        "without a --baseline": set() if options.baseline or options.judgments else {"length_margin"},
+        "with --responses": {"max_tokens", "reasoning_effort", "extra"} if options.responses else set(),
+        "with --judgments, which calls no model": for_calls if options.judgments else set(),
+    }
+    for reason, unused in clashes.items():
+        if useless := sorted(given & unused):
+            raise InputError(f"{flag(useless[0])} has no use {reason}. Leave it out.")
+    if options.baseline and len(set(options.judge_model)) > 1:
+        raise InputError("--baseline takes one judge, not a panel. Give --judge-model once.")
+
+
+def read_bench(name: str, path: Path, options: BenchOptions) -> BenchFiles:
+    benchmark, every = benchmark_named(name), _tasks(name, path)
+    tasks = benchmark.with_details(every[: options.limit], path, options)
+    responses = _responses(benchmark, options.responses, every, tasks) if options.responses else None
+    baselines = [_responses(benchmark, one, every, tasks) for one in dict.fromkeys(options.baseline)]
     names = [baseline.model for baseline in baselines]
     if twice := next((model for model in names if names.count(model) > 1), None):
         raise InputError(f"Two of the baselines are named {twice}. Leave one out, or change its 'generator'.")
     notes = _limited(len(tasks), len(every))
-    return Bench(name, tasks, form.SAMPLER, form.MAX_TOKENS, responses, baselines, notes)
+    return BenchFiles(name, tasks, responses, baselines, notes)
 
 
 def read_judgments(name: str, path: Path | None, options: BenchOptions) -> BenchVerdicts:
-    """The task file is optional. It adds the breakdown, and shows which tasks have no verdict."""
-    form, known = FORMATS[name], _tasks(name, path) if path else []
+    """Read the benchmark's own judge results. The task file is optional: it adds the breakdown."""
+    benchmark, known = benchmark_named(name), _tasks(name, path) if path else []
     files = {one: read_rows(one) for one in options.judgments}
     rows = [row for own in files.values() for row in own]
     aliases = _aliases(known)
-    ids = [aliases[given].id if (given := row.id(*form.ID)) in aliases else given for row in rows]
+    ids = [aliases[given].id if (given := row.id(*benchmark.id_fields)) in aliases else given for row in rows]
     extra = [Premise(id=task, text="") for task in dict.fromkeys(ids) if task not in aliases]
     if known and len(extra) == len(set(ids)):
         raise InputError(f"None of the judgments is for a task in {path}. Check that the files go together.")
-    tasks = {task.id: task for task in _in_subsets(name, [*known, *extra][: options.limit], path, options)}
-    pairs = {row for row in rows if name == "wildbench" and wildbench_pairs.is_pair(row)}
+    tasks = {
+        task.id: task for task in benchmark.with_details([*known, *extra][: options.limit], path, options)
+    }
+    pairs = {row for row in rows if benchmark.is_pair(row)}
     kept = [(row, task) for row, task in zip(rows, ids, strict=True) if task in tasks]
-    read = [(row, form.judgment(row, tasks[task])) for row, task in kept if row not in pairs]
+    read = [(row, benchmark.judgment(row, tasks[task])) for row, task in kept if row not in pairs]
     scored = by_id(((row, item.task.id, item if item.score else None) for row, item in read), "verdict")
     unscored = {task.id: JudgedTask(task) for task in tasks.values()} | {
         item.task.id: item for _, item in read
     }
-    model = only_model([row for row, _ in read], *form.MODEL)
+    model = only_model([row for row, _ in read], *benchmark.model_fields)
     duels = {}
     if pairs:
-        pair_files = {one: found for one, own in files.items() if (found := [r for r in own if r in pairs])}
-        model = wildbench_pairs.tested_model(pair_files, model or options.test_model)
+        with_pairs = {one: found for one, own in files.items() if (found := [r for r in own if r in pairs])}
+        model = pair_files.tested_model(with_pairs, model or options.test_model)
         played = [(row, task) for row, task in kept if row in pairs]
-        found_duels = wildbench_pairs.read_duels([row for row, _ in played], [t for _, t in played], model)
+        found_duels = pair_files.read_duels([row for row, _ in played], [t for _, t in played], model)
         duels = {baseline: {task: own.get(task) for task in tasks} for baseline, own in found_duels.items()}
     items = [scored.get(task) or item for task, item in unscored.items()]
     notes = _limited(len(tasks), len(known) + len(extra))
-    if name != "alignbench" and not known:
+    if not benchmark.judgments_hold_tasks and not known:
         notes.append("Give the task file too, for the breakdown and to count the tasks that have no verdict.")
-    elif name != "alignbench" and (strays := sum(task.id in tasks for task in extra)):
+    elif not benchmark.judgments_hold_tasks and (strays := sum(task.id in tasks for task in extra)):
         notes.append(f"{strays:,} judged tasks are not in {path}. They count overall, and in no group.")
     return BenchVerdicts(name, options.test_model or model or options.judgments[0].stem, items, duels, notes)
 
@@ -92,25 +111,21 @@ def _limited(used: int, every: int) -> list[str]:
 
 def _tasks(name: str, path: Path) -> list[Premise]:
     rows = read_rows(path)
-    tasks = [FORMATS[name].task(row) for row in rows]
+    tasks = [benchmark_named(name).task(row) for row in rows]
     by_id(((row, task.id, task) for row, task in zip(rows, tasks, strict=True)), "record")
     return list({task.id: task for task in tasks}.values())
-
-
-def _in_subsets(name: str, tasks: list[Premise], path: Path | None, options: BenchOptions) -> list[Premise]:
-    if name != "writingbench":
-        return tasks
-    return writingbench.with_subsets(tasks, writingbench.subset_files(options.subsets, path))
 
 
 def _aliases(tasks: Sequence[Premise]) -> Mapping[str, Premise]:
     return {task.details.get("alias", task.id): task for task in tasks} | {task.id: task for task in tasks}
 
 
-def _responses(form: Format, path: Path, every: Sequence[Premise], wanted: Sequence[Premise]) -> Responses:
+def _responses(
+    benchmark: Benchmark, path: Path, every: Sequence[Premise], wanted: Sequence[Premise]
+) -> Responses:
     rows, tasks = read_rows(path), _aliases(every)
-    matched = [(row, task) for row in rows if (task := tasks.get(row.id(*form.ID)))]
-    found = by_id(((row, task.id, form.response(row, task)) for row, task in matched), "response")
+    matched = [(row, task) for row in rows if (task := tasks.get(row.id(*benchmark.id_fields)))]
+    found = by_id(((row, task.id, benchmark.response(row, task)) for row, task in matched), "response")
     texts = {task.id: text for task in wanted if (text := found.get(task.id)) is not None}
     if not texts:
         raise InputError(f"{path} has no response to any of these tasks. Check that the files go together.")
@@ -118,4 +133,4 @@ def _responses(form: Format, path: Path, every: Sequence[Premise], wanted: Seque
         log.warning("%s has %d responses to tasks that are not in the task file.", path, strays)
     if len(texts) < len(wanted):
         log.warning("%s has no response to %d of the %d tasks.", path, len(wanted) - len(texts), len(wanted))
-    return Responses(only_model(rows, *form.MODEL) or path.stem, texts)
+    return Responses(only_model(rows, *benchmark.model_fields) or path.stem, texts)

@@ -3,29 +3,56 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from longform.bench.baselines import BASELINE_RECORDS, Baseline, stored_duel
-from longform.bench.figures import FIGURES, is_whole
-from longform.bench.rewards import rewards
-from longform.bench.verdicts import BenchResult, BenchVerdicts, JudgedTask, TaskCounts
+from longform.bench.baselines import KIND, Baseline, compare_with
+from longform.bench.benchmark import BaselineRewards, BenchVerdicts, JudgedTask, ResponsePair, benchmark_named
+from longform.bench.figures import Breakdown, Figure
+from longform.calls.models import Stored, read
 from longform.judging.guided import MARK_TO_SCORE
-from longform.judging.instructions import BENCHMARKS, load_wording
-from longform.judging.registry import method_for
-from longform.pairwise.matches import ENOUGH_SCORED
+from longform.judging.judge import Judge
+from longform.judging.method import load_wording
+from longform.messages import Record
+from longform.stats.bootstrap import Interval
 from longform.store.locate import short_name
-from longform.stories.judged import JudgedRun, JudgedStory
+from longform.stories.judged import ENOUGH_SCORED, JudgedRun, JudgedStory
 from longform.stories.measures import mean
-from longform.stories.notes import NO_SIGNAL, carries_no_signal, no_width
+from longform.stories.notes import NO_SIGNAL, carries_no_signal, dropped_notes, no_width
 from longform.stories.spending import spending
+from longform.story import Failure, Story
 
 OWN_WORDING = "The judge's instructions are not the benchmark's own words, so this is no leaderboard entry."
 
 
-def is_benchmark(judged: JudgedRun) -> bool:
-    return judged.run.kind in BENCHMARKS
+class TaskCounts(Record):
+    scored: int
+    total: int
+    missing: dict[str, int]
+    """By cause."""
+
+
+class BenchResult(Record):
+    benchmark: str
+    run: str | None = None
+    test_model: str | None
+    judge_model: str | None = None
+    judging: str | None = None
+    score: float | None
+    """The overall figure on the leaderboard's scale; for WildBench, the plain WB-Score."""
+    ci: Interval | None
+    tasks: TaskCounts
+    mean_score: float | None
+    """The mean over tasks, on the judge's own 1-10."""
+    task_macro: Figure | None = None
+    average_length: float | None
+    """In characters, without empty or truncated responses."""
+    breakdown: Breakdown
+    rewards: BaselineRewards | None = None
+    cost_usd: float | None = None
+    notes: list[str]
 
 
 def sheet_result(sheet: BenchVerdicts, margin: int | None = None) -> BenchResult:
-    figures, items = FIGURES[sheet.benchmark](sheet.items), sheet.items
+    benchmark, items = benchmark_named(sheet.benchmark), sheet.items
+    figures = benchmark.aggregate(items)
     scored = [item for item in items if item.score is not None]
     notes = [*sheet.notes, *filter(None, [figures.note])]
     if 0 < len(scored) < ENOUGH_SCORED * len(items):
@@ -47,9 +74,9 @@ def sheet_result(sheet: BenchVerdicts, margin: int | None = None) -> BenchResult
         ),
         mean_score=mean(item.score for item in scored),
         task_macro=figures.task_macro,
-        average_length=mean(item.length for item in scored if is_whole(item)),
+        average_length=mean(item.length for item in scored if item.is_whole),
         breakdown=figures.breakdown,
-        rewards=rewards(sheet, margin),
+        rewards=benchmark.rewards(sheet, margin),
         notes=notes,
     )
 
@@ -57,19 +84,15 @@ def sheet_result(sheet: BenchVerdicts, margin: int | None = None) -> BenchResult
 def bench_result(
     judged: JudgedRun, sheet: BenchVerdicts | None = None, margin: int | None = None
 ) -> BenchResult:
-    """Of a stored run. Without a `sheet`, that is all its tasks and baselines."""
+    """The result of a stored run. Without a `sheet`, it covers all the run's tasks and baselines."""
     result = sheet_result(sheet or run_sheet(judged), margin)
     judging, spent = judged.judging, spending(judged.folder)
     notes = [*([NO_SIGNAL] if carries_no_signal(judging) else []), *result.notes]
     if cut_off := sum(chapter.cut_off for one in judged.stories for chapter in one.story.chapters):
         notes.append(f"{cut_off} responses were cut off at the token limit, and are judged as they stand.")
-    for (role, model), settings in spent.dropped.items():
-        if settings:
-            notes.append(
-                f"Not sent, because the {role} {model} does not take it: {', '.join(sorted(settings))}."
-            )
+    notes += dropped_notes(spent)
     if judging:
-        bundled = judging.model_copy(update={"rubric": load_wording(judged.run.kind).model_dump()})
+        bundled = judging.model_copy(update={"rubric": load_wording(judged.run.kind)[1]})
         edited = bundled.rubric_hash != judging.rubric_hash
         notes.append(
             f"The judge's instructions are edited: {judging.rubric_name}." if edited else OWN_WORDING
@@ -86,8 +109,8 @@ def bench_result(
 
 
 def overall_score(judged: JudgedRun) -> float | None:
-    """On the leaderboard's scale, which a mean of the run's story scores is not."""
-    return FIGURES[judged.run.kind](_items(judged, judged.stories)).overall.score
+    """The score on the benchmark's own scale, which a mean of the run's story scores is not."""
+    return benchmark_named(judged.run.kind).aggregate(_items(judged, judged.stories)).overall.score
 
 
 def run_sheet(
@@ -97,23 +120,25 @@ def run_sheet(
     judging = judged.judging
     stories = [one for one in judged.stories if only is None or one.story.premise.id in only]
     if baselines is None:
-        stored = judged.folder.documents(BASELINE_RECORDS, Baseline)
-        baselines = [one for one in stored if judging and one.judge.asks_like(judging)]
+        stored = judged.folder.documents(KIND, Baseline)
+        baselines = [one for one in stored if judging and one.judge.judge().asks_like(Judge.of(judging))]
     guides = judging.guides if judging else {}
+
+    def stored_pair(baseline: Baseline, story: Story) -> ResponsePair | None:
+        if not story.complete:
+            return None
+        found = read(compare_with(baseline, story, guides.get(story.premise.id, []), Stored(judged.folder)))
+        return None if isinstance(found, Failure) else found
+
     duels = {
-        baseline.name: {
-            story.premise.id: stored_duel(judged.folder, baseline, story, guides.get(story.premise.id, []))
-            for story in (one.story for one in stories)
-        }
+        baseline.name: {one.story.premise.id: stored_pair(baseline, one.story) for one in stories}
         for baseline in baselines
     }
     return BenchVerdicts(judged.run.kind, short_name(judged.run.writer), _items(judged, stories), duels)
 
 
 def _items(judged: JudgedRun, stories: Sequence[JudgedStory]) -> list[JudgedTask]:
-    judging = (judged.members or [judged])[0].judging
-    # AlignBench's results hold what the judge was asked.
-    method = method_for(judging, judged.run) if judging and judging.method == "reference" else None
+    with_prompt = benchmark_named(judged.run.kind).judgments_hold_tasks
     items = []
     for one in stories:
         story, verdict = one.story, one.verdicts.get(1)
@@ -123,8 +148,8 @@ def _items(judged: JudgedRun, stories: Sequence[JudgedStory]) -> list[JudgedTask
             items.append(JudgedTask(story.premise, missing=_cause(one), response=response, length=length))
             continue
         comments = {"judgment": verdict.text} | verdict.comments
-        if method:
-            comments["judge_prompt"] = method.questions(story, 1)[0].request.messages[-1].content
+        if with_prompt:
+            comments["judge_prompt"] = judged.method.questions(story, 1)[0].request.messages[-1].content
         marks = {name: [mark] for name in verdict.criteria if (mark := verdict.marks[name]) is not None}
         items.append(
             JudgedTask(story.premise, verdict.score / MARK_TO_SCORE, "", marks, response, length, comments)

@@ -3,15 +3,14 @@
 import io
 import json
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from longform import files
-from longform.bench.figures import label_key
 from longform.errors import InputError
-from longform.judging.guide_files import as_id
-from longform.judging.guides import Guide, tidy_guide
+from longform.judging.guide_files import Guide, as_id
 
 LIMIT = 200 * files.MB
 """WildBench's pairwise results hold two responses and a prompt for each task."""
@@ -67,9 +66,9 @@ class BenchRow:
         value = self.get(*names)
         return as_id(value if isinstance(value, float) else self.text(*names))
 
-    def guide(self, method: str, *names: str) -> Guide | None:
+    def guide(self, tidy: Callable[[object], Guide], *names: str) -> Guide | None:
         try:
-            return tidy_guide(method, items) if (items := self.get(*names)) else None
+            return tidy(items) if (items := self.get(*names)) else None
         except ValueError as error:
             raise self.error(f"in {names[0]!r}, {error}") from None
 
@@ -151,3 +150,8 @@ def json_lines(records: Iterable[Mapping[str, Any]]) -> str:
 
 def json_list(records: Iterable[Mapping[str, Any]]) -> str:
     return json.dumps(list(records), ensure_ascii=False, indent=2) + "\n"
+
+
+def label_key(label: str) -> str:
+    """Equal for a name however it was typed. `C#` and `C++` stay apart."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".。")

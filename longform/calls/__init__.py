@@ -1,1 +1,1 @@
-"""The one operation that costs money: get the reply to a question, from the store or from a model."""
+"""How calls are made: questions, the three ways to answer them, and the runner of every paying command."""

@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from longform.calls.budget import Budget
+from longform.calls.config import ModelConfig
 from longform.calls.limiter import AdaptiveLimiter, Limiter
+from longform.calls.question import Unanswered
 from longform.store.records import Role
 from longform.story import Failure
 
@@ -17,14 +19,6 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 StopKind = Literal["interrupted", "budget", "fatal"]
-
-
-class Unanswered(Exception):
-    """A question has no answer for now. The same command asks it again."""
-
-    def __init__(self, failure: Failure) -> None:
-        super().__init__(failure.message)
-        self.failure = failure
 
 
 @dataclass
@@ -35,7 +29,7 @@ class Count:
 
 @dataclass
 class Tally:
-    """What the progress display shows."""
+    """What the progress line shows."""
 
     counts: dict[str, Count] = field(default_factory=dict)
     """By the plural name of what is counted: stories, chapters, verdicts."""
@@ -49,6 +43,12 @@ class Tally:
     def __getitem__(self, name: str) -> Count:
         return self.counts.setdefault(name, Count())
 
+    def add(self, name: str, count: Count) -> None:
+        """Add to a count. What has no name is not shown."""
+        if name:
+            self[name].done += count.done
+            self[name].total += count.total
+
     def seconds_left(self) -> float | None:
         # The first few calls are mostly start-up, and would promise hours.
         if self.open_batches or not self.calls.total / 25 < self.calls.done < self.calls.total:
@@ -60,16 +60,20 @@ class Job:
     def __init__(self) -> None:
         self.tally = Tally()
         self.budget: Budget | None = None
-        """Left unset, it is made from the first run's options. A sweep sets one for all its runs."""
+        """A sweep sets one for all its runs. Left unset, the runner makes it from the task's options."""
         self.make_limiter: Callable[[str, int], Limiter] = lambda name, most: AdaptiveLimiter(most)
         self.stopped: tuple[StopKind, str] | None = None
         self._stopping = asyncio.Event()
         self._limiters: dict[str, Limiter] = {}
         self._said: set[str] = set()
 
-    def limiter(self, name: str, most: int) -> Limiter:
-        if name not in self._limiters:
-            self._limiters[name] = self.make_limiter(name, most)
+    def limiter(self, config: ModelConfig, address: str, most: int) -> Limiter:
+        """The limiter of a role's calls to one address."""
+        if (name := f"{config.role} {address}") not in self._limiters:
+            # Each process has its own copy of a checkpoint, so that limit is never shared between them.
+            self._limiters[name] = (
+                AdaptiveLimiter(most) if config.in_process else self.make_limiter(name, most)
+            )
         return self._limiters[name]
 
     def warn_once(self, message: str, topic: str | None = None) -> None:

@@ -2,76 +2,45 @@
 
 import asyncio
 import functools
-import re
 import tempfile
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-from longform.calls.job import Job, Unanswered
-from longform.messages import ModelId, Reply, Request, Usage
-from longform.providers import prices
+from longform.calls.config import ModelConfig
+from longform.calls.job import Job
+from longform.calls.question import Unanswered, input_estimate
+from longform.errors import flag
+from longform.messages import Reply, Request, Usage
 from longform.providers.tokens import estimate_tokens
 from longform.store.disk import json_bytes, write_atomic
 from longform.store.folder import RunFolder
-from longform.store.records import Attempt, Role
+from longform.store.records import Attempt
 from longform.story import Failure
 
 
-@dataclass(frozen=True)
-class ModelConfig:
-    """A model in a role, as the user's flags give it."""
-
-    role: Role
-    model: ModelId
-    url: str | None = None
-    given_price: str | None = None
-    batched: bool = False
-    key_variable: str | None = None
-    """The variable that holds the key for `url`, if not the role's usual one."""
-
-    @property
-    def flag(self) -> Literal["test", "judge"]:
-        """The word that this role's flags and variables begin with."""
-        return "test" if self.role == "writer" else "judge"
-
-    def in_own_flags(self, advice: str) -> str:
-        """A provider does not know its role, and names the writer's flags."""
-        if self.role == "writer":
-            return advice
-        return re.sub(r"--(context-tokens|max-tokens)\b", r"--judge-\1", advice)
-
-    @functools.cached_property
-    def price(self) -> prices.Price | None:
-        if self.given_price:
-            return prices.parse_price(self.given_price)
-        return prices.find_price(self.model, self.url)
-
-
-def input_estimate(request: Request) -> int:
-    return sum(estimate_tokens(message.content) + 4 for message in request.messages)
-
-
 class Ledger:
+    """One model's account in one folder."""
+
     def __init__(self, job: Job, folder: RunFolder, config: ModelConfig) -> None:
         self._job = job
         self._folder = folder
-        self._seat = config
+        self._config = config
 
     async def reserve(self, request: Request) -> float:
         """Set aside the most that a request could cost, or stop the job at its budget."""
         budget = self._job.budget
-        if budget is None or self._seat.price is None:
+        if budget is None or self._config.price is None:
             return 0.0
         # Some tokenisers need half as many tokens again as the estimate.
         tokens = int(1.6 * input_estimate(request)) + 500
-        most = self._seat.price.ceiling(tokens, request.max_tokens, self._seat.batched)
+        most = self._config.price.ceiling(tokens, request.max_tokens, self._config.batched)
         if not await budget.reserve(most):
             self._job.stop(
                 "budget",
                 f"${budget.cap - await budget.left():,.2f} of the ${budget.cap:,.2f} budget is spent, "
                 f"earlier commands included, and the next call could cost ${most:,.2f}. "
-                "Raise --budget to go on.",
+                f"Raise {flag('budget')} to go on.",
             )
             self._job.check()
         return most
@@ -97,8 +66,8 @@ class Ledger:
             )
             reply = reply.model_copy(update={"usage": usage})
             cost = reply.billed_usd
-            if cost is None and self._seat.price:
-                cost = self._seat.price.cost(usage, blank.batch is not None)
+            if cost is None and self._config.price:
+                cost = self._config.price.cost(usage, blank.batch is not None)
         attempt = blank.model_copy(update={"reply": reply, "failure": failure, "cost_usd": cost})
         self._job.tally.spent += cost or 0.0
         self._job.tally.unpriced |= cost is None
@@ -115,13 +84,18 @@ class Ledger:
         return attempt
 
     def _remark(self, reply: Reply) -> None:
-        who = f"The {self._seat.role} {self._seat.model.name}"
+        who = f"The {self._config.role} {self._config.model.name}"
         for setting in reply.dropped:
             self._job.warn_once(f"{who} does not take {setting}, so it was not sent.")
-        if self._seat.role == "writer" and reply.served_model not in (None, self._first_served):
+        if self._config.role == "writer" and reply.stop == "length" and reply.text.strip():
+            self._job.warn_once(
+                f"A reply was cut off at the token limit and is kept. See {flag('max_tokens')}."
+            )
+        if self._config.role == "writer" and reply.served_model not in (None, self._first_served):
             self._job.warn_once(
                 f"{who} is served as both {self._first_served} and {reply.served_model}. If those are "
-                "different models, stop now and give the new one a --run-id, or they will share one score."
+                f"different models, stop now and give the new one a {flag('run_id')}, or "
+                "they will share one score."
             )
 
     @functools.cached_property
@@ -145,3 +119,31 @@ class Ledger:
     @functools.cached_property
     def _spare(self) -> Path:
         return Path(tempfile.mkdtemp(prefix="longform-rescued-"))
+
+
+@dataclass(frozen=True)
+class Spend:
+    known: float
+    """Dollars, without the calls whose price is unknown."""
+    unpriced: list[str]
+    """The models that those calls went to."""
+
+    @property
+    def total(self) -> float | None:
+        return None if self.unpriced else self.known
+
+
+def spend(attempts: Iterable[Attempt], configs: Sequence[ModelConfig] = ()) -> Spend:
+    """What these attempts cost. Those made while their price was unknown are priced now, by `configs`."""
+    known, unpriced = 0.0, {}
+    by_model = {(config.role, config.model): config for config in configs}
+    for attempt in attempts:
+        usage = attempt.reply.usage if attempt.reply else None
+        config = by_model.get((attempt.role, attempt.model))
+        if attempt.cost_usd is not None or usage is None:
+            known += attempt.cost_usd or 0.0
+        elif config and config.price:
+            known += config.price.cost(usage, attempt.batch is not None)
+        else:
+            unpriced[attempt.model.name] = True
+    return Spend(known, list(unpriced))

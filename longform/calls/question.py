@@ -6,8 +6,10 @@ from typing import Generic, TypeVar
 
 from longform.hashing import digest
 from longform.messages import ModelId, Reply, Request, Sampler
+from longform.providers.tokens import estimate_tokens
+from longform.store.disk import now
 from longform.store.folder import RunFolder
-from longform.store.records import Attempt, Key
+from longform.store.records import Attempt, Key, Role
 from longform.story import Failure
 
 T = TypeVar("T", covariant=True)
@@ -25,14 +27,37 @@ class Invalid(Exception):
 
 @dataclass(frozen=True)
 class Question(Generic[T]):
+    """A request, whom it is for, where its reply is filed, and how that is read."""
+
+    role: Role
+    model: ModelId
     key: Key
     request: Request
     read: Callable[[Reply], T]
     """Turns a reply into a value or raises `Invalid`. It is run again whenever the reply is loaded."""
+    usual_tokens: int
+    """The length that a forecast gives the reply, if the run has no examples."""
+    like: tuple[str, ...]
+    """The steps whose stored replies are such examples."""
+    filler: Callable[[int], T] | None = None
+    """Makes a value of so many tokens for a forecast. Only needed if later questions are built on it."""
+    counted_as: str = ""
+    """What the progress line counts it among, such as `chapters`."""
     follows: str | None = None
     omitted_turns: int = 0
     least_input: int = 0
     """A server that counts fewer input tokens than this has silently dropped some."""
+
+    def blank_attempt(self, model: ModelId) -> Attempt:
+        """The record of a try at this question by `model`, before its reply."""
+        return Attempt(
+            key=self.key,
+            role=self.role,
+            model=model,
+            follows=self.follows,
+            omitted_turns=self.omitted_turns,
+            time=now(),
+        )
 
 
 @dataclass(frozen=True)
@@ -42,14 +67,9 @@ class Answer(Generic[T]):
     attempt: Attempt
 
 
-def identity(model: ModelId) -> str:
-    """Weights are the same model wherever their folder is moved."""
-    return model.fingerprint or f"{model.provider}:{model.name}"
-
-
 def settings_digest(model: ModelId, sampler: Sampler) -> str:
     # Leaving out defaults lets a later version add a setting without orphaning stored calls.
-    return digest(identity(model), sampler.model_dump(exclude_defaults=True))
+    return digest(model.identity, sampler.model_dump(exclude_defaults=True))
 
 
 def key_for(model: ModelId, request: Request, story: str, step: str, sample: int = 1) -> Key:
@@ -83,3 +103,15 @@ def stored_answer(folder: RunFolder, question: Question[T]) -> Answer[T] | Failu
         except Invalid as invalid:
             failure = invalid.failure
     return failure
+
+
+class Unanswered(Exception):
+    """A question has no answer for now. The same command asks it again."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
+
+
+def input_estimate(request: Request) -> int:
+    return sum(estimate_tokens(message.content) + 4 for message in request.messages)

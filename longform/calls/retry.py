@@ -3,8 +3,10 @@
 import random
 from dataclasses import dataclass
 
-from longform.calls.job import Job, Unanswered
-from longform.calls.ledger import ModelConfig
+from longform.calls.config import ModelConfig
+from longform.calls.job import Job
+from longform.calls.question import Unanswered
+from longform.errors import flag
 from longform.providers.base import ProviderError
 from longform.story import Failure
 
@@ -35,7 +37,7 @@ class Health:
     def __init__(self, job: Job, config: ModelConfig, retry: RetryPolicy) -> None:
         self.answered = False
         self._job = job
-        self._seat = config
+        self._config = config
         self._retry = retry
         self._failures: list[Failure] = []
 
@@ -64,8 +66,8 @@ class Health:
         hopeless = len(self._failures) >= HOPELESS
         if hopeless and last.kind in ("unreadable", "cut off"):
             message = (
-                f"None of the first {HOPELESS} replies of the judge {self._seat.model.name} "
-                "could be read, so it is asked no more. Try --judge-json or another judge."
+                f"None of the first {HOPELESS} replies of the judge {self._config.model.name} "
+                f"could be read, so it is asked no more. Try {flag('judge_json')} or another judge."
             )
             self._job.judge_unreadable(message)
             raise Unanswered(Failure("stopped", message))
@@ -73,6 +75,6 @@ class Health:
             self.stop(f"It has answered nothing. {last.message}")
 
     def stop(self, cause: str) -> None:
-        role = self._seat.role
-        self._job.stop("fatal", f"The {role} {self._seat.model.name} cannot go on. {cause}", role)
+        role = self._config.role
+        self._job.stop("fatal", f"The {role} {self._config.model.name} cannot go on. {cause}", role)
         self._job.check()

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from longform.calls.ledger import ModelConfig, input_estimate
-from longform.calls.question import Question
+from longform.calls.config import ModelConfig
+from longform.calls.question import Question, input_estimate
 from longform.messages import Reply
 from longform.story import Failure
 
@@ -11,6 +11,7 @@ USUAL_WINDOWS = {2**power - spare for power in range(11, 18) for spare in (0, 1)
 
 
 def silent_truncation(config: ModelConfig, question: Question[Any], reply: Reply) -> Failure | None:
+    """Detect a prompt that the server cut to fit. Ollama says nothing, and only its token counts show it."""
     is_ollama = reply.server == "ollama"
     if not (is_ollama or config.model.provider == "endpoint") or reply.usage is None or reply.usage.estimated:
         return None
@@ -23,6 +24,7 @@ def silent_truncation(config: ModelConfig, question: Question[Any], reply: Reply
         return None
     advice = (
         f"The server read only {counted:,} tokens of about {sent:,} and silently dropped the rest. "
-        "Raise its context window (for Ollama, OLLAMA_CONTEXT_LENGTH), or use --context-tokens."
+        "Raise its context window (for Ollama, OLLAMA_CONTEXT_LENGTH), "
+        f"or use {config.own_flag('context_tokens')}."
     )
-    return Failure("truncated", config.in_own_flags(advice))
+    return Failure("truncated", advice)

@@ -10,23 +10,7 @@ from typing import Annotated
 
 import typer
 
-from longform.cli import (
-    audit,
-    bench,
-    check,
-    compare,
-    copy,
-    demo,
-    export,
-    importing,
-    judge,
-    listing,
-    plot,
-    report,
-    run,
-    show,
-    sweep,
-)
+from longform.cli import bench, checks, copy, export, importing, reports, run, sweep
 from longform.cli.shell import command, load_dotenv
 
 app = typer.Typer(
@@ -40,18 +24,18 @@ app = typer.Typer(
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.run,
-    "demo": demo.demo,
-    "judge": judge.judge,
-    "report": report.report,
-    "plot": plot.plot,
-    "compare": compare.compare,
-    "list": listing.list_runs,
-    "show": show.show,
+    "demo": run.demo,
+    "judge": run.judge,
+    "report": reports.report,
+    "plot": reports.plot,
+    "compare": reports.compare,
+    "list": reports.list_runs,
+    "show": reports.show,
     "import": importing.import_files,
     "export": export.export,
     "bench": bench.bench,
-    "check": check.check,
-    "audit": audit.audit,
+    "check": checks.check,
+    "audit": checks.audit,
     "sweep": sweep.sweep,
     "copy": copy.copy,
 }

@@ -2,13 +2,17 @@
 
 import enum
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
 
+from longform.cli.flags import Format
 from longform.cli.shell import say
 from longform.errors import InputError
+
+T = TypeVar("T")
 
 AnyFormat = TypeVar("AnyFormat", bound=enum.StrEnum)
 Output = Annotated[
@@ -55,3 +59,23 @@ def deliver(text: str, output: Path | None) -> None:
     else:
         write_atomic(output.resolve(), data)
         say(f"Wrote {output}")
+
+
+def show_result(result: T, text: Callable[[T], Iterable[Any]], form: Format) -> None:
+    """Print a result as JSON, or as `text` lays it out."""
+    from longform.display import terminal
+
+    if form is Format.json:
+        print(terminal.as_json(result))
+    else:
+        terminal.show(*text(result))
+
+
+def save_plot(draw: Callable[[Path], None], path: Path, form: Format) -> None:
+    """Draw the plot that ends a paying command. Failing to save it does not fail the command."""
+    try:
+        draw(path)
+    except OSError as error:
+        say(f"Warning: the plot could not be saved as {path}: {error.strerror}. See --plots-dir.")
+    else:
+        print(f"Plot: {path}", file=sys.stderr if form is Format.json else sys.stdout)

@@ -1,159 +1,85 @@
-"""Running paid work from the command line: progress, Ctrl-C, and how it ended."""
+"""What every paying command does around its task: the dry run, progress, Ctrl-C, and the exit status."""
 
 import asyncio
 import contextlib
-import importlib
 import os
 import signal
-import sys
-import threading
-from collections.abc import Awaitable, Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import typer
+from rich.table import Table
+from rich.text import Text
 
-from longform.calls.job import Job, Unanswered
+from longform.calls.forecast import Estimate, RoleEstimate
+from longform.calls.job import Job
+from longform.calls.task import Task
 from longform.cli.flags import Format
+from longform.cli.output import show_result
 from longform.cli.progress import showing_progress
 from longform.cli.shell import FAILED, INTERRUPTED, WORK_MISSING, say
 from longform.display import terminal
-from longform.display.wording import dollars
-from longform.stories.commands import Task, perform
-from longform.stories.plan import Plan
-from longform.stories.remaining import Estimate, RoleEstimate, estimate
-from longform.story import story_id
+from longform.display.wording import counted, dollars
 
-T = TypeVar("T")
+R = TypeVar("R")
 
 RESUME = "To resume, run the same command again. Nothing that is saved will be paid for twice."
+
 AFTER_A_FAULT = "Once that is put right, the same command resumes, and pays for nothing twice."
 
 
-def run_job(job: Job, work: Callable[[], Awaitable[T]]) -> T:
-    """Run work with progress. Ctrl-C lets calls in flight land; a second one leaves at once."""
+def pay(task: Task[R], show: Callable[[R], None], form: Format, *, dry_run: bool) -> None:
+    """Forecast the task; or perform it, show its result, and exit with the status that says how it ended."""
+    if dry_run:
+        show_result(task.estimate(), _estimate_text, form)
+        return
+    job = Job()
 
-    async def watched() -> T:
+    async def watched() -> bool:
         with _stopping_on_signals(job):
             async with showing_progress(job.tally):
-                return await work()
+                return await task.perform(job)
 
-    try:
-        return asyncio.run(watched())
-    except Unanswered:
-        end(job, complete=False)
-        raise
-
-
-def end(job: Job, *, complete: bool) -> None:
-    """Exit with the status that says how the work ended, unless it is simply done."""
-    kind, reason = job.stopped or ("", "Some work is missing.")
+    complete = asyncio.run(watched())
+    kind, reason = job.stopped or (None, "Some work is missing.")
+    if complete or kind in (None, "budget"):
+        show(task.result())
+        if task.failure:
+            kind, reason = "fatal", f"{task.failure}\n{reason}" if job.stopped else task.failure
     if complete and kind != "fatal":
         return
     if job.tally.open_batches:
         reason += " A batch is still running at the provider, and will be billed; resuming collects it."
     say(f"Error: {reason}\n{AFTER_A_FAULT}" if kind == "fatal" else f"{reason}\n{RESUME}")
-    raise typer.Exit({"fatal": FAILED, "interrupted": INTERRUPTED}.get(kind, WORK_MISSING))
+    raise typer.Exit(FAILED if kind == "fatal" else INTERRUPTED if kind == "interrupted" else WORK_MISSING)
 
 
-def carry_out_and_report(task: Task, form: Format, plots_dir: Path, *, dry_run: bool = False) -> None:
-    if dry_run:
-        if waiting := sum(len(batch.items) for batch in task.folder.open_batches()):
-            say(f"Warning: {waiting} of these calls are already in a batch, and will not be paid for again.")
-        show_estimate(estimate(task.plan()), form)
-        return
-    job = Job()
-    with _preloading_reports():
-        outcome = run_job(job, lambda: perform(job, task))
-    if job.stopped and job.stopped[0] != "budget" and not outcome.complete:
-        end(job, complete=False)
-    if task.folder.exists():
-        _report(task, outcome.plan, form, plots_dir)
-    end(job, complete=outcome.complete)
-
-
-def show_estimate(found: Estimate, form: Format) -> None:
-    if form is Format.json:
-        print(terminal.as_json(found))
-        return
-    rows: list[tuple[str, RoleEstimate | Estimate]] = [
-        (f"{role.role} {role.model}", role) for role in found.roles
-    ]
-    terminal.show(
-        terminal.heading(f"What remains of {found.run} (modelled; nothing was called)"),
-        terminal.table(
-            ["", "Calls", "Tokens in", "Tokens out", "Cost", "If nothing is cached"],
-            (
-                [
-                    name,
-                    *(f"{count:,}" for count in (row.calls, row.input_tokens, row.output_tokens)),
-                    dollars(row.cost_usd),
-                    dollars(row.uncached_cost_usd),
-                ]
-                for name, row in [*rows, ("total", found)]
-            ),
-        ),
-        "Replies are taken to be as long as this run's so far, or else of usual length with no reasoning.",
-    )
-    if found.tokens_counted_by != "tiktoken":
-        terminal.show("Token counts are estimated from length, because tiktoken's table could not be loaded.")
-    if found.cost_usd is None:
-        terminal.show("Give an unknown price with --test-price or --judge-price.")
-
-
-def _report(task: Task, plan: Plan, form: Format, plots_dir: Path) -> None:
-    from longform.bench.result import bench_result
-    from longform.bench.text import bench_summary
-    from longform.stories.judged import load_judged
-    from longform.stories.plot import plot_runs
-    from longform.stories.run_text import run_summary
-    from longform.stories.summary import summarise
-
-    judged = load_judged(task.folder, plan.judging.name)
-    if plan.is_benchmark:
-        figures = bench_result(judged)
-        if form is Format.json:
-            print(terminal.as_json(figures))
-        else:
-            terminal.show(*bench_summary(figures))
-        return
-    result = summarise(judged)
-    in_reach = {story_id(*slot) for slot in plan.slots()} if plan.writer else set()
-    left = sum(not one.story.complete and one.story.id not in in_reach for one in judged.stories)
-    if left and plan.run.pipeline:
-        say(
-            f"Warning: {left} of the run's stories are unwritten, and this command does not write them. "
-            f"`longform run` with --limit {len(plan.run.premises)} --iterations {plan.run.iterations} does."
-        )
-    if form is Format.json:
-        print(terminal.as_json(result))
+def _estimate_text(found: Estimate | list[Estimate]) -> Iterator[str | Text | Table]:
+    """A row for each model of one task, or for each run of a sweep."""
+    rows: list[tuple[str, Sequence[RoleEstimate]]]
+    if isinstance(found, list):
+        name, first, whose = counted(len(found), "run"), "Run", "each run's"
+        estimates, rows, prices = found, [(one.run, one.roles) for one in found], "test_price or judge_price"
     else:
-        terminal.show(*run_summary(result))
-    if result.score is not None:
-        path = plots_dir / f"{result.run}.png"
-        try:
-            plot_runs([result], path)
-        except OSError as error:
-            say(f"Warning: the plot could not be saved as {path}: {error.strerror}. Try `longform plot`.")
-        else:
-            print(f"Plot: {path}", file=sys.stderr if form is Format.json else sys.stdout)
+        name, first, whose, prices = found.run, "", "this run's", "--test-price or --judge-price"
+        estimates, rows = [found], [(f"{role.role} {role.model}", [role]) for role in found.roles]
+    rows.append(("total", [role for one in estimates for role in one.roles]))
+    yield terminal.heading(f"What remains of {name} (modelled; nothing was called)")
+    headings = [first, "Calls", "Tokens in", "Tokens out", "Cost", "If nothing is cached"]
+    yield terminal.table(headings, ([label, *_totals(roles)] for label, roles in rows))
+    yield f"Replies are taken to be as long as {whose} so far, or else of usual length with no reasoning."
+    if any(one.tokens_counted_by != "tiktoken" for one in estimates):
+        yield "Token counts are estimated from length, because tiktoken's table could not be loaded."
+    if any(one.cost_usd is None for one in estimates):
+        yield f"Give an unknown price with {prices}."
 
 
-@contextlib.contextmanager
-def _preloading_reports() -> Iterator[None]:
-    """Import what the closing summary needs while the calls are out, rather than after them."""
-
-    def load() -> None:
-        for module in ("longform.stories.plot", "longform.stories.summary", "slop.overuse", "scipy.special"):
-            importlib.import_module(module)
-
-    timer = threading.Timer(5.0, load)
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
-        timer.join()
+def _totals(roles: Sequence[RoleEstimate]) -> Iterator[str]:
+    for name in "calls", "input_tokens", "output_tokens":
+        yield f"{sum(getattr(role, name) for role in roles):,}"
+    for name in "cost_usd", "uncached_cost_usd":
+        costs = [getattr(role, name) for role in roles]
+        yield dollars(None if None in costs else sum(costs))
 
 
 @contextlib.contextmanager

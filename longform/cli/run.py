@@ -1,9 +1,23 @@
+"""`longform run`, `demo` and `judge`."""
+
+import importlib
+import threading
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
-from longform.cli.flags import DryRun, Format, FormatFlag, PlotsDir
-from longform.options import RunOptions
+from longform.cli.flags import DryRun, Format, FormatFlag, PlotsDir, RunNames, RunsDir
+from longform.cli.output import save_plot
+from longform.options import JudgeOptions, RunOptions
+
+if TYPE_CHECKING:
+    from longform.stories.judged import JudgedRun
+    from longform.stories.task import JudgeTask
+
+DEMO_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def run(
@@ -14,11 +28,102 @@ def run(
     form: FormatFlag = Format.text,
 ) -> None:
     """Write, judge, summarise and plot. The same command resumes."""
-    from longform.cli.paying import carry_out_and_report
-    from longform.eqbench.drop_in import run_task
-
     # A data folder has its own token limit, so ours must count as chosen even when it is the default.
     source = context.get_parameter_source("max_tokens")
     if source and source.name == "COMMANDLINE":
         options = options.model_copy(update={"max_tokens": options.max_tokens})
-    carry_out_and_report(run_task(options), form, plots_dir, dry_run=dry_run)
+    _write_and_judge(options, form, plots_dir, dry_run=dry_run)
+
+
+def demo(
+    runs_dir: RunsDir = Path("runs"), plots_dir: PlotsDir = Path("plots"), form: FormatFlag = Format.text
+) -> None:
+    """A small real run on an in-process model, with no key."""
+    options = RunOptions(
+        test_model=DEMO_MODEL,
+        judge_model=(DEMO_MODEL,),
+        run_id="demo",
+        runs_dir=runs_dir,
+        limit=2,
+        chapter_words=60,
+        max_tokens=90,
+        judge_max_tokens=150,
+        seed=1,
+        # Without these two, so small a model copies its earlier chapters.
+        repetition_penalty=1.1,
+        no_repeat_ngram_size=8,
+    )
+    _write_and_judge(options, form, plots_dir, dry_run=False)
+
+
+def judge(
+    runs: RunNames,
+    options: JudgeOptions,
+    dry_run: DryRun = False,
+    plots_dir: PlotsDir = Path("plots"),
+    form: FormatFlag = Format.text,
+) -> None:
+    """Judge stored stories again, or fill gaps. Several runs share one forecast and one budget.
+
+    The judge and the rubric default to those of each run's latest judging. Earlier judgings are kept.
+    """
+    from longform.store.locate import find_runs, is_run
+    from longform.stories.task import JudgeTask
+
+    task = JudgeTask(find_runs(runs, options.runs_dir), options)
+    several = len(runs) > 1 or not is_run(runs[0], options.runs_dir)
+    _pay(task, form, plots_dir, dry_run=dry_run, several=several)
+
+
+def _write_and_judge(options: RunOptions, form: Format, plots_dir: Path, *, dry_run: bool) -> None:
+    from longform.runs import run_task
+
+    _pay(run_task(options), form, plots_dir, dry_run=dry_run, several=False)
+
+
+def _pay(task: "JudgeTask", form: Format, plots_dir: Path, *, dry_run: bool, several: bool) -> None:
+    from longform.cli.paying import pay
+
+    # What the closing summary needs is imported while the calls are out, rather than after them.
+    modules = ("longform.stories.plot", "slop.overuse", "scipy.special")
+    preloading = threading.Timer(5.0, lambda: [*map(importlib.import_module, modules)])
+
+    def show(judged: Iterable["JudgedRun"]) -> None:
+        preloading.cancel()
+        preloading.join()
+        _show(judged, form, plots_dir, several)
+
+    preloading.start()
+    try:
+        pay(task, show, form, dry_run=dry_run)
+    finally:
+        preloading.cancel()
+        preloading.join()
+
+
+def _show(judged: Iterable["JudgedRun"], form: Format, plots_dir: Path, several: bool) -> None:
+    """Print the results, as `report` would, and plot each run of stories."""
+    from longform.bench.result import bench_result
+    from longform.bench.text import bench_summary
+    from longform.display import terminal
+    from longform.stories.leaderboard import entry, rank
+    from longform.stories.leaderboard_text import board_text
+    from longform.stories.plot import plot_runs
+
+    entries, benchmarks = [], []
+    for one in judged:
+        if one.run.is_benchmark:
+            benchmarks.append(bench_result(one))
+        else:
+            entries.append(entry(one))
+    board = rank(entries)
+    if form is Format.json:
+        results = [*board.results, *benchmarks]
+        print(terminal.as_json(results if several else results[0]))
+    else:
+        texts = [board_text(board, terminal.console().width)] if entries else []
+        texts += map(bench_summary, benchmarks)
+        terminal.show(*[part for text in texts for part in ("", *text)][1:])
+    for result in board.results:
+        if result.score is not None:
+            save_plot(partial(plot_runs, [result]), plots_dir / f"{result.run}.png", form)

@@ -1,27 +1,29 @@
 """A check, and what it asks: one question for each category, about a story or each part of it."""
 
-import functools
 import itertools
 import tomllib
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from longform.bundled_files import PROMPTS
-from longform.calls.question import Question, identity, key_for
+from longform.calls.models import Models, Stored, questions_of, read
+from longform.calls.question import Question
 from longform.continuity.claims import Claim, read_claims
-from longform.hashing import digest
 from longform.judging import window
-from longform.messages import Message, ModelId, Record, Request, Sampler
+from longform.judging.judge import Judge, object_schema
+from longform.messages import ModelId, Record, Sampler
+from longform.options import JUDGE_MAX_TOKENS
 from longform.providers.tokens import estimate_tokens
-from longform.store.disk import now, safe_name
+from longform.store.disk import free_name, now
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
-from longform.story import Chapter, Story
+from longform.story import Chapter, Failure, Story
 from longform.templates import fence, fill
 
-CHECKS = "checks"
-STORY_KINDS = ("stories", "manuscripts")
-"""The kinds of run that can be checked."""
+KIND = "checks"
+REPLY_TOKENS = 400
+"""Not measured: room for about three findings."""
 
 
 class CheckWording(Record):
@@ -57,20 +59,17 @@ def bundled_check_wording() -> CheckWording:
 
 def stored_checks(folder: RunFolder) -> list[Check]:
     """Oldest first."""
-    return sorted(folder.documents(CHECKS, Check), key=lambda check: (check.created, check.name))
+    return sorted(folder.documents(KIND, Check), key=lambda check: (check.created, check.name))
 
 
-def choose_check(folder: RunFolder, wanted: Check) -> Check:
-    """The stored check that asks the same, or else `wanted` under a name of its own."""
+def choose_check(folder: RunFolder, judge: Judge, wording: CheckWording) -> Check:
+    """The stored check that asks the same, or else a new one."""
     stored = stored_checks(folder)
     for check in reversed(stored):
-        unnamed = check.model_copy(update={"name": "", "created": "", "judge": wanted.judge})
-        if unnamed == wanted and identity(check.judge) == identity(wanted.judge):
+        if Judge.of(check).asks_like(judge) and check.instructions == wording:
             return check
-    base, taken = short_name(wanted.judge), {check.name.lower() for check in stored}
-    names = (safe_name(base if number == 1 else f"{base}_{number}") for number in itertools.count(1))
-    name = next(name for name in names if name.lower() not in taken)
-    return wanted.model_copy(update={"name": name, "created": now()})
+    name = free_name(short_name(judge.model), (check.name for check in stored))
+    return Check(name=name, created=now(), instructions=wording, **judge.fields)
 
 
 def overhead(instructions: CheckWording) -> int:
@@ -79,32 +78,44 @@ def overhead(instructions: CheckWording) -> int:
     return estimate_tokens(_opening(instructions, [], 1, 2) + longest)
 
 
-def pieces(check: Check, story: Story) -> list[list[Chapter]]:
-    if not check.window:
-        return [story.chapters]
-    return window.divide(story.chapters, window.room_in(check.window, overhead(check.instructions)))
+async def check_story(
+    check: Check, story: Story, models: Models, max_tokens: int = JUDGE_MAX_TOKENS
+) -> list[list[Claim] | Failure]:
+    """Ask about each category, in each piece of the story that the judge can read at once."""
+    wording, judge = check.instructions, Judge.of(check, max_tokens)
+    pieces = [story.chapters]
+    if check.window:
+        pieces = window.divide(story.chapters, window.room_in(check.window, overhead(wording)))
+
+    async def ask(opening: str, category: str) -> list[Claim]:
+        question = judge.question(
+            opening + _task(wording, category),
+            partial(read_claims, subtypes=list(wording.category_of), story=opening),
+            story=story.id,
+            step=f"check-{category}",
+            usual_tokens=REPLY_TOKENS,
+            schema=_schema(wording),
+            cache_breaks=(len(opening),),
+            counted_as="",
+        )
+        return (await models.ask(question)).value
+
+    async def check_piece(number: int, chapters: Sequence[Chapter]) -> list[list[Claim] | Failure]:
+        async with models.slot("judge"):
+            opening = _opening(wording, chapters, number, len(pieces))
+            return await models.each(ask(opening, category) for category in wording.categories)
+
+    found = await models.gather(itertools.starmap(check_piece, enumerate(pieces, 1)))
+    return [one for piece in found for one in piece]
 
 
-def questions(check: Check, story: Story, max_tokens: int = 8_000) -> list[Question[list[Claim]]]:
-    instructions, parts = check.instructions, pieces(check, story)
-    found = []
-    for number, chapters in enumerate(parts, 1):
-        opening = _opening(instructions, chapters, number, len(parts))
-        read = functools.partial(read_claims, subtypes=list(instructions.category_of), story=opening)
-        for category in instructions.categories:
-            request = Request(
-                messages=(Message(role="user", content=opening + _task(instructions, category)),),
-                sampler=check.sampler,
-                schema=_schema(instructions) if check.structured else None,
-                max_tokens=max_tokens,
-                cache="prefix",
-                cache_breaks=(len(opening),),
-                cache_group=digest(opening),
-            )
-            found.append(
-                Question(key_for(check.judge, request, story.id, f"check-{category}"), request, read)
-            )
-    return found
+def stored_claims(folder: RunFolder, check: Check, story: Story) -> list[list[Claim] | Failure]:
+    found = read(check_story(check, story, Stored(folder)))
+    return [found] if isinstance(found, Failure) else found
+
+
+def check_questions(check: Check, story: Story) -> list[Question[Any]]:
+    return questions_of(partial(check_story, check, story))
 
 
 def _opening(instructions: CheckWording, chapters: Sequence[Chapter], part: int, parts: int) -> str:
@@ -127,19 +138,17 @@ def _task(instructions: CheckWording, category: str) -> str:
 def _schema(instructions: CheckWording) -> dict[str, Any]:
     """The same for every category, since a provider caches it ahead of the story."""
     text, number = {"type": "string"}, {"type": "integer"}
-    finding = _object(
-        subtype=text | {"enum": list(instructions.category_of)},
-        quote=text,
-        chapter=number,
-        conflicts_with=text,
-        conflicting_chapter=number,
-        explanation=text,
+    finding = object_schema(
+        {
+            "subtype": text | {"enum": list(instructions.category_of)},
+            "quote": text,
+            "chapter": number,
+            "conflicts_with": text,
+            "conflicting_chapter": number,
+            "explanation": text,
+        }
     )
-    return _object(findings={"type": "array", "items": finding})
-
-
-def _object(**fields: Any) -> dict[str, Any]:
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+    return object_schema({"findings": {"type": "array", "items": finding}})
 
 
 def take_over_checks(
@@ -149,6 +158,6 @@ def take_over_checks(
     taken = {check.name: check for check in stored_checks(folder)}
     for check in stored_checks(draft):
         if taken.get(check.name, check) == check:
-            folder.save_document(CHECKS, check.name, check)
+            folder.save_document(KIND, check.name, check)
             for story in stories:
-                yield from questions(check, story)
+                yield from check_questions(check, story)

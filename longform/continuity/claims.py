@@ -9,9 +9,10 @@ from typing import Any
 
 from longform.calls.question import Invalid
 from longform.files import column_key, tidy_json
+from longform.judging.quotes import Quote
+from longform.judging.replies import JSON_OPENING, find_json
 from longform.messages import Reply
 
-_OPENING = re.compile(r'\{\s*"|\[\s*\{')
 _LISTS = ("findings", "errors", "contradictions", "issues")
 _NO_QUOTE = ("", "na", "none", "null")
 _QUOTES = (
@@ -21,13 +22,6 @@ _QUOTES = (
         ("conflictingchapter", "contradictionlocation"),
     ),
 )
-
-
-@dataclass(frozen=True)
-class Quote:
-    text: str
-    chapter: int | None
-    """Where the judge says that it is."""
 
 
 @dataclass(frozen=True)
@@ -65,19 +59,14 @@ def read_claims(reply: Reply, subtypes: Sequence[str], story: str = "") -> list[
 
 
 def _json_values(text: str, tidied: bool = False) -> Iterator[tuple[Any, str]]:
-    """Raises `Invalid` at JSON that is broken, since the findings in it would be lost."""
-    decoder, at = json.JSONDecoder(strict=False), 0
-    for opening in _OPENING.finditer(text):
-        if opening.start() < at:
-            continue
-        try:
-            value, at = decoder.raw_decode(text, opening.start())
-        except (ValueError, RecursionError):
-            if not tidied:
-                yield from _json_values(tidy_json(text[opening.start() :]), tidied=True)
-                return
-            raise Invalid("unreadable", "The findings are not valid JSON. Try --judge-json.") from None
-        yield value, text[opening.start() : at]
+    """Each JSON value with its source. Broken JSON raises `Invalid`, since its findings would be lost."""
+    for start, end, value in find_json(text, JSON_OPENING, json.JSONDecoder(strict=False).raw_decode, 1):
+        if value is not None:
+            yield value, text[start:end]
+        elif tidied:
+            raise Invalid("unreadable", "The findings are not valid JSON. Try --judge-json.")
+        else:
+            yield from _json_values(tidy_json(text[start:]), tidied=True)
 
 
 def _items(value: Any, subtypes: Sequence[str]) -> list[Any] | None:

@@ -7,11 +7,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from longform.calls.question import Answer, stored_answer
-from longform.continuity.check import Check, questions
+from longform.calls.models import NOT_ASKED, first_failure
+from longform.continuity.check import Check, stored_claims
 from longform.continuity.claims import Claim
 from longform.continuity.names import Drift, Mention, find_drifts
-from longform.continuity.quotes import Passage, Quotations
+from longform.judging.quotes import Passage, Quotations
 from longform.messages import Record
 from longform.store.folder import RunFolder
 from longform.story import Failure, Story
@@ -121,17 +121,16 @@ def story_continuity(folder: RunFolder, check: Check | None, story: Story) -> St
     )
     if check is None or not can_be_checked(story):
         return result
-    stored = [stored_answer(folder, question) for question in questions(check, story)]
-    answers = [answer for answer in stored if isinstance(answer, Answer)]
-    failure = next((one for one in stored if isinstance(one, Failure)), None)
-    claims = [claim for answer in answers for claim in answer.value]
+    stored = stored_claims(folder, check, story)
+    failure = first_failure(stored)
+    claims = [claim for found in stored if not isinstance(found, Failure) for claim in found]
     findings, dropped = verify(claims, story, check.instructions.category_of)
-    checked = len(answers) == len(stored)
+    checked = failure is None
     return result.model_copy(
         update={
             "checked": checked,
             "parts": len(stored) // len(check.instructions.categories),
-            "failure": failure.kind if failure else None,
+            "failure": failure.kind if failure and failure != NOT_ASKED else None,
             "per_10k_words": PER * len(findings) / words if checked else None,
             "subtypes": len({finding.subtype for finding in findings}) if checked else None,
             "findings": findings,

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from longform.continuity.check import Check, questions, stored_checks
+from longform.calls.ledger import spend
+from longform.continuity.check import Check, check_questions, stored_checks
 from longform.continuity.findings import (
     PER,
     CategoryRate,
@@ -20,11 +21,10 @@ from longform.continuity.findings import (
     can_be_checked,
     story_continuity,
 )
+from longform.providers.families import too_small_to_judge
 from longform.stats.bootstrap import ALPHA, Interval, interval
 from longform.store.folder import RunFolder
-from longform.store.records import Judging
-from longform.stories.judged import JudgedStory
-from longform.stories.notes import NO_SIGNAL, TOO_LONG, carries_no_signal, overflow_advice
+from longform.stories.notes import NO_SIGNAL, TOO_LONG, overflow_advice
 from longform.story import Story
 from longform.words import count_words
 from longform.writing.conversation import load_stories
@@ -50,7 +50,7 @@ def stored_continuity(folder: RunFolder) -> ContinuityResult:
 def summarise_continuity(folder: RunFolder, check: Check | None) -> ContinuityResult:
     """Without a check, it holds the drifting names alone."""
     every = [
-        _Row(story, story_continuity(folder, check, story), JudgedStory(story).premise_key)
+        _Row(story, story_continuity(folder, check, story), story.premise_key)
         for story in load_stories(folder, folder.run())
     ]
     found = [row.found for row in every]
@@ -119,13 +119,12 @@ def _chapter(rows: Sequence[_Row], number: int) -> ChapterRate:
 
 
 def _cost(folder: RunFolder, check: Check, rows: Sequence[_Row]) -> float | None:
-    asked = (q for row in rows if can_be_checked(row.story) for q in questions(check, row.story))
-    costs = [a.cost_usd for q in asked for a in folder.attempts(q.key) if a.reply and a.reply.usage]
-    return None if None in costs else sum(cost or 0.0 for cost in costs)
+    asked = (q for row in rows if can_be_checked(row.story) for q in check_questions(check, row.story))
+    return spend(attempt for question in asked for attempt in folder.attempts(question.key)).total
 
 
 def _notes(check: Check, found: Sequence[StoryContinuity], stories: Coverage, dropped: Dropped) -> list[str]:
-    notes = [NO_SIGNAL] if carries_no_signal(Judging(judge=check.judge, rubric={})) else []
+    notes = [NO_SIGNAL] if too_small_to_judge(check.judge) else []
     if missing := stories.total - stories.checked - stories.unfinished:
         kinds = ", ".join(sorted({one.failure for one in found if one.failure})) or "not asked yet"
         notes.append(

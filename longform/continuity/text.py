@@ -6,9 +6,9 @@ from rich.table import Table
 from rich.text import Text
 
 from longform.continuity.findings import ContinuityResult, NameDrift, Rate, StoryContinuity
-from longform.continuity.quotes import Passage
 from longform.display import terminal
 from longform.display.wording import MISSING, counted, dollars, interval, number
+from longform.judging.quotes import Passage
 
 BY_CHAPTER = "A finding counts in the chapter of its later passage. Later chapters have more to contradict."
 _RATE = ["Findings", "Per 10,000 words", "95% interval"]

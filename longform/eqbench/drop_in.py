@@ -2,35 +2,32 @@
 
 import functools
 import logging
-import os
 import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
 
-from longform.calls.ledger import ModelConfig
+from longform.calls.config import ModelConfig
+from longform.calls.runner import Runner
 from longform.eqbench.data_folder import MAX_TOKENS, PREMISES, data_pipeline, data_rubric, is_data_folder
 from longform.eqbench.exporting import run_entry
 from longform.eqbench.importing import absorb, difference, recorded_run
 from longform.eqbench.runs_file import FileRun, changing_runs, check_writable, find_file_run, read_runs
-from longform.errors import InputError, LongformError
-from longform.judging.registry import method_for
-from longform.judging.rubric import Rubric
+from longform.errors import InputError, LongformError, flag
+from longform.judging.judge import COLD, choose_judges
+from longform.judging.method import method_for
+from longform.judging.rubric import EQBENCH_RUBRICS, Rubric
 from longform.judging.score_lines import name_key
 from longform.messages import Sampler
-from longform.options import RunOptions
+from longform.options import DEFAULT_METHOD, RunOptions
 from longform.providers import routing
-from longform.providers.endpoint import VENDORS
 from longform.store.folder import RunFolder
-from longform.store.locate import folder_for, short_name
+from longform.store.locate import short_name
 from longform.store.records import Judging, Run
-from longform.stories import commands
 from longform.stories.judged import load_judged
-from longform.stories.judges import judge_seats
-from longform.stories.plan import Judge, Plan
-from longform.stories.planning import plan_judging, plan_run, wanted_run, writer_config
-from longform.stories.reference_score import EQBENCH_RUBRICS
+from longform.stories.plan import RunPlan, plan_judging, plan_run, wanted_run
 from longform.stories.resume import match_premises
+from longform.stories.task import RunTask
 from longform.writing.conversation import load_stories
 
 log = logging.getLogger(__name__)
@@ -38,48 +35,10 @@ log = logging.getLogger(__name__)
 USUAL_RUN_ID = "longform"
 """EQ-Bench draws a random id, and so never resumes without `--run-id`."""
 _THEIR_WRITER = Sampler(temperature=0.7, min_p=0.1)
-_THEIR_JUDGE = Sampler(temperature=0)
-_DATA = Path("data")
+DATA_FOLDER = Path("data")
 
 
-def run_task(options: RunOptions) -> commands.Task:
-    """The work of `longform run`, for any options. Performing it also writes back to `--runs-file`."""
-    options = _with_their_habits(options)
-    if options.data_dir or options.runs_file:
-        drop_in = _DropIn(options)
-        return commands.Task(drop_in.folder, drop_in.plan, drop_in.pick_up, drop_in.write_back)
-    if is_data_folder(_DATA):
-        log.info("Using our own prompts. Add --data-dir data to use EQ-Bench's, from the folder here.")
-    return commands.run_task(options)
-
-
-def _with_their_habits(options: RunOptions) -> RunOptions:
-    """Judges are listed with commas, and OPENAI_API_URL serves any model that has nowhere else to go."""
-    judges = [name.strip() for listed in options.judge_model for name in listed.split(",") if name.strip()]
-    changes: dict[str, Any] = {}
-    for role, names, flag in (
-        ("test", [options.test_model], options.test_url),
-        ("judge", judges, options.judge_url),
-    ):
-        shared = os.environ.get("OPENAI_API_URL", "").strip()
-        if shared and not (flag or os.environ.get(f"{role.upper()}_API_URL", "").strip()):
-            as_eqbench = options.data_dir or options.runs_file or not os.environ.get("OPENAI_API_KEY")
-            if as_eqbench and os.environ.get(f"{role.upper()}_API_KEY"):
-                changes[f"{role}_url"] = shared
-            else:
-                names = [f"openai:{name}" if _lacks_a_key(name) else name for name in names]
-        if names:
-            changes[f"{role}_model"] = names[0] if role == "test" else tuple(names)
-    return options.model_copy(update=changes)
-
-
-def _lacks_a_key(name: str) -> bool:
-    if name.partition(":")[0].strip().lower() in (*VENDORS, "hf"):
-        return False
-    return not any(map(os.environ.get, VENDORS[routing.identify(name, None).provider].key_variables))
-
-
-class _Rehearsal(RunFolder):
+class _ScratchCopy(RunFolder):
     """A private copy of a run, for planning with a runs file's work before any of it is stored."""
 
     def __init__(self, real: RunFolder) -> None:
@@ -87,26 +46,30 @@ class _Rehearsal(RunFolder):
         super().__init__(Path(self._home.name, real.name))
         if real.exists():
             shutil.copytree(real.path, self.path, ignore=shutil.ignore_patterns(".*"))
-        self._locked = True
+        self.locked = True
 
 
-class _DropIn:
-    def __init__(self, options: RunOptions) -> None:
+class DropInTask(RunTask):
+    """`longform run` with `--data-dir` or `--runs-file`."""
+
+    def __init__(self, options: RunOptions, key_variable: str | None = None) -> None:
+        urls = {
+            "test_url": routing.role_url("test", options.test_url, as_eqbench=True),
+            "judge_url": routing.role_url("judge", options.judge_url, as_eqbench=True),
+        }
+        super().__init__(options := options.model_copy(update=urls), key_variable)
         self._file, self._run_id = options.runs_file, options.run_id or USUAL_RUN_ID
-        self._data = options.data_dir or (_DATA if is_data_folder(_DATA) else None)
-        self._writer = writer_config(options, batched=options.batch == "all")
-        self._model = short_name(self._writer.model)
-        self.folder = folder_for(options.runs_dir, self._writer.model, options.run_id)
+        self._data = options.data_dir or (DATA_FOLDER if is_data_folder(DATA_FOLDER) else None)
+        self._model = short_name(self.writer.model)
         self._source = self._read_file()
         self._rubric: Rubric | None = None
-        self._picked_up = False
         self._theirs: Judging | None = None
         if self._data is None:
             log.warning(
                 "There is no EQ-Bench data folder, so new scores come from our prompts and are not "
-                "leaderboard scores. Give one with --data-dir."
+                f"leaderboard scores. Give one with {flag('data_dir')}."
             )
-            self._options, self._wanted = options, wanted_run(options, self._writer.model)
+            self._wanted = wanted_run(options, self.writer.model)
         else:
             self._use_data(self._data, options)
 
@@ -125,69 +88,74 @@ class _DropIn:
 
     def _use_data(self, data: Path, options: RunOptions) -> None:
         if not data.is_dir():
-            raise InputError(f"--data-dir {data} is not a folder. Name EQ-Bench's data folder.")
+            raise InputError(f"{flag('data_dir')} {data} is not a folder. Name EQ-Bench's data folder.")
         if options.chapter_words or options.pipeline != "longform":
-            raise InputError(f"The turns come from {data}. Leave out --pipeline and --chapter-words.")
+            raise InputError(
+                f"The turns come from {data}. Leave out {flag('pipeline')} and {flag('chapter_words')}."
+            )
         changes: dict[str, Any] = {"prompts": options.prompts or data / PREMISES}
         if "max_tokens" not in options.model_fields_set:
             changes["max_tokens"] = MAX_TOKENS
-        if options.rubric in (None, *EQBENCH_RUBRICS) and options.method in (None, "rubric"):
+        if options.rubric in (None, *EQBENCH_RUBRICS) and options.method in (None, DEFAULT_METHOD):
             version = options.rubric or EQBENCH_RUBRICS[bool(self._source and self._source.has_staccato)]
             self._rubric, changes["rubric"] = data_rubric(data, version), None
-        self._options = options.model_copy(update=changes)
+        self.options = options.model_copy(update=changes)
         turns = {
             "pipeline": data_pipeline(data, options.chapters).model_dump(mode="json"),
             "details": {"source": "eqbench"},
         }
-        self._wanted = wanted_run(self._options, self._writer.model).model_copy(update=turns)
+        self._wanted = wanted_run(self.options, self.writer.model).model_copy(update=turns)
         log.info("Using EQ-Bench's prompts from %s.", data)
 
-    def pick_up(self) -> None:
-        """Store the work that the runs file holds, so that it is not paid for again."""
-        self._source = self._read_file() if self._source else None
+    def plan_run(self, folder: RunFolder) -> RunPlan:
+        """Store the work that the runs file holds, so that it is not paid for again, and plan the rest."""
+        if self._source and folder.locked:
+            self._source = self._read_file()  # It may have changed while we waited for the lock.
         if self._source:
-            self._theirs = self._absorb(self.folder, self._source)
-        self._picked_up = True
-
-    def plan(self) -> Plan:
-        folder, options = self.folder, self._options
-        if self._source and not self._picked_up:
-            folder = _Rehearsal(folder)
+            folder = folder if folder.locked else _ScratchCopy(folder)
             self._theirs = self._absorb(folder, self._source)
-        if self._source and folder.run().pipeline is None:
-            return self._plan_without_turns(folder)
+            if folder.run().pipeline is None:
+                return self._plan_without_turns(folder)
         rubric = self._rubric.model_dump() if self._rubric else None
-        return plan_run(folder, self._writer, options, self._wanted, rubric)
+        return plan_run(folder, self.writer, self.options, self._wanted, rubric)
 
-    def _plan_without_turns(self, folder: RunFolder) -> Plan:
+    async def work(self, runner: Runner) -> bool:
+        try:
+            return await super().work(runner)
+        finally:
+            if runner.pays:
+                self._write_back(self.plans[0])
+
+    def _plan_without_turns(self, folder: RunFolder) -> RunPlan:
         """EQ-Bench began the run, and its prompts are not at hand: stories can only be judged."""
-        options, run, theirs = self._options, folder.run(), self._theirs
+        options, run, theirs = self.options, folder.run(), self._theirs
         written = [story.complete for story in load_stories(folder, run)]
         if not options.skip_generation and (not all(written) or options.iterations > run.iterations):
-            message = (
-                f"The stories that {folder.name} lacks need EQ-Bench's turns. Give them with --data-dir."
-            )
+            message = f"The stories that {folder.name} lacks need EQ-Bench's turns. Give {flag('data_dir')}."
             if not any(written):
                 raise InputError(message)
-            if self._picked_up:
+            if folder is self.folder:
                 log.warning("%s", message)
-        judges = {short_name(config.model) for config in judge_seats(options)}
+        judges = {short_name(config.model) for config, _ in choose_judges(options)}
         afresh = options.redo_judging or options.rubric or options.method
         if afresh or not theirs or theirs.judge.provider != "imported" or judges != {theirs.judge.name}:
             return plan_judging(folder, options, limit=options.limit)
         if not load_judged(folder, theirs.name).complete:
             raise InputError(
                 f"Some verdicts of {folder.name} are missing, and the rest were given under EQ-Bench's "
-                "instructions. Fill the gaps with --data-dir, or judge afresh with --redo-judging."
+                f"instructions. Fill the gaps with {flag('data_dir')}, or judge afresh "
+                f"with {flag('redo_judging')}."
             )
-        judge = Judge(ModelConfig("judge", theirs.judge), theirs, method_for(theirs, run))
-        return Plan(folder, run, options, list(run.premises), run.iterations, [judge])
+        wanted, methods = {ModelConfig("judge", theirs.judge): theirs}, [method_for(theirs, run)]
+        return RunPlan(
+            folder, run, options, list(run.premises), run.iterations, wanted=wanted, methods=methods
+        )
 
     def _absorb(self, folder: RunFolder, source: FileRun) -> Judging | None:
         recorded = recorded_run(source)
         if self._data and recorded.pipeline is None:
             known = {
-                "writer": self._writer.model,
+                "writer": self.writer.model,
                 "sampler": _THEIR_WRITER,
                 "pipeline": self._wanted.pipeline,
             }
@@ -211,8 +179,8 @@ class _DropIn:
         if recorded.pipeline:
             asked, begun = recorded.pipeline["chapters"], max(len(t.chapters) for _, _, t in source.tasks())
             if source.chapters not in (None, asked) or begun > asked:
-                return f"its stories have {source.chapters or begun} chapters, not {asked} (see --chapters)"
-        if self._options.skip_generation or not (recorded.pipeline or self._options.prompts):
+                return f"its stories have {source.chapters or begun} chapters, not {asked}"
+        if self.options.skip_generation or not (recorded.pipeline or self.options.prompts):
             return None
         try:
             matched = match_premises(source.key, recorded.premises, self._wanted.premises)
@@ -223,16 +191,16 @@ class _DropIn:
     def _refusal(self, source: FileRun, other: str, cause: str) -> InputError:
         return InputError(
             f"Run {source.key} in {self._file} is not the same run as {other}: {cause}. "
-            "Give another --run-id to keep them apart."
+            f"Give another {flag('run_id')} to keep them apart."
         )
 
     def _continuing(self, source: FileRun, judge: str, ours: Judging | None) -> Judging | None:
         """The file's verdicts are part of our judging if judge and rubric agree, as far as it shows."""
-        configs = [config for config in judge_seats(self._options) if short_name(config.model) == judge]
+        configs = [config for config, _ in choose_judges(self.options) if short_name(config.model) == judge]
         if ours:  # The file knows a judge by its name, whichever way it is reached.
             moved = configs and configs[0].model.fingerprint == ours.judge.fingerprint
             return ours.model_copy(update={"judge": configs[0].model}) if moved else ours
-        if not (configs and self._rubric) or self._options.redo_judging:
+        if not (configs and self._rubric) or self.options.redo_judging:
             return None
         for whole_story in False, True:
             scored = {
@@ -246,9 +214,9 @@ class _DropIn:
             asked = {name_key(criterion.name) for criterion in self._rubric.criteria_for(whole_story)}
             if scored and not asked <= scored:
                 return None
-        return Judging(judge=configs[0].model, rubric=self._rubric.model_dump(), sampler=_THEIR_JUDGE)
+        return Judging(judge=configs[0].model, rubric=self._rubric.model_dump(), sampler=COLD)
 
-    def write_back(self, plan: Plan) -> None:
+    def _write_back(self, plan: RunPlan) -> None:
         if self._file is None or plan.judging not in self.folder.judgings():
             return
         try:
@@ -259,7 +227,7 @@ class _DropIn:
                 judged, verdicts = load_judged(self.folder, plan.judging.name), "extend"
                 if theirs and theirs.name not in (plan.judging.name, *plan.judging.members):
                     verdicts = "replace" if judged.complete else "keep"
-                if plan.judging.method != "rubric":
+                if not plan.judging.has_fixed_rubric:
                     verdicts = "keep"
                 runs[key] = run_entry(judged, self._run_id, runs.get(key, {}), source, verdicts=verdicts)
         except (LongformError, OSError) as error:
@@ -268,9 +236,7 @@ class _DropIn:
             ) from error
         log.info("Saved as %s in %s.", key, self._file)
         if verdicts == "keep":
-            when = (
-                "until ours are complete" if plan.judging.method == "rubric" else "since ours use no rubric"
-            )
+            when = "until ours are complete" if plan.judging.has_fixed_rubric else "since ours use no rubric"
             log.warning("It keeps the verdicts that it had, %s. Ours are in %s.", when, self.folder.path)
         elif theirs and verdicts == "replace":
             log.info("Its earlier verdicts are kept in %s as judging %s.", self.folder.path, theirs.name)

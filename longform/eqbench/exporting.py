@@ -174,7 +174,7 @@ def _results(judged: JudgedRun) -> JsonObject:
     theirs = reference_score(judged)
     by_story = theirs.by_story if theirs else {one.story.id: one.score or 0.0 for one in judged.scored}
     counts = {"num_tasks_scored": len(by_story), "num_tasks_total": len(judged.stories)}
-    groups = [one.premise_key for one in judged.stories if one.story.id in by_story]
+    groups = [one.story.premise_key for one in judged.stories if one.story.id in by_story]
     scores = list(by_story.values())
     estimate = mean_estimate(scores, groups)
     if estimate is None:

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from longform.calls.question import identity
 from longform.eqbench.runs_file import USUAL_CHAPTERS, FileRun, FileTask, parse_run, read_runs, run_key
 from longform.eqbench.verdicts import Continuing, file_verdicts
 from longform.errors import InputError
@@ -18,7 +17,7 @@ from longform.store.locate import short_name
 from longform.store.records import GivenChapter, GivenText, Judging, Run
 from longform.stories.judged import load_judged
 from longform.stories.measures import mean
-from longform.stories.reference_score import EQUAL, reference_score
+from longform.stories.reference_score import reference_score
 from longform.stories.result import StoryCounts
 from longform.stories.resume import holds_work
 from longform.stories.summary import story_counts
@@ -65,7 +64,7 @@ async def _import(source: FileRun, runs_dir: Path, run_id: str | None) -> Import
                 break
     judged = load_judged(folder, judging.name if judging else None)
     theirs = reference_score(judged)
-    notes = [theirs.note] if theirs and theirs.note != EQUAL else []
+    notes = [theirs.difference] if theirs and theirs.difference else []
     if number > 1:
         notes.insert(0, f"Another run is named {safe_name(base)}, so this one is kept apart from it.")
     return ImportedRun(
@@ -129,7 +128,7 @@ def difference(folder: RunFolder, source: FileRun, wanted: Run) -> str | None:
         return "they are by different models"
     pinned = is_pinned(folder, stored)
     if pinned and stored.pipeline and wanted.pipeline:
-        if identity(stored.writer) != identity(wanted.writer):
+        if stored.writer.identity != wanted.writer.identity:
             return "the model's provider or weights differ"
         if (stored.pipeline, stored.sampler) != (wanted.pipeline, wanted.sampler):
             return "they were written with other turns or settings"

@@ -13,7 +13,7 @@ from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from longform import files
-from longform.errors import InputError
+from longform.errors import InputError, flag
 from longform.judging.method import Part
 from longform.messages import Record
 from longform.store.disk import json_bytes, write_atomic
@@ -213,7 +213,9 @@ def check_writable(path: Path) -> None:
     path = path.resolve()
     parent = next(folder for folder in path.parents if folder.exists())
     if not (parent.is_dir() and all(os.access(one, os.W_OK) for one in (path, parent) if one.exists())):
-        raise InputError(f"{path} cannot be written to. Give --runs-file a copy of it in a folder of yours.")
+        raise InputError(
+            f"{path} cannot be written to. Give {flag('runs_file')} a copy of it in a folder of yours."
+        )
 
 
 @contextlib.contextmanager

@@ -7,18 +7,16 @@ from typing import Any
 from longform.calls.question import Answer, Question, stored_answer
 from longform.eqbench.runs_file import FAILED_CALL, FileRun, FileTask, JudgeReply
 from longform.hashing import digest
-from longform.judging.judgings import choose_judging
-from longform.judging.method import Part, parts
-from longform.judging.registry import method_for
-from longform.judging.rubric import load_rubric
+from longform.judging.judgings import choose_panel
+from longform.judging.method import Part, method_for
+from longform.judging.rubric import EQBENCH_RUBRICS, load_rubric
 from longform.messages import ModelId, Reply
-from longform.store.disk import now, safe_name
+from longform.store.disk import free_name, now
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
-from longform.store.records import Attempt, Judging, Run
+from longform.store.records import Judging, Run
 from longform.stories.reference_score import (
-    EQBENCH_RUBRICS,
-    EQBENCH_SCORES,
+    KIND,
     StoredScores,
     StoredStory,
     StoredVerdict,
@@ -67,7 +65,7 @@ def file_verdicts(
         for question, replies in _filed_under(run, judgings[-1], judged):
             changed |= _file(folder, judgings[-1], question, replies)
     if ensemble and len(judgings) > 1:
-        judgings.insert(0, _panel(folder, run, judgings))
+        judgings.insert(0, choose_panel(folder, run, judgings))
         changed |= _save(folder, run, judgings[0], ensemble)
     return changed, judgings[0] if judgings else None
 
@@ -81,11 +79,10 @@ def _judging_for(folder: RunFolder, run: Run, wanted: Judging, judged: JudgedTas
     for judging in stored:
         if judging.model_dump(exclude=unnamed) == fitting.model_dump(exclude=unnamed):
             return judging
-    base, taken = f"{short_name(wanted.judge)}_{wanted.rubric_name}", {j.name.lower() for j in stored}
+    base = f"{short_name(wanted.judge)}_{wanted.rubric_name}"
     if wanted.judge.provider == "imported":
         base += "_imported"
-    names = (safe_name(base if n == 1 else f"{base}_{n}") for n in itertools.count(1))
-    name = next(name for name in names if name.lower() not in taken)
+    name = free_name(base, (judging.name for judging in stored))
     return fitting.model_copy(update={"name": name, "created": now()})
 
 
@@ -104,7 +101,7 @@ def _filed_under(
 ) -> Iterator[tuple[Question[Any], list[JudgeReply]]]:
     method = method_for(judging, run)
     for story, _, said in judged:
-        for part in parts(story, method.story_weight):
+        for part in method.parts(story):
             if part in said and len(questions := method.questions(story, part)) == 1:
                 yield questions[0], said[part]
 
@@ -120,24 +117,9 @@ def _file(
         reply = None if failed else Reply(text=said.text)
         if not (known if failed else said.text in known):
             known.append(said.text)
-            folder.save_attempt(
-                Attempt(
-                    key=question.key,
-                    role="judge",
-                    model=judging.judge,
-                    time=now(),
-                    reply=reply,
-                    failure=failure,
-                )
-            )
+            blank = question.blank_attempt(judging.judge)
+            folder.save_attempt(blank.model_copy(update={"reply": reply, "failure": failure}))
     return len(known) > before
-
-
-def _panel(folder: RunFolder, run: Run, judgings: Sequence[Judging]) -> Judging:
-    members = sorted(judgings, key=lambda judging: judging.name)
-    judges = ModelId(provider="panel", name="+".join(short_name(member.judge) for member in members))
-    wanted = Judging(judge=judges, rubric=members[0].rubric, members=tuple(m.name for m in members))
-    return choose_judging(folder, run, wanted)
 
 
 def _save(folder: RunFolder, run: Run, judging: Judging, judged: JudgedTasks) -> bool:
@@ -146,7 +128,7 @@ def _save(folder: RunFolder, run: Run, judging: Judging, judged: JudgedTasks) ->
         folder.save_judging(judging)
     if not asked_as_eqbench(judging) or _all_ours(folder, run, judging, judged):
         return new
-    before = folder.document(EQBENCH_SCORES, judging.name, StoredScores) or StoredScores()
+    before = folder.document(KIND, judging.name, StoredScores) or StoredScores()
     stories = dict(before.stories)
     for story, task, said in judged:
         verdicts = tuple(
@@ -162,7 +144,7 @@ def _save(folder: RunFolder, run: Run, judging: Judging, judged: JudgedTasks) ->
         found = StoredStory(completed=task.status == "completed", verdicts=verdicts)
         stories[story.id] = max(stories.get(story.id, found), found, key=_progress)
     if stories != before.stories:
-        folder.save_document(EQBENCH_SCORES, judging.name, StoredScores(stories=stories))
+        folder.save_document(KIND, judging.name, StoredScores(stories=stories))
     # In a judging that we continued, the file may only have caught up with our own calls.
     return new or (stories != before.stories and judging.judge.provider == "imported")
 

@@ -1,14 +1,16 @@
 """Files of guides: the user's own, and the one in which derived guides are kept for every run."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from longform import files
 from longform.errors import InputError
-from longform.judging.guides import Guide, brief_of, text_key, tidy_guide
+from longform.judging.guided import brief_of, text_key
 from longform.story import Premise
 
+Guide = list[Any]
+"""A premise's criteria, or its checklist's questions."""
 _TEXT_KEYS = ("premise", "text", "query", "prompt", "writingprompt")
 _ID_KEYS = ("id", "index", "premiseid")
 _LIST_KEYS = ("criteria", "checklist", "questions")
@@ -44,13 +46,18 @@ def read_entries(path: Path) -> list[Any]:
     return [{"criteria": data}] if bare else data
 
 
-def read_guides(path: Path, method: str, premises: Sequence[Premise]) -> dict[str, Guide]:
-    """By premise id. An entry names its premise by text or by id; one that names none is for all others."""
+def read_guides(
+    path: Path, key: str, tidy: Callable[[object], Guide], premises: Sequence[Premise]
+) -> dict[str, Guide]:
+    """Read the guides filed under `key`, by premise id. `tidy` checks each, and may raise `ValueError`.
+
+    An entry names its premise by text or by id. One that names none is for all others.
+    """
     found: dict[tuple[str, str], Guide] = {}
     for number, entry in enumerate(read_entries(path), 1):
         text, name = _field(entry, _TEXT_KEYS), _field(entry, _ID_KEYS)
         try:
-            guide = tidy_guide(method, _field(entry, (method, *_LIST_KEYS)))
+            guide = tidy(_field(entry, (key, *_LIST_KEYS)))
         except ValueError as error:
             raise InputError(f"{path}, entry {number}: {error}. Correct it there.") from None
         # Ids are only positions in some files, so one that comes with a text says nothing more.

@@ -1,20 +1,27 @@
 """What the criteria, checklist and reference methods share: the message, the request and the scale."""
 
 import json
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Self
 
-from longform.calls.question import Question, key_for
+from pydantic import Field, StringConstraints, model_validator
+
+from longform import files
+from longform.calls.models import Models
+from longform.calls.question import Answer, Unanswered
+from longform.errors import InputError
 from longform.hashing import digest
-from longform.judging.guides import TEXT, object_schema, transcript
-from longform.judging.instructions import MethodWording
-from longform.judging.method import Part, Verdict, step_name
-from longform.judging.replies import HIGHEST, LOWEST, Reading, read_verdict, reply_reader
-from longform.messages import Choice, Message, Request
+from longform.judging.judge import COLD, TEXT, object_schema
+from longform.judging.method import Method, Part
+from longform.judging.replies import HIGHEST, LOWEST, Reading, read_verdict
+from longform.messages import Choice, Hashed, Message, Sampler
+from longform.options import JUDGE_MAX_TOKENS
 from longform.store.records import Judging, Run
-from longform.story import Failure, Story
-from longform.templates import fence, fill
+from longform.story import Failure, Premise, Story
+from longform.templates import fence, fill, placeholders, suggest
 
 MARK_TO_SCORE = 10
 """A 1-10 score times this is on the scale of every report."""
@@ -48,36 +55,119 @@ class Layout:
         return (*parts, Choice("}", ("",)))
 
 
-class GuidedMethod:
-    """A method that judges each premise by a guide of its own, kept in the judging."""
+_SHARED = ("premise", "category", "history", "checklist", "dimensions", "type")
 
-    lack: Failure
-    """Why a premise without a guide has no verdict."""
+_TEXT = ("reference", "chapter_number", "n_chapters")
 
-    def __init__(self, judging: Judging, run: Run) -> None:
-        self._judging = judging
-        self._wording = MethodWording.model_validate(judging.rubric)
-        self.story_weight = self._wording.story_weight
 
-    def ruling(self, story: Story, part: Part) -> Verdict | Failure | None:
-        return None if self._guide(story) else self.lack
+class AnswerType(Hashed):
+    """A kind of task, and the dimensions on which it is scored."""
 
-    def _guide(self, story: Story) -> Any:
-        return self._judging.guides.get(story.premise.id)
+    format_1 = "subcategories categories"
 
-    def _ask(
+    dimensions: tuple[str, ...] = Field(min_length=1)
+    subcategories: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    """Used when a task's subcategory is unknown."""
+
+
+class MethodWording(Hashed):
+    """A message is `instructions`, `context`, `chapter` or `story`, and `question`, in that order."""
+
+    format_1 = "story_weight sampler derive story json_question overall dimensions types"
+
+    name: str = Field(min_length=1)
+    method: Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True)]
+    story_weight: float = Field(default=0, ge=0, le=1_000_000)
+    sampler: Sampler = COLD
+    derive: Annotated[str, placeholders(required=["premise"])] = ""
+    instructions: Annotated[str, placeholders("dimensions", "type")]
+    context: Annotated[str, placeholders(*_SHARED)]
+    chapter: Annotated[str, placeholders(*_SHARED, *_TEXT, required=["text"])]
+    story: Annotated[str, placeholders(*_SHARED, *_TEXT, required=["text"])] = ""
+    question: Annotated[str, placeholders(*_SHARED, "criterion", "scores")]
+    json_question: Annotated[str, placeholders(*_SHARED, "criterion", "scores")] = ""
+    """In place of `question` under `--judge-json`, where the two differ."""
+    overall: str = Field(default="Overall", min_length=1)
+    dimensions: dict[str, str] = {}
+    types: dict[str, AnswerType] = {}
+    """The first is for tasks that no other claims. With none, every dimension is scored."""
+
+    @model_validator(mode="after")
+    def _can_be_asked(self) -> Self:
+        if self.story_weight and not self.story:
+            raise ValueError("story_weight is above 0, so it needs a `story` part. Add one, or set it to 0")
+        for name in (name for kind in self.types.values() for name in kind.dimensions):
+            if name not in self.dimensions:
+                raise ValueError(f"no dimension is named {name!r}. {suggest(name, self.dimensions)}")
+        return self
+
+    def answer_type(self, category: str, subcategory: str) -> tuple[str, tuple[str, ...]]:
+        """A task's type, and its dimensions."""
+        claims = [name for name, kind in self.types.items() if subcategory in kind.subcategories]
+        claims += [name for name, kind in self.types.items() if category in kind.categories]
+        name = next(iter([*claims, *self.types]), "")
+        return name, self.types[name].dimensions if self.types else tuple(self.dimensions)
+
+
+class GuidedMethod(Method):
+    """A method that gives marks of 1-10, and judges each premise by a guide of its own."""
+
+    lack: ClassVar[Failure | None] = None
+    """Why a premise without a guide has no verdict. `None` for a method that needs none."""
+    needs: ClassVar[tuple[str, ...]] = ()
+    """The placeholders that the judge must be shown."""
+    needs_keys: ClassVar[tuple[str, ...]] = ()
+    """The optional keys that its wording file must have."""
+    usual_tokens: ClassVar[int] = 400
+    """About what its instructions ask for. Not measured."""
+
+    def __init__(self, judging: Judging, run: Run, max_tokens: int = JUDGE_MAX_TOKENS) -> None:
+        super().__init__(judging, run, max_tokens)
+        self.wording = MethodWording.model_validate(judging.rubric)
+        self.story_weight = self.wording.story_weight
+
+    @classmethod
+    def load(cls, path: Path) -> dict[str, Any]:
+        wording = files.read_toml(path, MethodWording, {"name": path.stem})
+        for key in cls.needs_keys:
+            if not getattr(wording, key):
+                raise InputError(f"{path}: the {wording.method} method needs `{key}`. Add it.")
+        for body in filter(None, (wording.chapter, wording.story)):
+            for needed in cls.needs:
+                if needed not in wording.instructions + wording.context + body + wording.question:
+                    raise InputError(f"{path}: the judge would never see {needed}. Put it back.")
+        return wording.model_dump()
+
+    def lacks_guide(self, premise: Premise) -> bool:
+        return self.lack is not None and not self.judging.guides.get(premise.id)
+
+    def guide(self, story: Story) -> Any:
+        """The guide for a story's premise. Raises `Unanswered` if there is none."""
+        if self.lack and self.lacks_guide(story.premise):
+            raise Unanswered(self.lack)
+        return self.judging.guides.get(story.premise.id)
+
+    def own_guides(self) -> dict[str, Any]:
+        """By premise id: the guides that a benchmark's tasks came with."""
+        tasks = self.run.premises if self.run.is_benchmark else ()
+        return {task.id: task.details["guide"] for task in tasks if task.details.get("guide")}
+
+    async def ask(
         self,
+        models: Models,
         story: Story,
         part: Part,
-        max_tokens: int,
         layout: Layout,
         values: Mapping[str, str],
         *,
         shares_text: bool = False,
-    ) -> Question[Reading]:
-        """`shares_text` says that other questions show the same text, which makes it worth caching."""
-        judging, wording, premise = self._judging, self._wording, story.premise
-        text = judged_text(story, part)
+    ) -> Answer[Reading]:
+        """Ask for a reply in `layout`, with `values` for the wording's own placeholders.
+
+        `shares_text` says that other questions show the same text, which makes it worth caching.
+        """
+        wording, premise, text = self.wording, story.premise, judged_text(story, part)
         filled = {
             "premise": fence("request", premise.text),
             "history": fence("history", transcript(premise.history)),
@@ -89,22 +179,22 @@ class GuidedMethod:
         }
         for_story = fill(wording.instructions + wording.context, filled)
         for_text = for_story + fill(wording.story if part is None else wording.chapter, filled)
-        prompt = for_text + fill((judging.structured and wording.json_question) or wording.question, filled)
-        shared = [(for_story, part is not None and story.expected_chapters > 1), (for_text, shares_text)]
-        breaks = tuple(len(start) for start, reused in shared if reused and start)
-        request = Request(
-            messages=(Message(role="user", content=prompt),),
-            sampler=judging.sampler,
-            schema=layout.schema() if judging.structured else None,
-            max_tokens=max_tokens,
-            form=layout.form() if judging.judge.provider == "hf" else (),
-            cache="prefix" if breaks else "none",
-            cache_breaks=breaks,
-            cache_group=digest(prompt[: breaks[0]]) if breaks else "",
+        prompt = for_text + fill(
+            (self.judge.structured and wording.json_question) or wording.question, filled
         )
-        read = reply_reader(lambda said: read_verdict(said, layout.scores[-1], layout.scores[:-1], text))
-        key = key_for(judging.judge, request, story.id, step_name(part), judging.sample)
-        return Question(key, request, read)
+        shared = [(for_story, part is not None and story.expected_chapters > 1), (for_text, shares_text)]
+        question = self.question(
+            story,
+            part,
+            prompt,
+            lambda said: read_verdict(said, layout.scores[-1], layout.scores[:-1], text),
+            usual_tokens=self.usual_tokens,
+            schema=layout.schema(),
+            form=layout.form(),
+            cache_breaks=tuple(len(start) for start, reused in shared if reused and start),
+            cache_group=0,
+        )
+        return await models.ask(question)
 
 
 def judged_text(story: Story, part: Part) -> str:
@@ -120,3 +210,18 @@ def as_texts(value: object) -> list[str]:
     """A field that should hold text, or a list of texts, as the judge chose to give it."""
     items = value if isinstance(value, list) else [value]
     return [str(item.get("quote", item) if isinstance(item, dict) else item) for item in items if item]
+
+
+def transcript(turns: Sequence[Message]) -> str:
+    return "\n\n".join(f"{turn.role.upper()}: {turn.content}" for turn in turns)
+
+
+def brief_of(premise: Premise) -> str:
+    """All that the writer was told, which is what a guide is derived from and filed under."""
+    if not premise.history:
+        return premise.text
+    return transcript([*premise.history, Message(role="user", content=premise.text)])
+
+
+def text_key(text: str) -> str:
+    return digest(" ".join(unicodedata.normalize("NFC", text).split()))

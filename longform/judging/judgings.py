@@ -1,11 +1,12 @@
 """Which judging a command continues or starts. None is ever overwritten."""
 
-import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from longform.judging.method import Verdict, parts, stored_verdict
-from longform.judging.registry import method_for
-from longform.store.disk import now, safe_name
+from longform.hashing import digest
+from longform.judging.judge import Judge
+from longform.judging.method import Verdict, method_for
+from longform.messages import ModelId
+from longform.store.disk import free_name, now
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Judging, Run
@@ -20,7 +21,9 @@ def choose_judging(
     `redo` takes a fresh sample in place of a match. `also` are chosen but not yet saved.
     """
     stored = [*folder.judgings(), *also]
-    samples = sorted({j.sample for j in stored if _same_judge(j, wanted)}, reverse=True) or [1]
+    samples = sorted(
+        {j.sample for j in stored if j.judge.identity == wanted.judge.identity}, reverse=True
+    ) or [1]
     if match := next((j for j in reversed(stored) if _matches(j, wanted)), None):
         match = match.model_copy(update={"guides": match.guides | wanted.guides})
         if not redo:
@@ -31,37 +34,53 @@ def choose_judging(
     else:
         # After an edit to weights alone, one of the samples already holds every verdict.
         sample = max(samples, key=lambda n: coverage(folder, run, wanted.model_copy(update={"sample": n}))[0])
-    name = _free_name(f"{short_name(wanted.judge)}_{wanted.rubric_name}", {j.name.lower() for j in stored})
+    name = free_name(f"{short_name(wanted.judge)}_{wanted.rubric_name}", (j.name for j in stored))
     return wanted.model_copy(update={"name": name, "created": now(), "sample": sample})
 
 
 def coverage(folder: RunFolder, run: Run, judging: Judging) -> tuple[int, int]:
     """How many verdicts the finished stories have, and how many they need."""
     method = method_for(judging, run)
+    finished = (story for story in load_stories(folder, run) if story.complete)
     verdicts = [
-        isinstance(stored_verdict(folder, method, story, part), Verdict)
-        for story in load_stories(folder, run)
-        if story.complete
-        for part in parts(story, method.story_weight)
+        isinstance(method.stored(folder, s, part), Verdict) for s in finished for part in method.parts(s)
     ]
     return sum(verdicts), len(verdicts)
 
 
-def _same_judge(a: Judging, b: Judging) -> bool:
-    if a.judge.fingerprint:
-        return a.judge.fingerprint == b.judge.fingerprint
-    return a.judge == b.judge
+def latest_judgings(folder: RunFolder, run: Run) -> list[Judging]:
+    """The newest judging that got anywhere; for a panel, its members."""
+    stored = {judging.name: judging for judging in folder.judgings()}
+    groups = [
+        [stored[name] for name in judging.members or [judging.name] if name in stored]
+        for judging in reversed(stored.values())
+    ]
+    begun = (group for group in groups if any(coverage(folder, run, member)[0] for member in group))
+    return next(begun, groups[0] if groups else [])
+
+
+def choose_panel(folder: RunFolder, run: Run, judgings: Sequence[Judging]) -> Judging:
+    """The stored judging that is the mean of these, or a new one."""
+    members = sorted(judgings, key=lambda judging: judging.name)
+    panel = Judging(
+        judge=ModelId(provider="panel", name="+".join(short_name(member.judge) for member in members)),
+        method=members[0].method,
+        rubric=members[0].rubric,
+        members=tuple(member.name for member in members),
+    )
+    return choose_judging(folder, run, panel, also=members)
+
+
+def terms(judging: Judging) -> str:
+    """Equal for judgings whose scores can be compared, if neither had to divide a text."""
+    ruler = Judge.of(judging).ruler
+    return digest(ruler.model, judging.rubric_hash, ruler.settings, ruler.imported)
 
 
 def _matches(stored: Judging, wanted: Judging) -> bool:
-    alike = ("rubric_hash", "rubric_name", "sampler", "structured", "window", "members")
+    alike = ("rubric_hash", "rubric_name", "members")
     return (
-        _same_judge(stored, wanted)
+        Judge.of(stored).asks_like(Judge.of(wanted))
         and all(getattr(stored, field) == getattr(wanted, field) for field in alike)
         and all(stored.guides.get(premise, guide) == guide for premise, guide in wanted.guides.items())
     )
-
-
-def _free_name(base: str, taken: Collection[str]) -> str:
-    names = (safe_name(base if number == 1 else f"{base}_{number}") for number in itertools.count(1))
-    return next(name for name in names if name.lower() not in taken)

@@ -5,20 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from longform.judging.replies import Unreadable
 from longform.judging.score_lines import Scanner, ScoreHeading, ScoreLine
 
 MOST_NOT_APPLICABLE = 2
 _ANY_SCORE = re.compile(r"\d+|[Nn]/[Aa]")
 
 Marks = dict[str, float | None]
-
-
-class Unreadable(Exception):
-    """The reply holds no verdict that can be trusted."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Reads verdicts that come as an object with 1-10 scores: lenient on form, strict on content."""
+"""Finds JSON in a judge's reply, and reads verdicts of 1-10 from it: lenient on form, strict on content."""
 
 import ast
 import contextlib
@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 
 from longform.calls.question import Invalid
 from longform.files import column_key, tidy_json
-from longform.judging.marks import Unreadable
 from longform.messages import Reply
 
 T = TypeVar("T")
@@ -21,8 +20,18 @@ LOWEST, HIGHEST = 1, 10
 _MOST_TRIES = 60  # openings, and endings for each; keeps a reply full of brackets quick
 _SCORE = re.compile(r"[\s*\[]*(\d{1,2}(?:\.\d+)?)[\s*\]]*(?:分|/\s*10|out of 10)?[\s*.。]*", re.IGNORECASE)
 _QUOTES = "\"'“”‘’"
+JSON_OPENING = re.compile(r'\{\s*"|\[\s*\{')
+_ANY_OPENING = re.compile(rf"\{{(?=\s*[{_QUOTES}])|\[(?=\s*[{{\"'])")
 _OVERALL = ("overall", "overallscore", "finalscore", "综合得分", "综合评分")
 """A judge may use any of these for another, though only as a key: in prose they mean many things."""
+
+
+class Unreadable(Exception):
+    """The reply holds no verdict that can be trusted."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -83,30 +92,43 @@ def read_verdict(reply: str, main: str, others: Sequence[str] = (), judged: str 
     return Reading(scores, dict(own))
 
 
+def find_json(
+    text: str, opening: re.Pattern[str], parse: Callable[[str, int], tuple[Any, int]], most_broken: int
+) -> Iterator[tuple[int, int, Any]]:
+    """The start, end and value of each outermost JSON value that begins at `opening`.
+
+    `parse` is like `JSONDecoder.raw_decode`. Where it fails, the value is `None`. A failed try can cost a
+    pass over the text, so the search ends after `most_broken` of them.
+    """
+    position = broken = 0
+    while broken < most_broken and (found := opening.search(text, position)):
+        try:
+            value, position = parse(text, found.start())
+        except (ValueError, RecursionError):
+            value, position, broken = None, found.start() + 1, broken + 1
+        yield found.start(), position, value
+
+
 def json_values(text: str) -> Iterator[tuple[str, Any]]:
     """Each outermost object or list in a text, with its source. Python's spelling of them is taken too."""
-    done = 0
-    for opening in islice(re.finditer(rf"\{{(?=\s*[{_QUOTES}])|\[(?=\s*[{{\"'])", text), 5 * _MOST_TRIES):
-        start = opening.start()
-        if start >= done and (found := _value_at(text, start)):
-            done = start + found[1]
-            yield text[start:done], found[0]
+    found = find_json(text, _ANY_OPENING, _parse_loosely, 5 * _MOST_TRIES)
+    return ((text[start:end], value) for start, end, value in found if value is not None)
 
 
-def _value_at(text: str, start: int) -> tuple[Any, int] | None:
+def _parse_loosely(text: str, start: int) -> tuple[Any, int]:
     rest = text[start:]
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=_keeping_repeats)
     with contextlib.suppress(ValueError, RecursionError):
-        return decoder.raw_decode(rest)
+        return decoder.raw_decode(text, start)
     for closing in islice(re.finditer("}" if rest[0] == "{" else "]", rest), _MOST_TRIES):
         source = rest[: closing.end()]
         if source.count(rest[0]) > source.count(closing[0]):
             continue
         with contextlib.suppress(ValueError, RecursionError):
-            return decoder.decode(tidy_json(source)), len(source)
+            return decoder.decode(tidy_json(source)), start + len(source)
         with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return _python_value(source), len(source)
-    return None
+            return _python_value(source), start + len(source)
+    raise ValueError("no JSON value begins here")
 
 
 def _python_value(source: str) -> Any:

@@ -10,11 +10,12 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from longform.bundled_files import PROMPTS, RUBRICS
 from longform.files import find_toml, read_toml
 from longform.judging.score_lines import name_key
-from longform.messages import Record
+from longform.messages import Hashed
 from longform.story import Story
 from longform.templates import from_toml, placeholders
 
 TOP_SCORE = 20
+EQBENCH_RUBRICS = ("eqbench", "eqbench-v1.1")
 
 Amount = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False, strict=True)]
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
@@ -23,7 +24,9 @@ _LISTS = ("creative_writing_criteria", "lower_is_better_criteria")
 _STORY = (*_LISTS, "writing_prompt", "final_plan", "character_profiles", "n_chapters")
 
 
-class Criterion(Record):
+class Criterion(Hashed):
+    format_1 = "description anchors direction weight exponent scope needs"
+
     name: str
     description: str = ""
     anchors: dict[Annotated[int, Field(ge=0, le=TOP_SCORE)], str] = Field(default_factory=dict)
@@ -47,12 +50,14 @@ class Criterion(Record):
         return self.scope in ("both", "story" if whole_story else "chapter")
 
 
-class RubricWording(Record):
+class RubricWording(Hashed):
     """The judge's message apart from the instructions. `prompts/judge.toml` explains each part.
 
     The parts are joined with nothing between them, so another program's template can be held whole in
     `chapter` and `story`, with `fence` off and the parts before them empty.
     """
+
+    format_1 = "fence anchor premise plan profiles chapter_brief answer score_line json_answer"
 
     fence: bool = True
     criterion: Annotated[str, placeholders("description", "anchors", required=["name"])]
@@ -71,8 +76,10 @@ class RubricWording(Record):
     json_answer: Annotated[str, placeholders()] = ""
 
 
-class Penalty(Record):
+class Penalty(Hashed):
     """A factor on a chapter's score that falls from 1 at `start` to `floor` at `end`."""
+
+    format_1 = "start end floor form max_words enabled"
 
     start: Amount
     end: Amount
@@ -102,7 +109,9 @@ class LengthPenalty(Penalty):
     end: Amount = 0.75
 
 
-class Rubric(Record):
+class Rubric(Hashed):
+    format_1 = "story_weight structure_penalty length_penalty"
+
     name: str = Field(min_length=1)
     instructions: Annotated[str, placeholders(*_LISTS)]
     criteria: tuple[Criterion, ...] = Field(min_length=1)

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from longform.judging.judge import object_schema
 from longform.judging.rubric import TOP_SCORE, Criterion, Rubric, RubricWording
 from longform.messages import Choice
 from longform.story import Story
@@ -45,7 +46,7 @@ def story_prompt(rubric: Rubric, story: Story, as_json: bool = False) -> Prompt:
 def schema(criteria: Sequence[Criterion]) -> dict[str, Any]:
     """A verdict as JSON. The scores are enums, since not every server enforces numeric bounds."""
     scores = {one.name: {"type": "integer", "enum": list(range(TOP_SCORE + 1))} for one in criteria}
-    return _object({"analysis": {"type": "string"}, "scores": _object(scores)})
+    return object_schema({"analysis": {"type": "string"}, "scores": object_schema(scores)})
 
 
 def form(criteria: Sequence[Criterion]) -> tuple[Choice, ...]:
@@ -56,15 +57,6 @@ def form(criteria: Sequence[Criterion]) -> tuple[Choice, ...]:
         for index, criterion in enumerate(criteria)
     )
     return (Choice("Analysis: "), *scores)
-
-
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
 
 
 def _context(*sections: tuple[str, str]) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from longform.judging.marks import Unreadable
+from longform.judging.replies import Unreadable
 from longform.judging.rubric import TOP_SCORE, Criterion, LengthPenalty, Penalty, Rubric, StructurePenalty
 from longform.words import count_words, has_few_words
 

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
+from longform.judging.replies import JSON_OPENING, find_json
+
 IsName = Callable[[str], bool]
 
-_JSON_START = re.compile(r'\{\s*"|\[\s*\{')
-_JSON_TRIES = 20  # A failed try can cost a pass over the text.
+_JSON_TRIES = 20
 _SCORE_KEY = re.compile(r"[\W_]*(?:score|rating|value|points|mark)s?(?:[\W_\d]|out of)*", re.I)
 _SCORE_CELL = re.compile(r"[\W_]*(?:n/a[\W_]*|\d(?:[\W_\d]|out of)*)", re.I)
 
@@ -24,21 +25,20 @@ class _Pairs(list[tuple[str, object]]):
 
 
 def flatten_json(text: str, is_name: IsName) -> str:
-    """Each JSON value that holds scores gives way to those scores. The analysis in it is dropped."""
+    """Replace each JSON value that holds scores with those scores. The analysis in it is dropped."""
     decoder = json.JSONDecoder(object_pairs_hook=_Pairs, strict=False, parse_int=str, parse_float=str)
-    parts, done, position, failures = [], 0, 0, 0
-    while failures < _JSON_TRIES and (start := _JSON_START.search(text, position)):
-        try:
-            value, position = decoder.raw_decode(text, start.start())
-            lines = list(_json_scores(value, is_name))
-        except (ValueError, RecursionError):
-            position, failures = start.end(), failures + 1
-            continue
+
+    def score_lines(text: str, start: int) -> tuple[list[str], int]:
+        value, end = decoder.raw_decode(text, start)
+        return list(_json_scores(value, is_name)), end
+
+    parts, done = [], 0
+    for start, end, lines in find_json(text, JSON_OPENING, score_lines, _JSON_TRIES):
         if lines:
-            before = text[done : start.start()]
+            before = text[done:start]
             mark = "> " if before.rpartition("\n")[2].lstrip().startswith(">") else ""
             parts += [before, *(f"\n{mark}{line}" for line in lines), "\n"]
-            done = position
+            done = end
     return "".join(parts) + text[done:]
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import groupby
 
 from longform.bundled_files import PROMPTS
-from longform.errors import InputError
+from longform.errors import InputError, flag
 from longform.providers.tokens import estimate_tokens
 from longform.story import Chapter
 from longform.templates import fill
@@ -32,7 +32,7 @@ def require_room(window: int, instructions: int) -> None:
         needed = math.ceil((instructions + LEAST_ROOM + 1) / _MARGIN / 0.75 / 100) * 100
         raise InputError(
             f"A window of {window:,} tokens leaves no room for text beside the instructions and the reply. "
-            f"Use a judge with at least {needed:,}, and give its window with --judge-context-tokens."
+            f"Use a judge with at least {needed:,}, and give its window with {flag('judge_context_tokens')}."
         )
 
 

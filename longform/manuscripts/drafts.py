@@ -6,8 +6,7 @@ from itertools import chain
 from typing import Any
 
 from longform.calls.question import Answer, Question, stored_answer
-from longform.judging.method import parts
-from longform.judging.registry import method_for
+from longform.judging.method import method_for
 from longform.store.folder import RunFolder
 from longform.store.records import Run
 from longform.story import Story
@@ -49,10 +48,10 @@ def _judgings(
 ) -> Iterator[Question[Any]]:
     judgings = {judging.name: judging for judging in folder.judgings()}
     for judging in draft.judgings():
-        if judging.method == "rubric" and judgings.get(judging.name, judging) == judging:
+        if judging.has_fixed_rubric and judgings.get(judging.name, judging) == judging:
             folder.save_judging(judging)
             if not judging.members:
                 method = method_for(judging, run)
                 for story in stories:
-                    for part in parts(story, method.story_weight):
+                    for part in method.parts(story):
                         yield from method.questions(story, part)

@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
-from longform.judging.marks import Unreadable
-from longform.judging.replies import json_values
+from longform.judging.replies import Unreadable, json_values
 
 CHOICES = {"A++": 2, "A+": 1, "A=B": 0, "B+": -1, "B++": -2}
 

@@ -2,21 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Annotated, Literal
+from functools import cache, partial
+from typing import Annotated, Literal, Self
 
 from longform.bundled_files import RUBRICS
-from longform.calls.question import Question, key_for
+from longform.calls.models import Models
+from longform.calls.question import Answer, input_estimate
 from longform.files import read_toml
-from longform.judging.guides import TEXT, object_schema
+from longform.judging.judge import TEXT, Judge, object_schema
 from longform.judging.replies import reply_reader
-from longform.messages import Choice, Message, ModelId, Record, Request, Sampler
+from longform.messages import Choice, Message, ModelId, Record, Sampler
+from longform.options import JUDGE_MAX_TOKENS
 from longform.pairwise.choice import CHOICES, read_choice
-from longform.store.records import Judging
+from longform.stats.reward import with_margin
+from longform.store.records import Key
+from longform.story import Failure
 from longform.templates import fence, fill, placeholders
 
 SCHEMA = object_schema({"analysis": TEXT, "choice": {"type": "string", "enum": list(CHOICES)}})
 FORM = (Choice("Analysis: "), Choice("\n\nChoice: ", tuple(CHOICES)))
+
+VERDICT_TOKENS = 350
+"""For the 250 words that are asked for at most."""
+REPLY_ROOM = 600
+"""Tokens of a window that the verdict needs."""
 
 _Section = Annotated[str, placeholders(required=["text"])]
 
@@ -56,6 +65,9 @@ class PairContext:
     """What the two texts are, and what they answer. Empty parts are left out of the message."""
 
     kind: Literal["story", "chapter", "task"]
+    story: str
+    """With `step`, where the calls are filed. No run's name is in a key, so equal texts are paid for once."""
+    step: str
     premise: str = ""
     chapter: int | None = None
     history: Sequence[Message] = ()
@@ -63,54 +75,97 @@ class PairContext:
     checklist: Sequence[str] = ()
 
 
-class PairJudge(Record):
-    """A judge and how it is asked. It holds no address or key, so it can be stored."""
+class PairJudging(Record):
+    """A judge with its wording, as it is stored."""
 
     model: ModelId
     sampler: Sampler
     structured: bool = False
     instructions: PairWording
 
-    def asks_like(self, judging: Judging) -> bool:
-        return (self.model, self.sampler, self.structured) == (
-            judging.judge,
-            judging.sampler,
-            judging.structured,
+    def judge(self, window: int | None = None, max_tokens: int = JUDGE_MAX_TOKENS) -> Judge:
+        return Judge(self.model, self.sampler, self.structured, window, max_tokens)
+
+    @classmethod
+    def by(cls, judge: Judge, wording: PairWording) -> Self:
+        return cls(
+            model=judge.model, sampler=judge.sampler, structured=judge.structured, instructions=wording
         )
 
-    def question(
-        self, context: PairContext, a: str, b: str, *, story: str, step: str, max_tokens: int = 8_000
-    ) -> Question[int]:
-        """One order of a pair, with both texts whole. The answer is 2 if `a` is much better, down to -2.
 
-        `story` and `step` only say where the call is filed.
-        """
-        request = Request(
-            messages=(Message(role="user", content=self._message(context, a, b)),),
-            sampler=self.sampler,
-            schema=SCHEMA if self.structured else None,
-            max_tokens=max_tokens,
-            form=FORM if self.model.provider == "hf" else (),
-        )
-        read = reply_reader(lambda said: read_choice(said, judged=f"{a}\n{b}"))
-        return Question(key_for(self.model, request, story, step), request, read)
+@dataclass(frozen=True)
+class BothOrders:
+    """What a judge said of two texts: with A shown first, then with B first."""
 
-    def _message(self, context: PairContext, a: str, b: str) -> str:
-        told, parts = self.instructions, self.instructions.context
-        wording = {"story": told.story, "chapter": told.chapter, "task": told.task}[context.kind]
-        turns = (fill(parts.turn, {"role": turn.role, "text": turn.content}) for turn in context.history)
-        sections = (
-            (parts.premise, "premise", context.premise),
-            (parts.history, "conversation", "\n\n".join(turns)),
-            (parts.query, "request", context.query),
-            (parts.checklist, "checklist", "\n".join(f"- {item}" for item in context.checklist)),
+    outcomes: tuple[int | Failure, ...]
+    """From A's side: 2 if A is much better, down to -2. Or why the judge gave no verdict."""
+    lengths: tuple[int, int]
+    replies: tuple[str, ...]
+    keys: tuple[Key, ...]
+    too_long: bool
+    """The texts do not fit the judge's window, so they are not sent."""
+
+    def verdicts(self, margin: int | None = None) -> list[int]:
+        """Both verdicts or none, since one order alone carries the judge's bias for a position."""
+        found = [with_margin(one, *self.lengths, margin) for one in self.outcomes if isinstance(one, int)]
+        return found if len(found) == 2 else []
+
+    @property
+    def missing(self) -> list[Key]:
+        return [key for key, one in zip(self.keys, self.outcomes, strict=True) if isinstance(one, Failure)]
+
+
+async def compare_texts(
+    models: Models, judge: Judge, wording: PairWording, context: PairContext, a: str, b: str
+) -> BothOrders:
+    """Ask which of two texts is better, in both orders. A text is never cut to fit."""
+    questions = [
+        judge.question(
+            pair_prompt(wording, context, first, second, judge.structured),
+            reply_reader(partial(read_choice, judged=f"{first}\n{second}")),
+            story=context.story,
+            step=context.step,
+            usual_tokens=VERDICT_TOKENS,
+            schema=SCHEMA,
+            form=FORM,
         )
-        texts = {"a": fence("text_a", a), "b": fence("text_b", b), "chapter_number": context.chapter}
-        return "".join(
-            [
-                wording.instructions,
-                *(fill(form, {"text": fence(label, text)}) for form, label, text in sections if text.strip()),
-                fill(wording.texts, texts),
-                fill(told.json_answer if self.structured else told.answer, {"scale": told.scale}),
-            ]
+        for first, second in ((a, b), (b, a))
+    ]
+    too_long = False
+    if judge.window and (tokens := input_estimate(questions[0].request) + REPLY_ROOM) > judge.window:
+        overflow = Failure(
+            "overflow", f"It takes about {tokens:,} tokens, and the window is {judge.window:,}."
         )
+        found = [one if isinstance(one, Answer) else overflow for one in map(models.stored, questions)]
+        too_long = True
+    else:
+        found = await models.each(models.ask(question) for question in questions)
+    signed = zip((1, -1), found, strict=True)
+    return BothOrders(
+        outcomes=tuple(sign * one.value if isinstance(one, Answer) else one for sign, one in signed),
+        lengths=(len(a), len(b)),
+        replies=tuple(one.reply.text for one in found if isinstance(one, Answer)),
+        keys=tuple(question.key for question in questions),
+        too_long=too_long,
+    )
+
+
+def pair_prompt(told: PairWording, context: PairContext, a: str, b: str, as_json: bool = False) -> str:
+    parts = told.context
+    wording = {"story": told.story, "chapter": told.chapter, "task": told.task}[context.kind]
+    turns = (fill(parts.turn, {"role": turn.role, "text": turn.content}) for turn in context.history)
+    sections = (
+        (parts.premise, "premise", context.premise),
+        (parts.history, "conversation", "\n\n".join(turns)),
+        (parts.query, "request", context.query),
+        (parts.checklist, "checklist", "\n".join(f"- {item}" for item in context.checklist)),
+    )
+    texts = {"a": fence("text_a", a), "b": fence("text_b", b), "chapter_number": context.chapter}
+    return "".join(
+        [
+            wording.instructions,
+            *(fill(form, {"text": fence(label, text)}) for form, label, text in sections if text.strip()),
+            fill(wording.texts, texts),
+            fill(told.json_answer if as_json else told.answer, {"scale": told.scale}),
+        ]
+    )

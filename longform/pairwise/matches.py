@@ -1,33 +1,26 @@
 """Pairing runs' stories, and reading what the store holds of each pair. Nothing here writes or calls."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from statistics import fmean
 
-from longform.calls.ledger import input_estimate
-from longform.calls.question import Answer, Question, stored_answer
+from longform.calls.models import Models, Stored, read
 from longform.errors import InputError
 from longform.hashing import digest
+from longform.judging.judge import Judge
 from longform.judging.method import Part
-from longform.pairwise.judge import PairContext, PairJudge
+from longform.pairwise.judge import BothOrders, PairContext, PairWording, compare_texts
 from longform.stats.ratings import Game
-from longform.stats.reward import POINTS, with_margin
+from longform.stats.reward import POINTS
 from longform.store.folder import RunFolder
 from longform.store.records import Attempt, Key, Run
+from longform.stories.judged import ENOUGH_SCORED
 from longform.story import Failure, Story
 from longform.writing.conversation import load_stories
 
 StoryKey = tuple[str, int]
-"""A premise, by its text, and an iteration."""
-Preference = int | Failure | None
-"""One order's verdict, or why the judge gave none, or `None` if it has not been asked."""
-
-ENOUGH_SCORED = 0.75
-"""With a smaller share of stories judged, the rest could well say otherwise: those that fail are
-often the worst."""
-REPLY_ROOM = 600
-"""Tokens of a window that the verdict needs."""
+"""A premise, by its text, and an iteration. Stories with one key are compared."""
 
 
 @dataclass(frozen=True)
@@ -68,32 +61,19 @@ def _premise_key(story: Story, run: Run) -> str:
 
 
 def common_stories(sides: Sequence[ComparedRun]) -> list[StoryKey]:
-    slots = list(sides[0].stories)
+    keys = list(sides[0].stories)
     for count, side in enumerate(sides[1:], 1):
-        slots = [slot for slot in slots if slot in side.stories]
-        if not slots:
+        keys = [key for key in keys if key in side.stories]
+        if not keys:
             others = ", ".join(other.name for other in sides[:count])
             raise InputError(
                 f"{side.name} has no premise in common with {others}. "
                 "Stories are paired by their premise's text, so write the runs from the same --prompts."
             )
-    return slots
+    return keys
 
 
-@dataclass(frozen=True)
-class PartVerdicts:
-    """One part of two stories. Both outcomes are from A's side: with A shown first, then second."""
-
-    outcomes: tuple[Preference, ...]
-    lengths: tuple[int, int]
-
-    def verdicts(self, margin: int | None = None) -> list[int]:
-        """Both or none, since one order alone carries the judge's bias for a position."""
-        found = [with_margin(one, *self.lengths, margin) for one in self.outcomes if isinstance(one, int)]
-        return found if len(found) == 2 else []
-
-
-StoryVerdicts = dict[Part, PartVerdicts]
+StoryVerdicts = dict[Part, BothOrders]
 
 
 def part_reward(pair: StoryVerdicts, parts: Sequence[Part], margin: int | None) -> float | None:
@@ -113,20 +93,20 @@ def pair_reward(pair: StoryVerdicts, margin: int | None) -> float | None:
     return fmean(rewards) if len(rewards) == len(halves) else None
 
 
-@dataclass
+@dataclass(frozen=True)
 class Match:
-    """Two runs, with a pair for each slot in which both finished their story."""
+    """Two runs, with the verdicts on each story that both finished."""
 
     a: str
     b: str
-    pairs: dict[StoryKey, StoryVerdicts] = field(default_factory=dict)
-    to_ask: set[Key] = field(default_factory=set)
-    too_long: int = 0
-    """Questions that are known not to fit the judge's window, and so are not among those to ask."""
-    attempts: list[Attempt] = field(default_factory=list)
+    pairs: dict[StoryKey, StoryVerdicts]
 
-    def parts(self) -> list[PartVerdicts]:
+    def parts(self) -> list[BothOrders]:
         return [both for pair in self.pairs.values() for both in pair.values()]
+
+    @property
+    def to_ask(self) -> set[Key]:
+        return {key for both in self.parts() if not both.too_long for key in both.missing}
 
     def games(self, margin: int | None = None) -> list[Game]:
         rewards = ((premise, pair_reward(pair, margin)) for (premise, _), pair in self.pairs.items())
@@ -138,81 +118,59 @@ class Pairing:
     """Who is compared, on what, and by whom. The first side is the one tested against the rest."""
 
     sides: dict[str, ComparedRun]
-    slots: list[StoryKey]
-    judge: PairJudge
+    keys: list[StoryKey]
+    judge: Judge
+    wording: PairWording
     chapters: bool = True
     whole: bool = True
-    max_tokens: int = 8_000
-    window: int | None = None
 
     def finished(self, name: str) -> int:
-        return sum(self.sides[name].stories[slot].complete for slot in self.slots)
+        return sum(self.sides[name].stories[key].complete for key in self.keys)
 
     def contenders(self) -> list[str]:
         """The runs that finished enough of their stories to be rated."""
-        return [name for name in self.sides if self.finished(name) >= ENOUGH_SCORED * len(self.slots)]
+        return [name for name in self.sides if self.finished(name) >= ENOUGH_SCORED * len(self.keys)]
 
-    def parts(self, a: str, b: str) -> Iterator[tuple[StoryKey, Part]]:
-        for slot in self.slots:
-            stories = self.sides[a].stories[slot], self.sides[b].stories[slot]
-            if all(story.complete for story in stories):
-                fewest, most = sorted(len(story.chapters) for story in stories)
-                if self.chapters and most > 1:
-                    yield from ((slot, number) for number in range(1, fewest + 1))
-                if self.whole or most == 1:
-                    yield slot, None
+    @property
+    def stores(self) -> tuple[RunFolder, ...]:
+        return tuple(side.store for side in self.sides.values())
 
-    def questions(self, a: str, b: str, slot: StoryKey, part: Part) -> list[Question[int]]:
-        """A first, then B first. No run's name is in a key, so the same texts are never paid for again."""
+    def _parts(self, stories: Sequence[Story]) -> list[Part]:
+        if not all(story.complete for story in stories):
+            return []
+        fewest, most = sorted(len(story.chapters) for story in stories)
+        chapters: list[Part] = [*range(1, fewest + 1)] if self.chapters and most > 1 else []
+        return [*chapters, None] if self.whole or most == 1 else chapters
+
+    async def compare(self, a: str, b: str, key: StoryKey, models: Models) -> StoryVerdicts:
+        """Compare two runs' stories to one premise, part by part."""
         sides = self.sides[a], self.sides[b]
-        premise = min((side.stories[slot].premise for side in sides), key=lambda premise: premise.text)
-        if all(side.run.kind in ("stories", "manuscripts") for side in sides):
-            context = PairContext("story" if part is None else "chapter", premise.text, part)
-        else:
-            context = PairContext("task", history=premise.history, query=premise.text)
-        texts = [_text(side.stories[slot], part) for side in sides]
-        step = "pair-story" if part is None else f"pair-chapter-{part}"
-        return [
-            self.judge.question(context, one, other, story=slot[0], step=step, max_tokens=self.max_tokens)
-            for one, other in (texts, texts[::-1])
-        ]
+        stories = [side.stories[key] for side in sides]
+        premise = min((story.premise for story in stories), key=lambda premise: premise.text)
 
-    def overflow(self, question: Question[int]) -> Failure | None:
-        """A text is never cut to fit."""
-        if self.window is None or (tokens := input_estimate(question.request) + REPLY_ROOM) <= self.window:
-            return None
-        return Failure("overflow", f"It takes about {tokens:,} tokens, and the window is {self.window:,}.")
+        async def compare_part(part: Part) -> BothOrders:
+            step = "pair-story" if part is None else f"pair-chapter-{part}"
+            context = PairContext("story" if part is None else "chapter", key[0], step, premise.text, part)
+            if any(side.run.is_benchmark for side in sides):
+                context = PairContext("task", key[0], step, history=premise.history, query=premise.text)
+            # A question holds two whole texts, so it is built only when its turn is near.
+            async with models.slot("judge"):
+                texts = (_text(story, part) for story in stories)
+                return await compare_texts(models, self.judge, self.wording, context, *texts)
 
-    def holder(self, question: Question[int], home: str) -> tuple[str, Preference]:
-        """The run whose folder has the answer, else `home`; and the outcome so far."""
-        failure = None
-        for name, side in self.sides.items():
-            found = stored_answer(side.store, question)
-            if isinstance(found, Answer):
-                return name, found.value
-            failure = failure or found
-        return home, self.overflow(question) or failure
+        parts = self._parts(stories)
+        return dict(zip(parts, await models.gather(map(compare_part, parts)), strict=True))
 
     def match(self, a: str, b: str) -> Match:
-        match = Match(a, b)
-        for slot, part in self.parts(a, b):
-            outcomes = []
-            for sign, question in zip((1, -1), self.questions(a, b, slot, part), strict=True):
-                _, outcome = self.holder(question, a)
-                outcomes.append(sign * outcome if isinstance(outcome, int) else outcome)
-                if not isinstance(outcome, int) and self.overflow(question):
-                    match.too_long += 1
-                elif not isinstance(outcome, int):
-                    match.to_ask.add(question.key)
-                match.attempts += (x for e in self.sides.values() for x in e.store.attempts(question.key))
-            own, other = (len(_text(self.sides[name].stories[slot], part)) for name in (a, b))
-            match.pairs.setdefault(slot, {})[part] = PartVerdicts(tuple(outcomes), (own, other))
-        return match
+        """What the runs' folders hold of a match."""
+        found = ((key, read(self.compare(a, b, key, Stored(*self.stores)))) for key in self.keys)
+        return Match(a, b, {key: pair for key, pair in found if pair and not isinstance(pair, Failure)})
 
-
-def distinct_attempts(matches: Sequence[Match]) -> list[Attempt]:
-    """Equal texts share a call, which is paid for once."""
-    return list({(one.key, one.time): one for match in matches for one in match.attempts}.values())
+    def attempts(self, matches: Iterable[Match]) -> Iterator[Attempt]:
+        """The calls made for these matches. Equal texts share a call, which is paid for once."""
+        keys = dict.fromkeys(key for match in matches for both in match.parts() for key in both.keys)
+        found = (attempt for key in keys for store in self.stores for attempt in store.attempts(key))
+        return iter({(one.key, one.time): one for one in found}.values())
 
 
 def _text(story: Story, part: Part) -> str:

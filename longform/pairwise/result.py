@@ -9,27 +9,18 @@ from statistics import fmean
 
 import numpy as np
 
-from longform.judging.instructions import BENCHMARKS
+from longform.calls.ledger import spend
+from longform.calls.models import NOT_ASKED, first_failure
 from longform.messages import Record
-from longform.pairwise.matches import (
-    ENOUGH_SCORED,
-    Match,
-    Pairing,
-    StoryVerdicts,
-    chapters_of,
-    distinct_attempts,
-    pair_reward,
-    part_reward,
-)
+from longform.pairwise.matches import Match, Pairing, StoryVerdicts, chapters_of, pair_reward, part_reward
+from longform.providers.families import canonical_name, too_small_to_judge
 from longform.stats.bootstrap import Interval
 from longform.stats.ratings import connected, neighbours, ratings
 from longform.stats.reward import OUTCOMES, TOP, mixed_reward
 from longform.store.folder import RunFolder
-from longform.store.records import Judging
-from longform.stories.judged import load_several
-from longform.stories.notes import carries_no_signal
+from longform.stories.judged import ENOUGH_SCORED, load_several
+from longform.stories.notes import trimmed_note
 from longform.stories.scores import differences, scores_of
-from longform.story import Failure
 
 
 class ScoredCount(Record):
@@ -126,7 +117,7 @@ class PairwiseResult(Rewards):
 
 def score_order(folders: Sequence[RunFolder], names: Sequence[str]) -> list[str]:
     """The runs by their existing scores, best first; nothing unless all were scored on the same terms."""
-    if any(folder.run().kind in BENCHMARKS for folder in folders):
+    if any(folder.run().is_benchmark for folder in folders):
         return []
     runs = [scores_of(judged) for judged in load_several(folders)]
     if not all(run.scores for run in runs) or any(differences(runs[0], run) for run in runs):
@@ -134,14 +125,13 @@ def score_order(folders: Sequence[RunFolder], names: Sequence[str]) -> list[str]
     return [name for _, name in sorted(zip((-fmean(run.scores) for run in runs), names, strict=True))]
 
 
-def summarise_contest(pairing: Pairing, matches: Sequence[Match], margin: int | None) -> PairwiseResult:
+def summarise_matches(pairing: Pairing, matches: Sequence[Match], margin: int | None) -> PairwiseResult:
     """`matches` begins with the first run's, one for each baseline."""
     margin = None if margin == -1 else margin
     baselines = len(pairing.sides) - 1
-    no_signal = carries_no_signal(Judging(judge=pairing.judge.model, rubric={}))
+    no_signal = too_small_to_judge(pairing.judge.model)
     results = [_match(pairing, match, margin, no_signal) for match in matches]
     outcomes = [outcome for match in matches for both in match.parts() for outcome in both.outcomes]
-    costs = [attempt.cost_usd for attempt in distinct_attempts(matches)]
     found = PairwiseResult(
         **dict(_rewards(pairing, matches[:baselines], margin)),
         run=matches[0].a,
@@ -158,7 +148,7 @@ def summarise_contest(pairing: Pairing, matches: Sequence[Match], margin: int | 
         ),
         missing=[gap for match in matches for gap in _gaps(pairing, match)],
         notes=[],
-        cost_usd=None if None in costs else sum(cost or 0.0 for cost in costs),
+        cost_usd=spend(pairing.attempts(matches)).total,
     )
     return found.model_copy(
         update={"verdict": _finding(found), "notes": list(_notes(found, pairing, matches))}
@@ -166,14 +156,14 @@ def summarise_contest(pairing: Pairing, matches: Sequence[Match], margin: int | 
 
 
 def _rewards(pairing: Pairing, matches: Sequence[Match], margin: int | None) -> Rewards:
-    slots = pairing.slots
+    keys = pairing.keys
 
     def over(value: Callable[[StoryVerdicts], float | None]) -> Reward:
         rows = [
-            [value(match.pairs[slot]) if slot in match.pairs else None for match in matches] for slot in slots
+            [value(match.pairs[key]) if key in match.pairs else None for match in matches] for key in keys
         ]
         table = np.array(rows, float)
-        reward, ci = mixed_reward(table, [premise for premise, _ in slots])
+        reward, ci = mixed_reward(table, [premise for premise, _ in keys])
         return Reward(
             reward=reward, ci=ci, stories=ScoredCount(scored=np.isfinite(table).sum(), total=table.size)
         )
@@ -192,7 +182,7 @@ def _rewards(pairing: Pairing, matches: Sequence[Match], margin: int | None) -> 
 
 def _match(pairing: Pairing, match: Match, margin: int | None, no_signal: bool) -> MatchResult:
     def characters(name: str) -> int:
-        stories = (pairing.sides[name].stories[slot] for slot in match.pairs)
+        stories = (pairing.sides[name].stories[key] for key in match.pairs)
         return round(fmean(sum(len(chapter.text) for chapter in story.chapters) for story in stories))
 
     rewards = _rewards(pairing, [match], margin)
@@ -222,12 +212,11 @@ def _order(matches: Sequence[Match]) -> OrderEffect:
 
 
 def _gaps(pairing: Pairing, match: Match) -> Iterator[Gap]:
-    for slot, pair in match.pairs.items():
+    for key, pair in match.pairs.items():
         for part, both in pair.items():
             if not both.verdicts():
-                failures = (outcome for outcome in both.outcomes if isinstance(outcome, Failure))
-                why = next(failures, Failure("not asked", "The judge has not been asked yet."))
-                story = pairing.sides[match.a].stories[slot].id
+                why = first_failure(both.outcomes) or NOT_ASKED
+                story = pairing.sides[match.a].stories[key].id
                 yield Gap(a=match.a, b=match.b, story=story, chapter=part, kind=why.kind, message=why.message)
 
 
@@ -246,7 +235,7 @@ def _ratings(pairing: Pairing, matches: Sequence[Match], margin: int | None, no_
         if no_signal:
             return "the judge is too small"
         if name not in contenders:
-            return f"it finished only {pairing.finished(name)} of {len(pairing.slots)} stories"
+            return f"it finished only {pairing.finished(name)} of {len(pairing.keys)} stories"
         if name not in enough:
             return "under three quarters of its story pairs are judged"
         return "no judged match links it to a rated run"
@@ -345,16 +334,19 @@ def _missing(found: PairwiseResult) -> Iterator[str]:
 
 
 def _pairing(pairing: Pairing) -> Iterator[str]:
-    slots, sides = pairing.slots, pairing.sides.values()
+    keys, sides = pairing.keys, pairing.sides.values()
     if not (pairing.whole and pairing.chapters):
         yield f"Only {'whole stories' if pairing.whole else 'chapters'} were compared."
     for side in sides:
-        if unfinished := len(slots) - pairing.finished(side.name):
-            yield f"{side.name} left {unfinished} of {len(slots)} stories unfinished, which do not count."
+        if unfinished := len(keys) - pairing.finished(side.name):
+            yield f"{side.name} left {unfinished} of {len(keys)} stories unfinished, which do not count."
     stories = {side.name: len(side.run.premises) * side.run.iterations for side in sides}
-    if spare := [f"{count - len(slots)} of {name}" for name, count in stories.items() if count > len(slots)]:
+    if spare := [f"{count - len(keys)} of {name}" for name, count in stories.items() if count > len(keys)]:
         yield f"Stories whose premise and iteration not every run has are left out: {', '.join(spare)}."
-    if any(len({side.stories[slot].expected_chapters for side in sides}) > 1 for slot in slots):
+    for side in sides:
+        if trimmed := sum(side.stories[key].trimmed_turns for key in keys):
+            yield f"{side.name}: {trimmed_note(trimmed)}"
+    if any(len({side.stories[key].expected_chapters for side in sides}) > 1 for key in keys):
         yield "The stories differ in their number of chapters. Chapters meet by number, as far as both go."
     elif len({str(side.run.pipeline) for side in sides}) > 1:
         yield "The runs were written with different pipelines, so this compares those as well as the models."
@@ -375,7 +367,6 @@ def _biases(found: PairwiseResult, pairing: Pairing) -> Iterator[str]:
                     f"{own / other - 1:.0%} more. Judges favour length: try --length-margin 500, for free."
                 )
                 break
-    judge = found.judge_model.rpartition("/")[2].lower()
     for side in pairing.sides.values():
-        if side.run.writer.name.rpartition("/")[2].lower() == judge:
+        if canonical_name(side.run.writer) == pairing.judge.ruler.model:
             yield f"The judge also wrote {side.name}, and models tend to prefer their own writing."

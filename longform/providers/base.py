@@ -21,11 +21,19 @@ class ProviderError(Exception):
     """A failed call. The message names the cause and the next step, and never holds a key."""
 
     def __init__(
-        self, fault: Fault, message: str, *, retry_after: float | None = None, partial: Reply | None = None
+        self,
+        fault: Fault,
+        message: str,
+        *,
+        retry_after: float | None = None,
+        partial: Reply | None = None,
+        option: str | None = None,
     ) -> None:
         super().__init__(message)
         self.fault = fault
         self.retry_after = retry_after
+        self.option = option
+        """The writer's name for an option that may help. The caller names its own role's."""
         self.partial = partial
         """What arrived of a reply that had begun, and so may be billed; its `stop` is `broken`."""
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
-from longform.errors import InputError
+from longform.errors import InputError, MissingKey
 
 FlagPrefix = Literal["test", "judge"]
 
@@ -109,7 +109,7 @@ def vendor_endpoint(name: str) -> Endpoint:
     vendor = VENDORS[name]
     key_variable = _first_set(vendor.key_variables)
     if not key_variable:
-        raise InputError(
+        raise MissingKey(
             f"{vendor.key_variables[0]} is not set, and the writer or the judge is on {name}. "
             "Set it, here or in .env, or choose another with --test-model or --judge-model."
         )

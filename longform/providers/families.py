@@ -1,17 +1,38 @@
-"""Which models are related, going by their names and `families.toml`."""
+"""Which models are the same or related, going by their names and `families.toml`."""
 
 import re
 import tomllib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from longform.messages import ModelId
 
 
 def families(model: ModelId) -> list[str]:
     name = _last_part(model).lower()
-    return [family for family, pattern in _patterns().items() if re.search(f"(?<![a-z])(?:{pattern})", name)]
+    return [
+        family
+        for family, pattern in _known()["families"].items()
+        if re.search(f"(?<![a-z])(?:{pattern})", name)
+    ]
+
+
+def canonical_name(model: ModelId) -> str:
+    """The same for one model by any route, and different for two owners' models of one name."""
+    if model.fingerprint:
+        return model.fingerprint
+    names = []
+    for name in model.name.split("+") if model.provider == "panel" else [model.name]:
+        *owners, last = name.lower().split("/")
+        own = [owner for owner in owners if owner not in _known()["publishers"] + _known()["gateways"]]
+        names.append("/".join([*own, last.replace(".", "-")]))
+    return "+".join(sorted(names))
+
+
+def too_small_to_judge(model: ModelId) -> bool:
+    return bool(re.search(_known()["no_signal"], model.name.lower()))
 
 
 def kinship_warnings(writer: ModelId, judges: Iterable[ModelId]) -> list[str]:
@@ -37,5 +58,5 @@ def _last_part(model: ModelId) -> str:
 
 
 @cache
-def _patterns() -> dict[str, str]:
+def _known() -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name("families.toml").read_text(encoding="utf-8"))

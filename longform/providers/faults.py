@@ -19,13 +19,14 @@ MESSAGES = {
     "model": "{host} does not know the model {name} ({said}). Check the name and the URL.",
     "address": "{host} serves no chat API at this URL ({said}). Check the URL.",
     "window": "The conversation does not fit the context window of {name} ({said}). "
-    "Enlarge the server's window, or use --context-tokens.",
-    "size": "The request exceeds the account's rate limit for {name} ({said}). Lower --max-tokens.",
+    "Enlarge the server's window, or send less.",
+    "size": "The request exceeds the account's rate limit for {name} ({said}). Ask for fewer tokens.",
     "moderation": "The content filter of {name} rejected the request ({said}).",
     "request": "{name} rejected the request ({said}).",
     "busy": "{name} is rate-limited or overloaded ({said}).",
     "server": "The server of {name} failed ({said}).",
 }
+OPTION_FOR = {"window": "context_tokens", "size": "max_tokens"}
 # An error inside a 200, a stream or a batch has no status of its own, but its type implies one.
 _STATUS_OF_TYPE = {
     "invalid_request_error": 400,

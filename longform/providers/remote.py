@@ -17,7 +17,14 @@ from longform.messages import ModelId, Reply, Request
 from longform.providers import wire
 from longform.providers.base import ProviderError
 from longform.providers.endpoint import Endpoint
-from longform.providers.faults import MESSAGES, ServerError, blames_key_or_model, classify, read_error
+from longform.providers.faults import (
+    MESSAGES,
+    OPTION_FOR,
+    ServerError,
+    blames_key_or_model,
+    classify,
+    read_error,
+)
 from longform.providers.quirks import quirks_of
 from longform.providers.settings import RequestBody, Settings, refused_requirement
 from longform.providers.streamed import StreamedReply
@@ -214,7 +221,7 @@ class RemoteProvider(ABC):
         if change:
             return ProviderError("setting", f"{name} refused a setting, so {change} ({said}).")
         message = MESSAGES[cause].format(name=name, said=said, host=endpoint.host, key=endpoint.key_advice())
-        return ProviderError(fault, message, retry_after=problem.retry_after)
+        return ProviderError(fault, message, retry_after=problem.retry_after, option=OPTION_FOR.get(cause))
 
     def _connection_error(self, problem: Exception) -> ProviderError:
         detail = self._endpoint.redact(str(problem)).rstrip(".") or type(problem).__name__

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from longform.errors import InputError
+from longform.errors import InputError, flag
 from longform.messages import ModelId
 from longform.providers.base import Provider
 from longform.providers.endpoint import (
@@ -16,10 +16,17 @@ from longform.providers.endpoint import (
 )
 
 
-def role_url(role: FlagPrefix, flag: str | None) -> str | None:
-    """The role's own endpoint: the flag, else the environment."""
+def role_url(role: FlagPrefix, given: str | None, *, as_eqbench: bool = False) -> str | None:
+    """The role's own endpoint: the option, else the environment.
+
+    As in EQ-Bench, OPENAI_API_URL serves a role that has a key of its own. Unless `as_eqbench` is set,
+    it does so only where OPENAI_API_KEY is not there to claim that URL.
+    """
     variable = f"{role.upper()}_API_URL"
-    for source, value in ((f"--{role}-url", flag), (variable, os.environ.get(variable))):
+    sources = {flag(f"{role}_url"): given, variable: os.environ.get(variable)}
+    if os.environ.get(f"{role.upper()}_API_KEY") and (as_eqbench or not os.environ.get("OPENAI_API_KEY")):
+        sources["OPENAI_API_URL"] = os.environ.get("OPENAI_API_URL")
+    for source, value in sources.items():
         if value and value.strip():
             split_url(value, source)
             return value.strip()
@@ -60,11 +67,15 @@ def connect(
     if model.provider in VENDORS:
         endpoint = vendor_endpoint(model.provider)
     elif model.provider != "endpoint":
-        raise InputError(f"{model.name} ({model.provider}) cannot be called. Name one with --{role}-model.")
+        raise InputError(
+            f"{model.name} ({model.provider}) cannot be called. Name one with {flag(role + '_model')}."
+        )
     elif url:
         endpoint = role_endpoint(role, url, key_variable)
     else:
-        raise InputError(f"{model.name} needs its server. Give --{role}-url or set {role.upper()}_API_URL.")
+        raise InputError(
+            f"{model.name} needs its server. Give {flag(role + '_url')} or set {role.upper()}_API_URL."
+        )
 
     if endpoint.speaks_anthropic:
         from longform.providers.anthropic_api import AnthropicProvider
@@ -77,9 +88,10 @@ def connect(
 
 
 def _provider_of_bare(name: str) -> str:
-    if "/" in name:
-        return "openrouter"
-    return "anthropic" if name.lower().startswith("claude-") else "openai"
+    """Go by the name's shape. OPENAI_API_URL serves any model whose own vendor has no key."""
+    vendor = "openrouter" if "/" in name else "anthropic" if name.lower().startswith("claude-") else "openai"
+    has_key = any(map(os.environ.get, VENDORS[vendor].key_variables))
+    return vendor if has_key or not os.environ.get("OPENAI_API_URL", "").strip() else "openai"
 
 
 def _identify_checkpoint(name: str) -> ModelId:

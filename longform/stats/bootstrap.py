@@ -211,3 +211,8 @@ def _around(value: float, error: float, df: float, bounds: Interval | None) -> I
     margin = float(t_quantile(1 - ALPHA / 2, df)) * error
     low, high = bounds or (-np.inf, np.inf)
     return float(min(max(value - margin, low), high)), float(max(min(value + margin, high), low))
+
+
+def has_no_width(ci: Interval | None) -> bool:
+    """Whether the scores behind an interval tie, which leaves a bootstrap nothing to vary."""
+    return ci is not None and ci[1] - ci[0] < 1e-6

@@ -9,7 +9,15 @@ from statistics import fmean
 
 import numpy as np
 
-from longform.stats.bootstrap import ALPHA, Floats, Interval, drop_rounding, interval, mean_interval
+from longform.stats.bootstrap import (
+    ALPHA,
+    Floats,
+    Interval,
+    drop_rounding,
+    has_no_width,
+    interval,
+    mean_interval,
+)
 
 OUTCOMES = {"win_much": 2, "win": 1, "tie": 0, "lose": -1, "lose_much": -2}
 """Under the names that WildBench's tables use."""
@@ -58,7 +66,7 @@ def mixed_reward(table: Floats, premises: Sequence[str]) -> tuple[float | None, 
 
 def _on_bounded_scale(value: float, margin: float, premises: int) -> Interval:
     """Rewards near an end of the scale are skewed, so the margin is laid out in log odds."""
-    if margin < 1e-6:
+    if has_no_width((value, value + margin)):
         # Premises that all agree give a bootstrap nothing to vary. They rule out only so large a share
         # of premises that would go otherwise.
         share = 1 - (ALPHA / 2) ** (1 / premises)

@@ -1,10 +1,12 @@
 """Files that are either whole or absent, under names that every file system takes."""
 
 import contextlib
+import itertools
 import json
 import os
 import re
 import uuid
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -62,3 +64,10 @@ def _flush_folder(folder: Path) -> None:
             os.fsync(handle)
         finally:
             os.close(handle)
+
+
+def free_name(base: str, taken: Iterable[str]) -> str:
+    """The first of BASE, BASE_2, BASE_3 … that is not taken in any letter case."""
+    lower = {name.lower() for name in taken}
+    names = (safe_name(base if number == 1 else f"{base}_{number}") for number in itertools.count(1))
+    return next(name for name in names if name.lower() not in lower)

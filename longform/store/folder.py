@@ -28,7 +28,7 @@ class RunFolder:
         self.path = path
         self.name = path.resolve().name
         self.damaged: set[str] = set()
-        self._locked = False
+        self.locked = False
         self._listings: dict[str, dict[str, list[int]]] = {}
 
     @contextlib.asynccontextmanager
@@ -47,12 +47,12 @@ class RunFolder:
                 waited = True
             keep_waiting()
             await asyncio.sleep(0.2)
-        self._locked = True
+        self.locked = True
         self._listings.clear()
         try:
             yield
         finally:
-            self._locked = False
+            self.locked = False
             lock.release()
 
     # The run itself
@@ -161,7 +161,7 @@ class RunFolder:
     # Files
 
     def _write(self, path: Path, record: Record) -> None:
-        if not self._locked:
+        if not self.locked:
             raise RuntimeError(f"{self.path} was written without its lock")
         write_atomic(path, json_bytes(record.model_dump()))
 
@@ -176,7 +176,7 @@ class RunFolder:
 
     def _set_aside(self, path: Path, cause: str) -> None:
         name = path.relative_to(self.path).as_posix()
-        if self._locked:
+        if self.locked:
             target = self.path / "damaged" / f"{name.replace('/', '_')}.{uuid.uuid4().hex[:6]}"
             target.parent.mkdir(exist_ok=True)
             path.rename(target)

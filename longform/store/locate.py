@@ -29,10 +29,17 @@ def all_runs(runs_dir: Path) -> list[RunFolder]:
     return [RunFolder(path.parent) for path in sorted(runs_dir.glob("*/run.json"))]
 
 
+def is_run(run: str | Path, runs_dir: Path) -> bool:
+    return any(folder.exists() for folder in _places(run, runs_dir))
+
+
+def _places(run: str | Path, runs_dir: Path) -> list[RunFolder]:
+    return [RunFolder(path) for path in (runs_dir / run, Path(run), runs_dir / safe_name(str(run)))]
+
+
 def find_run(run: str | Path, runs_dir: Path) -> RunFolder:
     """A run by its name or its folder's path."""
-    for path in (runs_dir / run, Path(run), runs_dir / safe_name(str(run))):
-        folder = RunFolder(path)
+    for folder in _places(run, runs_dir):
         if folder.exists():
             return folder
     close = difflib.get_close_matches(str(run), [folder.name for folder in all_runs(runs_dir)], n=1)
@@ -47,10 +54,10 @@ def find_runs(runs: Iterable[str | Path], runs_dir: Path) -> list[RunFolder]:
     """
     found = []
     for run in runs:
-        is_run = RunFolder(runs_dir / run).exists() or RunFolder(Path(run)).exists()
-        if not is_run and Path(run).name == SHARED_GUIDES:
+        one_run = RunFolder(runs_dir / run).exists() or RunFolder(Path(run)).exists()
+        if not one_run and Path(run).name == SHARED_GUIDES:
             continue  # `runs/*/` lists it, though it is no run.
-        found += ([] if is_run else all_runs(Path(run))) or [find_run(run, runs_dir)]
+        found += ([] if one_run else all_runs(Path(run))) or [find_run(run, runs_dir)]
     folders = list({folder.path.resolve(): folder for folder in found}.values())
     if not folders:
         raise InputError("Name at least one run.")

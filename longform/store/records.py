@@ -7,6 +7,7 @@ from pydantic import AfterValidator
 
 from longform.hashing import digest
 from longform.messages import ModelId, Record, Reply, Sampler
+from longform.options import DEFAULT_METHOD
 from longform.story import Failure, Premise
 
 FORMAT = 1
@@ -34,6 +35,10 @@ class Run(Record):
     details: Json = {}
     """Where an imported run came from."""
 
+    @property
+    def is_benchmark(self) -> bool:
+        return self.kind not in ("stories", "manuscripts")
+
 
 class GivenChapter(Record):
     text: str
@@ -58,7 +63,7 @@ class Judging(Record):
     name: str = ""
     created: str = ""
     judge: ModelId
-    method: str = "rubric"
+    method: str = DEFAULT_METHOD
     rubric: Json
     """A full copy of the method's instructions and weights."""
     sampler: Sampler = Sampler()
@@ -71,6 +76,11 @@ class Judging(Record):
     """By premise id: the criteria, checklist or reference that the method judges against."""
     members: tuple[str, ...] = ()
     """For a panel, the judgings whose mean it is."""
+
+    @property
+    def has_fixed_rubric(self) -> bool:
+        """Whether every premise is judged on the same 0-20 criteria."""
+        return self.method == DEFAULT_METHOD
 
     @property
     def rubric_name(self) -> str:

@@ -19,7 +19,7 @@ from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.stories.judged import JudgedRun, load_judged, load_several, require_stories
 from longform.stories.measures import mean
-from longform.stories.notes import NO_SIGNAL, newer_judging, no_width
+from longform.stories.notes import NO_SIGNAL, newer_judging, no_width, trimmed_note
 from longform.stories.result import Figures, StoryCounts
 from longform.stories.scores import Scores, differences, scores_of
 from longform.stories.summary import story_counts
@@ -128,7 +128,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         unlike.append("criteria or references for each premise")
 
     kept = [
-        [story for story in judged.scored if not common or story.premise_key in common]
+        [story for story in judged.scored if not common or story.story.premise_key in common]
         for judged in (first, second)
     ]
     # Two judges of one run are set on the very same stories, not just the same premises.
@@ -254,6 +254,8 @@ def _warnings(whole_a: Scores, whole_b: Scores, a: Scores, b: Scores, paired: bo
                 f"Only {len(side.scores)}/{side.total} of {label}'s stories are scored, and those that fail "
                 "are often the worst."
             )
+        if side.trimmed_turns:
+            found.append(f"{label}: {trimmed_note(side.trimmed_turns)}")
     ours, theirs = a.chapters.shape[1], b.chapters.shape[1]
     if ours != theirs:
         found.append(f"A runs to chapter {ours} and B to {theirs}, so their falls cover different spans.")

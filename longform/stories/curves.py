@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from longform.stats.bootstrap import Interval, column_intervals
 from longform.store.locate import short_name
-from longform.stories.judged import JudgedRun, terms
+from longform.stories.judged import JudgedRun
 from longform.stories.result import Figures, RunResult
 from longform.stories.scores import scores_of
 
@@ -30,6 +30,8 @@ class RunCurve:
     guides: Mapping[str, str] = field(default_factory=dict)
     """By premise, a digest of the criteria, checklist or reference that it was judged against."""
     passed_over: str | None = None
+    trimmed: bool = False
+    """Some turns were written without earlier ones, to fit a window."""
 
 
 def curve_of_run(judged: JudgedRun) -> RunCurve:
@@ -44,7 +46,7 @@ def curve_of_run(judged: JudgedRun) -> RunCurve:
     return RunCurve(
         name=scores.run,
         judged_by=f"{short_name(judging.judge)} with {judging.rubric_name}" if judging else None,
-        terms=(terms(judging) if judging else None, scores.task),
+        terms=scores.basis,
         premises=frozenset(map("".join, scores.terms)),
         total=scores.total,
         no_signal=scores.no_signal,
@@ -54,6 +56,7 @@ def curve_of_run(judged: JudgedRun) -> RunCurve:
         judges=judges,
         guides=dict(scores.terms),
         passed_over=judged.passed_over,
+        trimmed=scores.trimmed_turns > 0,
     )
 
 

@@ -1,21 +1,26 @@
 """A run's stories with the verdicts of one judging."""
 
+import functools
 import statistics
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import attrgetter
 
+from longform.calls.models import NOT_ASKED
 from longform.errors import InputError
-from longform.hashing import digest
-from longform.judging.instructions import BENCHMARKS
-from longform.judging.method import Part, Verdict, parts, stored_verdict
-from longform.judging.registry import method_for
+from longform.judging.judge import Judge
+from longform.judging.judgings import terms
+from longform.judging.method import Method, Part, Verdict, mean_verdict, method_for
 from longform.store.folder import RunFolder
 from longform.store.records import Judging, Run
 from longform.story import Failure, Story
 from longform.writing.conversation import load_stories
+
+ENOUGH_SCORED = 0.75
+"""With a smaller share of stories judged, the rest could well say otherwise: those that fail are
+often the worst."""
 
 
 @dataclass
@@ -25,14 +30,6 @@ class JudgedStory:
     failures: dict[Part, Failure] = field(default_factory=dict)
     score: float | None = None
     """Only a finished story with every verdict has one."""
-
-    @property
-    def premise_key(self) -> str:
-        """Equal across runs for stories written to the same words."""
-        premise = self.story.premise
-        if not premise.text:
-            return digest(*(chapter.text for chapter in self.story.chapters))
-        return premise.key
 
 
 @dataclass
@@ -45,6 +42,32 @@ class JudgedRun:
     """For a panel, each judge's own view."""
     passed_over: str | None = None
     """A newer complete judging, which is not used because the runs beside this one lack it."""
+
+    @functools.cached_property
+    def method(self) -> Method:
+        """The judging's method. For a panel, it is the first member's."""
+        judging = (self.members or [self])[0].judging
+        assert judging
+        return method_for(judging, self.run)
+
+    @functools.cached_property
+    def divided(self) -> list[tuple[Part, int]]:
+        """Each part that was too long for the judge's window, with its number of pieces."""
+        if not (self.judging and self.judging.window):
+            return []
+        method, stories = self.method, (one.story for one in self.stories)
+        counts = ((part, method.pieces(story, part)) for story in stories for part in method.parts(story))
+        return [(part, count) for part, count in counts if count > 1]
+
+    @property
+    def judges(self) -> list[Judge]:
+        """The judge, or a panel's members. A window is left out unless some text was divided to fit it."""
+        views = self.members or [self]
+        return [
+            replace(Judge.of(v.judging), window=v.judging.window if v.divided else None)
+            for v in views
+            if v.judging
+        ]
 
     @property
     def scored(self) -> list[JudgedStory]:
@@ -123,20 +146,22 @@ def loader(folders: Sequence[RunFolder], judging: str | None = None) -> Callable
     chosen = shared[0] if shared else ""
     if len(shared) > 1:
         chosen = next(filter(complete, shared), chosen)
-    return partial(_beside_others, key=chosen)
+    windows = Counter(w for f in folders for w in {j.window for j in f.judgings() if terms(j) == chosen})
+    window = max(windows, key=lambda one: (windows[one], one is None), default=None)
+    return partial(_beside_others, key=chosen, window=window)
 
 
 def require_stories(name: str, run: Run) -> None:
     """A benchmark has its own scale and averages, which a mean of stories would misstate."""
-    if run.kind in BENCHMARKS:
+    if run.is_benchmark:
         raise InputError(
             f"{name} is a run of {run.kind}, not of stories. A benchmark run is reported as text or JSON "
             f"only: `longform report {name}` shows it."
         )
 
 
-def _beside_others(folder: RunFolder, key: str) -> JudgedRun:
-    judged, judgings = _on_terms(folder, key), folder.judgings()
+def _beside_others(folder: RunFolder, key: str, window: int | None) -> JudgedRun:
+    judged, judgings = _on_terms(folder, key, window), folder.judgings()
     newer = judgings[judgings.index(judged.judging) + 1 :] if judged.judging in judgings else []
     stories = [one.story for one in judged.stories]
     complete = (one.name for one in reversed(newer) if _judged(folder, judged.run, one, stories).complete)
@@ -144,20 +169,11 @@ def _beside_others(folder: RunFolder, key: str) -> JudgedRun:
     return judged
 
 
-def _on_terms(folder: RunFolder, key: str) -> JudgedRun:
+def _on_terms(folder: RunFolder, key: str, window: int | None = None) -> JudgedRun:
+    """The run under a judging on these terms, with this window if it has the choice."""
     judgings = folder.judgings()
-    return _best_of(folder, [judging for judging in judgings if terms(judging) == key] or judgings)
-
-
-def terms(judging: Judging) -> str:
-    """Equal for judgings whose scores can be compared."""
-    settings = judging.sampler.model_dump(exclude_defaults=True)
-    return digest(judge_key(judging), judging.rubric_hash, settings, judging.judge.provider == "imported")
-
-
-def judge_key(judging: Judging) -> str:
-    """One judge is the same by any route."""
-    return judging.judge.fingerprint or judging.judge.name.rpartition("/")[2].replace(".", "-").lower()
+    alike = sorted((one for one in judgings if terms(one) == key), key=lambda one: one.window == window)
+    return _best_of(folder, alike or judgings)
 
 
 def _most_shared(held: Sequence[dict[str, str]]) -> list[str]:
@@ -186,16 +202,15 @@ def _judged(folder: RunFolder, run: Run, judging: Judging, stories: Sequence[Sto
     method = method_for(judging, run)
     result = JudgedRun(folder, run, judging, [JudgedStory(story) for story in stories])
     for judged in result.stories:
-        wanted = parts(judged.story, method.story_weight)
+        wanted = method.parts(judged.story)
         for part in wanted:
-            found = stored_verdict(folder, method, judged.story, part)
+            found = method.stored(folder, judged.story, part)
             if isinstance(found, Verdict):
                 judged.verdicts[part] = found
-            elif found:
+            elif found != NOT_ASKED:
                 judged.failures[part] = found
         if judged.story.complete and len(judged.verdicts) == len(wanted):
-            weights = [method.story_weight if part is None else 1.0 for part in wanted]
-            judged.score = statistics.fmean([judged.verdicts[part].score for part in wanted], weights)
+            judged.score = method.story_score({part: one.score for part, one in judged.verdicts.items()})
     return result
 
 
@@ -215,23 +230,9 @@ def _panel(folder: RunFolder, run: Run, judging: Judging, stories: Sequence[Stor
             judged.failures |= view.failures
         for part in views[0].verdicts:
             if all(part in view.verdicts for view in views):
-                judged.verdicts[part] = _mean_verdict(names, [view.verdicts[part] for view in views])
+                given = [view.verdicts[part] for view in views]
+                text = "\n\n".join(f"[{name}]\n\n{one.text}" for name, one in zip(names, given, strict=True))
+                judged.verdicts[part] = mean_verdict(given, text)
         scores = [view.score for view in views if view.score is not None]
         judged.score = statistics.fmean(scores) if len(scores) == len(views) else None
     return result
-
-
-def _mean_verdict(names: Sequence[str], verdicts: Sequence[Verdict]) -> Verdict:
-    def means(tables: Sequence[dict[str, float | None]]) -> dict[str, float | None]:
-        given = {name: [v for table in tables if (v := table.get(name)) is not None] for name in tables[0]}
-        return {name: statistics.fmean(values) if values else None for name, values in given.items()}
-
-    before = [v.score if v.before_penalties is None else v.before_penalties for v in verdicts]
-    return Verdict(
-        score=statistics.fmean(verdict.score for verdict in verdicts),
-        criteria=means([verdict.criteria for verdict in verdicts]),
-        marks=means([verdict.marks for verdict in verdicts]),
-        text="\n\n".join(f"[{name}]\n\n{v.text}" for name, v in zip(names, verdicts, strict=True)),
-        penalties=verdicts[0].penalties,  # The members share a rubric.
-        before_penalties=statistics.fmean(before) if verdicts[0].penalties else None,
-    )

@@ -1,7 +1,7 @@
 """Ranking the runs that can fairly be ranked, and saying why the others cannot."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
@@ -9,7 +9,7 @@ from itertools import combinations
 from longform.stats.bootstrap import ROUNDING
 from longform.stats.ranks import rank_ranges
 from longform.store.folder import RunFolder
-from longform.stories.judged import JudgedRun, loader, terms
+from longform.stories.judged import JudgedRun, loader
 from longform.stories.result import RunResult
 from longform.stories.scores import Scores, differences, scores_of
 from longform.stories.summary import summarise
@@ -111,10 +111,10 @@ def _apart(run: Scores, others: Sequence[Scores], common: Premises) -> str:
 
 def _field(runs: Sequence[Scores]) -> tuple[list[int], Premises]:
     """The largest set of runs that can be ranked together, and the premises that all of them have."""
-    groups: dict[tuple[str, str], dict[int, Premises]] = defaultdict(dict)
+    groups: dict[Hashable, dict[int, Premises]] = defaultdict(dict)
     for index, run in enumerate(runs):
         if run.judging and not _unfit(run):
-            groups[terms(run.judging), run.task][index] = run.terms
+            groups[run.basis][index] = run.terms
     fields = (_sharing(group) for group in groups.values())
     return max(fields, key=lambda found: (len(found[0]), len(found[1])), default=([], frozenset()))
 

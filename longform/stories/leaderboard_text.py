@@ -1,7 +1,7 @@
 """A leaderboard's cells and explanations, and their layout for the terminal."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.table import Table
@@ -10,9 +10,9 @@ from rich.text import Text
 from longform.display import terminal
 from longform.display.wording import MISSING, counted, interval, number, sparkline
 from longform.stories.leaderboard import Leaderboard
-from longform.stories.reference_score import DIFFERS
+from longform.stories.notes import FEW_SCORED
 from longform.stories.result import RunResult
-from longform.stories.run_text import run_cost, shape
+from longform.stories.run_text import run_cost, run_summary, shape
 
 Cells = dict[str, str]
 WORDS = ("Run", "Chapters", "Shape")
@@ -62,16 +62,13 @@ def board_notes(board: Leaderboard) -> list[str]:
     runs = defaultdict(list)
     for result in board.results:
         for note in result.notes:
-            if not note.startswith(DIFFERS) and not _is_the_reason(note, result):
+            # Too few scored stories is already given as the reason for a run's having no rank.
+            if note != result.reference_note and not (
+                note == FEW_SCORED and result.unranked_reason and not result.no_signal
+            ):
                 runs[note].append(result.run)
     own = [f"{_who(names, len(board.results))}: {note}" for note, names in runs.items()]
     return [*board.notes, *filter(None, [_gaps(board.results), _references(board.results)]), *own]
-
-
-def _is_the_reason(note: str, result: RunResult) -> bool:
-    """Whether the note only repeats why the run is not ranked."""
-    reason = (result.unranked_reason or "").split()[:3]
-    return bool(reason) and note.lower().split()[:3] == reason
 
 
 def _gaps(results: Sequence[RunResult]) -> str:
@@ -86,7 +83,7 @@ def _gaps(results: Sequence[RunResult]) -> str:
 
 
 def _references(results: Sequence[RunResult]) -> str:
-    if not any(note.startswith(DIFFERS) for result in results for note in result.notes):
+    if not any(result.reference_note for result in results):
         return ""
     return (
         "The reference score is EQ-Bench's arithmetic. Unlike ours, it counts stories with a missing "
@@ -171,3 +168,8 @@ def _table(rows: Sequence[Cells], hidden: Sequence[str]) -> Table:
     for name, column in zip(names, grid.columns, strict=True):
         column.no_wrap = name != "Run"
     return grid
+
+
+def board_text(board: Leaderboard, width: int) -> Iterable[str | Text | Table]:
+    """A leaderboard of several runs, or the summary of one."""
+    return run_summary(board.results[0]) if len(board.results) == 1 else leaderboard_text(board, width)

@@ -42,7 +42,9 @@ class RunText:
             if judged.story.complete:
                 self.finished += measured
                 if any(chapter.score for chapter in measured):
-                    self._by_premise[judged.premise_key] += texts if keep else [c.text for c in chapters]
+                    self._by_premise[judged.story.premise_key] += (
+                        texts if keep else [c.text for c in chapters]
+                    )
 
     def slop(self) -> Slop:
         score = _combined(self.finished)

@@ -1,17 +1,17 @@
 """What a reader must know before trusting a run's numbers."""
 
 import statistics
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
-from longform.judging.method import parts
-from longform.judging.methods.rubric import RubricMethod
-from longform.pairwise.matches import ENOUGH_SCORED
-from longform.providers.families import kinship_warnings
-from longform.stats.bootstrap import ROUNDING, Interval
+from longform.display.wording import counted
+from longform.judging.method import method_named
+from longform.judging.rubric import EQBENCH_RUBRICS
+from longform.providers.families import kinship_warnings, too_small_to_judge
+from longform.stats.bootstrap import Interval, has_no_width
 from longform.store.records import Judging
-from longform.stories.judged import JudgedRun
+from longform.stories.judged import ENOUGH_SCORED, JudgedRun
 from longform.stories.measures import RunText
-from longform.stories.reference_score import EQBENCH_RUBRICS, asked_as_eqbench
+from longform.stories.reference_score import asked_as_eqbench
 from longform.stories.spending import Spending
 
 NO_SIGNAL = "A judge this small carries no signal. The scores show the tool working, and nothing else."
@@ -19,12 +19,13 @@ NO_WIDTH = (
     "An interval has no width because the scores behind it tie. That is not certainty: "
     "the sample is too small, or the marks too coarse, to show the noise."
 )
+FEW_SCORED = "Under three quarters of the stories are scored, and those that fail are often the worst."
 NEARLY_EMPTY = 20
 """A chapter of fewer words than this is no chapter at all."""
 
 
 def carries_no_signal(judging: Judging | None) -> bool:
-    return judging is not None and "smollm2-135m" in judging.judge.name.lower()
+    return judging is not None and too_small_to_judge(judging.judge)
 
 
 def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
@@ -32,30 +33,22 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
     if carries_no_signal(judged.judging):
         found.append(NO_SIGNAL)
     if judged.scored and len(judged.scored) < ENOUGH_SCORED * len(judged.stories):
-        found.append(
-            "Under three quarters of the stories are scored, and those that fail are often the worst."
-        )
-    found += [*newer_judging(judged), *_nearly_empty(text), *_penalised(judged), *_parity(judged)]
-    found += _on_eqbench(judged.judging) if judged.judging else []
+        found.append(FEW_SCORED)
+    found += [*newer_judging(judged), *_nearly_empty(text), *_penalised(judged)]
+    judges = [member.judging for member in judged.members] or [judged.judging]
+    if judged.judging and judges[0]:
+        found += [*method_named(judges[0].method).notes(judges[0]), *_on_eqbench(judged.judging)]
     if spent.total is not None and (judged.folder.path / "texts").is_dir():
         found.append("The cost leaves out the work that was done elsewhere and imported.")
-    judges = [member.judging for member in judged.members] or [judged.judging]
     found += kinship_warnings(judged.run.writer, (j.judge for j in judges if j))
     shown = {("writer", judged.run.writer.name), *(("judge", j.judge.name) for j in judges if j)}
-    for (role, model), settings in spent.dropped.items():
-        if settings and (role, model) in shown:
-            found.append(
-                f"Not sent, because the {role} {model} does not take it: {', '.join(sorted(settings))}."
-            )
+    found += dropped_notes(spent, shown)
     if divided := window_note(judged):
         found.append(divided)
-    if spent.trimmed_turns:
-        found.append(
-            f"{spent.trimmed_turns} turns saw only the plan and the latest chapters (--context-tokens), "
-            "which is not the full task."
-        )
-    if spent.cut_off_plans:
-        found.append(f"{spent.cut_off_plans} planning replies were cut off at the token limit.")
+    if trimmed := sum(one.story.trimmed_turns for one in judged.stories):
+        found.append(trimmed_note(trimmed))
+    if cut_off := sum(one.story.cut_off_plans for one in judged.stories):
+        found.append(f"{cut_off} planning replies were cut off at the token limit.")
     if len(spent.served_models) > 1:
         found.append(f"The server named more than one writer: {', '.join(spent.served_models)}.")
     if spent.estimated_calls and spent.total:
@@ -70,7 +63,7 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
 
 
 def no_width(intervals: Iterable[Interval | None]) -> list[str]:
-    return [NO_WIDTH] if any(ci and ci[1] - ci[0] < ROUNDING for ci in intervals) else []
+    return [NO_WIDTH] if any(map(has_no_width, intervals)) else []
 
 
 def newer_judging(judged: JudgedRun) -> Iterator[str]:
@@ -112,18 +105,8 @@ def _penalised(judged: JudgedRun) -> Iterator[str]:
     )
 
 
-def _parity(judged: JudgedRun) -> Iterator[str]:
-    if judged.judging and judged.judging.method == "reference":
-        guides = [
-            guide for story in judged.stories for guide in judged.guide(story) if isinstance(guide, dict)
-        ]
-        sources = dict.fromkeys(f"run {guide['run']}" if "run" in guide else "a file" for guide in guides)
-        if sources:
-            yield f"Judged against references from {' and '.join(sources)}. A score of 80 is parity."
-
-
 def _on_eqbench(judging: Judging) -> list[str]:
-    if judging.method != "rubric" or judging.rubric_name not in EQBENCH_RUBRICS:
+    if not judging.has_fixed_rubric or judging.rubric_name not in EQBENCH_RUBRICS:
         return []
     if not asked_as_eqbench(judging):
         return [
@@ -149,37 +132,39 @@ def overflow_advice(window: int | None) -> str:
     )
 
 
+def trimmed_note(turns: int) -> str:
+    return (
+        f"{turns} turns saw only the plan and the latest chapters (--context-tokens), "
+        "which is not the full task."
+    )
+
+
+def dropped_notes(spent: Spending, shown: Collection[tuple[str, str]] | None = None) -> list[str]:
+    """The settings that could not be sent, for the roles and models in `shown`, or else for all."""
+    return [
+        f"Not sent, because the {role} {model} does not take it: {', '.join(sorted(settings))}."
+        for (role, model), settings in spent.dropped.items()
+        if settings and (shown is None or (role, model) in shown)
+    ]
+
+
 def window_note(judged: JudgedRun) -> str | None:
-    notes = [note for view in judged.members or [judged] for note in _notes(view)]
+    """Say so if a text did not fit its judge's window."""
+    notes = [note for view in judged.members or [judged] for note in _window_notes(view)]
     return " ".join(dict.fromkeys(notes)) or None
 
 
-def _notes(judged: JudgedRun) -> list[str]:
-    judging = judged.judging
-    if judging is None or judging.method != "rubric":
-        return []
-    notes = []
-    if judging.window:
-        method = RubricMethod(judging, judged.run)
-        divided = [
-            (part, count)
-            for one in judged.stories
-            for part in parts(one.story, method.story_weight)
-            if (count := len(method.pieces(one.story, part))) > 1
-        ]
+def _window_notes(judged: JudgedRun) -> Iterator[str]:
+    judging, divided = judged.judging, judged.divided
+    if judging and divided:
         stories = sum(part is None for part, _ in divided)
-        counts = {"whole story": stories, "chapter": len(divided) - stories}
-        what = " and ".join(
-            f"{n} {name if n == 1 else name.replace('story', 'storie') + 's'}"
-            for name, n in counts.items()
-            if n
+        counts = (stories, "whole story", "whole stories"), (len(divided) - stories, "chapter", "chapters")
+        what = " and ".join(counted(*one) for one in counts if one[0])
+        yield (
+            f"Too long for the {judging.window:,}-token window of {judging.judge.name}: {what}. Each is "
+            f"judged in consecutive parts (at most {max(count for _, count in divided)}), averaged by "
+            "length. Nothing is cut, but the judge cannot see how one part bears on another."
         )
-        if divided:
-            notes.append(
-                f"Too long for the {judging.window:,}-token window of {judging.judge.name}: {what}. Each is "
-                f"judged in consecutive parts (at most {max(count for _, count in divided)}), averaged by "
-                "length. Nothing is cut, but the judge cannot see how one part bears on another."
-            )
-    if any(failure.kind in TOO_LONG for one in judged.stories for failure in one.failures.values()):
-        notes.append(overflow_advice(judging.window))
-    return notes
+    overflowed = any(failure.kind in TOO_LONG for one in judged.stories for failure in one.failures.values())
+    if judging and overflowed and "judge_context_tokens" in judged.method.options:
+        yield overflow_advice(judging.window)

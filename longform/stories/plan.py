@@ -1,85 +1,174 @@
-"""What a command means to do: which run, which stories, which judges."""
+"""What `run` or `judge` means to do in one run: which stories, and which judges. It writes nothing."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-from longform.calls.ledger import ModelConfig
-from longform.judging.guides import Guide
-from longform.judging.instructions import BENCHMARKS
-from longform.judging.method import Method, Part, parts
-from longform.options import JudgeOptions
+from longform.calls.config import ModelConfig
+from longform.errors import InputError, flag
+from longform.judging.judge import COLD, Judge, choose_judges, choose_window
+from longform.judging.judgings import choose_judging, choose_panel, coverage, latest_judgings
+from longform.judging.method import Guides, Method, Part, choose_method, method_for, method_named
+from longform.judging.rubric import EQBENCH_RUBRICS, load_rubric
+from longform.messages import ModelId, Sampler
+from longform.options import DEFAULT_METHOD, JudgeOptions, RunOptions
+from longform.store.disk import now
 from longform.store.folder import RunFolder
 from longform.store.records import GivenText, Judging, Run
-from longform.story import Chapter, Premise, Story, story_id
-from longform.writing.conversation import Limits, load_story
-from longform.writing.pipeline import Pipeline
-
-
-@dataclass(frozen=True)
-class Judge:
-    config: ModelConfig
-    judging: Judging
-    method: Method
-
-    def usual_calls(self, premise: Premise) -> int:
-        """For one verdict."""
-        criteria = self.judging.guides.get(premise.id)
-        return len(criteria) if criteria and self.judging.method == "criteria" else 1
+from longform.stories.resume import continue_run
+from longform.story import Premise, Story, story_id
+from longform.writing.conversation import Limits, given_story, load_story, pipeline_of
+from longform.writing.pipeline import Pipeline, load_pipeline
+from longform.writing.premises import load_premises
 
 
 @dataclass
-class Plan:
+class RunPlan:
     folder: RunFolder
     run: Run
     options: JudgeOptions
     premises: list[Premise]
     iterations: int
-    judges: list[Judge]
     writer: ModelConfig | None = None
     """`None` when only judging is asked for."""
     limits: Limits = field(default_factory=Limits)
-    panel: Judging | None = None
     given: dict[str, GivenText] = field(default_factory=dict)
     """By story id: texts written elsewhere that are not in the folder yet."""
-    underived: list[Premise] = field(default_factory=list)
-    """Premises whose criteria or checklist the shared file lacks."""
-    shared: dict[str, Guide] = field(default_factory=dict)
-    """By premise id: the guides that came from that file."""
-    remarks: list[str] = field(default_factory=list)
-    """To be said once the work begins."""
+    wanted: dict[ModelConfig, Judging] = field(default_factory=dict)
+    """Each judge, with the judging that the options ask of it."""
+    guides: Guides = field(default_factory=Guides)
+    methods: list[Method] = field(default_factory=list)
+    """Each judge's method, made from the stored judging that it continues, or from a new one."""
+    panel: Judging | None = None
+
+    @functools.cached_property
+    def pipeline(self) -> Pipeline | None:
+        return pipeline_of(self.run)
 
     @property
-    def is_benchmark(self) -> bool:
-        return self.run.kind in BENCHMARKS
-
-    @property
-    def unguided(self) -> list[Premise]:
-        """Those of `underived` whose guide has still to be paid for."""
-        return [premise for premise in self.underived if premise.id not in self.judges[0].judging.guides]
-
-    def has_own_guide(self, premise: Premise) -> bool:
-        """A benchmark's task may come with its criteria, checklist or reference."""
-        return self.is_benchmark and bool(premise.details.get("guide"))
-
-    def story(self, pipeline: Pipeline | None, premise: Premise, iteration: int) -> Story:
-        if text := self.given.get(story_id(premise, iteration)):
-            chapters = [Chapter(number, one.text) for number, one in enumerate(text.chapters, 1)]
-            return Story(premise, iteration, text.expected_chapters, chapters=chapters, failure=text.failure)
-        return load_story(self.folder, self.run, pipeline, premise, iteration)
+    def configs(self) -> list[ModelConfig]:
+        return [*self.wanted, *([self.writer] if self.writer else [])]
 
     @property
     def judging(self) -> Judging:
         """The one whose result the command shows."""
-        return self.panel or self.judges[0].judging
+        return self.panel or self.methods[0].judging
 
-    def slots(self) -> Iterator[tuple[Premise, int]]:
-        """Every premise gets its first story before any gets a second."""
+    def story_ids(self) -> Iterator[tuple[Premise, int]]:
+        """Each story's premise and iteration. Every premise gets its first story before any gets a second."""
         return ((premise, n) for n in range(1, self.iterations + 1) for premise in self.premises)
 
-    def parts(self, judge: Judge, story: Story) -> list[Part]:
+    def story(self, premise: Premise, iteration: int) -> Story:
+        """A story as it stands."""
+        if text := self.given.get(story_id(premise, iteration)):
+            return given_story(text, premise, iteration)
+        return load_story(self.folder, self.run, self.pipeline, premise, iteration)
+
+    def is_written(self) -> bool:
+        """Whether the command has nothing left to write."""
+        return not self.writer or all(self.story(*one).complete for one in self.story_ids())
+
+    def parts(self, method: Method, story: Story) -> list[Part]:
         """What this command judges of a story as it stands."""
-        if self.writer is None and not story.complete:
-            return []  # It could not count, so it is not paid for.
         skip_story, skip_chapters = self.options.skip_final_judging, self.options.skip_chapter_judging
-        possible = parts(story, judge.method.story_weight)
-        return [part for part in possible if not (skip_story if part is None else skip_chapters)]
+        return [part for part in method.parts(story) if not (skip_story if part is None else skip_chapters)]
+
+    def add_judges(self, latest: Sequence[Judging] = (), usual_rubric: dict[str, Any] | None = None) -> Self:
+        """Choose the judges. What the options leave unsaid comes from `usual_rubric`, then from `latest`."""
+        options, earlier = self.options, latest[0] if latest else None
+        name, wording = choose_method(options, self.run, earlier, usual_rubric)
+        sampler = Sampler(**wording["sampler"]) if "sampler" in wording else COLD
+        usual = [Judge.of(judging) for judging in latest]
+        for config, judge in choose_judges(options, usual, batched=bool(options.batch), sampler=sampler):
+            if "judge_context_tokens" in method_named(name).options:
+                # Only a manuscript is long enough for the window to matter unasked.
+                look_up = self.run.kind == "manuscripts"
+                judge = replace(
+                    judge, window=choose_window(options, config, self.folder.judgings(), look_up=look_up)
+                )
+            self.wanted[config] = Judging(**judge.fields, method=name, rubric=wording)
+        first = method_for(next(iter(self.wanted.values())), self.run, options.judge_max_tokens)
+        earlier = earlier if earlier and earlier.method == name else None
+        self.guides = first.find_guides(self.folder, self.premises, options, earlier)
+        self.choose_judgings()
+        return self
+
+    def choose_judgings(self, *, redo: bool = False) -> None:
+        """Give each judge the stored judging that it continues, or a new one."""
+        chosen: list[Judging] = []
+        for wanted in self.wanted.values():
+            wanted = wanted.model_copy(update={"guides": self.guides.by_premise})
+            chosen.append(choose_judging(self.folder, self.run, wanted, redo=redo, also=chosen))
+        self.methods = [method_for(judging, self.run, self.options.judge_max_tokens) for judging in chosen]
+        self.panel = choose_panel(self.folder, self.run, chosen) if len(chosen) > 1 else None
+
+    def is_finished(self) -> bool:
+        """Whether every story is written, and every judge has all its verdicts."""
+        stored = {judging.name for judging in self.folder.judgings()}
+        for method in self.methods:
+            found, needed = coverage(self.folder, self.run, method.judging)
+            if method.judging.name not in stored or found < needed or not needed:
+                return False
+        return self.is_written()
+
+
+def plan_run(
+    folder: RunFolder,
+    writer: ModelConfig,
+    options: RunOptions,
+    wanted: Run | None = None,
+    rubric: dict[str, Any] | None = None,
+) -> RunPlan:
+    """Plan `run`. `wanted` and `rubric` are for turns and instructions that do not come from the options."""
+    if options.skip_generation:
+        if not folder.exists():
+            raise InputError(f"{flag('skip_generation')} needs stored stories, and {folder.path} has none.")
+        return plan_judging(folder, options, limit=options.limit, rubric=rubric)
+    run, premises = continue_run(folder, wanted or wanted_run(options, writer.model))
+    limits = Limits(options.max_tokens, options.context_tokens)
+    return RunPlan(folder, run, options, premises, options.iterations, writer, limits).add_judges((), rubric)
+
+
+def plan_judging(
+    folder: RunFolder,
+    options: JudgeOptions,
+    *,
+    limit: int | None = None,
+    rubric: dict[str, Any] | None = None,
+) -> RunPlan:
+    """Plan `judge`. What the options leave unsaid comes from the run's latest judging, so gaps get filled."""
+    run = folder.run()
+    latest = latest_judgings(folder, run)
+    if latest and not rubric and (rubric := _eqbench_rubric(latest[0], options)):
+        options = options.model_copy(update={"rubric": None})
+    return RunPlan(folder, run, options, list(run.premises[:limit]), run.iterations).add_judges(
+        latest, rubric
+    )
+
+
+def wanted_run(options: RunOptions, writer: ModelId) -> Run:
+    sizes = {"chapters": options.chapters, "chapter_words": options.chapter_words}
+    pipeline = load_pipeline(options.pipeline).model_copy(update={k: v for k, v in sizes.items() if v})
+    return Run(
+        created=now(),
+        writer=writer,
+        sampler=options.sampler,
+        pipeline=pipeline.model_dump(),
+        premises=tuple(load_premises(options.prompts)[: options.limit]),
+        iterations=options.iterations,
+        token_limits=(options.max_tokens,),
+    )
+
+
+def _eqbench_rubric(latest: Judging, options: JudgeOptions) -> dict[str, Any] | None:
+    """The rubric that follows a judging made under EQ-Bench's instructions."""
+    if options.named_method not in (None, DEFAULT_METHOD) or latest.rubric_name not in EQBENCH_RUBRICS:
+        return None
+    if latest.judge.provider == "imported":
+        # The instructions are unknown, so the same criteria are asked in our words.
+        return None if options.rubric else load_rubric(latest.rubric_name).model_dump()
+    if options.rubric in EQBENCH_RUBRICS and not latest.rubric["instructions"]:
+        # They came from a data folder. The versions differ only in arithmetic, so no call is needed.
+        return latest.rubric | load_rubric(options.rubric).model_dump(include={"name", "structure_penalty"})
+    return None

@@ -186,8 +186,11 @@ def _terms(curves: Sequence[RunCurve]) -> str:
     if newer := [_label(curve.name, 32) for curve in judged if curve.passed_over]:
         who = ", ".join(newer) if len(newer) <= 2 else f"{len(newer)} runs"
         bands += f" Not drawn: a newer judging of {who}, which other runs lack."
+    if trimmed := [_label(curve.name, 32) for curve in judged if curve.trimmed]:
+        who = ", ".join(trimmed) if len(trimmed) <= 2 else f"{len(trimmed)} runs"
+        bands += f" Written with --context-tokens: {who}."
     if len({curve.terms for curve in judged}) > 1:
-        return f"Judges, rubrics or pipelines differ, so the levels cannot be compared.{bands}"
+        return f"Judges, their windows, rubrics or pipelines differ, so the levels cannot be compared.{bands}"
     guides = {pair for curve in judged for pair in curve.guides.items()}
     if len(guides) > len(dict(guides)):
         return (

@@ -8,19 +8,17 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from longform.display.wording import counted
 from longform.hashing import digest
 from longform.judging.method import Part
-from longform.judging.rubric import TOP_SCORE, Rubric
+from longform.judging.rubric import EQBENCH_RUBRICS, TOP_SCORE, Rubric
 from longform.judging.rubric_score import criterion_value, staccato_index
 from longform.messages import Record
 from longform.store.records import Judging
 from longform.stories.judged import JudgedRun, JudgedStory
 
-EQBENCH_RUBRICS = ("eqbench", "eqbench-v1.1")
-EQBENCH_SCORES = "eqbench"
+KIND = "eqbench"
 """The folder, inside a run, that holds a `StoredScores` under each judging's name."""
-EQUAL = "The reference score equals ours, because every verdict that it counts is whole."
-DIFFERS = "The reference score differs from ours because"
 
 
 class StoredVerdict(Record):
@@ -46,7 +44,8 @@ class StoredScores(Record):
 class ReferenceScore:
     by_story: dict[str, float]
     """On 0-100."""
-    note: str
+    difference: str | None
+    """Why it differs from our score, if it does."""
 
     @property
     def score(self) -> float:
@@ -55,7 +54,7 @@ class ReferenceScore:
 
 def asked_as_eqbench(judging: Judging) -> bool:
     """Whether the judge saw EQ-Bench's instructions. Ours fence the story, and theirs do not."""
-    if judging.method != "rubric" or judging.rubric_name not in EQBENCH_RUBRICS:
+    if not judging.has_fixed_rubric or judging.rubric_name not in EQBENCH_RUBRICS:
         return False
     elsewhere = judging.judge.provider in ("imported", "panel")
     return not judging.rubric["wording"]["fence"] and (elsewhere or not judging.rubric["instructions"])
@@ -66,7 +65,7 @@ def reference_score(judged: JudgedRun) -> ReferenceScore | None:
     if judged.judging is None or not asked_as_eqbench(judged.judging):
         return None
     rubric = Rubric.model_validate(judged.judging.rubric)
-    stored = judged.folder.document(EQBENCH_SCORES, judged.judging.name, StoredScores) or StoredScores()
+    stored = judged.folder.document(KIND, judged.judging.name, StoredScores) or StoredScores()
     by_story: dict[str, float] = {}
     strays: Counter[str] = Counter()
     repeated = 0
@@ -118,28 +117,22 @@ def _verdict_score(rubric: Rubric, verdict: StoredVerdict, strays: Counter[str])
     return total / weight
 
 
-def _note(judged: JudgedRun, by_story: dict[str, float], strays: Counter[str], repeated: int) -> str:
+def _note(judged: JudgedRun, by_story: dict[str, float], strays: Counter[str], repeated: int) -> str | None:
     ours = {one.story.id: one.score for one in judged.stories if one.score is not None}
     causes = []
     if partial := len(by_story.keys() - ours.keys()):
         causes.append(
-            f"it counts {_some(partial, 'story', 'stories')} with a missing or unreadable verdict, "
+            f"it counts {counted(partial, 'story', 'stories')} with a missing or unreadable verdict, "
             "which our score leaves out"
         )
     if strays := +strays:
         names = ", ".join(f'"{name[:40]}"' for name, _ in strays.most_common(3))
         causes.append(
-            f"it takes {_some(strays.total(), 'mark', 'marks')} under a misspelt or unknown name as a merit "
+            f"it takes {counted(strays.total(), 'mark')} under a misspelt or unknown name as a merit "
             f"({names}{', ...' if len(strays) > 3 else ''})"
         )
     if repeated:
         causes.append("it averages repeated whole-story verdicts, where we take the first readable one")
     if not causes and any(abs(by_story.get(name, -1) - score) > 0.005 for name, score in ours.items()):
         causes.append("the numbers that the runs file stores are not those that we read in the replies")
-    if not causes:
-        return EQUAL
-    return f"{DIFFERS} {'; and '.join(causes)}."
-
-
-def _some(count: int, one: str, many: str) -> str:
-    return f"{count} {one if count == 1 else many}"
+    return f"The reference score differs from ours because {'; and '.join(causes)}." if causes else None

@@ -1,5 +1,7 @@
 """A run's result, as `--format json` prints it. Fields may be added, and never removed or renamed."""
 
+from pydantic import Field
+
 from longform.messages import Record
 from longform.stats.agreement import Agreement
 from longform.stats.bootstrap import Interval
@@ -161,6 +163,8 @@ class RunResult(Record):
     score: float | None
     ci: Interval | None
     reference_score: float | None = None
+    reference_note: str | None = Field(None, exclude=True, repr=False)
+    """Internal: the one of `notes` that says why `reference_score` differs."""
     rank: int | None = None
     """Only in a report of several runs."""
     rank_range: tuple[int, int] | None = None

@@ -4,8 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from longform.calls.question import identity
-from longform.errors import InputError
+from longform.errors import InputError, flag
 from longform.store.folder import RunFolder
 from longform.store.records import Run
 from longform.story import Premise
@@ -21,7 +20,7 @@ def continue_run(folder: RunFolder, wanted: Run) -> tuple[Run, list[Premise]]:
     if differences := _differences(stored, wanted):
         raise InputError(
             f"Run {folder.name} was made with other settings: {'; '.join(differences)}. "
-            "Use the same settings to resume it, or add --run-id NAME to start a separate run."
+            f"Use the same settings to resume it, or add {flag('run_id')} NAME to start a separate run."
         )
     asked = match_premises(folder.name, stored.premises, wanted.premises)
     known = {premise.id for premise in stored.premises}
@@ -48,10 +47,11 @@ def _differences(stored: Run, wanted: Run) -> list[str]:
     if stored.pipeline is None:
         return ["its stories were imported, so it can be judged but not written on"]
     found = []
-    if identity(stored.writer) != identity(wanted.writer):
+    if stored.writer.identity != wanted.writer.identity:
         was, now = (f"{model.provider}:{model.name}" for model in (stored.writer, wanted.writer))
         found.append("the weights have changed" if was == now else f"the model was {was}, now {now}")
-    if () < wanted.token_limits[:1] < stored.token_limits[:1]:
+    lowers_token_limit = wanted.token_limits and wanted.token_limits[:1] < stored.token_limits[:1]
+    if lowers_token_limit:
         found.append(f"max_tokens was {stored.token_limits[0]}, and may be raised but not lowered")
     found += _changed(stored.sampler.model_dump(), wanted.sampler.model_dump())
     return found + _changed(stored.pipeline, wanted.pipeline or {}, "the pipeline's ")
@@ -59,9 +59,9 @@ def _differences(stored: Run, wanted: Run) -> list[str]:
 
 def _changed(was: dict[str, Any], now: dict[str, Any], owner: str = "") -> list[str]:
     found = []
-    for name in was:
-        if was[name] != now.get(name):
-            old, new = ("unset" if value is None else str(value) for value in (was[name], now.get(name)))
+    for name in was | now:
+        if was.get(name) != now.get(name):
+            old, new = ("unset" if value is None else str(value) for value in (was.get(name), now.get(name)))
             short = max(len(old), len(new)) <= 60
             found.append(f"{owner}{name} was {old}, now {new}" if short else f"{owner}{name} differs")
     return found
@@ -88,7 +88,7 @@ def match_premises(run: str, stored: Sequence[Premise], wanted: Sequence[Premise
         else:
             raise InputError(
                 f"Premise {premise.id} of run {run} had another text: {namesake.text[:60]!r}. Keep the run's "
-                "premises and add new ones, or add --run-id NAME to start a separate run."
+                f"premises and add new ones, or add {flag('run_id')} NAME to start a separate run."
             )
     return matched
 

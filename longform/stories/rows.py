@@ -40,7 +40,7 @@ def run_rows(judged: JudgedRun) -> Iterator[Row]:
         about = base | {
             "story": story.id,
             "premise": story.premise.id,
-            "premise_key": one.premise_key,
+            "premise_key": one.story.premise_key,
             "title": story.premise.title,
             "iteration": story.iteration,
             "story_score": one.score,

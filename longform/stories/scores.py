@@ -1,17 +1,17 @@
 """A judged run cut down to its numbers, so that many can be held at once and set side by side."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from longform.hashing import digest
-from longform.pairwise.matches import ENOUGH_SCORED
+from longform.judging.judge import Judge
 from longform.stats.bootstrap import Floats, mean_interval
 from longform.stats.degradation import Degradation, degradation
 from longform.store.records import Judging
-from longform.stories.judged import JudgedRun, judge_key
+from longform.stories.judged import ENOUGH_SCORED, JudgedRun
 from longform.stories.measures import mean
 from longform.stories.notes import carries_no_signal
 from longform.stories.reference_score import asked_as_eqbench
@@ -24,9 +24,11 @@ class Scores:
 
     run: str
     judging: Judging | None
+    judges: list[Judge]
     task: str
     """Equal for runs whose stories were written to the same turns."""
     task_name: str
+    trimmed_turns: int
     total: int
     premises: list[str]
     guides: list[str]
@@ -36,6 +38,12 @@ class Scores:
     @property
     def no_signal(self) -> bool:
         return carries_no_signal(self.judging)
+
+    @property
+    def basis(self) -> Hashable:
+        """Equal for runs whose scores can be compared."""
+        rubric = self.judging.rubric_hash if self.judging else None
+        return frozenset(judge.ruler for judge in self.judges), rubric, self.task
 
     @property
     def mostly_scored(self) -> bool:
@@ -95,10 +103,12 @@ def scores_of(judged: JudgedRun) -> Scores:
     return Scores(
         run=judged.folder.name,
         judging=judged.judging,
+        judges=judged.judges,
+        trimmed_turns=sum(one.story.trimmed_turns for one in scored),
         task=task,
         task_name=name,
         total=len(judged.stories),
-        premises=[story.premise_key for story in scored],
+        premises=[story.story.premise_key for story in scored],
         guides=[digest(*filter(None, judged.guide(story))) for story in scored],
         scores=[story.score or 0.0 for story in scored],
         chapters=chapters,
@@ -110,15 +120,23 @@ def differences(a: Scores, b: Scores) -> list[str]:
     found = []
     if a.judging and b.judging:
         one, other = a.judging, b.judging
-        imported = [judging.judge.provider == "imported" for judging in (one, other)]
-        if judge_key(one) != judge_key(other):
+
+        def differ(field: str) -> bool:
+            ours, theirs = ({(j.ruler.model, getattr(j.ruler, field)) for j in run.judges} for run in (a, b))
+            # Between different judges, only the values can be compared.
+            return ours != theirs if same_models else {v for _, v in ours} != {v for _, v in theirs}
+
+        same_models = {judge.ruler.model for judge in a.judges} == {judge.ruler.model for judge in b.judges}
+        if not same_models:
             found.append(_against("judge", one.judge.name, other.judge.name, "other weights"))
         if one.rubric_hash != other.rubric_hash:
             found.append(_against("rubric", one.rubric_name, other.rubric_name, "other wording or weights"))
-        if imported[0] != imported[1]:
+        if differ("imported"):
             found.append(f"judge instructions ({_instructions(one)}, against {_instructions(other)})")
-        elif one.sampler != other.sampler:
-            found.append(f"judge settings ({_settings(one)}, against {_settings(other)})")
+        elif differ("settings"):
+            found.append(f"judge settings ({_settings(a.judges)}, against {_settings(b.judges)})")
+        if differ("window"):
+            found.append(f"judge window ({_windows(a.judges)}, against {_windows(b.judges)})")
     if a.task != b.task:
         found.append(_against("pipeline", a.task_name, b.task_name, "other turns"))
     return found
@@ -134,6 +152,11 @@ def _instructions(judging: Judging) -> str:
     return "a data folder's" if asked_as_eqbench(judging) else "longform's"
 
 
-def _settings(judging: Judging) -> str:
-    given = judging.sampler.model_dump(exclude_defaults=True)
-    return " ".join(f"{name}={value}" for name, value in given.items()) or "the server's defaults"
+def _settings(judges: Sequence[Judge]) -> str:
+    given = (item for judge in judges for item in judge.sampler.model_dump(exclude_defaults=True).items())
+    return " ".join(dict.fromkeys(f"{name}={value}" for name, value in given)) or "the server's defaults"
+
+
+def _windows(judges: Sequence[Judge]) -> str:
+    windows = " and ".join(dict.fromkeys(f"{judge.window:,}" for judge in judges if judge.window))
+    return f"judged in parts to fit {windows} tokens" if windows else "judged whole"

@@ -9,7 +9,6 @@ from rich.text import Text
 from longform.display import terminal
 from longform.display.wording import MISSING, number, sparkline
 from longform.errors import InputError
-from longform.judging.instructions import BENCHMARKS
 from longform.judging.method import Part
 from longform.stories.judged import JudgedRun, JudgedStory
 from longform.stories.notes import NO_SIGNAL, carries_no_signal
@@ -105,7 +104,7 @@ def _source(judged: JudgedRun) -> Page:
     )
     if carries_no_signal(judged.judging):
         yield NO_SIGNAL
-    if judged.judging and judged.run.kind in BENCHMARKS:
+    if judged.judging and judged.run.is_benchmark:
         yield "Scores here are the judge's 1–10 marks × 10. `longform report` uses the benchmark's scale."
     yield ""
 

@@ -1,23 +1,20 @@
 """Everything that is reported of one judged run."""
 
 import itertools
-import statistics
 from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from longform.judging.method import Part, Verdict
-from longform.judging.rubric import Rubric
+from longform.judging.method import Verdict
 from longform.stats.agreement import Agreement, agreement
 from longform.stats.bootstrap import Floats, column_intervals, mean_interval
 from longform.stats.degradation import criteria_changes, degradation
 from longform.store.locate import short_name
-from longform.store.records import Judging
 from longform.stories.judged import JudgedRun, JudgedStory, require_stories
 from longform.stories.measures import Measured, RunText, mean, pooled
 from longform.stories.notes import carries_no_signal, no_width, notes
-from longform.stories.reference_score import EQUAL, reference_score
+from longform.stories.reference_score import reference_score
 from longform.stories.result import (
     ChapterResult,
     CriterionResult,
@@ -37,7 +34,7 @@ OFF_TARGET = 0.25
 def summarise(judged: JudgedRun) -> RunResult:
     require_stories(judged.folder.name, judged.run)
     run, judging, scored = judged.run, judged.judging, judged.scored
-    groups = [story.premise_key for story in scored]
+    groups = [story.story.premise_key for story in scored]
     scores = [story.score or 0.0 for story in scored]
     width = max((story.story.expected_chapters for story in judged.stories), default=0)
     matrix = chapter_matrix(scored, width)
@@ -46,6 +43,7 @@ def summarise(judged: JudgedRun) -> RunResult:
     style = TextMeasures(**pooled(text.finished))
 
     theirs = reference_score(judged)
+    difference = theirs.difference if theirs else None
     no_signal = carries_no_signal(judging)
     fall = degradation(matrix, groups)
     if no_signal:
@@ -75,6 +73,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         score=mean(scores),
         ci=ci,
         reference_score=theirs.score if theirs else None,
+        reference_note=difference,
         stories=story_counts(judged),
         chapters=chapters,
         degradation=fall,
@@ -92,7 +91,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         panel_agreement=panel_agreement(judged),
         no_signal=no_signal,
         notes=[
-            *([theirs.note] if theirs and theirs.note != EQUAL else []),
+            *([difference] if difference else []),
             *notes(judged, spent, text),
             *no_width([ci, *intervals, fall.first_to_last_ci]),
         ],
@@ -182,7 +181,7 @@ def _member(member: JudgedRun, panel: JudgedRun, width: int) -> JudgeResult:
         judge_model=short_name(member.judging.judge),
         judging=member.judging.name,
         score=mean(scores),
-        ci=mean_interval(scores, [story.premise_key for story in stories]),
+        ci=mean_interval(scores, [story.story.premise_key for story in stories]),
         chapters=_column_means(chapter_matrix(stories, width)),
     )
 
@@ -195,7 +194,7 @@ def _story(judged: JudgedStory, measured: Sequence[Measured]) -> StoryResult:
     return StoryResult(
         story=story.id,
         premise=story.premise.id,
-        premise_key=judged.premise_key,
+        premise_key=judged.story.premise_key,
         title=story.premise.title,
         iteration=story.iteration,
         score=judged.score,
@@ -204,30 +203,6 @@ def _story(judged: JudgedStory, measured: Sequence[Measured]) -> StoryResult:
         chapters=[m.shown.model_copy(update={"score": scores.get(m.shown.chapter)}) for m in measured],
         **pooled(measured),
     )
-
-
-Scorer = Callable[[Verdict, Part], float]
-
-
-def own_scorer(judging: Judging) -> Scorer:
-    """Scores without the rubric's penalties.
-
-    Those are computed from the text. With them, a blind judge would seem to notice staccato lines, and two
-    random judges would seem to agree.
-    """
-    if judging.method != "rubric":
-        return lambda verdict, part: verdict.score
-    rubric = Rubric.model_validate(judging.rubric)
-
-    def score(verdict: Verdict, part: Part) -> float:
-        marked = [
-            (value, criterion.weight)
-            for criterion in rubric.criteria_for(whole_story=part is None)
-            if (value := verdict.criteria.get(criterion.name)) is not None
-        ]
-        return statistics.fmean([value for value, _ in marked], [weight for _, weight in marked])
-
-    return score
 
 
 def panel_agreement(panel: JudgedRun) -> list[Agreement]:
@@ -241,10 +216,10 @@ def panel_agreement(panel: JudgedRun) -> list[Agreement]:
     views = []
     for member in panel.members if chapters else ():
         assert member.judging
-        score = own_scorer(member.judging)
+        score = member.method.unpenalised
         scores = [score(member.stories[index].verdicts[number], number) for index, number in chapters]
         views.append((short_name(member.judging.judge), scores))
-    groups = [panel.stories[index].premise_key for index, _ in chapters] if views else []
+    groups = [panel.stories[index].story.premise_key for index, _ in chapters] if views else []
     return [
         agreement((first, second), "chapters", list(zip(a, b, strict=True)), groups)
         for (first, a), (second, b) in itertools.combinations(views, 2)

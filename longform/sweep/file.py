@@ -10,12 +10,11 @@ from typing import Annotated, Any, NoReturn
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, create_model
 
-from longform.eqbench.drop_in import run_task
 from longform.errors import InputError
 from longform.files import read_toml
 from longform.options import JudgeCallOptions, RunOptions, options_with_environment
-from longform.stories.commands import Task
-from longform.stories.plan import Plan
+from longform.runs import run_task
+from longform.stories.task import RunTask
 
 MOST_RUNS = 1_000
 ONE_FOR_ALL = {
@@ -30,7 +29,7 @@ ONE_FOR_ALL = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class SweepEntry:
     """One run of a sweep."""
 
     options: RunOptions
@@ -42,25 +41,18 @@ class Entry:
     test_key_env: str | None = None
     gpus: int | None = None
 
-    def with_options(self, **changes: object) -> "Entry":
+    def with_options(self, **changes: object) -> "SweepEntry":
         return replace(self, options=self.options.model_copy(update=changes))
 
-    def task(self) -> Task:
-        """The work of `longform run`, by a writer that has this run's key."""
-        task = run_task(self.options)
-
-        def plan() -> Plan:
-            made = task.plan()
-            made.writer = made.writer and replace(made.writer, key_variable=self.test_key_env)
-            return made
-
-        return replace(task, plan=plan)
+    def task(self) -> RunTask:
+        """The task of `longform run`, by a writer that has this run's key."""
+        return run_task(self.options, self.test_key_env)
 
 
 @dataclass(frozen=True)
 class Sweep:
     name: str
-    entries: list[Entry]
+    entries: list[SweepEntry]
     threads: int
     """The top-level value, which bounds the judge's calls in flight."""
 
@@ -91,18 +83,10 @@ def read_sweep(path: Path, overrides: Mapping[str, Any] | None = None) -> Sweep:
             key_variable, gpus = values.pop("test_key_env", None), values.pop("gpus", None)
             options = options_with_environment(RunOptions, values | dict(overrides or {}))
             options = options.model_copy(update={"runs_dir": options.runs_dir.absolute()})
-            entries.append(Entry(options, source, frozenset(varied), "run_id" in own, key_variable, gpus))
+            entries.append(
+                SweepEntry(options, source, frozenset(varied), "run_id" in own, key_variable, gpus)
+            )
     return Sweep(path.stem, entries, shared.get("threads", RunOptions.model_fields["threads"].default))
-
-
-def in_keys(message: str) -> str:
-    """Advice that names `--run-id` should name `run_id` to someone who is editing a sweep file."""
-
-    def key(flag: re.Match[str]) -> str:
-        name = flag[1].replace("-", "_")
-        return name if name in RunOptions.model_fields else flag[0]
-
-    return re.sub(r"(?<![\w-])--([a-z][a-z-]*)", key, message)
 
 
 def _given(table: Any) -> dict[str, Any]:
@@ -157,6 +141,7 @@ def _types() -> dict[str, Any]:
         name: BeforeValidator(validator.func)
         for validator in RunOptions.__pydantic_decorators__.field_validators.values()
         for name in validator.info.fields
+        if validator.info.mode == "before"
     }
     types: dict[str, Any] = {}
     for name, option in RunOptions.model_fields.items():

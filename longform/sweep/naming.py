@@ -11,15 +11,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from longform.calls.config import writer_config
 from longform.errors import InputError, LongformError
 from longform.hashing import digest
 from longform.messages import ModelId, Sampler
 from longform.store.disk import safe_name
 from longform.store.folder import RunFolder
 from longform.store.locate import all_runs, folder_for, short_name
-from longform.stories.planning import writer_config
 from longform.stories.resume import holds_work
-from longform.sweep.file import Entry, in_keys
+from longform.sweep.file import SweepEntry
 
 RECORDED = (*Sampler.model_fields, "pipeline", "chapters", "chapter_words")
 """A stored run shows whether it was made with these."""
@@ -28,15 +28,15 @@ UNRECORDED = ("test_url", "prompts", "data_dir", "limit", "iterations", "max_tok
 
 
 @contextlib.contextmanager
-def blaming(entry: Entry) -> Iterator[None]:
+def blaming(entry: SweepEntry) -> Iterator[None]:
     """Say which of the sweep's runs an error is about."""
     try:
         yield
     except LongformError as error:
-        raise type(error)(f"{entry.source} ({entry.options.test_model}): {in_keys(str(error))}") from error
+        raise type(error)(f"{entry.source} ({entry.options.test_model}): {error}") from error
 
 
-def name_runs(entries: Sequence[Entry]) -> list[Entry]:
+def name_runs(entries: Sequence[SweepEntry]) -> list[SweepEntry]:
     """The entries, each with the `run_id` that finds its folder."""
     runs = [_Run(entry) for entry in entries]
     for group in _sharing(runs):
@@ -64,7 +64,7 @@ def name_runs(entries: Sequence[Entry]) -> list[Entry]:
 
 
 class _Run:
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: SweepEntry) -> None:
         self.entry = entry
         with blaming(entry):
             config = writer_config(entry.options)

@@ -3,12 +3,12 @@
 import asyncio
 from dataclasses import dataclass
 
+from longform.calls.config import ModelConfig
 from longform.calls.job import Job, StopKind
 from longform.calls.limiter import Limiter
 from longform.errors import InputError, LongformError
 from longform.store.records import Role
-from longform.stories.commands import perform
-from longform.sweep.file import Entry, in_keys
+from longform.sweep.file import SweepEntry
 
 
 @dataclass(frozen=True)
@@ -16,8 +16,8 @@ class RunSpec:
     """All that is needed to do a run, on any machine."""
 
     name: str
-    entry: Entry
-    places: dict[str, int]
+    entry: SweepEntry
+    in_flight: dict[str, int]
     """By role: the calls that the whole sweep may have in flight at this run's endpoint."""
 
 
@@ -30,20 +30,21 @@ class RunOutcome:
 
 
 class RunJob(Job):
-    def __init__(self, sweep: Job, order: RunSpec) -> None:
+    def __init__(self, sweep: Job, spec: RunSpec) -> None:
         super().__init__()
         self.budget = sweep.budget
         self._sweep = sweep
-        self._order = order
+        self._spec = spec
         self._failure: str | None = None
 
-    def limiter(self, name: str, most: int) -> Limiter:
-        role, _, address = name.partition(" ")
-        return self._sweep.limiter(name, most if is_checkpoint(address) else self._order.places[role])
+    def limiter(self, config: ModelConfig, address: str, most: int) -> Limiter:
+        return self._sweep.limiter(
+            config, address, most if config.in_process else self._spec.in_flight[config.role]
+        )
 
     def warn_once(self, message: str, topic: str | None = None) -> None:
-        name = self._order.name
-        self._sweep.warn_once(f"{name}: {in_keys(message)}", f"{name} {topic}" if topic else message)
+        name = self._spec.name
+        self._sweep.warn_once(f"{name}: {message}", f"{name} {topic}" if topic else message)
 
     def stop(self, kind: StopKind, message: str, role: Role | None = None) -> None:
         """A writer's failure ends this run. The judge's, the budget's or the disk's ends them all."""
@@ -51,11 +52,11 @@ class RunJob(Job):
         if role == "writer":
             self._failure = self._failure or message
         else:
-            self._sweep.stop(kind, in_keys(message))
+            self._sweep.stop(kind, message)
 
     def judge_unreadable(self, message: str) -> None:
         """Every other run would pay to find the same."""
-        self.stop("fatal", f"{message} Its replies are stored in {self._order.name}.", "judge")
+        self.stop("fatal", f"{message} Its replies are stored in {self._spec.name}.", "judge")
 
     def raised(self, error: Exception) -> None:
         """A setting that proves wrong on the way, such as too small a window, is this run's own."""
@@ -81,14 +82,10 @@ class RunJob(Job):
         """Never raises for a fault of this run, since other runs have calls in flight."""
         complete, judging = False, None
         try:
-            outcome = await perform(self, self._order.entry.task())
-            complete, judging = outcome.complete, outcome.plan.judging.name
+            task = self._spec.entry.task()
+            complete, judging = await task.perform(self), task.plans[0].judging.name
         except (LongformError, OSError) as error:
             self._failure = self._failure or str(error)
-        failure = self._failure and in_keys(self._failure)
+        failure = self._failure
         # The sweep's own cause for stopping is said once, at the end.
         return RunOutcome(complete, judging, None if self._sweep.stopped == ("fatal", failure) else failure)
-
-
-def is_checkpoint(address: str) -> bool:
-    return address.startswith("hf:")

@@ -2,22 +2,20 @@
 
 import logging
 import os
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from longform.calls.caller import Caller
-from longform.calls.job import Count, Job, Tally
-from longform.calls.ledger import ModelConfig
+from longform.calls.config import ModelConfig
+from longform.calls.job import Job, Tally
+from longform.calls.ledger import spend
 from longform.errors import InputError
-from longform.providers.base import BatchProvider
 from longform.providers.endpoint import ROUTING, VENDORS, role_endpoint, vendor_at
+from longform.providers.tokens import estimate_tokens
 from longform.store.folder import RunFolder
-from longform.stories.callers import spent_so_far
-from longform.stories.plan import Plan
-from longform.stories.remaining import Forecast
-from longform.sweep.file import Entry, Sweep
+from longform.stories.plan import RunPlan
+from longform.sweep.file import Sweep, SweepEntry
 from longform.sweep.naming import blaming, name_runs
 
 log = logging.getLogger(__name__)
@@ -25,9 +23,9 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class PreparedRun:
-    entry: Entry
+    entry: SweepEntry
     folder: RunFolder
-    plan: Plan
+    plan: RunPlan
     tally: Tally
     """What the progress view counts until the run begins."""
     busy: list[ModelConfig]
@@ -52,7 +50,7 @@ class PreparedRun:
 def prepare(sweep: Sweep) -> list[PreparedRun]:
     runs = [_prepare(entry) for entry in name_runs(sweep.entries)]
     # A run that finished its redo before an interruption must not begin another when the sweep resumes.
-    samples = {run.name: run.plan.judges[0].judging.sample for run in runs if run.entry.options.redo_judging}
+    samples = {run.name: run.plan.methods[0].judging.sample for run in runs if run.entry.options.redo_judging}
     ahead = {name for name, sample in samples.items() if sample > min(samples.values())}
     if ahead:
         log.info("Not judging these again until the others catch up: %s.", ", ".join(sorted(ahead)))
@@ -63,45 +61,27 @@ def check_ready(runs: list[PreparedRun]) -> None:
     """Find a missing key or price in the last run before the first one is paid for."""
     check_keys_apart([run.plan.writer for run in runs if run.plan.writer])
     for run in runs:
-        options = run.entry.options
         with blaming(run.entry):
             for config in run.busy:
-                if (options.budget is not None or config.given_price) and config.price is None:
-                    raise InputError(
-                        f"The budget needs the price of {config.model.name}, which is unknown. Add "
-                        f'{config.flag}_price = "IN,OUT" in dollars per million tokens ("0,0" if it is free).'
-                    )
                 check_key(config)
-                provider = Caller(Job(), run.folder, config, options).provider
-                if config.batched and not isinstance(provider, BatchProvider):
-                    raise InputError(
-                        f"The {config.role} {config.model.name} has no batch API. Remove `batch`."
-                    )
+                Caller(Job(), config, run.entry.options).check()
 
 
 def already_spent(runs: list[PreparedRun]) -> float:
-    def configs(plan: Plan) -> list[ModelConfig]:
-        return [*(judge.config for judge in plan.judges), *([plan.writer] if plan.writer else [])]
+    spent = [spend(run.folder.all_attempts(), run.plan.configs) for run in runs]
+    for name in dict.fromkeys(name for one in spent for name in one.unpriced):
+        log.warning("The budget leaves out earlier calls to %s, whose price is unknown.", name)
+    return sum(one.known for one in spent)
 
-    return sum(spent_so_far(run.folder, configs(run.plan)) for run in runs)
 
-
-def _prepare(entry: Entry) -> PreparedRun:
+def _prepare(entry: SweepEntry) -> PreparedRun:
     with blaming(entry):
         task = entry.task()
-        plan = task.plan()
-        forecast, stories, cost = Forecast(plan), Count(), 0.0
-        calls: Counter[ModelConfig] = Counter()
-        for premise, iteration in plan.slots():
-            left = list(forecast.calls(premise, iteration))
-            stories.total += 1
-            stories.done += not left
-            calls.update(call.config for call in left)
-            cost += sum(
-                c.config.price.cost(forecast.usage(c), c.config.batched) for c in left if c.config.price
-            )
-    tally = Tally({"stories": stories}, Count(0, calls.total()))
-    return PreparedRun(entry, task.folder, plan, tally, list(calls), cost)
+        dry = task.forecast(estimate_tokens)
+    calls, tally = dry.forecast.calls, dry.job.tally
+    tally.calls.total = calls.total()
+    cost = sum(role.cost_usd or 0.0 for role in dry.forecast.roles())
+    return PreparedRun(entry, task.folder, task.plans[0], tally, list(calls), cost)
 
 
 def check_key(config: ModelConfig) -> None:
@@ -137,7 +117,7 @@ def check_keys_apart(writers: Sequence[ModelConfig]) -> None:
                 )
 
 
-def for_worker(entry: Entry) -> dict[str, str | None]:
+def for_worker(entry: SweepEntry) -> dict[str, str | None]:
     """What another machine needs in order to route the entry's calls as this one would."""
     if_set = [name for name in (entry.test_key_env, "HF_TOKEN") if name and name in os.environ]
     return {name: os.environ.get(name) for name in (*ROUTING, *if_set)}

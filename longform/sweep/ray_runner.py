@@ -1,4 +1,4 @@
-"""Doing a sweep's runs on a Ray cluster. Ray places the tasks, and retries those whose worker dies."""
+"""Doing a sweep's runs on a Ray cluster. Ray in_flight the tasks, and retries those whose worker dies."""
 
 import asyncio
 import contextlib
@@ -65,24 +65,22 @@ class RayExecutor:
             await watcher
             ray.kill(self._hub)
 
-    async def do(self, job: Job, order: RunSpec) -> RunOutcome:
-        task = self._task.options(
-            name=order.name, scheduling_strategy="SPREAD", **self._resources[order.name]
-        )
-        variables = for_worker(order.entry)
-        self._tasks[order.name] = task.remote(self._hub, order, variables, self._marker, Path.cwd())
+    async def do(self, job: Job, spec: RunSpec) -> RunOutcome:
+        task = self._task.options(name=spec.name, scheduling_strategy="SPREAD", **self._resources[spec.name])
+        variables = for_worker(spec.entry)
+        self._tasks[spec.name] = task.remote(self._hub, spec, variables, self._marker, Path.cwd())
         try:
-            ending: RunOutcome = await self._tasks[order.name]
+            outcome: RunOutcome = await self._tasks[spec.name]
         except TaskCancelledError:
-            ending = RunOutcome()
+            outcome = RunOutcome()
         except RayError as error:
             cause = str(error).strip().splitlines()[-1]
-            ending = RunOutcome(failure=f"Ray could not finish it ({type(error).__name__}). {cause}")
-        del self._tasks[order.name]
+            outcome = RunOutcome(failure=f"Ray could not finish it ({type(error).__name__}). {cause}")
+        del self._tasks[spec.name]
         with contextlib.suppress(RayError):
-            await self._hub.dismiss.remote(order.name)
+            await self._hub.dismiss.remote(spec.name)
         await self._exchange(job)  # If this run stopped the sweep, the next must not begin.
-        return ending
+        return outcome
 
     async def _watch(self, job: Job, ended: asyncio.Event) -> None:
         while not ended.is_set():

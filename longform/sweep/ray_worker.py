@@ -7,16 +7,19 @@ import os
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ray.exceptions import RayError
 
-from longform.calls.job import Job, Unanswered
-from longform.calls.limiter import AdaptiveLimiter, CallOutcome, Limiter
+from longform.calls.job import Job
+from longform.calls.limiter import CallOutcome
+from longform.calls.question import Unanswered
+from longform.errors import options_as_keys
 from longform.story import Failure
 from longform.sweep.hub import LogLines, Stop
-from longform.sweep.one_run import RunJob, RunOutcome, RunSpec, is_checkpoint
+from longform.sweep.one_run import RunJob, RunOutcome, RunSpec
 from longform.sweep.ray_nodes import NOT_SHARED, appears
 
 REPORT_EVERY = 0.5
@@ -24,7 +27,7 @@ HUB_LOST = "The cluster lost the process that keeps the sweep's budget and limit
 
 
 def do_run(
-    hub: Any, order: RunSpec, variables: Mapping[str, str | None], marker: Path, cwd: Path
+    hub: Any, spec: RunSpec, variables: Mapping[str, str | None], marker: Path, cwd: Path
 ) -> RunOutcome:
     """Keys come as an argument, because Ray stores and shows a task's `runtime_env`.
 
@@ -39,21 +42,22 @@ def do_run(
             os.environ[name] = value
     with contextlib.suppress(OSError):
         os.chdir(cwd)  # Where the command found what the sweep does not name, such as EQ-Bench's data folder.
-    return asyncio.run(_Worker(hub, order).work())
+    with options_as_keys():
+        return asyncio.run(_Worker(hub, spec).work())
 
 
 class _Worker(logging.Handler):
     """Stands in for the whole sweep, and passes this process's log on to the driver."""
 
-    def __init__(self, hub: Any, order: RunSpec) -> None:
+    def __init__(self, hub: Any, spec: RunSpec) -> None:
         super().__init__()
         self.id = uuid.uuid4().hex
         self.hub = hub
         self.sweep = Job()
-        self.sweep.make_limiter = self._limiter
-        cap = order.entry.options.budget
+        self.sweep.make_limiter = partial(_Limiter, self)
+        cap = spec.entry.options.budget
         self.sweep.budget = None if cap is None else _Budget(self, cap)
-        self._order = order
+        self._spec = spec
         self._said: LogLines = []
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -63,10 +67,10 @@ class _Worker(logging.Handler):
         logger = logging.getLogger("longform")
         logger.handlers, logger.propagate = [self], False
         logger.setLevel(logging.DEBUG)
-        self.heed(await self.ask(self.hub.join, self._order.name))
+        self.heed(await self.ask(self.hub.join, self._spec.name))
         if self.sweep.stopped:
             return RunOutcome()
-        job = RunJob(self.sweep, self._order)
+        job = RunJob(self.sweep, self._spec)
         work = asyncio.create_task(job.do())
         done = False
         while not done:
@@ -91,10 +95,6 @@ class _Worker(logging.Handler):
     def heed(self, stopped: Stop) -> None:
         if stopped:
             self.sweep.stop(*stopped)
-
-    def _limiter(self, name: str, most: int) -> Limiter:
-        # Each task loads its own copy of a checkpoint.
-        return AdaptiveLimiter(most) if is_checkpoint(name.partition(" ")[2]) else _Limiter(self, name, most)
 
 
 @dataclass

@@ -5,18 +5,22 @@ import contextlib
 import logging
 import math
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator
 from typing import Protocol
 
-from longform.calls.budget import LocalBudget
+from longform.calls.budget import Admission, LocalBudget
+from longform.calls.config import ModelConfig
+from longform.calls.forecast import Estimate
 from longform.calls.job import Count, Job, Tally
+from longform.calls.runner import Runner
+from longform.calls.task import Task
+from longform.errors import options_as_keys
 from longform.store.folder import RunFolder
 from longform.stories.judged import JudgedRun, load_judged
 from longform.stories.leaderboard import Leaderboard, entry, rank
-from longform.stories.task import CAUTION
 from longform.sweep.file import Sweep
 from longform.sweep.one_run import RunJob, RunOutcome, RunSpec
-from longform.sweep.prepare import PreparedRun, already_spent
+from longform.sweep.prepare import PreparedRun, already_spent, prepare
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +39,7 @@ class Executor(Protocol):
     ) -> contextlib.AbstractAsyncContextManager[None]:
         """While this lasts, runs share one budget and their limiters, and stop when `job` does."""
 
-    async def do(self, job: Job, order: RunSpec) -> RunOutcome: ...
+    async def do(self, job: Job, spec: RunSpec) -> RunOutcome: ...
 
 
 class LocalExecutor:
@@ -51,13 +55,51 @@ class LocalExecutor:
         job.budget = None if cap is None else LocalBudget(cap, spent)
         yield
 
-    async def do(self, job: Job, order: RunSpec) -> RunOutcome:
-        run = RunJob(job, order)
-        self.tallies[order.name] = run.tally
+    async def do(self, job: Job, spec: RunSpec) -> RunOutcome:
+        run = RunJob(job, spec)
+        self.tallies[spec.name] = run.tally
         return await run.do()
 
 
-async def run_sweep(job: Job, sweep: Sweep, runs: list[PreparedRun], runner: Executor) -> list[RunOutcome]:
+class SweepTask(Task[Leaderboard]):
+    """`longform sweep`. Each run is a task of its own, and they share one budget."""
+
+    def __init__(self, sweep: Sweep) -> None:
+        super().__init__(sweep.name, [], sweep.shared)
+        self.executor: Executor = LocalExecutor()
+        self._sweep = sweep
+        with options_as_keys():
+            self.runs = prepare(sweep)
+
+    def plan(self) -> list[ModelConfig]:
+        return []
+
+    def estimate(self) -> list[Estimate]:
+        with options_as_keys():
+            return [run.entry.task().forecast().forecast.estimate(run.name) for run in self.runs]
+
+    async def work(self, runner: Runner) -> bool:
+        with options_as_keys():
+            self._outcomes = await _run_all(runner.job, self._sweep, self.runs, self.executor)
+        ended = zip(self.runs, self._outcomes, strict=True)
+        if failures := [f"{run.name}: {one.failure}" for run, one in ended if one.failure]:
+            self.failure = "\n".join([f"{len(failures)} of {len(self.runs)} runs failed.", *failures])
+        return all(one.complete for one in self._outcomes)
+
+    def result(self) -> Leaderboard:
+        """The runs that began, under the sweep's own judging, whatever others they hold."""
+
+        def begun() -> Iterator[JudgedRun]:
+            for run, one in zip(self.runs, self._outcomes, strict=True):
+                judging = one.judging or run.plan.judging.name
+                folder = RunFolder(run.folder.path)  # The one that was planned with remembers what it lacked.
+                if folder.exists() and any(stored.name == judging for stored in folder.judgings()):
+                    yield load_judged(folder, judging)
+
+        return rank(map(entry, begun()))
+
+
+async def _run_all(job: Job, sweep: Sweep, runs: list[PreparedRun], executor: Executor) -> list[RunOutcome]:
     cap = sweep.shared.budget
     spent = 0.0 if cap is None else already_spent(runs)
     at_endpoint: dict[str, list[PreparedRun]] = defaultdict(list)
@@ -66,62 +108,46 @@ async def run_sweep(job: Job, sweep: Sweep, runs: list[PreparedRun], runner: Exe
     threads = {place: max(run.entry.options.threads for run in group) for place, group in at_endpoint.items()}
     lanes = {
         place: asyncio.Semaphore(
-            runner.checkpoints_at_once if place == "hf" else _width(group, threads[place])
+            executor.checkpoints_at_once if place == "hf" else _width(group, threads[place])
         )
         for place, group in at_endpoint.items()
     }
-    endings: dict[str, RunOutcome] = {}
+    outcomes: dict[str, RunOutcome] = {}
     allowance = math.inf if cap is None else cap - spent
-    door = _Door(lambda: allowance - sum(tally.spent for tally in runner.tallies.values()))
+
+    async def left() -> float:
+        return allowance - sum(tally.spent for tally in executor.tallies.values())
+
+    admission = Admission(left, MOST_AT_ONCE)
 
     async def do(run: PreparedRun) -> None:
-        async with lanes[run.endpoint], door.admitting(run):
-            if not job.stopped:
-                places = {"writer": threads[run.endpoint], "judge": sweep.threads}
-                endings[run.name] = ending = await runner.do(job, RunSpec(run.name, run.entry, places))
-                if ending.failure:
-                    log.warning("%s failed: %s", run.name, ending.failure)
+        async with lanes[run.endpoint]:
+            await admission.enter(run.expected_usd)
+            try:
+                if not job.stopped:
+                    in_flight = {"writer": threads[run.endpoint], "judge": sweep.threads}
+                    outcomes[run.name] = outcome = await executor.do(
+                        job, RunSpec(run.name, run.entry, in_flight)
+                    )
+                    if outcome.failure:
+                        log.warning("%s failed: %s", run.name, outcome.failure)
+            finally:
+                admission.leave(run.expected_usd)
 
     def count() -> None:
-        _add_up(job.tally, runs, runner.tallies)
-        job.tally.counts["runs"] = Count(sum(ending.complete for ending in endings.values()), len(runs))
+        _add_up(job.tally, runs, executor.tallies)
+        job.tally.counts["runs"] = Count(sum(outcome.complete for outcome in outcomes.values()), len(runs))
 
     # An open batch will be billed whatever happens, so no other run may spend that money first.
     in_order = sorted(runs, key=lambda run: not run.folder.open_batches())
-    async with runner.sharing(job, cap, spent):
+    async with executor.sharing(job, cap, spent):
         work = asyncio.create_task(job.gather(map(do, in_order)))
         while not work.done():
             count()
             await asyncio.wait([work], timeout=0.25)
     count()
     work.result()
-    return [endings.get(run.name, RunOutcome(complete=not run.busy)) for run in runs]
-
-
-class _Door:
-    """A run begins beside others only if the budget should see them all finished, so it buys whole runs."""
-
-    def __init__(self, left: Callable[[], float]) -> None:
-        self._left = left
-        self._inside: list[float] = []
-        self._queue = asyncio.Lock()
-        self._ended = asyncio.Event()
-
-    @contextlib.asynccontextmanager
-    async def admitting(self, run: PreparedRun) -> AsyncIterator[None]:
-        async with self._queue:
-            while self._inside and (
-                len(self._inside) >= MOST_AT_ONCE
-                or CAUTION * (sum(self._inside) + run.expected_usd) > self._left()
-            ):
-                self._ended.clear()
-                await self._ended.wait()
-            self._inside.append(run.expected_usd)
-        try:
-            yield
-        finally:
-            self._inside.remove(run.expected_usd)
-            self._ended.set()
+    return [outcomes.get(run.name, RunOutcome(complete=not run.busy)) for run in runs]
 
 
 def _width(group: list[PreparedRun], threads: int) -> int:
@@ -142,16 +168,3 @@ def _add_up(total: Tally, runs: list[PreparedRun], begun: dict[str, Tally]) -> N
     total.spent = sum(tally.spent for tally in tallies)
     total.open_batches = sum(tally.open_batches for tally in tallies)
     total.unpriced = any(tally.unpriced for tally in tallies)
-
-
-def standings(runs: Sequence[PreparedRun], endings: Sequence[RunOutcome]) -> Leaderboard:
-    """Under the sweep's own judging, whatever others the runs hold. Runs that never began are left out."""
-
-    def begun() -> Iterator[JudgedRun]:
-        for run, ending in zip(runs, endings, strict=True):
-            judging = ending.judging or run.plan.judging.name
-            folder = RunFolder(run.folder.path)  # The one that was planned with remembers what it lacked.
-            if folder.exists() and any(stored.name == judging for stored in folder.judgings()):
-                yield load_judged(folder, judging)
-
-    return rank(map(entry, begun()))

@@ -12,7 +12,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from longform.continuity import text as continuity_text
-from longform.continuity.check import STORY_KINDS
 from longform.continuity.findings import ContinuityResult
 from longform.continuity.result import stored_continuity
 from longform.display import wording
@@ -74,7 +73,7 @@ def _read(load: Callable[[RunFolder], JudgedRun], named: tuple[str, RunFolder]) 
         frozenset(name for verdict in one.verdicts.values() for name in verdict.marks) - averaged
         for one in judged.scored
     }
-    continuity = stored_continuity(folder) if judged.run.kind in STORY_KINDS else None
+    continuity = stored_continuity(folder) if not judged.run.is_benchmark else None
     stories = books(key, judged, result, continuity)
     return ShownRun(key, key, result, stories, len(others) > 1, continuity), scores
 

@@ -10,10 +10,10 @@ from typing import Any
 from markupsafe import Markup
 
 from longform.continuity.findings import ContinuityResult, StoryContinuity
-from longform.continuity.quotes import Passage
 from longform.continuity.text import drift_in_words, spoken
 from longform.display.wording import counted, number, printable
 from longform.judging.method import Part
+from longform.judging.quotes import Passage
 from longform.stories.judged import JudgedRun, JudgedStory
 from longform.stories.notes import NO_SIGNAL
 from longform.stories.result import RunResult, StoryChapter, StoryResult

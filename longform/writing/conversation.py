@@ -1,17 +1,28 @@
 """One story's conversation: what has been written, and what to ask next."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from longform.calls.question import Answer, Invalid, Question, settings_digest, stored_answer
+from longform.calls.models import NOT_ASKED, Models, Stored, read
+from longform.calls.question import Answer, Invalid, Question, settings_digest
 from longform.hashing import digest
 from longform.messages import Message, Reply, Request, Sampler
 from longform.providers.tokens import estimate_tokens
 from longform.store.folder import RunFolder
 from longform.store.records import GivenText, Key, Run
-from longform.story import Chapter, Premise, Story, story_id
+from longform.story import Chapter, Failure, Premise, Story, story_id
 from longform.writing.pipeline import Pipeline
 from longform.writing.window import Exchange, fit_window
+
+# Median reply sizes, in tokens, of sixteen runs published with EQ-Bench Longform.
+PLANNING_TOKENS = 1_460
+TOKENS_PER_WORD_ASKED = 1.44
+
+
+def usual_tokens(pipeline: Pipeline) -> list[int]:
+    """The usual length of each turn's reply."""
+    chapter = int(TOKENS_PER_WORD_ASKED * (pipeline.chapter_words or 1000))
+    return [PLANNING_TOKENS] * len(pipeline.planning) + [chapter] * pipeline.chapters
 
 
 @dataclass(frozen=True)
@@ -25,7 +36,10 @@ class Limits:
 class Conversation:
     def __init__(self, run: Run, pipeline: Pipeline, premise: Premise, iteration: int) -> None:
         self.story = Story(premise, iteration, pipeline.chapters)
+        self._run = run
         self._pipeline = pipeline
+        self._steps = pipeline.steps()
+        self._usual_tokens = usual_tokens(pipeline)
         self._prompts = pipeline.prompts(premise.text)
         self._sampler = _sampler(run, premise, iteration)
         system = [Message(role="system", content=pipeline.system)] if pipeline.system else []
@@ -48,12 +62,12 @@ class Conversation:
 
     def question(self, limits: Limits) -> Question[str]:
         """The next turn. There must be one left."""
-        turn = len(self._exchanges)
+        turn, pipeline = len(self._exchanges), self._pipeline
         prompt = self._prompts[turn]
         kept, max_tokens = self._exchanges, limits.max_tokens
         if limits.context_tokens:
             kept, prompt, room = fit_window(
-                self._exchanges, prompt, self.story.premise.text, self._pipeline, limits.context_tokens
+                self._exchanges, prompt, self.story.premise.text, pipeline, limits.context_tokens
             )
             max_tokens = min(max_tokens, room)
         turns = [message for exchange in kept for message in (exchange.prompt, exchange.reply)]
@@ -64,22 +78,34 @@ class Conversation:
             cache="conversation" if self.turns_left > 1 else "ending" if kept else "none",
             cache_group=digest(self.story.id, self.story.premise.text),
         )
-        name = (
-            self._pipeline.planning[turn].name
-            if self.in_planning
-            else f"chapter-{len(self.story.chapters) + 1}"
-        )
-        omitted = len(self._exchanges) - len(kept)
+        key = Key(story=self.story.id, step=self._steps[turn], asked=self._asked())
+        omitted, planning = len(self._exchanges) - len(kept), len(pipeline.planning)
         return Question(
-            key=Key(story=self.story.id, step=f"write-{turn + 1:02}-{name}", asked=self._asked()),
+            role="writer",
+            model=self._run.writer,
+            key=key,
             request=request,
             read=self._read,
+            usual_tokens=self._usual_tokens[turn],
+            like=self._steps[:planning] if self.in_planning else self._steps[planning:],
+            filler=lambda tokens: f"{digest(key.story, key.step)}{' the' * tokens}",
+            counted_as="" if self.in_planning else "responses" if self._run.is_benchmark else "chapters",
             follows=self._follows,
             omitted_turns=omitted,
             least_input=0 if omitted else self._least_input(prompt),
         )
 
-    def accept(self, answer: Answer[str]) -> None:
+    async def write(
+        self, models: Models, limits: Limits, after_turn: Callable[[Story], None] = lambda story: None
+    ) -> Story:
+        """Ask for each turn that is left, and return the finished story."""
+        while self.turns_left:
+            self._accept(await models.ask(self.question(limits)))
+            after_turn(self.story)
+        return self.story
+
+    def _accept(self, answer: Answer[str]) -> None:
+        self.story.trimmed_turns += answer.attempt.omitted_turns > 0
         usage = answer.reply.usage
         whole = usage and not usage.estimated and not answer.attempt.omitted_turns
         self._counted = [*self._counted, usage.input] if usage and whole else []
@@ -89,6 +115,7 @@ class Conversation:
         story, turn = self.story, len(self._exchanges)
         if self.in_planning:
             story.planning.append(text)
+            story.cut_off_plans += cut_off
             story.plan, story.profiles = self._pipeline.plan_and_profiles(story.planning)
         else:
             story.chapters.append(Chapter(len(story.chapters) + 1, text, cut_off=cut_off))
@@ -123,24 +150,17 @@ def _sampler(run: Run, premise: Premise, iteration: int) -> Sampler:
     return sampler.model_copy(update={"seed": sampler.seed + iteration - 1})
 
 
-def load_conversation(
+def begin_conversation(
     folder: RunFolder, run: Run, pipeline: Pipeline, premise: Premise, iteration: int
 ) -> Conversation:
-    """The conversation as far as the store takes it: text that was imported, then stored calls."""
+    """A story's conversation, with any turns that were imported."""
     conversation = Conversation(run, pipeline, premise, iteration)
     if given := folder.given_text(conversation.story.id):
-        for text in [*given.planning, *(chapter.text for chapter in given.chapters)][
-            : conversation.turns_left
-        ]:
+        texts = [*given.planning, *(chapter.text for chapter in given.chapters)]
+        for text in texts[: conversation.turns_left]:
             conversation.add(text)
         if conversation.turns_left:
             conversation.story.failure = given.failure
-    while conversation.turns_left:
-        answer = stored_answer(folder, conversation.question(Limits()))
-        if not isinstance(answer, Answer):
-            conversation.story.failure = answer or conversation.story.failure
-            break
-        conversation.accept(answer)
     return conversation
 
 
@@ -151,22 +171,22 @@ def pipeline_of(run: Run) -> Pipeline | None:
 def load_story(
     folder: RunFolder, run: Run, pipeline: Pipeline | None, premise: Premise, iteration: int
 ) -> Story:
-    if pipeline:
-        return load_conversation(folder, run, pipeline, premise, iteration).story
-    name = story_id(premise, iteration)
-    given = folder.given_text(name) or GivenText(story=name, expected_chapters=1)
-    chapters = [Chapter(number, c.text, c.title) for number, c in enumerate(given.chapters, 1)]
-    planning = list(given.planning)
-    return Story(
-        premise,
-        iteration,
-        given.expected_chapters,
-        planning,
-        chapters,
-        given.plan,
-        given.profiles,
-        given.failure,
-    )
+    """A story as far as the store takes it, with the failure that stopped it, if any."""
+    if pipeline is None:
+        name = story_id(premise, iteration)
+        given = folder.given_text(name) or GivenText(story=name, expected_chapters=1)
+        return given_story(given, premise, iteration)
+    conversation = begin_conversation(folder, run, pipeline, premise, iteration)
+    ended = read(conversation.write(Stored(folder), Limits()))
+    if isinstance(ended, Failure) and ended != NOT_ASKED:
+        conversation.story.failure = ended
+    return conversation.story
+
+
+def given_story(given: GivenText, premise: Premise, iteration: int) -> Story:
+    chapters = [Chapter(number, one.text, one.title) for number, one in enumerate(given.chapters, 1)]
+    planning, length = list(given.planning), given.expected_chapters
+    return Story(premise, iteration, length, planning, chapters, given.plan, given.profiles, given.failure)
 
 
 def load_stories(folder: RunFolder, run: Run) -> Iterator[Story]:

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from longform.bundled_files import PROMPTS
 from longform.files import find_toml, read_toml
-from longform.messages import Record
+from longform.messages import Hashed
 from longform.templates import fill, from_toml, placeholders, suggest
 
 _STORY = ("writing_prompt", "n_chapters", "chapter_words")
@@ -20,12 +20,17 @@ _LONGEST_REFUSAL = 700  # characters; anything longer is an attempt at the work
 _LONGEST_HEADING = 100
 
 
-class Turn(Record):
+class Turn(Hashed):
     name: str
     prompt: Template
 
 
-class Pipeline(Record):
+class Pipeline(Hashed):
+    format_1 = (
+        "chapters chapter_words system planning only_chapter plan_from profiles_from plan_headings "
+        "profiles_headings min_chars trim refusals"
+    )
+
     name: str
     chapters: int = Field(default=8, ge=1)
     chapter_words: int | None = Field(default=1000, ge=1)
@@ -86,6 +91,11 @@ class Pipeline(Record):
                 "Put {writing_prompt} in a planning turn, or in first_chapter and only_chapter"
             )
         return self
+
+    def steps(self) -> tuple[str, ...]:
+        """The step that each turn's call is filed under."""
+        names = [turn.name for turn in self.planning] + [f"chapter-{n + 1}" for n in range(self.chapters)]
+        return tuple(f"write-{number:02}-{name}" for number, name in enumerate(names, 1))
 
     def prompts(self, premise_text: str) -> list[str]:
         """Every user turn in order: the planning turns, then one for each chapter."""

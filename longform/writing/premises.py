@@ -6,7 +6,7 @@ from typing import Any
 
 from longform import files
 from longform.bundled_files import PROMPTS
-from longform.errors import InputError
+from longform.errors import InputError, flag
 from longform.story import Premise
 from longform.templates import suggest
 from longform.toml_errors import key_lines
@@ -29,7 +29,7 @@ def load_premises(path: Path | None = None) -> list[Premise]:
     path = path or PROMPTS / "premises.toml"
     entries = _entries(path)
     if not entries:
-        raise InputError(f"{path} holds no premises. Write one a line, or leave out --prompts.")
+        raise InputError(f"{path} holds no premises. Write one a line, or leave out {flag('prompts')}.")
     premises = []
     seen: dict[tuple[str, str], str] = {}
     for position, (place, value, key) in enumerate(entries, 1):
@@ -39,7 +39,11 @@ def load_premises(path: Path | None = None) -> list[Premise]:
             raise InputError(f"{path}, {place}: {error}") from None
         for field, content in ("id", premise.id), ("text", " ".join(premise.text.split())):
             if (field, content) in seen:
-                advice = "Give each its own." if field == "id" else "Remove one; --iterations repeats them."
+                advice = (
+                    "Give each its own."
+                    if field == "id"
+                    else f"Remove one; {flag('iterations')} repeats them."
+                )
                 raise InputError(
                     f"{path}: {seen[field, content]} and {place} have the same {field}, "
                     f"{content[:60]!r}. {advice}"

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from longform.errors import InputError
+from longform.errors import InputError, flag
 from longform.messages import Message
 from longform.providers.tokens import count_tokens
 from longform.writing.pipeline import Pipeline
@@ -42,8 +42,9 @@ def fit_window(
     used += _tokens(premise) + sum(exchanges[i].tokens for i in plan)
     if window - used < for_reply // 2:
         raise InputError(
-            f"--context-tokens {window:,} cannot hold the premise, the plan and a reply: this story needs "
-            f"about {used + for_reply:,}. Raise it, or try --pipeline direct."
+            f"{flag('context_tokens')} {window:,} cannot hold the premise, the plan and "
+            "a reply: this story needs "
+            f"about {used + for_reply:,}. Raise it, or try {flag('pipeline')} direct."
         )
     for index in reversed(range(len(exchanges))):
         if index not in keep:

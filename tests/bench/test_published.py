@@ -6,12 +6,13 @@ from collections import Counter
 import pytest
 from pytest import approx
 
-from longform.bench.baselines import EMPTY
-from longform.bench.figures import GROUPS, alignbench, wildbench
+from longform.bench import alignbench, wildbench
+from longform.bench.benchmark import EMPTY, JudgedTask
 from longform.bench.options import BenchOptions
 from longform.bench.reading import read_bench
-from longform.bench.verdicts import JudgedTask
-from longform.judging.instructions import load_wording
+from longform.bench.wildbench import GROUPS
+from longform.judging.guided import MethodWording
+from longform.judging.method import load_wording
 from longform.stats.reward import OUTCOMES
 from longform.story import Premise
 from tests.bench.samples import bench, chat, pair, read, scores, write
@@ -75,7 +76,7 @@ def test_wb_score(lf, shared_data, model, records, mean, score, length, task_mac
         JudgedTask(Premise(id=group, text="", details={"tags": GROUPS[group][1][:1]}), value / 2 + 5)
         for group, value in load(folder / "published.score.json")[model]["task_categorized_scores"].items()
     ]
-    assert wildbench(items).task_macro.score == approx(task_macro, abs=1e-6)
+    assert wildbench.BENCHMARK.aggregate(items).task_macro.score == approx(task_macro, abs=1e-6)
 
 
 def test_wildbench_records_as_published(lf, shared_data):
@@ -123,7 +124,7 @@ def test_wb_reward(lf, shared_data, model, plain, with_margin, task_macro):
 
 
 def test_alignbench_types_and_temperatures(shared_data):
-    folder, wording = shared_data / "alignbench", load_wording("alignbench")
+    folder, wording = shared_data / "alignbench", MethodWording(**load_wording("alignbench")[1])
     tasks = read_bench("alignbench", folder / "questions.jsonl", BenchOptions()).tasks
     assert list(Counter(task.category for task in tasks).values()) == [6] * 8
     assert len({task.details["subcategory"] for task in tasks}) == 27
@@ -143,7 +144,7 @@ def test_alignbench_types_and_temperatures(shared_data):
 def test_alignbench_leaderboard(shared_data):
     rows = load(shared_data / "alignbench" / "leaderboard_v1.1.json")
     found = {
-        row["model"]: alignbench(
+        row["model"]: alignbench.BENCHMARK.aggregate(
             [
                 JudgedTask(Premise(id=name, text="", category=name), score)
                 for name, score in row["categories"].items()

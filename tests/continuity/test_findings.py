@@ -4,10 +4,10 @@ import pytest
 
 from longform.calls.question import Invalid
 from longform.continuity.check import bundled_check_wording
-from longform.continuity.claims import Claim, Quote, read_claims
+from longform.continuity.claims import Claim, read_claims
 from longform.continuity.findings import verify
-from longform.continuity.quotes import Quotations
 from longform.continuity.result import rate_interval
+from longform.judging.quotes import Quotations, Quote
 from longform.messages import Reply
 from longform.story import Chapter, Premise, Story
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from longform.judging.guides import CRITERION_FIELDS
+from longform.judging.methods.criteria import CRITERION_FIELDS
 from longform.web import charts
 from longform.web.highlights import Highlight, address, in_browser_units
 from longform.web.page import write_html

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from longform.judging.marks import Unreadable, read_scores
+from longform.judging.marks import read_scores
+from longform.judging.replies import Unreadable
 
 SCORES = {"Pacing": 15, "Tell-Don't-Show": 4, "Nuanced Characterisation": 20, "Plot": 0, "Plot Twists": 9}
 NAMES = list(SCORES)

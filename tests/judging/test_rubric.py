@@ -6,7 +6,8 @@ import pytest
 
 from longform.bundled_files import RUBRICS
 from longform.errors import InputError
-from longform.judging.marks import Unreadable, read_scores
+from longform.judging.marks import read_scores
+from longform.judging.replies import Unreadable
 from longform.judging.rubric import Criterion, Rubric, RubricWording, load_rubric
 from longform.judging.rubric_prompt import chapter_prompt, form, schema, story_prompt
 from longform.judging.rubric_score import (

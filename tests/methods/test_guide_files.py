@@ -2,6 +2,7 @@ import pytest
 
 from longform.errors import InputError
 from longform.judging.guide_files import read_guides
+from longform.judging.methods.checklist import ChecklistMethod
 from longform.story import Premise
 
 PREMISES = [Premise(id="1", text="A bell\nrings."), Premise(id="2", text="钟声。")]
@@ -25,7 +26,7 @@ PREMISES = [Premise(id="1", text="A bell\nrings."), Premise(id="2", text="钟声
 def test_each_form_reaches_the_right_premise(tmp_path, name, text, expected):
     (tmp_path / name).write_text(text, encoding="utf-16")
     premises = [*PREMISES, Premise(id="3", text="Café.")] if "3" in expected else PREMISES
-    assert read_guides(tmp_path / name, "checklist", premises) == expected
+    assert read_guides(tmp_path / name, "checklist", ChecklistMethod.tidy, premises) == expected
 
 
 @pytest.mark.parametrize(
@@ -40,4 +41,4 @@ def test_each_form_reaches_the_right_premise(tmp_path, name, text, expected):
 def test_a_bad_entry_is_named(tmp_path, text):
     (tmp_path / "g.json").write_text(text)
     with pytest.raises(InputError, match=r"g.json, entry \d"):
-        read_guides(tmp_path / "g.json", "checklist", PREMISES)
+        read_guides(tmp_path / "g.json", "checklist", ChecklistMethod.tidy, PREMISES)

@@ -118,8 +118,8 @@ def test_an_edited_copy_of_the_instructions_names_its_own_method(lf, api):
         (("--method", "reference"), "needs --reference"),
         (("--method", "criteria", "--rubric", "eqbench"), "is for --method rubric"),
         (("--method", "criteria", "--reference", "x"), "--reference is for"),
-        (("--guides", "x.json"), "--guides needs"),
-        (("--method", "checklist", "--judge-context-tokens", 4096), "whole"),
+        (("--guides", "x.json"), "--guides is for --method criteria or checklist"),
+        (("--method", "checklist", "--judge-context-tokens", 4096), "is for --method rubric"),
     ],
 )
 def test_flags_that_do_not_go_together_cost_nothing(lf, flags, message):

@@ -3,14 +3,12 @@ import json
 import pytest
 
 from longform.calls.question import Invalid
-from longform.judging.evidence import NOT_FOUND, evidence_lines, is_quoted_from, mark_quotations
 from longform.judging.guided import Layout
-from longform.judging.guides import derive_question
-from longform.judging.instructions import load_wording
-from longform.judging.marks import Unreadable
-from longform.judging.replies import read_verdict
+from longform.judging.method import load_wording, method_for
+from longform.judging.quotes import NOT_FOUND, evidence_lines, is_quoted_from, mark_quotations
+from longform.judging.replies import Unreadable, read_verdict
 from longform.messages import ModelId, Reply
-from longform.store.records import Judging
+from longform.store.records import Judging, Run
 from longform.story import Premise
 from tests.methods.stand_in import criterion
 
@@ -102,9 +100,10 @@ def filled(form):
 
 
 def deriving(method):
-    rubric = load_wording(method).model_dump()
+    rubric = load_wording(method)[1]
     judging = Judging(judge=ModelId(provider="hf", name="j"), method=method, rubric=rubric)
-    return derive_question(judging, Premise(id="1", text="A bell."), 100)
+    run = Run(created="", writer=judging.judge, pipeline=None, premises=())
+    return method_for(judging, run).derive(Premise(id="1", text="A bell."))
 
 
 def test_a_filled_form_is_a_valid_reply():

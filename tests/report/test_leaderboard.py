@@ -3,7 +3,6 @@ import pytest
 from longform.display import terminal
 from longform.stories.leaderboard import entry, rank
 from longform.stories.leaderboard_text import board_notes, leaderboard_text, ranked_rows
-from longform.stories.reference_score import DIFFERS
 from longform.stories.result import Repetition
 from tests.report.made_up import made_up
 
@@ -85,7 +84,7 @@ def test_many_small_gaps_leave_at_least_half_the_premises():
 def test_imported_runs_rank_together_and_one_judge_is_the_same_by_any_route():
     source = {"pipeline": None, "details": {"source": "eqbench"}}
     a, b = (
-        made_up("a", judge="openrouter:v/j-4.6", **source),
+        made_up("a", judge="openrouter:anthropic/j-4.6", **source),
         made_up("b", 9, judge="anthropic:j-4-6", **source),
     )
     assert [r.rank for r in board(a, b, made_up("book", judge="anthropic:j-4-6", pipeline=None)).results] == [
@@ -117,9 +116,12 @@ def test_a_narrow_terminal_loses_columns_and_says_which():
 
 def test_notes_are_folded_and_repeat_nothing():
     runs = made_up("a"), made_up("b", 30, unscored=(0,)), made_up("gappy", unscored=range(6))
-    said = f"{DIFFERS} of this.", f"{DIFFERS} of that.", f"{DIFFERS} of another."
+    said = "It differs for this.", "It differs for that.", "It differs for another."
     entries = [
-        (result.model_copy(update={"notes": [note, *result.notes, "Shared."]}), scores)
+        (
+            result.model_copy(update={"notes": [note, *result.notes, "Shared."], "reference_note": note}),
+            scores,
+        )
         for (result, scores), note in zip(map(entry, runs), said, strict=True)
     ]
     assert any("three quarters" in note for note in entries[2][0].notes)

@@ -13,9 +13,9 @@ from longform.audit.findings import AuditRecord
 from longform.bench.baselines import Baseline
 from longform.cli.app import COMMANDS as EVERY_COMMAND
 from longform.continuity.check import Check
+from longform.judging.derived import SharedGuides
 from longform.pairwise.task import PairwiseRecord
 from longform.store.records import FORMAT, Attempt, Batch, GivenText, Judging, Run
-from longform.stories.guides import SharedGuides
 from longform.stories.reference_score import StoredScores
 from tests.conftest import NOWHERE
 from tests.store.make_format_1 import COMMANDS, LEFT_OPEN
@@ -81,11 +81,7 @@ def test_every_kind_of_record_is_here_and_valid():
     source = "\n".join(
         path.read_text("utf-8") for path in (Path(__file__).parents[2] / "longform").rglob("*.py")
     )
-    assert set(
-        re.findall(
-            r'(?:(?:KIND|CHECKS|BASELINE_RECORDS|EQBENCH_SCORES) = |save_document\(\s*)"(\w+)"', source
-        )
-    ) == RECORDS.keys() - {
+    assert set(re.findall(r'(?:KIND = |save_document\(\s*)"(\w+)"', source)) == RECORDS.keys() - {
         "run.json",
         "calls",
     }

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from longform.bench.baselines import EMPTY, ResponsePair
+from longform.bench.benchmark import EMPTY, ResponsePair
 from longform.bench.rows import BenchRow, json_list
 from longform.errors import InputError
 from longform.pairwise.choice import CHOICES
@@ -15,10 +15,6 @@ BASELINES = ("gpt-4-turbo-2024-04-09", "claude-3-haiku-20240307", "llama-2-70b-c
 _CHOICE_OF = {outcome: choice for choice, outcome in CHOICES.items()}
 
 Duels = dict[str, ResponsePair | None]
-
-
-def is_pair(row: BenchRow) -> bool:
-    return row.has("model_outputs", "winner")
 
 
 def bare(model: str) -> str:

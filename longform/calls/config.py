@@ -1,0 +1,57 @@
+"""A model in a role, with the address, key and price that the user's options give it."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from longform.errors import flag
+from longform.messages import ModelId
+from longform.options import WriterCallOptions
+from longform.providers import prices, routing
+from longform.providers.endpoint import FlagPrefix
+from longform.store.records import Role
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    role: Role
+    model: ModelId
+    url: str | None = None
+    given_price: str | None = None
+    batched: bool = False
+    key_variable: str | None = None
+    """The variable that holds the key for `url`, if not the role's usual one."""
+
+    @property
+    def prefix(self) -> FlagPrefix:
+        """The word that this role's flags and variables begin with."""
+        return "test" if self.role == "writer" else "judge"
+
+    @property
+    def in_process(self) -> bool:
+        return self.model.provider == "hf"
+
+    @property
+    def caches(self) -> bool:
+        """Whether its server is one that we ask to cache prompts, or that caches them unasked."""
+        return bool(routing.billing_provider(self.model, self.url)) or "/messages" in (self.url or "")
+
+    @functools.cached_property
+    def price(self) -> prices.Price | None:
+        if self.given_price:
+            return prices.parse_price(self.given_price)
+        return prices.find_price(self.model, self.url)
+
+    def own_flag(self, option: str) -> str:
+        """This role's flag for one of the writer's options, such as `max_tokens`."""
+        return flag(option if self.role == "writer" else f"judge_{option}")
+
+
+def writer_config(options: WriterCallOptions, *, batched: bool = False) -> ModelConfig:
+    url = routing.role_url("test", options.test_url)
+    return ModelConfig("writer", routing.identify(options.test_model, url), url, options.test_price, batched)
+
+
+def config_for(configs: Sequence[ModelConfig], role: Role, model: ModelId) -> ModelConfig:
+    """The one of a task's configs that answers for this model."""
+    return next(one for one in configs if one.role == role and one.model.identity == model.identity)

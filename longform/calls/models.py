@@ -1,0 +1,132 @@
+"""`Models`, which every piece of work is handed, and `Stored`, which answers from the store alone.
+
+A piece of work is an async function of `Models`, with no effect but its questions. The same function then
+pays (`Live`), reads back (`Stored`) and forecasts (`Forecast`), so the three cannot disagree.
+"""
+
+import contextlib
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from longform.calls.question import Answer, Question, Unanswered, stored_answer
+from longform.store.folder import RunFolder
+from longform.store.records import Role
+from longform.story import Failure
+
+T = TypeVar("T")
+
+NOT_ASKED = Failure("not asked", "The judge has not been asked yet.")
+
+
+class Models(ABC):
+    """Answers questions from `folders`. Subclasses say what becomes of one that has no stored answer."""
+
+    def __init__(self, *folders: RunFolder) -> None:
+        self.folders = folders
+
+    async def ask(self, question: Question[T]) -> Answer[T]:
+        """Return the answer, or raise `Unanswered`."""
+        found = self.stored(question)
+        return found if isinstance(found, Answer) else await self._missing(question, found)
+
+    def stored(self, question: Question[T]) -> Answer[T] | Failure:
+        """The stored answer, or why there is none. It never pays."""
+        failure = None
+        for folder in self.folders:
+            found = stored_answer(folder, question)
+            if isinstance(found, Answer):
+                return found
+            failure = failure or found
+        return failure or NOT_ASKED
+
+    @abstractmethod
+    async def _missing(self, question: Question[T], why: Failure) -> Answer[T]: ...
+
+    async def each(self, work: Iterable[Awaitable[T]]) -> list[T | Failure]:
+        """Do pieces of work side by side, and give each one's value or why it has none."""
+        return [await outcome(piece) for piece in work]
+
+    async def gather(self, work: Iterable[Awaitable[T]]) -> list[T]:
+        """Do pieces of work side by side. If any goes unanswered, raise that once all have ended."""
+        found = await self.each(work)
+        if failure := first_failure(found):
+            raise Unanswered(failure)
+        return [one for one in found if not isinstance(one, Failure)]
+
+    def start(self, work: Coroutine[Any, Any, T]) -> Awaitable[T]:
+        """Begin work that is awaited later."""
+        return work
+
+    def slot(self, role: Role) -> contextlib.AbstractAsyncContextManager[object]:
+        """Take one of the role's `--threads` slots, for questions that share a cached prompt.
+
+        With few prompts in use at a time, each is still cached for its last question.
+        """
+        return contextlib.nullcontext()
+
+
+class Stored(Models):
+    """Reads, and never calls. Reports and exports use it."""
+
+    async def _missing(self, question: Question[T], why: Failure) -> Answer[T]:
+        raise Unanswered(why)
+
+
+def first_failure(outcomes: Iterable[object]) -> Failure | None:
+    """The first failure among these, where a real one comes before a question that was never asked."""
+    failures = (one for one in outcomes if isinstance(one, Failure))
+    return min(failures, key=lambda failure: failure == NOT_ASKED, default=None)
+
+
+async def outcome(work: Awaitable[T]) -> T | Failure:
+    """The work's value, or why it went unanswered."""
+    try:
+        return await work
+    except Unanswered as error:
+        return error.failure
+
+
+def read(work: Coroutine[Any, Any, T]) -> T | Failure:
+    """Do work that was handed `Stored`. That never waits, so it needs no event loop."""
+    try:
+        outcome(work).send(None)
+    except StopIteration as end:
+        value: T | Failure = end.value
+        return value
+    raise RuntimeError("work on stored answers waited for something")
+
+
+def questions_of(work: Callable[[Models], Coroutine[Any, Any, object]]) -> list[Question[Any]]:
+    """What the work asks before it has any answer."""
+    models = _Noting()
+    read(work(models))
+    return models.asked
+
+
+class _Noting(Models):
+    def __init__(self) -> None:
+        super().__init__()
+        self.asked: list[Question[Any]] = []
+
+    async def _missing(self, question: Question[T], why: Failure) -> Answer[T]:
+        self.asked.append(question)
+        raise Unanswered(why)
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A piece of work that a budget buys whole, such as a story with its verdicts."""
+
+    folder: RunFolder
+    """Where its new calls are filed."""
+    work: Callable[[Models], Awaitable[object]]
+    first: Callable[[Models], Awaitable[object]] | None = None
+    """The start of `work`. With batches every unit does this first, so that the rest can go in one batch."""
+    shared: tuple[RunFolder, ...] = ()
+    """Folders that share their answers, if there are several. `folder` is one of them."""
+
+    @property
+    def folders(self) -> tuple[RunFolder, ...]:
+        return self.shared or (self.folder,)

@@ -1,0 +1,252 @@
+"""The commands that show stored results: `report`, `plot`, `list`, `show` and `compare`."""
+
+import enum
+import logging
+import sys
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from longform.cli.flags import DryRun, Format, FormatFlag, JudgingName, PlotsDir, RunName, RunNames, RunsDir
+from longform.cli.output import Output, check_output, chosen_format, deliver, show_result
+from longform.cli.shell import say
+from longform.errors import InputError, LongformError, flag
+from longform.pairwise.options import PairwiseOptions
+
+if TYPE_CHECKING:
+    from longform.store.folder import RunFolder
+    from longform.stories.leaderboard import Leaderboard
+
+RUNS_WORTH_A_PROCESS = 4
+MOST_PROCESSES = 8
+
+
+class ReportFormat(enum.StrEnum):
+    text = "text"
+    json = "json"
+    csv = "csv"
+    markdown = "markdown"
+    html = "html"
+
+
+def report(
+    runs: RunNames,
+    output: Output = None,
+    judging: JudgingName = None,
+    runs_dir: RunsDir = Path("runs"),
+    form: Annotated[
+        ReportFormat | None,
+        typer.Option("--format", case_sensitive=False, help="Default: by --output's suffix, else text."),
+    ] = None,
+) -> None:
+    """Show stored results. Several runs make a leaderboard."""
+    from longform.store.locate import find_runs
+
+    form = chosen_format(form, output, ReportFormat.text)
+    check_output(output)
+    folders = find_runs(runs, runs_dir)
+    if form in (ReportFormat.text, ReportFormat.json) and _all_benchmarks(folders):
+        _print_benchmarks(folders, judging, form, output)
+    elif form is ReportFormat.html:
+        if output is None and sys.stdout.isatty():
+            raise InputError("A terminal cannot show HTML. Add --output report.html.")
+        from longform.web.page import write_html
+
+        deliver(write_html(folders, judging, None, _processes(len(folders))), output)
+    elif form is ReportFormat.csv:
+        from longform.stories.rows import csv_text, for_excel, rows
+
+        text = csv_text(rows(folders, judging))
+        deliver(for_excel(text) if output else text, output)
+    else:
+        from longform.stories.leaderboard import leaderboard
+
+        _print(leaderboard(folders, judging, _processes(len(folders))), form, output)
+
+
+def _all_benchmarks(folders: list["RunFolder"]) -> bool:
+
+    return all(folder.run().is_benchmark for folder in folders)
+
+
+def _print_benchmarks(
+    folders: list["RunFolder"], judging: str | None, form: ReportFormat, output: Path | None
+) -> None:
+    from longform.bench.result import bench_result
+    from longform.bench.text import bench_summary
+    from longform.display import terminal
+    from longform.stories.judged import load_judged
+
+    results = [bench_result(load_judged(folder, judging)) for folder in folders]
+    if form is ReportFormat.json:
+        deliver(terminal.as_json(results) + "\n", output)
+    else:
+        deliver(
+            terminal.plain(*(part for result in results for part in [*bench_summary(result), ""])), output
+        )
+
+
+def _processes(runs: int) -> int:
+    from slop.parallel import usable_cores
+
+    return max(1, min(usable_cores(), MOST_PROCESSES, runs // RUNS_WORTH_A_PROCESS))
+
+
+def _print(board: "Leaderboard", form: ReportFormat, output: Path | None) -> None:
+    from longform.display import terminal
+    from longform.stories.leaderboard_text import board_text
+    from longform.stories.markdown import markdown
+
+    if form is ReportFormat.json:
+        deliver(terminal.as_json(board.results) + "\n", output)
+    elif form is ReportFormat.markdown:
+        deliver(markdown(board), output)
+    else:
+        width = terminal.UNWRAPPED if output else terminal.console().width
+        parts = board_text(board, width)
+        if output:
+            deliver(terminal.plain(*parts), output)
+        else:
+            terminal.show(*parts)
+
+
+def plot(
+    runs: RunNames,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A .png, .svg or .pdf file.")] = None,
+    judging: JudgingName = None,
+    runs_dir: RunsDir = Path("runs"),
+    plots_dir: PlotsDir = Path("plots"),
+    form: FormatFlag = Format.text,
+) -> None:
+    """Draw the score by chapter. Up to six runs are overlaid, and more get a panel each."""
+    from longform.display import terminal
+    from longform.store.locate import find_runs
+    from longform.stories.curves import curve_of_run
+    from longform.stories.judged import load_several
+    from longform.stories.plot import check_suffix, plot_curves
+
+    folders = find_runs(runs, runs_dir)
+    path = output or plots_dir / f"{folders[0].name if len(folders) == 1 else 'overlay'}.png"
+    check_suffix(path)
+    plot_curves([curve_of_run(judged) for judged in load_several(folders, judging)], path)
+    terminal.show(terminal.as_json({"plot": path}) if form is Format.json else str(path))
+
+
+log = logging.getLogger(__name__)
+
+
+def list_runs(runs_dir: RunsDir = Path("runs"), form: FormatFlag = Format.text) -> None:
+    """List the stored runs and their judgings."""
+    from longform.display import terminal
+    from longform.display.wording import number
+    from longform.runs import overview
+    from longform.store.locate import all_runs
+
+    runs: list[dict[str, Any]] = []
+    for folder in all_runs(runs_dir):
+        try:
+            runs.append(overview(folder))
+        except LongformError as error:
+            log.warning("%s", error)
+    if form is Format.json:
+        print(terminal.as_json(runs))
+    elif not runs:
+        terminal.show(f"There are no runs in {runs_dir}. Start one with `longform run` or `longform demo`.")
+    else:
+        rows = []
+        for run in runs:
+            start = [run["run"], run["created"][:10], f"{run['written']}/{run['total']}"]
+            for index, one in enumerate(run["judgings"]):
+                scored = f"{one['scored']}/{run['total']}"
+                rows.append(
+                    [*(["", "", ""] if index else start), one["judging"], number(one["score"]), scored]
+                )
+            if not run["judgings"]:
+                rows.append([*start, "not judged", "", ""])
+        terminal.show(
+            terminal.table(["Run", "Begun", "Written", "Judging", "Score", "Scored"], rows, left=(0, 1, 3))
+        )
+
+
+def show(
+    run: RunName,
+    story: Annotated[str | None, typer.Argument(help="A story's id, such as 3 or 3.2, or its title.")] = None,
+    chapter: Annotated[int | None, typer.Option(min=1, help="Show this chapter alone.")] = None,
+    planning: Annotated[bool, typer.Option("--planning", help="Show the planning turns too.")] = False,
+    judging: JudgingName = None,
+    runs_dir: RunsDir = Path("runs"),
+    form: FormatFlag = Format.text,
+) -> None:
+    """List a run's stories, or read one with its verdicts."""
+    from longform.display import terminal
+    from longform.store.locate import find_run
+    from longform.stories import story_text
+    from longform.stories.judged import load_judged
+    from longform.stories.summary import story_results
+
+    judged = load_judged(find_run(run, runs_dir), judging)
+    if story is None:
+        results = story_results(judged.stories)
+        if form is Format.json:
+            print(terminal.as_json(results))
+        else:
+            terminal.show(*story_text.story_list(judged, results))
+        return
+    found = judged.find(story)
+    if form is Format.json:
+        print(terminal.as_json(story_text.story_data(judged, found, chapter)))
+    else:
+        terminal.show(*story_text.story_pages(judged, found, chapter, planning))
+
+
+def compare(
+    runs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="RUN...",
+            help="Two runs; one, to compare two of its judgings; with --pairwise, a run and its baselines.",
+        ),
+    ],
+    options: PairwiseOptions,
+    judging: Annotated[
+        list[str] | None, typer.Option(help="Once: the judging of both sides. Twice: A's, then B's.")
+    ] = None,
+    pairwise: Annotated[
+        bool, typer.Option("--pairwise", help="Pay a judge to read the stories side by side, in both orders.")
+    ] = False,
+    dry_run: DryRun = False,
+    form: FormatFlag = Format.text,
+) -> None:
+    """Say whether the difference between two runs, or two judgings, is real.
+
+    This uses stored scores and is free. With --pairwise a judge compares the stories themselves, and three
+    or more runs get ratings.
+    """
+    from longform.store.locate import find_run
+
+    folders = [find_run(run, options.runs_dir) for run in runs]
+    if pairwise:
+        from longform.cli.paying import pay
+        from longform.pairwise.task import PairwiseTask
+        from longform.pairwise.text import pairwise_text
+
+        if judging:
+            raise InputError(
+                "--pairwise makes its own verdicts, so it takes no --judging. See --judge-model."
+            )
+        task = PairwiseTask(folders, options)
+        pay(task, partial(show_result, text=pairwise_text, form=form), form, dry_run=dry_run)
+        return
+    from longform.stories import comparison
+    from longform.stories.comparison_text import comparison_text
+
+    # The retry settings may come from the environment, so their presence shows no intent.
+    unused = options.model_fields_set - {"runs_dir", "max_retries", "retry_delay", "request_timeout"}
+    if flags := sorted(unused | ({"dry_run"} if dry_run else set())):
+        raise InputError(f"{flag(flags[0])} applies only with --pairwise. Add that, or drop it.")
+    found = comparison.compare(folders, judging or ())
+    for warning in found.warnings:
+        say(f"Warning: {warning}")
+    show_result(found, comparison_text, form)

@@ -1,0 +1,50 @@
+"""What depends on the kind of a run: the task that `longform run` stands for, and a run's overview."""
+
+import logging
+from typing import Any
+
+from longform.bench.result import overall_score
+from longform.eqbench.data_folder import is_data_folder
+from longform.eqbench.drop_in import DATA_FOLDER, DropInTask
+from longform.options import RunOptions
+from longform.store.folder import RunFolder
+from longform.store.locate import short_name
+from longform.stories.judged import load_judged
+from longform.stories.measures import mean
+from longform.stories.task import RunTask
+
+log = logging.getLogger(__name__)
+
+
+def run_task(options: RunOptions, key_variable: str | None = None) -> RunTask:
+    """The task of `longform run`, with our own prompts or with EQ-Bench's files."""
+    if options.data_dir or options.runs_file:
+        return DropInTask(options, key_variable)
+    if is_data_folder(DATA_FOLDER):
+        log.info("Using our own prompts. Add --data-dir data to use EQ-Bench's, from the folder here.")
+    return RunTask(options, key_variable)
+
+
+def overview(folder: RunFolder) -> dict[str, Any]:
+    """What a run holds, without the slower measures of a full summary."""
+    views = [load_judged(folder, judging.name) for judging in folder.judgings()]
+    first = views[0] if views else load_judged(folder)
+    return {
+        "run": folder.name,
+        "created": first.run.created,
+        "kind": first.run.kind,
+        "test_model": short_name(first.run.writer),
+        "written": sum(judged.story.complete for judged in first.stories),
+        "total": len(first.stories),
+        "judgings": [
+            {
+                "judging": view.judging.name,
+                "judge_model": short_name(view.judging.judge),
+                "rubric": view.judging.rubric_name,
+                "score": overall_score(view) if view.run.is_benchmark else mean(s.score for s in view.scored),
+                "scored": len(view.scored),
+            }
+            for view in views
+            if view.judging
+        ],
+    }
