@@ -1,7 +1,6 @@
 """Run a transformers checkpoint in this process. torch is imported only when the first reply is needed."""
 
 import asyncio
-import gc
 import importlib.util
 import os
 import threading
@@ -13,7 +12,14 @@ from typing import TYPE_CHECKING
 from longform.errors import InputError
 from longform.messages import ModelId, Reply, Request
 from longform.providers.base import ProviderError
-from longform.providers.hf_weights import NEEDS_EXTRA, fingerprint, locate, require_chat_template
+from longform.providers.hf_weights import (
+    NEEDS_EXTRA,
+    fingerprint,
+    is_adapter,
+    locate,
+    require_chat_template,
+    tokenizer_folder,
+)
 
 if TYPE_CHECKING:
     from longform.providers.hf_engine import Engine
@@ -51,14 +57,8 @@ class _Worker:
 
     def unload(self) -> None:
         if self.engine is not None:
-            from longform.providers.hf_engine import free_device_memory
-
-            # A failed call's traceback may still refer to the engine.
-            self.engine.pool.entries.clear()
-            self.engine.model = None
+            self.engine.unload()
             self.engine = None
-            gc.collect()
-            free_device_memory()
 
 
 _workers: dict[tuple[Path, str | None], _Worker] = {}
@@ -75,7 +75,9 @@ class HfProvider:
         if not all(importlib.util.find_spec(package) for package in ("torch", "transformers")):
             raise InputError(NEEDS_EXTRA)
         folder = locate(name)
-        require_chat_template(name, folder)
+        require_chat_template(name, tokenizer_folder(folder))
+        if is_adapter(folder) and not importlib.util.find_spec("peft"):
+            raise InputError(f"hf:{name} is an adapter, which needs peft. Run: pip install peft")
         self.model = ModelId(provider="hf", name=name, fingerprint=fingerprint(str(folder)))
         self.address = f"hf:{folder}"
         self._key = (folder, self.model.fingerprint)

@@ -1,15 +1,13 @@
 """Token sequences that a model has already read, and a pool that keeps them between calls."""
 
+import contextlib
 import copy
-import inspect
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
-from transformers.cache_utils import DynamicCache, DynamicLayer
-
-SPARE_TOKENS = 256
+from transformers import DynamicCache, DynamicLayer, LogitsProcessorList
 
 
 def shared_length(*sequences: Sequence[int]) -> int:
@@ -17,129 +15,117 @@ def shared_length(*sequences: Sequence[int]) -> int:
     return next(differences, min(map(len, sequences)))
 
 
-class RoomyLayer(DynamicLayer):  # type: ignore[no-untyped-call]
-    """Appends in place. The stock layer copies itself for each token, which takes half of a CPU's time."""
-
-    room: tuple[torch.Tensor, ...] = ()
-
-    def update(
-        self, key_states: torch.Tensor, value_states: torch.Tensor, *args: Any, **kwargs: Any
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        if not self.is_initialized:
-            self.lazy_initialization(key_states, value_states)
-        start = self.get_seq_length()
-        end = start + key_states.shape[-2]
-        states = (key_states, value_states)
-        if not self.room or end > self.room[0].shape[-2]:
-            before = self.room
-            self.room = tuple(s.new_empty(*s.shape[:-2], end + SPARE_TOKENS, s.shape[-1]) for s in states)
-            for new, old in zip(self.room, before, strict=False):
-                new[..., :start, :] = old[..., :start, :]
-        for room, state in zip(self.room, states, strict=True):
-            room[..., start:end, :] = state
-        self.keys, self.values = (room[..., :end, :] for room in self.room)
-        return self.keys, self.values
-
-
+@dataclass
 class Context:
-    """The tokens that a model has read, with its cache of them.
+    """The tokens that a model has read, with its cache of them. Every pass goes through `generate`."""
 
-    Only plain attention can be cropped. Sliding-window and recurrent caches have forgotten their past,
-    so they are reused whole or not at all.
-    """
+    model: Any
+    croppable: bool = False
+    """Only plain attention can be cropped. Other caches are reused whole or not at all."""
+    resumes: bool = True
+    """Whether the model heeds its cache when it is given several more tokens at once."""
+    tokens: list[int] = field(default_factory=list)
+    cache: Any = None
 
-    def __init__(self, model: Any, *, resumes: bool = True) -> None:
-        self.model = model
-        self.resumes = resumes
-        """See `can_resume`. If not, the first read is one pass and later reads go token by token."""
-        self.check: Callable[[], None] = lambda: None
-        """Called before each pass through the model; it raises to stop the work."""
-        self.tokens: list[int] = []
-        parameters = inspect.signature(model.forward).parameters
-        names = ("cache", "past_key_values", "cache_params", "state")
-        self._cache_name = next((name for name in names if name in parameters), "past_key_values")
-        self._options = {"logits_to_keep": 1} if "logits_to_keep" in parameters else {}
-        self._cache: Any = None  # Unless it is plain, the model makes the kind that it needs.
-        plain = DynamicCache(config=model.config)
-        self.croppable = (
-            not getattr(model, "_is_stateful", False)
-            and model._supports_default_dynamic_cache()
-            and {type(layer) for layer in plain.layers} == {DynamicLayer}
+    @classmethod
+    def empty(cls, model: Any) -> "Context":
+        """A context with nothing in it, after finding out by trial what the model's cache allows."""
+        trial = cls(model)
+        trial.read([5, 6, 7, 8])
+        layers = trial.cache.layers if isinstance(trial.cache, DynamicCache) else []
+        if {type(layer) for layer in layers} == {DynamicLayer}:
+            return cls(model, croppable=True)
+        return cls(
+            model, resumes=bool(layers) and all(map(trial._heeds, ("conv_states", "recurrent_states")))
         )
-        if self.croppable:
-            plain.layers = [RoomyLayer() for _ in plain.layers]  # type: ignore[no-untyped-call,unused-ignore]
-            self._cache = plain
+
+    def _heeds(self, kind: str) -> bool:
+        """Some recurrent layers start afresh in silence. So spoil their state, and see if that shows."""
+        fork = self.fork(len(self.tokens))
+        states = list(_tensors([getattr(layer, kind, None) for layer in fork.cache.layers], set()))
+        for state in states:
+            state.fill_(torch.nan)
+        with contextlib.suppress(FloatingPointError):
+            fork.read([9, 10])
+            return not states
+        return True
+
+    def generate(self, tokens: Sequence[int], *processors: Any, **settings: Any) -> list[int]:
+        """Append at least one token, and return what the model writes next. The last of that stays unread."""
+        inputs = torch.tensor([[*self.tokens, *tokens]], device=self.model.device)
+        if self.resumes and self.cache is not None:
+            settings["cache"] = self.cache
+        chunk = 256 if self.model.device.type == "cpu" else 2048
+        if self.croppable and len(tokens) > chunk and self._rope_switch is None:
+            settings["prefill_chunk_size"] = chunk
+        output = self.model.generate(
+            inputs,
+            attention_mask=torch.ones_like(inputs),
+            logits_processor=LogitsProcessorList([_refuse_nan, *processors]),
+            return_dict_in_generate=True,
+            **settings,
+        )
+        sequence: list[int] = output.sequences[0].tolist()
+        self.tokens, self.cache = sequence[:-1], output.cache
+        return sequence[inputs.shape[1] :]
 
     def read(self, tokens: Sequence[int]) -> torch.Tensor:
         """Append at least one token, and return the logits of the next."""
-        step = 256 if self.model.device.type == "cpu" else 2048
-        if not self.resumes:
-            step = 1 if self.tokens else len(tokens)
-        for start in range(0, len(tokens), step):
-            self.check()
-            chunk = list(tokens[start : start + step])
-            inputs = {self._cache_name: self._cache, **self._options}
-            output = self.model(torch.tensor([chunk], device=self.model.device), use_cache=True, **inputs)
-            self._cache = getattr(output, self._cache_name)
-            self.tokens += chunk
-        logits: torch.Tensor = output.logits[0, -1].float().cpu()
-        if logits.isnan().any():
-            raise FloatingPointError("its output is not a number, so the weights may have diverged")
-        return logits
+        seen: list[torch.Tensor] = []
+
+        def keep(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+            seen.append(scores[0].cpu())
+            return scores
+
+        self.generate(tokens, keep, max_new_tokens=1, do_sample=False)
+        return seen[0]
 
     def peek(self, tokens: Sequence[int]) -> torch.Tensor:
         """The logits that would follow these tokens, leaving the context as it was."""
-        if not self.croppable:
-            return self.fork(len(self.tokens)).read(tokens)
+        length = len(self.tokens)
+        if not self._can_crop(length + len(tokens), length):
+            return self.fork(length).read(tokens)
         logits = self.read(tokens)
-        self._cache.crop(-len(tokens))
-        del self.tokens[-len(tokens) :]
+        self._crop(length)
         return logits
 
     def reusable(self, prompt: Sequence[int]) -> int:
         """How much of the prompt this can supply. The last token is always read anew, for its logits."""
-        shared = shared_length(self.tokens, prompt[:-1])
-        return shared if self.croppable or shared == len(self.tokens) else 0
+        shared, held = shared_length(self.tokens, prompt[:-1]), len(self.tokens)
+        if self._rope_switch and shared <= self._rope_switch < len(prompt):
+            return 0
+        return shared if shared == held or self._can_crop(held, shared) else 0
 
     def fork(self, length: int) -> "Context":
-        """An independent copy of the first `length` tokens: all of them, unless it is croppable."""
-        fork = Context(self.model, resumes=self.resumes)
-        fork.check = self.check
-        fork.tokens = self.tokens[:length]
-        if self.croppable:
-            for new, old in zip(fork._cache.layers, self._cache.layers, strict=True):
-                if old.is_initialized:
-                    new.update(old.keys[..., :length, :], old.values[..., :length, :])
-        else:
-            fork._cache = copy.deepcopy(self._cache)
+        """An independent copy of the first `length` tokens."""
+        fork = replace(self, cache=copy.deepcopy(self.cache))
+        fork._crop(length)
         return fork
 
     def size(self) -> int:
         """Bytes held. Views share their memory, and count once."""
-        storages = (tensor.untyped_storage() for tensor in _tensors(self._cache, set()))
+        storages = (tensor.untyped_storage() for tensor in _tensors(self.cache, set()))
         return sum({storage.data_ptr(): storage.nbytes() for storage in storages}.values())
 
+    @property
+    def _rope_switch(self) -> int | None:
+        """The length past which LongRoPE encodes every position anew. No cache is valid across it."""
+        rope = getattr(self.model.config.get_text_config(), "rope_parameters", None) or {}
+        return rope.get("original_max_position_embeddings") if rope.get("rope_type") == "longrope" else None
 
-def can_resume(model: Any) -> bool:
-    """Whether the model heeds its cache when it is given several more tokens at once.
+    def _can_crop(self, held: int, length: int) -> bool:
+        return self.croppable and not (self._rope_switch and length <= self._rope_switch < held)
 
-    Some recurrent layers start afresh instead, in silence. So spoil their state, and see if that shows.
-    """
-    for kind in ("conv_states", "recurrent_states"):
-        context = Context(model)
-        if context.croppable:
-            return True
-        context.read([5, 6, 7, 8])
-        if not isinstance(context._cache, DynamicCache) or not context._cache.layers:
-            return False
-        states = list(_tensors([getattr(layer, kind, None) for layer in context._cache.layers], set()))
-        for state in states:
-            state.fill_(torch.nan)
-        with suppress(FloatingPointError):
-            if states:
-                context.read([9, 10])
-                return False
-    return True
+    def _crop(self, length: int) -> None:
+        if length < len(self.tokens):
+            self.cache.crop(length - len(self.tokens))
+        self.tokens = self.tokens[:length]
+
+
+def _refuse_nan(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+    if scores.isnan().any():
+        raise FloatingPointError("its output is not a number, so the weights may have diverged")
+    return scores
 
 
 def _tensors(thing: Any, seen: set[int]) -> Iterator[torch.Tensor]:

@@ -1,5 +1,6 @@
 """Turn messages into a checkpoint's tokens, and its tokens back into text."""
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from jinja2 import TemplateError
 from longform.messages import Message, Request
 from longform.providers.base import ProviderError
 from longform.providers.hf_cache import shared_length
+
+ENDS_FREE_TEXT = re.compile(r'["\\\x00-\x1f\x85\u2028\u2029]')
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,14 @@ class Chat:
         self.control_tokens = stop_tokens | set(special)
         markers = sorted((text for text in special.values() if len(text) > 1), key=len, reverse=True)
         self._markers = re.compile("|".join(map(re.escape, markers)) or "(?!)")
+
+    @functools.cached_property
+    def enders(self) -> list[int]:
+        """The tokens that end a form's free text: line breaks, quotes, and the template's own."""
+        pieces = self._tokenizer.batch_decode([[token] for token in range(len(self._tokenizer))])
+        return sorted(
+            self.control_tokens | {i for i, piece in enumerate(pieces) if ENDS_FREE_TEXT.search(piece)}
+        )
 
     def prompt(self, request: Request) -> ChatPrompt:
         variables, dropped = self._variables(request)

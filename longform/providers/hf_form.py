@@ -1,18 +1,23 @@
 """Make a model fill in a form: the layout is written for it, and it supplies only the answers."""
 
 import math
-import re
 from collections.abc import Sequence
+from typing import Any
 
 import torch
+from transformers import MinPLogitsWarper, TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
 from longform.messages import Choice
 from longform.providers.hf_cache import Context, shared_length
-from longform.providers.hf_chat import Chat
-from longform.providers.hf_sampling import TokenSampler
+from longform.providers.hf_chat import ENDS_FREE_TEXT, Chat
 
 MAX_FREE_TOKENS = 256
-ENDS_FREE_TEXT = re.compile(r'["\\\x00-\x1f\x85\u2028\u2029]')
+_WARPERS: dict[str, Any] = {
+    "temperature": TemperatureLogitsWarper,
+    "top_k": TopKLogitsWarper,
+    "top_p": TopPLogitsWarper,
+    "min_p": MinPLogitsWarper,
+}
 Tokens = tuple[int, ...]
 
 
@@ -63,49 +68,59 @@ class FormFiller:
         return whole[0][:lead], [tuple(tokens[lead:]) for tokens in whole]
 
     def fill(
-        self, context: Context, logits: torch.Tensor, sampler: TokenSampler, max_tokens: int
+        self, context: Context, unread: list[int], sampling: dict[str, Any], max_tokens: int
     ) -> tuple[str, int]:
-        """The completed form and its length in tokens. Free text shares what the layout leaves over."""
+        """The completed form and its length in tokens. `unread` is what the context lacks of the prompt.
+
+        Free text shares the tokens that the layout leaves over.
+        """
         free_parts = sum(not part.options for part, _, _ in self._parts)
         allowance = min(MAX_FREE_TOKENS, (max_tokens - self.fixed_tokens) // max(1, free_parts))
-        start = len(context.tokens)
-        text = ""
-        unread: list[int] = []  # Read together with the next prefix, which saves a pass.
+        start, text = len(context.tokens) + len(unread), ""
         for part, lead, paths in self._parts:
             text += part.prefix
-            unread += lead
+            unread = [*unread, *lead]  # Read together with the next prefix, which saves a pass.
             if len(paths) == 1 or (not paths and allowance < 1):
                 text += "".join(part.options)
                 continue
-            if unread:
-                logits = context.read(unread)
             if paths:
-                pick = sampler.draw(
-                    torch.tensor(option_odds(context, logits, paths, best_only=sampler.greedy))
-                )
+                odds = option_odds(context, context.read(unread), paths, best_only=not sampling["do_sample"])
+                pick = _draw(torch.tensor(odds), sampling)
                 text += part.options[pick]
                 unread = list(paths[pick])
             else:
-                words, logits = self._free_text(context, logits, sampler, allowance)
+                words, unread = self._free_text(context, unread, sampling, allowance)
                 text += words
-                unread = []
         return text, len(context.tokens) + len(unread) - start
 
     def _free_text(
-        self, context: Context, logits: torch.Tensor, sampler: TokenSampler, allowance: int
-    ) -> tuple[str, torch.Tensor]:
-        """Ends when the model reaches for a line break, a quote or the end of its turn."""
-        tokens: list[int] = []
-        for _ in range(allowance):
-            token = sampler.next_token(logits, context.tokens)
-            piece = self._chat.decode([token])
-            if token in self._chat.control_tokens or ENDS_FREE_TEXT.search(piece):
-                if self._chat.decode(tokens).strip():
-                    break
-                # It has said nothing yet, and may only want to start on a new line.
-                logits = logits.index_fill(0, torch.tensor([token]), -math.inf)
-                continue
-            tokens.append(token)
-            logits = context.read([token])
+        self, context: Context, unread: list[int], sampling: dict[str, Any], allowance: int
+    ) -> tuple[str, list[int]]:
+        """Write up to a line break, a quote or the end of the turn. Returns the text and unread tokens."""
+        chat, start = self._chat, len(context.tokens) + len(unread)
+
+        def say_something(sequence: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
+            """Until it has, the model may only want to start on a new line."""
+            begun = chat.decode(sequence[0, start:].tolist()).strip()
+            return (
+                scores
+                if begun
+                else scores.index_fill(1, torch.tensor(chat.enders, device=scores.device), -math.inf)
+            )
+
+        tokens = context.generate(
+            unread, say_something, max_new_tokens=allowance, eos_token_id=chat.enders, **sampling
+        )
+        ended = tokens[-1] in chat.enders
         # Single bytes can still join up into a line separator.
-        return ENDS_FREE_TEXT.sub(" ", self._chat.decode(tokens)).strip().rstrip("\ufffd"), logits
+        text = ENDS_FREE_TEXT.sub(" ", chat.decode(tokens[:-1] if ended else tokens)).strip().rstrip("\ufffd")
+        return text, [] if ended else tokens[-1:]
+
+
+def _draw(odds: torch.Tensor, sampling: dict[str, Any]) -> int:
+    """Pick an option with the temperature and filters that `generate` is given."""
+    if not sampling["do_sample"]:
+        return int(odds.argmax())
+    for name, warper in _WARPERS.items():
+        odds = warper(sampling[name])(None, odds[None])[0] if sampling.get(name) else odds
+    return int(torch.multinomial(odds.softmax(-1), 1))

@@ -22,29 +22,63 @@ BLOCK_BYTES = 4096
 BLOCKS = 16_384
 
 
-def locate(name: str, *, weights: bool = True) -> Path:
+def locate(name: str, *, weights: bool = True, needs_template: bool = True) -> Path:
     """The checkpoint's folder. A hub repository is downloaded, or taken from the cache when offline."""
     folder = Path(name).expanduser()
     local = bool(name) and folder.is_dir()
     if not local:
         folder = _download(name, SMALL_FILES)
-    if not (folder / "config.json").is_file():
-        if (folder / "adapter_config.json").is_file():
-            raise InputError(f"hf:{name} is an adapter. Merge it into its base model and name that folder.")
+    if not (is_adapter(folder) or (folder / "config.json").is_file()):
         raise InputError(f"hf:{name} has no config.json. Name a checkpoint in the transformers format.")
     if weights and not local:
-        require_chat_template(name, folder)
-        for single in WEIGHT_FILES:
+        if needs_template:
+            require_chat_template(name, tokenizer_folder(folder))
+        for single in _weight_names(folder):
             _download(name, [single, *_shards(folder, single)], revision=folder.name)
             if (folder / single).is_file() or _shards(folder, single):
                 break
     return folder.resolve()
 
 
+def is_adapter(folder: Path) -> bool:
+    """Whether the folder holds a PEFT adapter, such as LoRA's, and no whole model."""
+    whole = any(any(folder.glob(f"{single}*")) for single in WEIGHT_FILES)
+    return (folder / "adapter_config.json").is_file() and not whole
+
+
+def base_folder(folder: Path, *, weights: bool = True) -> Path:
+    """The folder of the whole model: an adapter's base, and otherwise this one."""
+    if not is_adapter(folder):
+        return folder
+    name = str(_json(folder / "adapter_config.json").get("base_model_name_or_path") or "")
+    try:
+        base = locate(name, weights=weights, needs_template=not _has_chat_template(folder))
+    except InputError as error:
+        raise InputError(f"The base model of the adapter {folder} cannot be used. {error}") from error
+    if is_adapter(base):
+        raise InputError(f"The base of the adapter {folder} is an adapter too. Merge that one first.")
+    return base
+
+
+def tokenizer_folder(folder: Path) -> Path:
+    """An adapter's own tokenizer and chat template, if it was saved with them, come before its base's."""
+    return folder if _has_chat_template(folder) else base_folder(folder, weights=False)
+
+
+def _has_chat_template(folder: Path) -> bool:
+    settings = folder / "tokenizer_config.json"
+    return any(folder.glob("chat_template.*")) or bool(
+        settings.is_file() and _json(settings).get("chat_template")
+    )
+
+
+def _weight_names(folder: Path) -> tuple[str, ...]:
+    return ("adapter_model.safetensors", "adapter_model.bin") if is_adapter(folder) else WEIGHT_FILES
+
+
 def require_chat_template(name: str, folder: Path) -> None:
     """Refuse a base model, before its weights are downloaded or loaded."""
-    settings = folder / "tokenizer_config.json"
-    if any(folder.glob("chat_template.*")) or (settings.is_file() and _json(settings).get("chat_template")):
+    if _has_chat_template(folder):
         return
     raise InputError(
         f"hf:{name} has no chat template. Use its instruct version, or put a chat_template.jinja beside it."
@@ -58,7 +92,12 @@ def fingerprint(name: str) -> str:
     but can miss an edit to a few rows.
     """
     digest = hashlib.sha256()
-    files = _weight_files(locate(name))
+    folder = locate(name)
+    if is_adapter(folder):
+        settings = _json(folder / "adapter_config.json")
+        scaling = [settings.get(key) for key in ("lora_alpha", "alpha_pattern", "use_rslora")]
+        digest.update(json.dumps([fingerprint(str(base_folder(folder))), scaling], sort_keys=True).encode())
+    files = _weight_files(folder)
     try:
         for piece in _contents(files):
             digest.update(piece)
@@ -72,7 +111,7 @@ def fingerprint(name: str) -> str:
 def context_window(name: str) -> int | None:
     """The window that the checkpoint's configuration states, if it can be had. Downloads no weights."""
     try:
-        config = _json(locate(name, weights=False) / "config.json")
+        config = _json(base_folder(locate(name, weights=False), weights=False) / "config.json")
     except InputError:
         return None
     config = config.get("text_config") or config
@@ -89,6 +128,9 @@ def weight_bytes(name: str) -> int | None:
     """The size of the weight files, if it can be had. Downloads no weights."""
     try:
         folder = locate(name, weights=False)
+        if is_adapter(folder):
+            name = str(_json(folder / "adapter_config.json").get("base_model_name_or_path"))
+            folder = base_folder(folder, weights=False)
     except InputError:
         return None
     try:
@@ -152,7 +194,7 @@ def _shards(folder: Path, single: str) -> list[str]:
 
 
 def _weight_files(folder: Path) -> list[Path]:
-    for single in WEIGHT_FILES:
+    for single in _weight_names(folder):
         if (folder / single).is_file():
             return [folder / single]
         if shards := _shards(folder, single):
@@ -160,7 +202,7 @@ def _weight_files(folder: Path) -> list[Path]:
                 raise InputError(f"{folder} lacks {missing[0]}. Wait until it is saved, or fetch it again.")
             return [folder / shard for shard in shards]
     raise InputError(
-        f"{folder} has no {' or '.join(WEIGHT_FILES)}. Name a checkpoint in the transformers format."
+        f"{folder} has no {' or '.join(_weight_names(folder))}. Name a checkpoint in the transformers format."
     )
 
 

@@ -52,10 +52,15 @@ def tiny(tmp_path_factory, smol_name):
     tokenizer = AutoTokenizer.from_pretrained(locate(smol_name, weights=False))
     chatml = tokenizer.chat_template
 
-    def save(architecture="llama", template=chatml):
+    def save(architecture="llama", template=chatml, **more):
         folder = tmp_path_factory.mktemp(architecture)
         torch.manual_seed(0)
-        settings = SMALL | ARCHITECTURES[architecture] | {"vocab_size": len(tokenizer), "eos_token_id": 2}
+        settings = (
+            SMALL
+            | ARCHITECTURES.get(architecture, {})
+            | {"vocab_size": len(tokenizer), "eos_token_id": 2}
+            | more
+        )
         AutoModelForCausalLM.from_config(AutoConfig.for_model(architecture, **settings)).save_pretrained(
             folder
         )

@@ -53,13 +53,13 @@ def test_a_prompt_that_leaves_a_cached_one_midway(tiny, client, architecture):
 def test_reading_in_pieces_matches_one_pass_of_the_model(tiny, client, architecture):
     import torch
 
-    from longform.providers.hf_cache import Context, can_resume
+    from longform.providers.hf_cache import Context
 
     ask = client(tiny(architecture))
     ask("Hello")
     tokens = list(range(1000, 1600))
     with torch.inference_mode():
-        context = Context(ask.engine.model, resumes=can_resume(ask.engine.model))
+        context = Context.empty(ask.engine.model)
         context.read(tokens[:-4])
         context.peek([7, 8])
         context.read(tokens[-4:-1])

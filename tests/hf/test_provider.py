@@ -20,12 +20,14 @@ pytestmark = pytest.mark.hf
 TURNS = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
 
 
-def script(ask, monkeypatch, text):
+def script(ask, text):
     """Make a loaded model say this and end its turn."""
-    from longform.providers.hf_sampling import TokenSampler
-
     tokens = iter([*ask.engine.chat.continuation(text), 2])
-    monkeypatch.setattr(TokenSampler, "next_token", lambda *_: next(tokens))
+
+    def say_next(module, inputs, logits):
+        logits[..., next(tokens)] = 1e9
+
+    ask.engine.model.lm_head.register_forward_hook(say_next)
 
 
 def test_a_real_model_answers(smol):
@@ -99,7 +101,9 @@ def test_cancelling_stops_a_running_call_and_skips_a_queued_one(tiny, client):
     ask = client(tiny())
     ask("Hello")
     passes = []
-    ask.engine.model.register_forward_pre_hook(lambda _, inputs: passes.append(inputs[0].shape[1]))
+    ask.engine.model.register_forward_pre_hook(
+        lambda _, __, named: passes.append(named["input_ids"].shape[1]), with_kwargs=True
+    )
 
     async def scenario():
         started = asyncio.Event()
@@ -181,7 +185,7 @@ def test_penalties_stop_copying_from_the_prompt(smol, penalty):
 
 def test_an_impossible_setting_is_fatal(smol):
     with pytest.raises(ProviderError, match="min_p") as failure:
-        smol("Hello", sampler={"min_p": 2.0})
+        smol("Hello", sampler={"temperature": 1, "min_p": 2.0})
     assert failure.value.fault == "fatal"
 
 
@@ -217,10 +221,10 @@ def test_story_text_cannot_end_its_turn(smol):
         ("<think>\n", "Hmm, and so", "", "Hmm, and so"),
     ],
 )
-def test_reasoning_is_kept_apart(tiny, client, monkeypatch, opening, said, text, reasoning):
+def test_reasoning_is_kept_apart(tiny, client, opening, said, text, reasoning):
     ask = client(tiny(template=TURNS + opening))
     ask("Hello")
-    script(ask, monkeypatch, said)
+    script(ask, said)
     reply = ask("Hello", max_tokens=30)
     assert (reply.text, reply.reasoning, reply.raw) == (text, reasoning, said)
     assert 0 < reply.usage.reasoning < reply.usage.output
@@ -245,7 +249,7 @@ def test_greedy_output_is_that_of_plain_transformers(smol, smol_name):
 def test_packing_weights_does_not_round_them(bits):
     import torch
 
-    from longform.providers.hf_cpu import pack_linear_layers
+    from longform.providers.hf_loading import pack_linear_layers
 
     torch.manual_seed(0)
     layer, inputs = torch.nn.Linear(64, 48), torch.randn(1, 5, 64)

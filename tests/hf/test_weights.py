@@ -89,9 +89,12 @@ def test_a_missing_shard_is_named(tmp_path):
     assert weight_bytes(str(tmp_path)) is None
 
 
-def test_an_adapter_is_explained(tmp_path):
-    (tmp_path / "adapter_config.json").write_text("{}")
-    with pytest.raises(InputError, match="Merge it"):
+def test_an_adapter_without_its_base_is_explained(tmp_path):
+    (tmp_path / "base").mkdir()
+    (tmp_path / "adapter_config.json").write_text(
+        json.dumps({"base_model_name_or_path": str(tmp_path / "base")})
+    )
+    with pytest.raises(InputError, match=r"base model of the adapter .* has no config\.json"):
         fingerprint(str(tmp_path))
 
 
