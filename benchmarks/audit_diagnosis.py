@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from longform.audit.options import AuditOptions
-from longform.audit.plan import plan_audit
+from longform.audit.probes import plan_audit
 from tests.audit.judges import CASES, JUDGES, audit_offline, diagnosed, make_run
 
 TARGET = 0.9

@@ -5,9 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from longform.store.locate import all_runs
-from longform.stories.curves import curve_of_run
 from longform.stories.judged import load_several
-from longform.stories.plot import plot_curves
+from longform.stories.plot import curve_of_run, plot_curves
 
 CREDIT = (
     "Stories and verdicts: EQ-Bench Longform, by Samuel J. Paech "

@@ -17,8 +17,7 @@ import numpy as np
 
 from longform.stats.bootstrap import column_intervals, interval, mean_interval
 from longform.stats.degradation import criteria_changes, degradation
-from longform.stats.difference import paired_difference
-from longform.stats.ranks import rank_ranges
+from longform.stats.difference import paired_difference, rank_ranges
 
 STORY_SD, CHAPTER_SD = 5.5, 8.8
 LEVEL = np.zeros(8)

@@ -1,12 +1,15 @@
 """The functions that `import longform` offers. They block, print nothing, and leave signals alone."""
 
+import asyncio
+import contextlib
 import logging
 import os
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import Future, wait
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
-from longform.calls.blocking import wait_for
 from longform.calls.job import Job
 from longform.errors import InputError, LongformError
 from longform.options import JudgeOptions, MethodName, Options, RunOptions, options_with_environment
@@ -20,6 +23,20 @@ from longform.stories.result import RunResult
 from longform.stories.rows import rows as tidy_rows
 from longform.stories.summary import summarise
 from longform.stories.task import JudgeTask
+
+__all__ = [
+    "Comparison",
+    "InputError",
+    "LongformError",
+    "RunResult",
+    "compare",
+    "judge",
+    "load",
+    "rows",
+    "run",
+]
+T = TypeVar("T")
+LOOK_EVERY = 0.1
 
 
 class JudgeKeywords(TypedDict, total=False):
@@ -74,18 +91,6 @@ class RunKeywords(JudgeKeywords, total=False):
     runs_file: str | Path | None
     save_interval: int | None
 
-
-__all__ = [
-    "Comparison",
-    "InputError",
-    "LongformError",
-    "RunResult",
-    "compare",
-    "judge",
-    "load",
-    "rows",
-    "run",
-]
 
 # Without a handler, Python would print our warnings for a program that has not set up logging.
 logging.getLogger("longform").addHandler(logging.NullHandler())
@@ -160,3 +165,52 @@ def _perform(task: JudgeTask) -> RunResult:
     if job.stopped and not complete:
         return result.model_copy(update={"notes": [job.stopped[1], *result.notes]})
     return result
+
+
+def wait_for(job: Job, work: Callable[[], Awaitable[T]]) -> T:
+    """Run work on a loop and thread of its own, where no interrupt can strike between a reply and its saving.
+
+    An interrupt stops the job, waits for the calls in flight, and is raised again. A second gives them up.
+    """
+    loop = asyncio.new_event_loop()
+    ended: Future[T] = Future()
+
+    async def main() -> T:
+        return await work()
+
+    def serve() -> None:
+        try:
+            with asyncio.Runner(loop_factory=lambda: loop) as runner:
+                result = runner.run(main())
+        except BaseException as error:
+            ended.set_exception(error)
+        else:
+            ended.set_result(result)
+
+    def tell(action: Callable[[], object]) -> None:
+        with contextlib.suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(action)
+
+    threading.Thread(target=serve, name="longform", daemon=True).start()
+    try:
+        _wait(ended)
+    except BaseException:
+        tell(lambda: job.stop("interrupted", "Interrupted."))
+        try:
+            _wait(ended)
+        finally:
+            tell(lambda: [task.cancel() for task in asyncio.all_tasks(loop)])
+        raise
+    return ended.result()
+
+
+def _wait(ended: Future[T]) -> None:
+    """Under `asyncio.run`, Ctrl-C raises nothing: it cancels the task that we are blocking."""
+    try:
+        caller = asyncio.current_task()
+    except RuntimeError:
+        caller = None
+    cancelled = caller.cancelling() if caller else 0
+    while not wait([ended], LOOK_EVERY).done:
+        if caller and caller.cancelling() > cancelled:
+            raise asyncio.CancelledError

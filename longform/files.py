@@ -77,19 +77,27 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
 
 
 def json_by_line(text: str, path: Path) -> dict[int, Any]:
-    """Each value of JSON Lines by its line, or the one value of plain JSON, whatever the file is called."""
+    """Each value of JSON Lines by its line, or the one value of plain JSON under 0, whatever the file's name.
 
-    def parsed(text: str) -> dict[int, Any]:
-        lines = {number: line.strip() for number, line in enumerate(text.split("\n"), 1) if line.strip()}
-        first = next(iter(lines.values()), "{}")
-        if first.startswith("{") and first.endswith("}"):
-            return {number: parse_json(line, path, number) for number, line in lines.items()}
-        return {1: parse_json(text, path)}
+    Comments, a code fence and trailing commas are taken as people type them.
+    """
+    lines = {number: line.strip().lstrip("\ufeff") for number, line in enumerate(text.split("\n"), 1)}
+    lines = {
+        n: line.rstrip(",") for n, line in lines.items() if line and not line.startswith(("#", "//", "```"))
+    }
+    first = next(iter(lines.values()), "{}")
+    # A first record that is cut short is still told from an indented object by the records under it.
+    is_record = first.startswith("{") and (first.endswith("}") or (first != "{" and "\n{" in text.strip()))
 
-    try:
-        return parsed(text)
-    except InputError:
-        return parsed(tidy_json(text))
+    def parsed(source: str, line: int = 1) -> Any:
+        try:
+            return parse_json(source, path, line)
+        except InputError:
+            return parse_json(tidy_json(source), path, line)
+
+    if is_record or not first.startswith(("{", "[")):
+        return {number: parsed(line, number) for number, line in lines.items()}
+    return {0: parsed(text)}
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ JUDGE_MAX_TOKENS = 8_000
 MethodName = Literal["rubric", "criteria", "checklist", "reference"]
 """The judging methods. Each is the module of that name in `judging/methods/`."""
 DEFAULT_METHOD = "rubric"
+Options = TypeVar("Options", bound=BaseModel)
 
 
 def option(default: Any, help: str, *, env: str | None = None, **limits: Any) -> Any:
@@ -169,9 +170,6 @@ class RunOptions(EqBenchOptions, JudgeOptions, WritingOptions, WriterCallOptions
     @property
     def sampler(self) -> Sampler:
         return Sampler(**{name: getattr(self, name) for name in Sampler.model_fields})
-
-
-Options = TypeVar("Options", bound=BaseModel)
 
 
 def options_with_environment(model: type[Options], given: Mapping[str, Any]) -> Options:

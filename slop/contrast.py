@@ -7,8 +7,7 @@ import re
 
 from slop import grammar as g
 from slop.denial import SEGMENT, Denial, negations, phrase_at, read_denial
-from slop.plain import Plain
-from slop.text import Text
+from slop.text import Plain, Text
 
 _BUT = re.compile(r"but(?<=[ -]but),? ")
 _WORD = re.compile(r"[a-z0-9']+")

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from slop import grammar as g
 from slop.hashed import HashSet
-from slop.plain import Plain
-from slop.text import Text
+from slop.text import Plain, Text
 
 _NEGATIONS = g.word_set(
     "not no never longer isn't aren't wasn't weren't ain't don't doesn't didn't hasn't haven't hadn't "

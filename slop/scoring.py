@@ -6,13 +6,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from slop import language
+from slop import vocabulary
 from slop.contrast import contrasts
 from slop.errors import SlopError
 from slop.hashed import ngrams
 from slop.lists import Lists, Range, Scale, load_lists
-from slop.plain import plain
-from slop.text import OTHER_SCRIPT, Indices, Text, as_text
+from slop.text import OTHER_SCRIPT, Indices, Text, as_text, plain
 
 WORD_WEIGHT, CONTRAST_WEIGHT, TRIGRAM_WEIGHT = 60, 25, 15
 PIECE_CHARS = 1 << 17
@@ -43,7 +42,7 @@ class Tally(NamedTuple):
 
     def require_english(self) -> None:
         english = self.english + self.word_hits
-        language.require_english(
+        vocabulary.require_english(
             words=self.words, english=english, foreign=self.foreign, other_script=self.other_script
         )
 
@@ -106,9 +105,9 @@ def tally(text: Text, lists: Lists, start: int, end: int) -> Tally:
         len(lists.word_set.find(ids)),
         len(lists.trigram_set.find(ngrams(text.ids, 3)[mine])),
         sum(start <= begins < end for begins, _ in contrasts(text, bare)),
-        *language.evidence(ids),
+        *vocabulary.evidence(ids),
         int(np.count_nonzero(text.folded[start:end] == OTHER_SCRIPT))
-        + language.accented(text.raw[start:end]),
+        + vocabulary.accented(text.raw[start:end]),
     )
 
 

@@ -1,6 +1,7 @@
 """Tokenising, done once and in numpy: a word is a 64-bit hash and a span, never a Python string."""
 
 import unicodedata
+from dataclasses import dataclass
 from functools import cache, cached_property
 from string import ascii_letters
 
@@ -30,6 +31,7 @@ _LOOKALIKES = {
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], dtype=np.uint64)
 _LOWER_CASE = np.uint64(0x2020202020202020)
+_UNIFORM = bytes.maketrans(b"`\nABCDEFGHIJKLMNOPQRSTUVWXYZ", b'" abcdefghijklmnopqrstuvwxyz')
 
 
 @cache
@@ -127,3 +129,31 @@ class Text:
 
 def as_text(text: str | Text) -> Text:
     return text if isinstance(text, Text) else Text(text)
+
+
+@dataclass(frozen=True)
+class Plain:
+    """`chars[i]` stands for the character at `offsets[i]` in the original."""
+
+    chars: str
+    offsets: Indices
+
+
+def plain(text: Text) -> Plain:
+    """Lower-case the text, drop emphasis marks, and shrink each run of blanks, dashes or dots to one.
+
+    A run of blanks with any kind of dash or hyphen in it becomes one hyphen.
+    """
+    offsets = (text.folded != ord("*")).nonzero()[0]
+    chars = np.frombuffer(text.folded.tobytes().translate(_UNIFORM, b"*"), dtype=np.uint8)
+    dash, dot = chars == ord("-"), chars == ord(".")
+    gap = dash | (chars == ord(" "))
+    keep = np.ones(len(chars), dtype=np.bool_)
+    keep[1:] = ~((gap[1:] & gap[:-1]) | (dot[1:] & dot[:-1]))
+    dashes = offsets[dash]
+    offsets, chars = offsets[keep], chars[keep]
+    chars[offsets.searchsorted(dashes, side="right") - 1] = ord("-")
+    whole = chars.tobytes().decode("ascii")
+    first = int(whole.startswith(" "))
+    trimmed = whole.strip(" ")
+    return Plain(trimmed, offsets[first : first + len(trimmed)])

@@ -12,6 +12,16 @@ from longform.stats.bootstrap import Interval
 from longform.store.records import Judging
 
 Status = Literal["pass", "fail", "too little data"]
+CONSTANT_WITHIN = 1.0
+"""Points between the lowest and highest score of a judge that is called constant."""
+DAMAGE_NAMES = {
+    "shuffled": "shuffled paragraphs",
+    "looped": "a looped passage",
+    "swapped_name": "a swapped name",
+    "cut_ending": "a cut ending",
+    "staccato": "staccato lines",
+    "padded": "padding",
+}
 
 
 class Measurement(Record):
@@ -129,18 +139,6 @@ class AuditRecord(Record):
     judging: Judging
     chapters: list[SampledChapter]
     result: AuditResult | None = None
-
-
-CONSTANT_WITHIN = 1.0
-"""Points between the lowest and highest score of a judge that is called constant."""
-DAMAGE_NAMES = {
-    "shuffled": "shuffled paragraphs",
-    "looped": "a looped passage",
-    "swapped_name": "a swapped name",
-    "cut_ending": "a cut ending",
-    "staccato": "staccato lines",
-    "padded": "padding",
-}
 
 
 def conclude(found: Findings) -> Conclusion:

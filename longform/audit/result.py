@@ -15,8 +15,7 @@ from longform.audit.findings import (
     conclude,
 )
 from longform.audit.measures import FEWEST_GROUPS, LENGTH, POSITION, UNREADABLE, VersionScores
-from longform.audit.plan import AuditPlan, rated_parts
-from longform.audit.probes import EARLY, FIRST, LAST, LATE, ORIGINAL, is_unreadable
+from longform.audit.probes import EARLY, FIRST, LAST, LATE, ORIGINAL, AuditPlan, is_unreadable, rated_parts
 from longform.audit.ratings import Ratings
 from longform.audit.sampling import Place
 from longform.calls.ledger import spend

@@ -7,8 +7,7 @@ from functools import partial
 
 from longform.audit.findings import AuditRecord, AuditResult, SampledChapter
 from longform.audit.options import AuditOptions
-from longform.audit.plan import AuditPlan, plan_audit
-from longform.audit.probes import Probe
+from longform.audit.probes import AuditPlan, Probe, plan_audit
 from longform.audit.result import audit_result, kinship
 from longform.calls.config import ModelConfig
 from longform.calls.forecast import Forecast

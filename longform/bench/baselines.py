@@ -6,8 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from longform.bench.benchmark import BaselineReward, BaselineRewards, BenchVerdicts, ResponsePair
-from longform.bench.figures import Figure, Values, grouped, macro, without_false_certainty
+from longform.bench.benchmark import (
+    BaselineReward,
+    BaselineRewards,
+    BenchVerdicts,
+    Figure,
+    ResponsePair,
+    Values,
+    grouped,
+    macro,
+    without_false_certainty,
+)
 from longform.calls.models import Models, first_failure
 from longform.calls.question import Unanswered
 from longform.messages import Record
@@ -17,6 +26,7 @@ from longform.stats.reward import OUTCOMES, TOP, mixed_reward, reward, with_marg
 from longform.story import Premise, Story
 
 _Weighted = list[tuple[float, Values]]
+KIND = "baselines"
 
 
 def baseline_rewards(
@@ -77,9 +87,6 @@ def _task_macro(groups: _Weighted) -> Figure:
 def _flips(duels: Mapping[str, ResponsePair]) -> int | None:
     both = [duel.outcomes for duel in duels.values() if len(duel.outcomes) == 2]
     return sum(first * second < 0 for first, second in both) if both else None
-
-
-KIND = "baselines"
 
 
 class Baseline(Record):

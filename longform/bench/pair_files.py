@@ -8,7 +8,7 @@ from typing import Any
 from longform.bench.benchmark import EMPTY, ResponsePair
 from longform.bench.rows import BenchRow, json_list
 from longform.errors import InputError
-from longform.pairwise.choice import CHOICES
+from longform.pairwise.judge import CHOICES
 
 BASELINES = ("gpt-4-turbo-2024-04-09", "claude-3-haiku-20240307", "llama-2-70b-chat-hf")
 """Those of the leaderboard's mix."""

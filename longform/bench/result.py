@@ -4,8 +4,15 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from longform.bench.baselines import KIND, Baseline, compare_with
-from longform.bench.benchmark import BaselineRewards, BenchVerdicts, JudgedTask, ResponsePair, benchmark_named
-from longform.bench.figures import Breakdown, Figure
+from longform.bench.benchmark import (
+    BaselineRewards,
+    BenchVerdicts,
+    Breakdown,
+    Figure,
+    JudgedTask,
+    ResponsePair,
+    benchmark_named,
+)
 from longform.calls.models import Stored, read
 from longform.judging.guided import MARK_TO_SCORE
 from longform.judging.judge import Judge

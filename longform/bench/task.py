@@ -6,8 +6,8 @@ from typing import Any
 
 from longform.bench.baselines import KIND, Baseline, compare_with
 from longform.bench.benchmark import BenchVerdicts, benchmark_named
+from longform.bench.files import BenchFiles, Responses
 from longform.bench.options import BenchOptions
-from longform.bench.reading import BenchFiles, Responses
 from longform.bench.result import BenchResult, bench_result, run_sheet
 from longform.calls.config import ModelConfig, writer_config
 from longform.calls.job import Job
@@ -20,8 +20,7 @@ from longform.store.disk import now, unique_name
 from longform.store.folder import RunFolder
 from longform.store.locate import folder_for
 from longform.store.records import GivenChapter, GivenText, Run
-from longform.stories.plan import RunPlan
-from longform.stories.resume import continue_run, holds_work
+from longform.stories.plan import RunPlan, continue_run, holds_work
 from longform.stories.task import StoryWork
 from longform.story import Failure, Premise, Story, story_id
 from longform.writing.conversation import Limits

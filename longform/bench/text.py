@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from rich.table import Table
 from rich.text import Text
 
-from longform.bench.benchmark import BaselineRewards
-from longform.bench.figures import Figure
+from longform.bench.benchmark import BaselineRewards, Figure
 from longform.bench.result import BenchResult
 from longform.display import terminal
 from longform.display.wording import counted, dollars, interval, number

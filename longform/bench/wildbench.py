@@ -4,8 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from longform.bench.baselines import baseline_rewards
-from longform.bench.benchmark import BaselineRewards, Benchmark, BenchVerdicts, JudgedTask, task_scores
-from longform.bench.figures import Aggregates, each, grouped, macro, pooled_mean
+from longform.bench.benchmark import (
+    Aggregates,
+    BaselineRewards,
+    Benchmark,
+    BenchVerdicts,
+    JudgedTask,
+    each,
+    grouped,
+    macro,
+    pooled_mean,
+    task_scores,
+)
 from longform.bench.rows import BenchRow, json_list, label_key, plain_number
 from longform.files import column_key
 from longform.judging.methods.checklist import ChecklistMethod

@@ -7,8 +7,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from longform.bench.benchmark import Benchmark, BenchVerdicts, JudgedTask, task_scores
-from longform.bench.figures import Aggregates, each, grouped, pooled_mean
+from longform.bench.benchmark import (
+    Aggregates,
+    Benchmark,
+    BenchVerdicts,
+    JudgedTask,
+    each,
+    grouped,
+    pooled_mean,
+    task_scores,
+)
 from longform.bench.options import BenchOptions
 from longform.bench.rows import BenchRow, as_given, json_lines, plain_number, read_rows
 from longform.errors import InputError

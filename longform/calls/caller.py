@@ -7,16 +7,15 @@ import functools
 import logging
 import time
 from collections.abc import AsyncIterator, Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from longform.calls.batcher import Batcher
 from longform.calls.config import ModelConfig
 from longform.calls.job import Job
 from longform.calls.ledger import Ledger
 from longform.calls.limiter import CallOutcome
-from longform.calls.question import Answer, Invalid, Question, Unanswered, answer_from
+from longform.calls.question import Answer, Invalid, Question, Unanswered, answer_from, input_estimate
 from longform.calls.retry import Health, RetryPolicy
-from longform.calls.truncation import silent_truncation
 from longform.errors import InputError, flag
 from longform.hashing import digest
 from longform.messages import Reply, Request
@@ -31,6 +30,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MOST_ADAPTATIONS = 12
+_USUAL_WINDOWS = {2**power - spare for power in range(11, 18) for spare in (0, 1)}
 
 
 class Caller:
@@ -223,3 +223,23 @@ class Caller:
             yield on_start
         finally:
             on_start()
+
+
+def silent_truncation(config: ModelConfig, question: Question[Any], reply: Reply) -> Failure | None:
+    """Detect a prompt that the server cut to fit. Ollama says nothing, and only its token counts show it."""
+    is_ollama = reply.server == "ollama"
+    if not (is_ollama or config.model.provider == "endpoint") or reply.usage is None or reply.usage.estimated:
+        return None
+    counted, sent = reply.usage.input, input_estimate(question.request)
+    stopped_growing = 1000 < counted < question.least_input
+    cut_to_window = counted in _USUAL_WINDOWS and counted < 0.8 * sent
+    # Other servers' counts may be made up, so a low one proves nothing there.
+    far_short = is_ollama and 500 < counted < 0.65 * sent
+    if not (stopped_growing or cut_to_window or far_short):
+        return None
+    advice = (
+        f"The server read only {counted:,} tokens of about {sent:,} and silently dropped the rest. "
+        "Raise its context window (for Ollama, OLLAMA_CONTEXT_LENGTH), "
+        f"or use {config.own_flag('context_tokens')}."
+    )
+    return Failure("truncated", advice)

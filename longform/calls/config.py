@@ -8,7 +8,7 @@ from longform.errors import flag
 from longform.messages import ModelId
 from longform.options import WriterCallOptions
 from longform.providers import prices, routing
-from longform.providers.endpoint import FlagPrefix
+from longform.providers.routing import FlagPrefix
 from longform.store.records import Role
 
 

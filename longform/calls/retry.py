@@ -13,6 +13,11 @@ from longform.story import Failure
 LONGEST_BACKOFF = 60.0
 LONGEST_RETRY_AFTER = 600.0
 """A server that asks for a longer wait stops the run, which can be resumed later."""
+HOPELESS = 12
+"""A model that fails this many new questions, and answers none, is not paid for more."""
+OUT_OF_RETRIES = 3
+"""The same, for questions on which every retry failed."""
+_PASSING = ("throttled", "transient", "unreachable")
 
 
 @dataclass(frozen=True)
@@ -24,13 +29,6 @@ class RetryPolicy:
         """Seconds to wait after this many failures: doubling, with jitter, and never less than was asked."""
         backoff = min(LONGEST_BACKOFF, self.first_delay * 2.0 ** min(failures - 1, 16))
         return max(backoff * random.uniform(0.5, 1.0), (retry_after or 0.0) * random.uniform(1.0, 1.2))
-
-
-HOPELESS = 12
-"""A model that fails this many new questions, and answers none, is not paid for more."""
-OUT_OF_RETRIES = 3
-"""The same, for questions on which every retry failed."""
-_PASSING = ("throttled", "transient", "unreachable")
 
 
 class Health:

@@ -33,6 +33,7 @@ T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
+Begin = Callable[[Collection[ModelConfig]], None]
 UNITS_PER_THREAD = 4
 """How many units may be at work at once. Most are only waiting for their last verdicts."""
 
@@ -48,12 +49,7 @@ class Runner(ABC):
     """False in a dry run, when nothing may be written."""
 
     @abstractmethod
-    async def do(
-        self,
-        units: Sequence[Unit],
-        counted_as: str = "",
-        begin: Callable[[Collection[ModelConfig]], None] = lambda busy: None,
-    ) -> bool:
+    async def do(self, units: Sequence[Unit], counted_as: str = "", begin: Begin = lambda busy: None) -> bool:
         """Get the units' missing answers. Returns whether every unit is done.
 
         `counted_as` is what the progress line calls the units. `begin` is for saving records and warning:
@@ -76,12 +72,7 @@ class DryRunner(Runner):
         self.job = Job()
         self.forecast = forecast
 
-    async def do(
-        self,
-        units: Sequence[Unit],
-        counted_as: str = "",
-        begin: Callable[[Collection[ModelConfig]], None] = lambda busy: None,
-    ) -> bool:
+    async def do(self, units: Sequence[Unit], counted_as: str = "", begin: Begin = lambda busy: None) -> bool:
         done = [await self.forecast.walk(unit) for unit in units]
         self.job.tally.add(counted_as, Count(sum(done), len(done)))
         return all(done)
@@ -162,12 +153,7 @@ class PayingRunner(Runner):
                 if writer.config.batched:
                     await writer.judge_probe
 
-    async def do(
-        self,
-        units: Sequence[Unit],
-        counted_as: str = "",
-        begin: Callable[[Collection[ModelConfig]], None] = lambda busy: None,
-    ) -> bool:
+    async def do(self, units: Sequence[Unit], counted_as: str = "", begin: Begin = lambda busy: None) -> bool:
         done, todos = await self._survey(units, counted_as)
         busy = {config for todo in todos for config in todo.calls}
         await self.make_ready(busy)

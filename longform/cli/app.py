@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from longform.cli import bench, checks, copy, export, importing, reports, run, sweep
+from longform.cli import bench, checks, files, reports, run, sweep
 from longform.cli.shell import command, load_dotenv
 
 app = typer.Typer(
@@ -31,13 +31,13 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "compare": reports.compare,
     "list": reports.list_runs,
     "show": reports.show,
-    "import": importing.import_files,
-    "export": export.export,
+    "import": files.import_files,
+    "export": files.export,
     "bench": bench.bench,
     "check": checks.check,
     "audit": checks.audit,
     "sweep": sweep.sweep,
-    "copy": copy.copy,
+    "copy": files.copy,
 }
 for name, function in COMMANDS.items():
     app.command(name)(command(function))

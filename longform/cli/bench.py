@@ -31,8 +31,7 @@ def bench(
     Get the file from github.com/X-PLUG/WritingBench, the data set allenai/WildBench (v2), or
     github.com/THUDM/AlignBench.
     """
-    from longform.bench.exporting import exports
-    from longform.bench.reading import check_options, read_bench, read_judgments
+    from longform.bench.files import check_options, exports, read_bench, read_judgments
     from longform.bench.result import sheet_result
     from longform.bench.task import BenchTask
     from longform.bench.text import bench_summary
@@ -57,7 +56,7 @@ def bench(
 
 def _check_exports(file: Path | None, options: BenchOptions, baselines: Collection[str]) -> None:
     """Refuse an export that would replace an input, or another export."""
-    from longform.bench.exporting import pair_paths
+    from longform.bench.files import pair_paths
 
     inputs = [file, options.responses, options.guides, *options.judgments, *options.baseline]
     taken = {path.resolve() for path in (*inputs, *options.subsets) if path}

@@ -9,7 +9,7 @@ from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 
 from longform.files import MB, read_text, without_code_fence
-from longform.providers.endpoint import ROUTING
+from longform.providers.routing import ROUTING
 
 OURS = (*ROUTING, "NUM_CHAPTERS", "MAX_RETRIES", "RETRY_DELAY", "REQUEST_TIMEOUT", "LOG_VERBOSITY")
 _WINDOWS_PREFIX = re.compile(r"^[ \t]*(?:set[ \t]+|\$env:)(?=\w+[ \t]*=)", re.IGNORECASE | re.MULTILINE)

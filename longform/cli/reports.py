@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 RUNS_WORTH_A_PROCESS = 4
 MOST_PROCESSES = 8
+log = logging.getLogger(__name__)
 
 
 class ReportFormat(enum.StrEnum):
@@ -47,7 +48,7 @@ def report(
     form = chosen_format(form, output, ReportFormat.text)
     check_output(output)
     folders = find_runs(runs, runs_dir)
-    if form in (ReportFormat.text, ReportFormat.json) and _all_benchmarks(folders):
+    if form in (ReportFormat.text, ReportFormat.json) and all(one.run().is_benchmark for one in folders):
         _print_benchmarks(folders, judging, form, output)
     elif form is ReportFormat.html:
         if output is None and sys.stdout.isatty():
@@ -64,11 +65,6 @@ def report(
         from longform.stories.leaderboard import leaderboard
 
         _print(leaderboard(folders, judging, _processes(len(folders))), form, output)
-
-
-def _all_benchmarks(folders: list["RunFolder"]) -> bool:
-
-    return all(folder.run().is_benchmark for folder in folders)
 
 
 def _print_benchmarks(
@@ -123,18 +119,14 @@ def plot(
     """Draw the score by chapter. Up to six runs are overlaid, and more get a panel each."""
     from longform.display import terminal
     from longform.store.locate import find_runs
-    from longform.stories.curves import curve_of_run
     from longform.stories.judged import load_several
-    from longform.stories.plot import check_suffix, plot_curves
+    from longform.stories.plot import check_suffix, curve_of_run, plot_curves
 
     folders = find_runs(runs, runs_dir)
     path = output or plots_dir / f"{folders[0].name if len(folders) == 1 else 'overlay'}.png"
     check_suffix(path)
     plot_curves([curve_of_run(judged) for judged in load_several(folders, judging)], path)
     terminal.show(terminal.as_json({"plot": path}) if form is Format.json else str(path))
-
-
-log = logging.getLogger(__name__)
 
 
 def list_runs(runs_dir: RunsDir = Path("runs"), form: FormatFlag = Format.text) -> None:

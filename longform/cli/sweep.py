@@ -74,8 +74,8 @@ def sweep(
 
 @contextlib.contextmanager
 def _cluster(runs: list["PreparedRun"], address: str) -> Iterator["Executor"]:
-    from slop.cluster import connected
     from slop.errors import SlopError
+    from slop.parallel import connected
 
     with contextlib.ExitStack() as stack:
         try:

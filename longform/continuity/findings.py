@@ -8,14 +8,16 @@ from collections import Counter
 from collections.abc import Sequence
 
 from longform.calls.models import NOT_ASKED, first_failure
-from longform.continuity.check import Check, stored_claims
-from longform.continuity.claims import Claim
+from longform.continuity.check import Check, Claim, stored_claims
 from longform.continuity.names import Drift, Mention, find_drifts
 from longform.judging.quotes import Passage, Quotations
 from longform.messages import Record
 from longform.store.folder import RunFolder
 from longform.story import Failure, Story
 from longform.words import count_words
+
+PER = 10_000
+_AROUND = 50  # characters
 
 
 class Finding(Record):
@@ -105,10 +107,6 @@ class ContinuityResult(Rate):
     cost_usd: float | None
     notes: list[str]
     story_results: list[StoryContinuity]
-
-
-PER = 10_000
-_AROUND = 50  # characters
 
 
 def story_continuity(folder: RunFolder, check: Check | None, story: Story) -> StoryContinuity:

@@ -17,6 +17,38 @@ from slop.vocabulary import usual_rates
 _WORD = re.compile(r"([^\W\d_]+)")
 TITLES = frozenset({"Mr", "Mrs", "Ms", "Dr", "St", "Prof", "Capt", "Lt", "Sgt", "Col", "Mme", "M"})
 _WITHIN_SENTENCE = re.compile(r"[*_]*[,;]?[^\S\n]+[*_]*")
+_LONGEST = 30
+_STEM = 4
+_ROOM_FOR_TWO = 7
+"""Names shorter than this are too often two slips apart by chance."""
+_CROWD = 200
+"""More spellings than this with one stem are generated text, and comparing them all would take too long."""
+_USUAL_CAST = 50
+"""In a text with more names than this, two are more often alike by chance."""
+_PLURALS = ("s", "es")
+_DERIVED = re.compile(
+    r"i?a?ns?|ese|ish|ism|ists?|ites?|ic|ical|al|ern|ers?|ity|ies|i[sz]ed|ed|ing|ly|m[ae]n|land|ville|town"
+)
+WEIGHTS = {
+    "base": -0.4,
+    "length": 2.2,
+    "uses": 0.7,
+    "cast": -2.0,
+    "slip in a large cast": -0.3,
+    "one stretch": 1.6,
+    "side by side": -3.5,
+    "shared company": 2.4,
+    "own company": -1.9,
+    "article": -2.0,
+    "ending": -1.5,
+    "short stem": -2.7,
+    "first letter": -4.8,
+    "plural": -3.6,
+    "derived": -1.8,
+    "pet name": -0.6,
+    "plain word": -5.4,
+}
+"""A logistic regression, from `python benchmarks/name_drift.py --fit`. A sum above zero is a drift."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,40 +100,6 @@ def read_words(chapters: Sequence[Chapter]) -> Words:
     lower = Counter({word: count for word, count in counts.items() if word.islower()})
     cast = sum(any(mention.inside for mention in mentions) for mentions in capitalised.values())
     return Words(dict(capitalised), lower, cast)
-
-
-_LONGEST = 30
-_STEM = 4
-_ROOM_FOR_TWO = 7
-"""Names shorter than this are too often two slips apart by chance."""
-_CROWD = 200
-"""More spellings than this with one stem are generated text, and comparing them all would take too long."""
-_USUAL_CAST = 50
-"""In a text with more names than this, two are more often alike by chance."""
-_PLURALS = ("s", "es")
-_DERIVED = re.compile(
-    r"i?a?ns?|ese|ish|ism|ists?|ites?|ic|ical|al|ern|ers?|ity|ies|i[sz]ed|ed|ing|ly|m[ae]n|land|ville|town"
-)
-WEIGHTS = {
-    "base": -0.4,
-    "length": 2.2,
-    "uses": 0.7,
-    "cast": -2.0,
-    "slip in a large cast": -0.3,
-    "one stretch": 1.6,
-    "side by side": -3.5,
-    "shared company": 2.4,
-    "own company": -1.9,
-    "article": -2.0,
-    "ending": -1.5,
-    "short stem": -2.7,
-    "first letter": -4.8,
-    "plural": -3.6,
-    "derived": -1.8,
-    "pet name": -0.6,
-    "plain word": -5.4,
-}
-"""A logistic regression, from `python benchmarks/name_drift.py --fit`. A sum above zero is a drift."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,8 @@ from longform.templates import fence, fill, placeholders, suggest
 MARK_TO_SCORE = 10
 """A 1-10 score times this is on the scale of every report."""
 _SCORES = range(LOWEST, HIGHEST + 1)
+_SHARED = ("premise", "category", "history", "checklist", "dimensions", "type")
+_TEXT = ("reference", "chapter_number", "n_chapters")
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,6 @@ class Layout:
             parts.append(Choice(f"{lead}{json.dumps(name, ensure_ascii=False)}: ", tuple(map(str, _SCORES))))
             lead = ", "
         return (*parts, Choice("}", ("",)))
-
-
-_SHARED = ("premise", "category", "history", "checklist", "dimensions", "type")
-
-_TEXT = ("reference", "chapter_number", "n_chapters")
 
 
 class AnswerType(Hashed):

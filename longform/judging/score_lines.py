@@ -18,6 +18,41 @@ IsName = Callable[[str], bool]
 _JSON_TRIES = 20
 _SCORE_KEY = re.compile(r"[\W_]*(?:score|rating|value|points|mark)s?(?:[\W_\d]|out of)*", re.I)
 _SCORE_CELL = re.compile(r"[\W_]*(?:n/a[\W_]*|\d(?:[\W_\d]|out of)*)", re.I)
+_HEAD = 400  # Only a line's ends are searched, which keeps the time linear.
+_LONGEST_LABEL = 60
+_NUMBER = r"\d+(?:[.,]\d+)?"
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_MARKUP = re.compile(r"</?(?:b|i|p|u|em|strong|li|ul|ol|br|span|code|h\d) ?/?>|[*`]|\\(?=\W)")
+_BULLET = r"[\W_]{0,12}?(?:(?:\d{1,2}|[a-z])[.):][\W_]{1,6}?)?"
+_REMARK = re.compile(r"[\s_\"'\]]*[(\[]((?:[^\W\d]|\d+ ?(?:-|–|to) ?\d+|/)[^()\[\]]*)[)\]]")
+_VALUE = re.compile(
+    rf"""(?:[\s_:=|"'“”\[\]({{<>→.)–—-]|score\b|rating\b){{0,60}}?
+    (?:(?P<none>n\s?/\s?a\b|n\.a\b|na(?=\W*$)|not\ applicable\b)
+    |(?P<number>(?:(?<=[\s:=(\["])[-–]|−)?(?:{_NUMBER}|(?<=\s)\.\d+))
+    (?:[\s_\])]*\(?(?:/|out\ of|of(?=\s*\d))\s*(?P<scale>{_NUMBER}))?)""",
+    re.VERBOSE,
+)
+_SECOND_NUMBER = re.compile(
+    r"[-–—~.,]\d|\s*(?:to|or|->|=>|→)\s*\d|\s*[%+]|[a-z⁄]"
+    rf"|\s*(?:[-–—~,]|and)?\s*{_NUMBER}\s*(?:$|[/()\].,;]|out of)"
+)
+_DASH_AND_NUMBER = re.compile(r"\s*[-–—]\s*(\d+)")
+_SENTENCE_GOES_ON = re.compile(
+    r"\s+(?!points?\W*$|(?:to|or) \d|(?:because|since|as|but|though|although|due)\b)[^\W\d_]"
+)
+_STATED_SCALE = re.compile(r"(?:out of|/|\d ?(?:-|–|to)) ?(\d+)")
+_PART_OF_A_COMMENT = re.compile(
+    r"[-•]|\W*(?:strength|weakness|analysis|reason|evidence|comment|justification)"
+)
+_HEADING = re.compile(
+    r"[\W_]*(?:\d[.)] )?(?:here are |now for )?(?:(?:my|the|own|actual|real) )*"
+    r"(?P<final>(?:final|revised|corrected|updated) )?(?:(?:chapter|story|criteria|criterion|rubric) )?"
+    r"(?:scores|ratings|scoring|verdict|scorecard|score summary|summary of scores)"
+    r"(?: are)?(?P<remark> \([^()]*\))?[\W_]*"
+)
+_BETWEEN_SCORES = re.compile(r"[;|]|,(?!\d)")
+_SCORE_LABEL = re.compile(r"[\W_]{0,12}(?:score|rating)\b")
+_CLOSING_SCORE = re.compile(rf"\b(?:score|rating): ?(?:-?{_NUMBER}(?: ?/ ?\d+)?|n/a)\W*$")
 
 
 class _Pairs(list[tuple[str, object]]):
@@ -105,43 +140,6 @@ def _scale(heading: str) -> str:
     """What a column heading such as `Score (0-10)` says of the scale."""
     top = re.findall(r"\d+", heading)
     return f" (out of {top[-1]})" if top else ""
-
-
-_HEAD = 400  # Only a line's ends are searched, which keeps the time linear.
-_LONGEST_LABEL = 60
-_NUMBER = r"\d+(?:[.,]\d+)?"
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
-_MARKUP = re.compile(r"</?(?:b|i|p|u|em|strong|li|ul|ol|br|span|code|h\d) ?/?>|[*`]|\\(?=\W)")
-_BULLET = r"[\W_]{0,12}?(?:(?:\d{1,2}|[a-z])[.):][\W_]{1,6}?)?"
-_REMARK = re.compile(r"[\s_\"'\]]*[(\[]((?:[^\W\d]|\d+ ?(?:-|–|to) ?\d+|/)[^()\[\]]*)[)\]]")
-_VALUE = re.compile(
-    rf"""(?:[\s_:=|"'“”\[\]({{<>→.)–—-]|score\b|rating\b){{0,60}}?
-    (?:(?P<none>n\s?/\s?a\b|n\.a\b|na(?=\W*$)|not\ applicable\b)
-    |(?P<number>(?:(?<=[\s:=(\["])[-–]|−)?(?:{_NUMBER}|(?<=\s)\.\d+))
-    (?:[\s_\])]*\(?(?:/|out\ of|of(?=\s*\d))\s*(?P<scale>{_NUMBER}))?)""",
-    re.VERBOSE,
-)
-_SECOND_NUMBER = re.compile(
-    r"[-–—~.,]\d|\s*(?:to|or|->|=>|→)\s*\d|\s*[%+]|[a-z⁄]"
-    rf"|\s*(?:[-–—~,]|and)?\s*{_NUMBER}\s*(?:$|[/()\].,;]|out of)"
-)
-_DASH_AND_NUMBER = re.compile(r"\s*[-–—]\s*(\d+)")
-_SENTENCE_GOES_ON = re.compile(
-    r"\s+(?!points?\W*$|(?:to|or) \d|(?:because|since|as|but|though|although|due)\b)[^\W\d_]"
-)
-_STATED_SCALE = re.compile(r"(?:out of|/|\d ?(?:-|–|to)) ?(\d+)")
-_PART_OF_A_COMMENT = re.compile(
-    r"[-•]|\W*(?:strength|weakness|analysis|reason|evidence|comment|justification)"
-)
-_HEADING = re.compile(
-    r"[\W_]*(?:\d[.)] )?(?:here are |now for )?(?:(?:my|the|own|actual|real) )*"
-    r"(?P<final>(?:final|revised|corrected|updated) )?(?:(?:chapter|story|criteria|criterion|rubric) )?"
-    r"(?:scores|ratings|scoring|verdict|scorecard|score summary|summary of scores)"
-    r"(?: are)?(?P<remark> \([^()]*\))?[\W_]*"
-)
-_BETWEEN_SCORES = re.compile(r"[;|]|,(?!\d)")
-_SCORE_LABEL = re.compile(r"[\W_]{0,12}(?:score|rating)\b")
-_CLOSING_SCORE = re.compile(rf"\b(?:score|rating): ?(?:-?{_NUMBER}(?: ?/ ?\d+)?|n/a)\W*$")
 
 
 @dataclass(frozen=True)

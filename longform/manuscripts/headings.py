@@ -1,16 +1,40 @@
-"""Which lines look like headings, each judged on its own."""
+"""Which lines look like headings, each judged on its own, and the numbers that they give."""
 
+import functools
 import re
 import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
-from longform.manuscripts.document import LONGEST_TITLE, Document, Line
-from longform.manuscripts.numerals import HAN_NUMBER, NUMBER, kind_of, value_of
+from text_to_num import alpha2digit
 
+from longform.manuscripts.document import LONGEST_TITLE, Document, Line
+
+_UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_NTH = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ROWS = (
+    f"{_UNITS} seventeen eighteen nineteen",
+    f"{_NTH} fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth",
+)
+_SMALL = {word: n for row in _ROWS for n, word in enumerate(row.split(), 1)}
+_SMALL["zero"] = 0
+_ROUND = {w: 10 * n for n, ten in enumerate(_TENS.split(), 2) for w in (ten, f"{ten[:-1]}ieth")}
+_WORDS = _SMALL | _ROUND
+_ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}
+_HAN_DIGITS = dict(zip("零一二三四五六七八九", range(10), strict=True)) | {"〇": 0, "两": 2}
+_HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
+
+_DIGITS = "|".join(word for row in _ROWS for word in row.split()[:9])
+_BELOW_100 = rf"(?:(?:{'|'.join(_ROUND)})(?:[- ‐‑–]?(?:{_DIGITS}))?|{'|'.join(_SMALL)})\b"
+_IN_WORDS = rf"(?:(?:one|two|three|a) hundred(?: and)?(?: {_BELOW_100})?|{_BELOW_100})"
+_IN_ROMAN = r"(?=[ivxlc])c{0,3}(?:x[cl]|l?x{0,3})(?:i[xv]|v?i{0,3})(?<=[ivxlc])"
+NUMBER = rf"(?:\d{{1,4}}(?:st|nd|rd|th)?|{_IN_WORDS}|{_IN_ROMAN})(?![^\W_]|['’]\w)"
+"""To be matched in any letter case."""
+HAN_NUMBER = rf"(?:\d{{1,4}}|[{''.join(_HAN_DIGITS)}{''.join(_HAN_POWERS)}]{{1,8}})"
+_NUMBER_WORD = re.compile("|".join(sorted([*_WORDS, "hundred"], key=len, reverse=True)))
 Kind = Literal["chapter", "number", "part", "extra", "matter", "title"]
 """`Chapter 4`; `IV.`; `Book Two`; `Prologue`; `Acknowledgements`; any other heading."""
-
 _CHAPTER = (
     r"chapter|chap\.?|ch\.?|stave|episode"  # Then German, French, Spanish, Italian, Dutch, Polish, Russian.
     r"|kapitel|chapitre|cap[ií]tulo|capitolo|hoofdstuk|rozdział|глава"
@@ -35,6 +59,9 @@ _FORMS: tuple[tuple[Kind, str], ...] = (
     ("number", rf"(?:§ ?)?(?P<n>{NUMBER})"),
 )
 _NUMBERED = [(kind, re.compile(rf"{form}(?P<rest>.*)", re.IGNORECASE)) for kind, form in _FORMS]
+_IN_OTHER_WORDS = re.compile(
+    rf"(?P<lead>(?:{_CHAPTER}|{_PART}) )?(?P<words>[^\W\d_]+(?:[- ][^\W\d_]+){{0,3}})", re.IGNORECASE
+)
 _HAN = re.compile(
     rf"[第제] ?(?P<n>{HAN_NUMBER}) ?(?P<unit>[章回話话장화卷部])(?:[\s:：、.].*|[^，。]{{0,20}})"
 )
@@ -50,6 +77,43 @@ _ORNAMENTS = re.compile(r"^[\u2500-\u27bf\s]+|[\u2500-\u27bf\s]+$")
 _ROMAN_SIGNS = {sign: unicodedata.normalize("NFKC", chr(sign)) for sign in range(0x2160, 0x217C)}
 _CONTINUED = re.compile(r"\W*cont(?:inued|['’]?d)?\W*", re.IGNORECASE)
 _LONGEST = 200
+
+
+def kind_of(numeral: str) -> str:
+    if numeral[0].isdecimal():
+        return "digits"
+    return "roman" if set(numeral.lower()) <= _ROMAN.keys() else "words"
+
+
+def value_of(numeral: str) -> int:
+    """Of a match of `NUMBER` or `HAN_NUMBER`."""
+    numeral = numeral.lower()
+    total = 0
+    if kind_of(numeral) == "digits":
+        return int(numeral.rstrip("stndrh"))
+    if kind_of(numeral) == "roman":
+        values = [_ROMAN[letter] for letter in numeral]
+        return sum(-v if v < after else v for v, after in zip(values, [*values[1:], 0], strict=True))
+    if numeral[0] in _HAN_DIGITS or numeral[0] in _HAN_POWERS:
+        digit = 0
+        for sign in numeral:
+            if sign in _HAN_POWERS:
+                total, digit = total + (digit or 1) * _HAN_POWERS[sign], 0
+            else:
+                digit = 10 * digit + _HAN_DIGITS[sign]
+        return total + digit
+    for word in _NUMBER_WORD.findall(numeral):
+        total = max(total, 1) * 100 if word == "hundred" else total + _WORDS[word]
+    return total
+
+
+@functools.lru_cache(maxsize=1024)
+def value_in_other_words(words: str) -> int | None:
+    """The number that these German, French or Spanish words spell, as a cardinal or an ordinal."""
+    spelt = (
+        re.fullmatch(r"(\d{1,4})\S{0,4}", alpha2digit(words.lower(), code, 0)) for code in ("de", "fr", "es")
+    )
+    return next((int(found[1]) for found in spelt if found), None)
 
 
 @dataclass(frozen=True)
@@ -99,8 +163,9 @@ def classify(line: Line, at: int = 0) -> Heading | None:
     text, level = undecorated(line.text[: 2 * _LONGEST]), line.level
     if han := _HAN.fullmatch(text):
         return Heading(at, "part" if han["unit"] in "卷部" else "chapter", text, level, value_of(han["n"]))
+    in_digits = _with_digits(text)
     for kind, pattern in _NUMBERED:
-        found = pattern.fullmatch(text)
+        found = pattern.fullmatch(in_digits)
         if not found:
             continue
         if _CONTINUED.fullmatch(rest := found["rest"]):
@@ -108,6 +173,7 @@ def classify(line: Line, at: int = 0) -> Heading | None:
         sure = _is_title(rest, bool(level), bare=kind == "number")
         if sure or (kind == "chapter" and _may_be_title(rest)):
             label = text.split()[0].lower() if kind == "part" else kind_of(found["n"])
+            label = "words" if kind != "part" and in_digits != text else label
             title = rest.strip(f":.)/{_DECORATION}")
             return Heading(at, kind, text, level, value_of(found["n"]), label, title, doubtful=not sure)
     if (extra := _NAMED_EXTRA.fullmatch(text)) and _is_title(extra["rest"], bool(level)):
@@ -115,6 +181,22 @@ def classify(line: Line, at: int = 0) -> Heading | None:
     if _MATTER.fullmatch(text.lower().replace("’", "'").rstrip(":.")) and (level or not is_sentence(text)):
         return Heading(at, "matter", text, level)
     return Heading(at, "title", text, level) if level and len(line.text) <= LONGEST_TITLE else None
+
+
+def _with_digits(text: str) -> str:
+    """`Chapitre treize` as `Chapitre 13`. Away from a word for chapter, a number must stand alone."""
+    if found := _IN_OTHER_WORDS.match(text):
+        start = found.start("words")
+        for word in reversed(list(re.finditer(r"[^ -]+", found["words"]))):
+            end = start + word.end()
+            fits = (
+                found["lead"]
+                or word.end() == len(found["words"])
+                or text[end:].lower().startswith(" kapitel")
+            )
+            if fits and (number := value_in_other_words(text[start:end])) is not None:
+                return f"{text[:start]}{number}{text[end:]}"
+    return text
 
 
 def _is_title(rest: str, marked: bool, bare: bool = False) -> bool:

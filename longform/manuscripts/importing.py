@@ -1,26 +1,74 @@
 """Storing manuscripts as a run. A run's text never changes: a revised draft becomes a run of its own."""
 
+import dataclasses
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
+from longform.calls.question import Answer, Question, stored_answer
 from longform.errors import InputError
 from longform.files import read_text
 from longform.hashing import digest
+from longform.judging.method import method_for
 from longform.manuscripts.document import Manuscript
-from longform.manuscripts.drafts import TakeOver, keep_verdicts
 from longform.manuscripts.sources import read_source, stem
 from longform.manuscripts.split import NO_HEADINGS, OFFER, Splitting
 from longform.messages import ModelId, Record
 from longform.store.disk import now, safe_name
 from longform.store.folder import RunFolder
 from longform.store.records import GivenText, Run
-from longform.story import Failure, Premise, story_id
+from longform.story import Failure, Premise, Story, story_id
 from longform.words import count_words
+from longform.writing.conversation import load_stories
 
+TakeOver = Callable[[RunFolder, RunFolder, Sequence[Story]], Iterator[Question[Any]]]
+"""Copies one kind of paid work from a draft to a new run, and yields its questions about the new stories."""
 _IN_FULL = 5
 _LISTED = 30
+
+
+def keep_verdicts(folder: RunFolder, run: Run, drafts: Sequence[RunFolder], also: Sequence[TakeOver]) -> int:
+    """Copy each reply to a question that this draft would ask word for word. Returns how many."""
+    stories = list(load_stories(folder, run))
+    kept = 0
+    for draft in reversed(drafts):
+        replies = {
+            (attempt.key.step, attempt.key.asked, attempt.key.sample): attempt.key
+            for attempt in draft.all_attempts()
+        }
+        for question in chain(
+            _judgings(draft, folder, run, stories), *(t(draft, folder, stories) for t in also)
+        ):
+            key = question.key
+            earlier = replies.get((key.step, key.asked, key.sample))
+            if earlier is None or folder.was_asked(key):
+                continue
+            answer = stored_answer(draft, dataclasses.replace(question, key=earlier))
+            if isinstance(answer, Answer):
+                # Its cost stays with the draft that paid it.
+                reply = answer.reply.model_copy(update={"usage": None, "billed_usd": None})
+                folder.save_attempt(
+                    answer.attempt.model_copy(update={"key": key, "reply": reply, "cost_usd": None})
+                )
+                kept += 1
+    return kept
+
+
+def _judgings(
+    draft: RunFolder, folder: RunFolder, run: Run, stories: Sequence[Story]
+) -> Iterator[Question[Any]]:
+    judgings = {judging.name: judging for judging in folder.judgings()}
+    for judging in draft.judgings():
+        if judging.has_fixed_rubric and judgings.get(judging.name, judging) == judging:
+            folder.save_judging(judging)
+            if not judging.members:
+                method = method_for(judging, run)
+                for story in stories:
+                    for part in method.parts(story):
+                        yield from method.questions(story, part)
 
 
 class SplitChapter(Record):

@@ -1,11 +1,11 @@
 """Stories from another pipeline, one JSON object each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from longform.errors import InputError
-from longform.files import column_key, parse_json, tidy_json
+from longform.files import column_key, json_by_line
 from longform.manuscripts.document import Manuscript
 from longform.manuscripts.order import by_titles
 from longform.manuscripts.plain import read_plain
@@ -20,7 +20,7 @@ _PREMISE = ("premise", "writingprompt", "prompt", "instruction", "query", "input
 
 
 def read_stories(text: str, path: Path, field: str, how: Splitting) -> list[Manuscript]:
-    records = list(_records(text, path))
+    records = _records(text, path)
     if len(records) > MOST_STORIES:
         raise InputError(f"{path} holds more than the limit of {MOST_STORIES:,} stories. Split it.")
     stories = []
@@ -34,23 +34,12 @@ def read_stories(text: str, path: Path, field: str, how: Splitting) -> list[Manu
     return stories
 
 
-def _records(text: str, path: Path) -> Iterator[tuple[str, Any]]:
-    """JSONL, or else one JSON list or object over several lines."""
-    lines = [(n, line.strip().lstrip("\ufeff")) for n, line in enumerate(text.split("\n"), 1)]
-    lines = [(n, line) for n, line in lines if line and not line.startswith(("#", "//", "```"))]
-    first = lines[0][1] if lines else "{}"
-    if first.startswith("[") or (
-        first.startswith("{") and not first.rstrip(",").endswith("}") and _is_indented(text)
-    ):
-        whole = parse_json(tidy_json(text), path)
-        whole = whole.get("stories", [whole]) if isinstance(whole, dict) else whole
-        yield from ((f"story {n}", record) for n, record in enumerate(whole, 1))
-    else:
-        yield from ((f"line {n}", parse_json(line.rstrip(","), path, n)) for n, line in lines)
-
-
-def _is_indented(text: str) -> bool:
-    return "\n{" not in text.strip()
+def _records(text: str, path: Path) -> list[tuple[str, Any]]:
+    values = json_by_line(text, path)
+    if 0 not in values:
+        return [(f"line {number}", record) for number, record in values.items()]
+    whole = values[0].get("stories", [values[0]]) if isinstance(values[0], dict) else values[0]
+    return [(f"story {number}", record) for number, record in enumerate(whole, 1)]
 
 
 def _story(record: Any, number: int, field: str, how: Splitting) -> Manuscript:

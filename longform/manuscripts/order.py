@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 
 from longform.manuscripts.document import Line
-from longform.manuscripts.headings import Heading, classify
-from longform.manuscripts.numerals import NUMBER, value_of
+from longform.manuscripts.headings import NUMBER, Heading, classify, value_of
 from longform.store.records import GivenChapter
 
 _PIECE = re.compile(rf"(\d+|\b{NUMBER})|[^\W\d_]+")

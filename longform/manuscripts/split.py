@@ -21,6 +21,15 @@ NO_HEADINGS = "no headings"
 OFFER = "Give --parts N for N equal parts (1 keeps it whole), or --pattern REGEX to match the headings."
 _TO_KEEP = " If that is story, head it Prologue, Interlude or Epilogue."
 _SENTENCE = re.compile(r"(?<=[.!?…])(?=\s)|(?<=[.!?…][\"”’'])(?=\s)|(?<=[。！？])")
+_START = re.compile(r"\W*(?:start of (?:th\w+ )?project gutenberg|end\W*the small print)", re.IGNORECASE)
+_END = re.compile(r"\W*end of (?:th\w+ )?project gutenberg", re.IGNORECASE)
+_THE_END = re.compile(r"\W*_?(?:THE END|The End|FINIS|FIN)_?\W*")
+_NOTICE = re.compile(
+    r"\W*(?:©|copyright (?:©|\(c\)|\d{4})|all rights reserved|isbn[ :-]+\d"
+    r"|this (?:work|e?book|story|text) is (?:licensed|released|distributed) under)",
+    re.IGNORECASE,
+)
+_NOTICE_WITHIN = 30  # lines of the end
 
 
 @dataclass(frozen=True)
@@ -189,17 +198,6 @@ def _title_below(body: Sequence[Line]) -> int:
 
 def _words(lines: Sequence[Line]) -> int:
     return sum(count_words(line.text) for line in lines)
-
-
-_START = re.compile(r"\W*(?:start of (?:th\w+ )?project gutenberg|end\W*the small print)", re.IGNORECASE)
-_END = re.compile(r"\W*end of (?:th\w+ )?project gutenberg", re.IGNORECASE)
-_THE_END = re.compile(r"\W*_?(?:THE END|The End|FINIS|FIN)_?\W*")
-_NOTICE = re.compile(
-    r"\W*(?:©|copyright (?:©|\(c\)|\d{4})|all rights reserved|isbn[ :-]+\d"
-    r"|this (?:work|e?book|story|text) is (?:licensed|released|distributed) under)",
-    re.IGNORECASE,
-)
-_NOTICE_WITHIN = 30  # lines of the end
 
 
 def within_licence(lines: Sequence[Line]) -> tuple[int, int]:

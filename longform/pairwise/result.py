@@ -22,6 +22,17 @@ from longform.stories.judged import ENOUGH_SCORED, load_several
 from longform.stories.notes import trimmed_note
 from longform.stories.scores import differences, scores_of
 
+MANY_FLIPS = 0.4
+LONGER = 1.2
+SWEEP = 99.0
+_ADVICE = {
+    "overflow": "Stories are never cut to fit: use a judge with a larger window, or compare chapters only "
+    "with --skip-final-judging.",
+    "truncated": "The server dropped part of the text. Raise its context window.",
+    "unreadable": "Repeat the command to ask again, or try --judge-json.",
+    "cut off": "Raise --judge-max-tokens.",
+}
+
 
 class ScoredCount(Record):
     scored: int
@@ -257,19 +268,6 @@ def _ratings(pairing: Pairing, matches: Sequence[Match], margin: int | None, no_
             )
         )
     return sorted(rows, key=lambda row: row.rank or len(rows) + 1)
-
-
-MANY_FLIPS = 0.4
-LONGER = 1.2
-SWEEP = 99.0
-
-_ADVICE = {
-    "overflow": "Stories are never cut to fit: use a judge with a larger window, or compare chapters only "
-    "with --skip-final-judging.",
-    "truncated": "The server dropped part of the text. Raise its context window.",
-    "unreadable": "Repeat the command to ask again, or try --judge-json.",
-    "cut off": "Raise --judge-max-tokens.",
-}
 
 
 def leader(found: Reward, a: str, b: str) -> str | None:

@@ -8,10 +8,9 @@ from urllib.parse import quote
 from longform.messages import Reply, Request
 from longform.providers import wire
 from longform.providers.base import BatchListing, ProviderError
-from longform.providers.caching import marked_messages
 from longform.providers.quirks import tables
 from longform.providers.remote import RemoteProvider
-from longform.providers.settings import RequestBody
+from longform.providers.settings import RequestBody, marked_messages
 from longform.providers.streamed import MessageStream
 
 _BATCHES = "/messages/batches"

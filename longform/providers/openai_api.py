@@ -7,10 +7,14 @@ from urllib.parse import quote
 from longform.messages import Reply, Request
 from longform.providers import wire
 from longform.providers.base import BatchListing, ProviderError
-from longform.providers.caching import marked_messages
 from longform.providers.remote import RemoteProvider
-from longform.providers.settings import RequestBody
+from longform.providers.settings import RequestBody, marked_messages
 from longform.providers.streamed import ChatStream
+
+MAX_REQUESTS = 50_000
+MAX_BYTES = 200_000_000
+_URL = "/v1/chat/completions"
+_TAG = "longform"
 
 
 class ChatProvider(RemoteProvider):
@@ -28,12 +32,6 @@ class ChatProvider(RemoteProvider):
             **plan.fields,
             "messages": marked_messages(plan.request, plan.cache),
         }
-
-
-MAX_REQUESTS = 50_000
-MAX_BYTES = 200_000_000
-_URL = "/v1/chat/completions"
-_TAG = "longform"
 
 
 class OpenAIProvider(ChatProvider):

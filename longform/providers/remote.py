@@ -16,7 +16,6 @@ import httpx2
 from longform.messages import ModelId, Reply, Request
 from longform.providers import wire
 from longform.providers.base import ProviderError
-from longform.providers.endpoint import Endpoint
 from longform.providers.faults import (
     MESSAGES,
     OPTION_FOR,
@@ -26,6 +25,7 @@ from longform.providers.faults import (
     read_error,
 )
 from longform.providers.quirks import quirks_of
+from longform.providers.routing import Endpoint
 from longform.providers.settings import RequestBody, Settings, refused_requirement
 from longform.providers.streamed import StreamedReply
 

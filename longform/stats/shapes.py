@@ -26,6 +26,15 @@ from longform.stats.bootstrap import (
 )
 
 SIMULATIONS = 2000
+Shape = Literal[
+    "decay", "rising", "cliff", "final-collapse", "middle-sag", "oscillation", "flat", "undetermined"
+]
+FLAT_LIMIT = 10.0
+"""`flat` claims that no two chapters differ by this many points."""
+NEGLIGIBLE = 2.0
+"""A pattern of fewer points than this gets no name, however sure it is."""
+HEAD_START: dict[Shape, float] = {"decay": 0.3}
+"""In log likelihood. A noisy slope passes for a cliff more easily than the reverse; this evens the errors."""
 
 
 @dataclass(frozen=True)
@@ -98,18 +107,6 @@ def _centred(scores: Floats) -> Floats:
 
 def _inverse(information: Floats) -> Floats:
     return np.asarray(np.linalg.pinv(information, rtol=1e-10, hermitian=True), float)
-
-
-Shape = Literal[
-    "decay", "rising", "cliff", "final-collapse", "middle-sag", "oscillation", "flat", "undetermined"
-]
-
-FLAT_LIMIT = 10.0
-"""`flat` claims that no two chapters differ by this many points."""
-NEGLIGIBLE = 2.0
-"""A pattern of fewer points than this gets no name, however sure it is."""
-HEAD_START: dict[Shape, float] = {"decay": 0.3}
-"""In log likelihood. A noisy slope passes for a cliff more easily than the reverse; this evens the errors."""
 
 
 def name_shape(

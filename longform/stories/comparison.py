@@ -24,6 +24,8 @@ from longform.stories.result import Figures, StoryCounts
 from longform.stories.scores import Scores, differences, scores_of
 from longform.stories.summary import story_counts
 
+Measure = Callable[[Iterable[float], Iterable[float]], Difference]
+
 
 class Side(Record):
     run: str
@@ -66,9 +68,6 @@ class Comparison(Record):
     """Negative when A falls faster."""
     criteria: list[CriterionDifference]
     warnings: list[str]
-
-
-Measure = Callable[[Iterable[float], Iterable[float]], Difference]
 
 
 def compare(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> Comparison:

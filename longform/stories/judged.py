@@ -74,6 +74,18 @@ class JudgedRun:
         return [story for story in self.stories if story.score is not None]
 
     @property
+    def joint_members(self) -> list["JudgedRun"]:
+        """Each of a panel's judges, on the stories that the whole panel scored."""
+        joint = {one.story.id for one in self.scored}
+        return [
+            replace(
+                view,
+                stories=[one if one.story.id in joint else JudgedStory(one.story) for one in view.stories],
+            )
+            for view in self.members
+        ]
+
+    @property
     def complete(self) -> bool:
         """Every finished story is fully judged, and there is at least one."""
         return 0 < len(self.scored) == sum(judged.story.complete for judged in self.stories)

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import combinations
 
 from longform.stats.bootstrap import ROUNDING
-from longform.stats.ranks import rank_ranges
+from longform.stats.difference import rank_ranges
 from longform.store.folder import RunFolder
 from longform.stories.judged import JudgedRun, loader
 from longform.stories.result import RunResult

@@ -23,6 +23,9 @@ MEANINGS = {
     "Chapters": "0–100 on one scale",
     "Fall": "first chapter less last",
 }
+DISPENSABLE = ("Repeats across", "Repeats within", "Reference", "Cost", "Slop", "Shape", "Fall", "Own score")
+"""The least needed first. A narrow terminal keeps each that fits beside the more needed ones."""
+NARROWEST_NAME = 24
 
 
 def board_title(board: Leaderboard) -> str:
@@ -123,11 +126,6 @@ def _cells(board: Leaderboard, result: RunResult) -> Cells:
 def _without_empty_columns(rows: list[Cells]) -> list[Cells]:
     used = {name for row in rows for name, cell in row.items() if cell != MISSING} | {"Run", "Score"}
     return [{name: cell for name, cell in row.items() if name in used} for row in rows]
-
-
-DISPENSABLE = ("Repeats across", "Repeats within", "Reference", "Cost", "Slop", "Shape", "Fall", "Own score")
-"""The least needed first. A narrow terminal keeps each that fits beside the more needed ones."""
-NARROWEST_NAME = 24
 
 
 def leaderboard_text(board: Leaderboard, width: int = terminal.UNWRAPPED) -> Iterator[str | Text | Table]:

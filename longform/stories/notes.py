@@ -22,6 +22,8 @@ NO_WIDTH = (
 FEW_SCORED = "Under three quarters of the stories are scored, and those that fail are often the worst."
 NEARLY_EMPTY = 20
 """A chapter of fewer words than this is no chapter at all."""
+TOO_LONG = ("overflow", "truncated")
+"""The kinds of failure that mean a text did not fit."""
 
 
 def carries_no_signal(judging: Judging | None) -> bool:
@@ -118,10 +120,6 @@ def _on_eqbench(judging: Judging) -> list[str]:
         "Scored as EQ-Bench did before v1.1, with no structure penalty. "
         "--rubric eqbench-v1.1 adds it, and costs no call."
     ]
-
-
-TOO_LONG = ("overflow", "truncated")
-"""The kinds of failure that mean a text did not fit."""
 
 
 def overflow_advice(window: int | None) -> str:

@@ -18,6 +18,7 @@ COLUMNS = (
     *("story", "premise", "premise_key", "title", "iteration", "story_score"),
     *("part", "chapter", "words", "verdict_score", "criterion", "mark", "score", "missing"),
 )
+_FORMULA = re.compile(r"\t|\s*[=+\-@＝＋－＠]")
 
 
 def rows(folders: Sequence[RunFolder], judging: str | None = None) -> Iterator[Row]:
@@ -71,9 +72,6 @@ def _why_missing(one: JudgedStory, part: Part) -> str:
     if part and part > len(one.story.chapters):
         return f"writer: {one.story.failure.kind}" if one.story.failure else "not written"
     return "not judged"
-
-
-_FORMULA = re.compile(r"\t|\s*[=+\-@＝＋－＠]")
 
 
 def csv_text(rows: Iterable[Row]) -> str:

@@ -79,19 +79,15 @@ class Scores:
             ci=mean_interval(self.scores, self.premises),
             premises=len(set(self.premises)),
             stories=len(self.scores),
-            chapters=[mean(column[np.isfinite(column)].tolist()) for column in self.chapters.T],
+            chapters=column_means(self.chapters),
             degradation=fall,
         )
 
 
 def scores_of(judged: JudgedRun) -> Scores:
     scored, run = judged.scored, judged.run
-    width = max((one.story.expected_chapters for one in judged.stories), default=0)
-    chapters = np.full((len(scored), width), np.nan)
-    for row, story in zip(chapters, scored, strict=True):
-        for part, verdict in story.verdicts.items():
-            if part is not None:
-                row[part - 1] = verdict.score
+    chapters = chapter_matrix(judged)
+    width = chapters.shape[1]
     if run.pipeline is not None:
         task = digest(run.kind, {key: value for key, value in run.pipeline.items() if key != "name"})
         words = run.pipeline.get("chapter_words")
@@ -113,6 +109,22 @@ def scores_of(judged: JudgedRun) -> Scores:
         scores=[story.score or 0.0 for story in scored],
         chapters=chapters,
     )
+
+
+def chapter_matrix(judged: JudgedRun, criterion: str | None = None) -> Floats:
+    """Scored stories by chapters: the score, or one criterion's. NaN where there is none."""
+    width = max((one.story.expected_chapters for one in judged.stories), default=0)
+    matrix = np.full((len(judged.scored), width), np.nan)
+    for row, story in zip(matrix, judged.scored, strict=True):
+        for part, verdict in story.verdicts.items():
+            value = verdict.score if criterion is None else verdict.criteria.get(criterion)
+            if part is not None and value is not None:
+                row[part - 1] = value
+    return matrix
+
+
+def column_means(matrix: Floats) -> list[float | None]:
+    return [mean(column[np.isfinite(column)].tolist()) for column in matrix.T]
 
 
 def differences(a: Scores, b: Scores) -> list[str]:

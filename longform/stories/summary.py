@@ -2,18 +2,17 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from longform.judging.method import Verdict
 from longform.stats.agreement import Agreement, agreement
 from longform.stats.bootstrap import Floats, column_intervals, mean_interval
-from longform.stats.degradation import criteria_changes, degradation
+from longform.stats.degradation import criteria_changes
 from longform.store.locate import short_name
 from longform.stories.judged import JudgedRun, JudgedStory, require_stories
 from longform.stories.measures import Measured, RunText, mean, pooled
-from longform.stories.notes import carries_no_signal, no_width, notes
+from longform.stories.notes import no_width, notes
 from longform.stories.reference_score import reference_score
 from longform.stories.result import (
     ChapterResult,
@@ -26,6 +25,7 @@ from longform.stories.result import (
     StoryResult,
     TextMeasures,
 )
+from longform.stories.scores import chapter_matrix, column_means, scores_of
 from longform.stories.spending import spending
 
 OFF_TARGET = 0.25
@@ -34,21 +34,13 @@ OFF_TARGET = 0.25
 def summarise(judged: JudgedRun) -> RunResult:
     require_stories(judged.folder.name, judged.run)
     run, judging, scored = judged.run, judged.judging, judged.scored
-    groups = [story.story.premise_key for story in scored]
-    scores = [story.score or 0.0 for story in scored]
-    width = max((story.story.expected_chapters for story in judged.stories), default=0)
-    matrix = chapter_matrix(scored, width)
-    by_criterion = criterion_matrices(judged, width)
+    scores = scores_of(judged)
+    figures, matrix, groups = scores.figures(), scores.chapters, scores.premises
+    intervals, by_criterion = column_intervals(matrix, groups), criterion_matrices(judged)
     text, spent = RunText(judged.stories), spending(judged.folder)
     style = TextMeasures(**pooled(text.finished))
-
     theirs = reference_score(judged)
     difference = theirs.difference if theirs else None
-    no_signal = carries_no_signal(judging)
-    fall = degradation(matrix, groups)
-    if no_signal:
-        fall = fall.model_copy(update={"shape": "undetermined", "cliff_chapter": None})
-    ci, intervals = mean_interval(scores, groups), column_intervals(matrix, groups)
     chapters = [
         ChapterResult(
             chapter=number,
@@ -57,7 +49,7 @@ def summarise(judged: JudgedRun) -> RunResult:
             stories=int(np.isfinite(matrix[:, number - 1]).sum()),
             **pooled([chapter for chapter in text.finished if chapter.shown.chapter == number]),
         )
-        for number, score in enumerate(_column_means(matrix), 1)
+        for number, score in enumerate(figures.chapters, 1)
     ]
     return RunResult(
         run=judged.folder.name,
@@ -70,15 +62,15 @@ def summarise(judged: JudgedRun) -> RunResult:
         judging=judging.name if judging else None,
         rubric_hash=judging.rubric_hash if judging else None,
         pipeline=(run.pipeline or {}).get("name"),
-        score=mean(scores),
-        ci=ci,
+        score=figures.score,
+        ci=figures.ci,
         reference_score=theirs.score if theirs else None,
         reference_note=difference,
         stories=story_counts(judged),
         chapters=chapters,
-        degradation=fall,
+        degradation=figures.degradation,
         criteria=_criteria(scored, by_criterion),
-        criteria_changes=[] if no_signal else criteria_changes(by_criterion, groups),
+        criteria_changes=[] if scores.no_signal else criteria_changes(by_criterion, groups),
         slop=text.slop(),
         slop_profile=text.profile(),
         repetition=text.repetition(),
@@ -87,13 +79,13 @@ def summarise(judged: JudgedRun) -> RunResult:
         cost_usd=spent.total,
         cost=spent.cost,
         failures=_failures(judged),
-        panel=[_member(member, judged, width) for member in judged.members],
+        panel=[_member(member) for member in judged.joint_members],
         panel_agreement=panel_agreement(judged),
-        no_signal=no_signal,
+        no_signal=scores.no_signal,
         notes=[
             *([difference] if difference else []),
             *notes(judged, spent, text),
-            *no_width([ci, *intervals, fall.first_to_last_ci]),
+            *no_width([figures.ci, *intervals, figures.degradation.first_to_last_ci]),
         ],
         story_results=story_results(judged.stories, text),
     )
@@ -114,27 +106,8 @@ def story_counts(judged: JudgedRun) -> StoryCounts:
     )
 
 
-def chapter_matrix(
-    stories: Sequence[JudgedStory], width: int, value: Callable[[Verdict], float | None] = lambda v: v.score
-) -> Floats:
-    """Stories by chapters, with NaN where there is no value."""
-    matrix = np.full((len(stories), width), np.nan)
-    for row, story in zip(matrix, stories, strict=True):
-        for part, verdict in story.verdicts.items():
-            if part is not None and (found := value(verdict)) is not None:
-                row[part - 1] = found
-    return matrix
-
-
-def criterion_matrices(judged: JudgedRun, width: int) -> dict[str, Floats]:
-    def matrix(name: str) -> Floats:
-        return chapter_matrix(judged.scored, width, lambda verdict: verdict.criteria.get(name))
-
-    return {name: matrix(name) for name in judged.criteria}
-
-
-def _column_means(matrix: Floats) -> list[float | None]:
-    return [mean(column[np.isfinite(column)].tolist()) for column in matrix.T]
+def criterion_matrices(judged: JudgedRun) -> dict[str, Floats]:
+    return {name: chapter_matrix(judged, name) for name in judged.criteria}
 
 
 def _criteria(scored: Sequence[JudgedStory], matrices: dict[str, Floats]) -> list[CriterionResult]:
@@ -142,7 +115,7 @@ def _criteria(scored: Sequence[JudgedStory], matrices: dict[str, Floats]) -> lis
         CriterionResult(
             criterion=name,
             score=mean(mean(v.criteria.get(name) for v in story.verdicts.values()) for story in scored),
-            chapters=_column_means(matrix),
+            chapters=column_means(matrix),
             whole_story=mean(s.verdicts[None].criteria.get(name) for s in scored if None in s.verdicts),
         )
         for name, matrix in matrices.items()
@@ -170,19 +143,15 @@ def _failures(judged: JudgedRun) -> list[FailureCount]:
     ]
 
 
-def _member(member: JudgedRun, panel: JudgedRun, width: int) -> JudgeResult:
-    """One judge's view of the stories that the whole panel scored."""
+def _member(member: JudgedRun) -> JudgeResult:
     assert member.judging
-    stories = [
-        own for own, joint in zip(member.stories, panel.stories, strict=True) if joint.score is not None
-    ]
-    scores = [story.score or 0.0 for story in stories]
+    scores = scores_of(member)
     return JudgeResult(
         judge_model=short_name(member.judging.judge),
         judging=member.judging.name,
-        score=mean(scores),
-        ci=mean_interval(scores, [story.story.premise_key for story in stories]),
-        chapters=_column_means(chapter_matrix(stories, width)),
+        score=mean(scores.scores),
+        ci=mean_interval(scores.scores, scores.premises),
+        chapters=column_means(scores.chapters),
     )
 
 
@@ -206,20 +175,16 @@ def _story(judged: JudgedStory, measured: Sequence[Measured]) -> StoryResult:
 
 
 def panel_agreement(panel: JudgedRun) -> list[Agreement]:
-    """For each pair of a panel's judges, over the chapters of the stories that the whole panel scored."""
-    chapters = [
-        (index, chapter.number)
-        for index, judged in enumerate(panel.stories)
-        if judged.score is not None
-        for chapter in judged.story.chapters
-    ]
+    """How far each pair of a panel's judges agree, over the chapters of the stories that all scored."""
+    groups = (
+        [one.story.premise_key for one in panel.scored for _ in one.story.chapters] if panel.members else []
+    )
     views = []
-    for member in panel.members if chapters else ():
-        assert member.judging
-        score = member.method.unpenalised
-        scores = [score(member.stories[index].verdicts[number], number) for index, number in chapters]
-        views.append((short_name(member.judging.judge), scores))
-    groups = [panel.stories[index].story.premise_key for index, _ in chapters] if views else []
+    for member in panel.joint_members if groups else ():
+        verdicts = ((one.verdicts[c.number], c.number) for one in member.scored for c in one.story.chapters)
+        views.append(
+            (short_name(member.method.judge.model), [member.method.unpenalised(*one) for one in verdicts])
+        )
     return [
         agreement((first, second), "chapters", list(zip(a, b, strict=True)), groups)
         for (first, a), (second, b) in itertools.combinations(views, 2)

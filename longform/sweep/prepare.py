@@ -11,7 +11,7 @@ from longform.calls.config import ModelConfig
 from longform.calls.job import Job, Tally
 from longform.calls.ledger import spend
 from longform.errors import InputError
-from longform.providers.endpoint import ROUTING, VENDORS, role_endpoint, vendor_at
+from longform.providers.routing import ROUTING, VENDORS, role_endpoint, vendor_at
 from longform.providers.tokens import estimate_tokens
 from longform.store.folder import RunFolder
 from longform.stories.plan import RunPlan

@@ -24,8 +24,7 @@ from longform.stories.result import RunResult
 from longform.stories.run_text import agreement_in_words
 from longform.stories.scores import Scores
 from longform.web import charts
-from longform.web.highlights import KINDS, address
-from longform.web.reader import Book, books
+from longform.web.reader import KINDS, Book, address, books
 from slop.parallel import Processes
 
 HERE = Path(__file__).parent

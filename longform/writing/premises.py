@@ -67,16 +67,13 @@ def _entries(path: Path) -> list[_Entry]:
     text = files.without_code_fence(files.read_text(path))
     if suffix == ".toml":
         return _collection(files.parse_toml(text, path), path, key_lines(text))
-    if suffix in (".json", ".jsonl", ".ndjson"):
-        text = files.tidy_json(text)
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    if not lines:
-        return []
-    object_a_line = lines[0][1].startswith('{"') and lines[0][1].endswith("}")
-    if (suffix in (".jsonl", ".ndjson") and lines[0][1][0] != "[") or (object_a_line and len(lines) > 1):
-        return [(f"line {number}", files.parse_json(line, path, number), "") for number, line in lines]
-    if suffix in (".json", ".jsonl") or object_a_line or lines[0][1] in ("[", "{"):
-        return _collection(files.parse_json(text, path), path, {})
+    first = lines[0][1] if lines else ""
+    if suffix in (".json", ".jsonl", ".ndjson") or re.fullmatch(r'\{".*\}|[\[{]', first):
+        values = files.json_by_line(text, path)
+        if 0 in values or (len(values) == 1 and suffix not in (".jsonl", ".ndjson")):
+            return _collection(next(iter(values.values())), path, {})
+        return [(f"line {number}", value, "") for number, value in values.items()]
     return [(f"line {number}", line, "") for number, line in lines if not _HEADING_OR_RULE.match(line)]
 
 

@@ -52,9 +52,8 @@ def score(
     ] = Format.text,
 ) -> None:
     """Score files from 0 to 100. Lower is better."""
-    from slop.cluster import connected, on_ray
     from slop.corpus import score_files
-    from slop.parallel import Processes, usable_cores
+    from slop.parallel import Processes, connected, on_ray, usable_cores
 
     if ray is not None and jobs:
         raise SlopError("--jobs counts this machine's processes. Leave it out with --ray.")

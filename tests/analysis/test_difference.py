@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.statistics_calibration import by_premise
-from longform.stats.difference import holm, holm_p_values, paired_difference
-from longform.stats.ranks import rank_ranges
+from longform.stats.difference import holm, holm_p_values, paired_difference, rank_ranges
 
 LEVELS = np.linspace(30, 80, 12)
 SWING = np.array([-5, 5] * 6)

@@ -3,7 +3,7 @@
 import pytest
 
 from longform.audit.options import AuditOptions
-from longform.audit.plan import plan_audit
+from longform.audit.probes import plan_audit
 from tests.audit.judges import CASES, JUDGES, VERDICTS, audit_offline, diagnosed, make_run, replying
 
 

@@ -8,8 +8,8 @@ from pytest import approx
 
 from longform.bench import alignbench, wildbench
 from longform.bench.benchmark import EMPTY, JudgedTask
+from longform.bench.files import read_bench
 from longform.bench.options import BenchOptions
-from longform.bench.reading import read_bench
 from longform.bench.wildbench import GROUPS
 from longform.judging.guided import MethodWording
 from longform.judging.method import load_wording

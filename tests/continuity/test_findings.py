@@ -3,8 +3,7 @@ import json
 import pytest
 
 from longform.calls.question import Invalid
-from longform.continuity.check import bundled_check_wording
-from longform.continuity.claims import Claim, read_claims
+from longform.continuity.check import Claim, bundled_check_wording, read_claims
 from longform.continuity.findings import verify
 from longform.continuity.result import rate_interval
 from longform.judging.quotes import Quotations, Quote

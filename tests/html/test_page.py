@@ -5,8 +5,8 @@ import pytest
 
 from longform.judging.methods.criteria import CRITERION_FIELDS
 from longform.web import charts
-from longform.web.highlights import Highlight, address, in_browser_units
 from longform.web.page import write_html
+from longform.web.reader import Highlight, address, in_browser_units
 from tests.html.runs import REFRAIN, awkward, given, report, stories_in, words_in
 from tests.support.server import is_judging, prose, verdict
 

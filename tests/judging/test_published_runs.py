@@ -10,8 +10,7 @@ import pytest
 
 from longform.judging.marks import read_scores
 from longform.judging.replies import Unreadable
-from longform.judging.rubric import load_rubric
-from longform.judging.rubric_score import structure_factor, verdict_score
+from longform.judging.rubric import load_rubric, structure_factor, verdict_score
 from longform.judging.score_lines import name_key
 
 pytestmark = pytest.mark.slow

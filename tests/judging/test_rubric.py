@@ -7,11 +7,14 @@ import pytest
 from longform.bundled_files import RUBRICS
 from longform.errors import InputError
 from longform.judging.marks import read_scores
+from longform.judging.methods.rubric import chapter_prompt, form, schema, story_prompt
 from longform.judging.replies import Unreadable
-from longform.judging.rubric import Criterion, Rubric, RubricWording, load_rubric
-from longform.judging.rubric_prompt import chapter_prompt, form, schema, story_prompt
-from longform.judging.rubric_score import (
+from longform.judging.rubric import (
+    Criterion,
+    Rubric,
+    RubricWording,
     criterion_value,
+    load_rubric,
     short_paragraph_rate,
     staccato_index,
     structure_factor,

@@ -58,6 +58,8 @@ STYLES = [
     ("# Summer\n\n## Ebb", "## Flow", "# Winter\n\nAll things end.\n\n## Slack"),
     ("Kapitel 1", "Kapitel 2", "Kapitel 3"),
     ("Chapitre premier", "Chapitre deux", "Chapitre III"),
+    ("Erstes Kapitel", "Zweites Kapitel", "Drittes Kapitel"),
+    ("Uno", "Dos", "Tres"),
     ("第一章 潮", "第二章 汐", "第三章"),
 ]
 
@@ -225,3 +227,18 @@ def test_the_published_books(shared_data, name, count, opening, ending):
     assert len(found) == count
     assert found[0].startswith(opening)
     assert found[-1].endswith(ending)
+
+
+@pytest.mark.parametrize(
+    ("heading", "number"),
+    [
+        ("Chapitre treize", 13),
+        ("CHAPITRE VINGT ET UN: Le retour", 21),
+        ("Dreizehntes Kapitel", 13),
+        ("Kapitel Zweiundzwanzig", 22),
+        ("Capítulo veintiuno", 21),
+        ("Une nuit", None),
+    ],
+)
+def test_numbers_in_other_languages_go_past_twelve(heading, number):
+    assert classify(Line(heading, 1)).number == number

@@ -5,8 +5,7 @@ from longform.calls.question import Invalid
 from longform.judging.judge import Judge
 from longform.judging.replies import Unreadable
 from longform.messages import Message, ModelId, Reply
-from longform.pairwise.choice import read_choice
-from longform.pairwise.judge import PairContext, bundled_pair_wording, compare_texts
+from longform.pairwise.judge import PairContext, bundled_pair_wording, compare_texts, read_choice
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from longform.messages import Message, Request
-from longform.providers.caching import marked_messages
 from longform.providers.prices import parse_price
+from longform.providers.settings import marked_messages
 
 RUBRIC, PLAN = "rubric! " * 1280, "a plan. " * 512  # 2,560 and 1,024 tokens.
 CLAUDES = ["anthropic:claude-sonnet-4-6", "openrouter:anthropic/claude-sonnet-4.6"]

@@ -10,10 +10,9 @@ from rich.cells import cell_len
 from longform.display import terminal
 from longform.errors import InputError
 from longform.stories import run_text, story_text
-from longform.stories.curves import curve_of_run
 from longform.stories.leaderboard import entry, rank
 from longform.stories.leaderboard_text import leaderboard_text, ranked_rows
-from longform.stories.plot import _terms
+from longform.stories.plot import _terms, curve_of_run
 from longform.stories.run_text import shape
 from longform.stories.summary import story_results, summarise
 from longform.story import Chapter

@@ -6,10 +6,9 @@ from dataclasses import replace
 import pytest
 from markdown_it import MarkdownIt
 
-from longform.stories.curves import curve_of_result, curve_of_run
 from longform.stories.export import as_jsonl, as_markdown
 from longform.stories.markdown import escaped
-from longform.stories.plot import plot_curves
+from longform.stories.plot import curve_of_result, curve_of_run, plot_curves
 from longform.stories.rows import csv_text, run_rows
 from longform.stories.summary import summarise
 from longform.story import Chapter, Failure, Premise, Story

@@ -143,7 +143,7 @@ def test_lint_exit_statuses(run):
 def test_lint_highlights_on_a_terminal_but_passes_on_no_escapes(run, monkeypatch):
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    out = run("lint", stdin=b"It was the \x1b[2J tapestry of the year")[1]
+    out = run("lint", stdin=b"It was the \x1b[2J tapestry of the year" + b", and more" * 20)[1]
     assert "\x1b[1mtapestry\x1b[0m of the year" in out
     assert "\x1b[2J" not in out
 

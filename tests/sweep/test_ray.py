@@ -129,7 +129,7 @@ def test_the_budget_holds_across_the_cluster(cluster, lf, api):
 
 def test_a_node_without_the_runs_folder_is_found(cluster, tmp_path):
     from longform.sweep.ray_nodes import check_nodes, marking
-    from slop.cluster import connected
+    from slop.parallel import connected
 
     with connected(cluster.address), marking(tmp_path) as marker:
         assert sorted(node.gpus for node in check_nodes(marker, [])) == [0, 1]
@@ -194,8 +194,8 @@ def test_slop_scores_the_same_on_the_cluster(cluster, tmp_path):
 
 
 def test_a_task_that_fails_on_the_cluster_is_a_plain_error(cluster):
-    from slop.cluster import connected, on_ray
     from slop.errors import SlopError
+    from slop.parallel import connected, on_ray
 
     with connected(cluster.address), pytest.raises(SlopError, match=r"finish a task\. ValueError"):
         list(on_ray(int, ["1", "one"]))

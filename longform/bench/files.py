@@ -1,15 +1,17 @@
-"""From a benchmark's files to the work that they ask for, or to the verdicts that they already hold."""
+"""A benchmark's files: the work that they ask for, the verdicts that they hold, and exports."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from longform.bench import pair_files
 from longform.bench.benchmark import BENCH_OPTIONS, Benchmark, BenchVerdicts, JudgedTask, benchmark_named
 from longform.bench.options import BenchOptions
+from longform.bench.pair_files import export_duels
 from longform.bench.rows import by_id, only_model, read_rows
 from longform.errors import InputError, flag
+from longform.store.disk import safe_name
 from longform.story import Premise
 
 log = logging.getLogger(__name__)
@@ -134,3 +136,25 @@ def _responses(
     if len(texts) < len(wanted):
         log.warning("%s has no response to %d of the %d tasks.", path, len(wanted) - len(texts), len(wanted))
     return Responses(only_model(rows, *benchmark.model_fields) or path.stem, texts)
+
+
+def exports(
+    sheet: BenchVerdicts, judgments: Path | None, responses: Path | None
+) -> Iterator[tuple[Path, str]]:
+    """Each file to write. Pairwise results go beside the scores, in a file for each baseline."""
+    form = benchmark_named(sheet.benchmark)
+    if responses:
+        yield responses, form.export_responses(sheet)
+    if judgments:
+        yield judgments, form.export_judgments(sheet)
+        for baseline, path in pair_paths(judgments, sheet.duels).items():
+            yield path, export_duels(sheet.model or "model", baseline, sheet.duels[baseline])
+
+
+def pair_paths(judgments: Path, baselines: Collection[str]) -> dict[str, Path]:
+    """A baseline goes by its name without the vendor, unless two would then share a file."""
+    names = [safe_name(baseline.rpartition("/")[2]) for baseline in baselines]
+    if len({name.lower() for name in names}) < len(names):
+        names = [f"{name}.{number}" for number, name in enumerate(names, 1)]
+    paths = (judgments.with_name(f"{judgments.stem}.vs.{name}.json") for name in names)
+    return dict(zip(baselines, paths, strict=True))
