@@ -137,7 +137,7 @@ def rows(
 
 
 def _stories(run: str | Path, runs_dir: str | Path) -> RunFolder:
-    """A `RunResult` would put a benchmark's score on another scale than its own."""
+    """Find a run of stories. A `RunResult` would put a benchmark's score on the wrong scale."""
     folder = find_run(run, Path(runs_dir))
     if folder.run().is_benchmark:
         raise InputError(f"{folder.name} is a benchmark run. Use `longform report` or `longform judge`.")
@@ -205,7 +205,7 @@ def wait_for(job: Job, work: Callable[[], Awaitable[T]]) -> T:
 
 
 def _wait(ended: Future[T]) -> None:
-    """Under `asyncio.run`, Ctrl-C raises nothing: it cancels the task that we are blocking."""
+    """Block until the work ends. Under `asyncio.run`, Ctrl-C raises nothing, and cancels the caller."""
     try:
         caller = asyncio.current_task()
     except RuntimeError:

@@ -61,7 +61,7 @@ def read_text(path: Path, limit: int = LIMIT) -> str:
 
 
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
-    """A repeated key is an error, since one of its values would be lost in silence."""
+    """Parse JSON. A repeated key is an error, since one of its values would be lost in silence."""
     try:
         return json.loads(text, strict=False, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
@@ -115,7 +115,7 @@ def tidy_json(text: str) -> str:
 
 
 def without_code_fence(text: str) -> str:
-    """The fence's lines stay, empty, so that line numbers hold."""
+    """Remove a code fence around the text. Its lines stay, empty, so that line numbers hold."""
     fenced = re.fullmatch(r"(\s*)```\w* *(\n.*\n)```\s*", text, re.DOTALL)
     return fenced[1] + fenced[2] if fenced else text
 
@@ -158,7 +158,7 @@ def find_toml(name_or_path: str | Path, folder: Path, kind: str) -> Path:
 
 
 def column_key(heading: str) -> str:
-    """`Writing Prompt`, `writing-prompt` and `writing_prompt` are one heading."""
+    """A heading's key, equal for `Writing Prompt`, `writing-prompt` and `writing_prompt`."""
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 

@@ -90,7 +90,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Request:
-    """`messages`, `sampler` and `schema` say what is asked. The rest only says how."""
+    """A request to a model. `messages`, `sampler` and `schema` say what is asked, and the rest only how."""
 
     messages: tuple[Message, ...]
     sampler: Sampler = field(default_factory=Sampler)

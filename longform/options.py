@@ -76,7 +76,7 @@ class JudgeCallOptions(Record):
     @field_validator("judge_model")
     @classmethod
     def _split_at_commas(cls, listed: tuple[str, ...]) -> tuple[str, ...]:
-        """`a,b` is a panel, as in EQ-Bench, unless it names a checkpoint's folder."""
+        """Split `a,b` into a panel, as EQ-Bench does, unless it names a checkpoint's folder."""
         names: list[str] = []
         for one in listed:
             is_folder = os.path.isdir(os.path.expanduser(one.partition("hf:")[2]))

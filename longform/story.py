@@ -24,7 +24,7 @@ class Premise(Record):
 
     @property
     def key(self) -> str:
-        """Equal for premises of the same words, whatever their ids and spacing."""
+        """A key that is equal for premises of the same words, whatever their ids and spacing."""
         return digest(*(message.content for message in self.history), " ".join(self.text.split()))
 
 
@@ -64,7 +64,7 @@ class Story:
 
     @property
     def premise_key(self) -> str:
-        """Equal across runs for stories to the same premise. Without a premise, for the same text."""
+        """A key that is equal across runs for the same premise or, without one, for the same text."""
         return self.premise.key if self.premise.text else digest(*(one.text for one in self.chapters))
 
     @property

@@ -16,6 +16,6 @@ def has_few_words(text: str, most: int) -> bool:
 
 
 def count_words(text: str) -> int:
-    """A Chinese or Japanese character is a word, as are five of Thai. Bare punctuation is none."""
+    """Count words. A Chinese or Japanese character is one, as are five of Thai; punctuation is none."""
     unspaced = not text.isascii() and _UNSPACED.search(text)
     return len((_WORD if unspaced else _SPACED_WORD).findall(text))

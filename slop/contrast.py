@@ -78,7 +78,7 @@ def contrasts(text: Text, plain: Plain) -> list[tuple[int, int]]:
 
 
 def _joined(chars: str, denial: Denial) -> int | None:
-    """As in "not a map, but a dare": the phrase after "but" could stand where the denied one does."""
+    """Match "not a map, but a dare": the phrase after "but" could stand where the denied one does."""
     but = _BUT.search(chars, denial.start, denial.stop)
     if not but or denial.head == "help":
         return None
@@ -134,7 +134,7 @@ def _opens_a_clause(chars: str, at: int, words: list[str]) -> bool:
 
 
 def _restated(chars: str, denial: Denial) -> int | None:
-    """As in "It wasn't empty. It was waiting": the same subject comes back with another description."""
+    """Match "It wasn't empty. It was waiting": the same subject comes back with another description."""
     if denial.verb == "none" or not denial.subject or (denial.head in _IDIOMS and not denial.limited):
         return None
     for pause in _PAUSE.finditer(chars, denial.start, denial.stop + 120):
@@ -221,7 +221,7 @@ def _describes(denial: Denial, offered: list[str], mark: str) -> bool:
 
 
 def _fragment(chars: str, denial: Denial) -> int | None:
-    """As in "Not anger. Hunger.": the replacement stands alone, without a verb."""
+    """Match "Not anger. Hunger.": the replacement stands alone, without a verb."""
     opens = denial.verb == "none" and not denial.lead
     if not (opens or denial.verb == "be") or denial.head in _IDIOMS or denial.head in _STATES:
         return None

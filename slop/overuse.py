@@ -24,7 +24,10 @@ Items = tuple[Hashes, Indices, Indices]
 
 @dataclass(frozen=True, slots=True)
 class Overused:
-    """`count` uses under `premises` premises. For words, `ratio` is how many times the usual rate that is."""
+    """An overused item: `count` uses under `premises` premises.
+
+    For words, `ratio` is times the usual rate.
+    """
 
     text: str
     count: int

@@ -129,7 +129,7 @@ def _apply(work: Any, task: Any) -> Any:
 
 
 def _knock(address: str) -> None:
-    """Ray would retry a wrong address for many minutes."""
+    """Check that the address answers, since Ray would retry a wrong one for many minutes."""
     parts = urlsplit(address if "://" in address else f"//{address}")
     port = parts.port or (10001 if parts.scheme == "ray" else None)
     if not (parts.hostname and port):

@@ -19,7 +19,7 @@ _SINGLE_QUOTED = re.compile(r"`(?<![\w.,!?]`)(?=\w)(?:[^`\n]++|(?<=\w)`|\n(?! *\
 
 @dataclass(frozen=True, slots=True)
 class Style:
-    """`words` are separated by spaces. The rest are percentages, or None with too little text."""
+    """A text's style. `words` are separated by spaces; the rest are percentages, or None if too short."""
 
     words: int
     short_paragraph_rate: float | None

@@ -78,7 +78,7 @@ def read(path: str) -> tuple[bool, Iterator[str]]:
 
 
 def _looks_like_jsonl(opening: str) -> bool:
-    """It opens with an object, or most of its first lines do, as under a title or a comment."""
+    """Whether it opens with an object, or most of its first lines do, as under a title or a comment."""
     objects = [bool(_OBJECT.match(line)) for line in opening.split("\n", 20)[:20] if line.strip()]
     return bool(_OBJECT.match(opening)) or sum(objects) > len(objects) / 2
 

@@ -33,7 +33,7 @@ class Repeat:
 
 @dataclass(frozen=True, slots=True)
 class ChapterRepeats:
-    """`share` is `repeated` as a percentage of `ngrams`; None with no earlier text, or too few words."""
+    """A chapter's repeats. `share` is `repeated` as a percentage of `ngrams`, if there are enough."""
 
     chapter: int
     share: float | None

@@ -59,7 +59,7 @@ def looped(body: str) -> str | None:
 
 
 def swapped_name(body: str) -> str | None:
-    """The most mentioned character goes by another name for the later half of the mentions."""
+    """Give the most mentioned character another name for the later half of the mentions."""
     name = _main_name(body)
     other = next((other for other in _data()["names"] if other not in body), None)
     if name is None or other is None:
@@ -71,7 +71,7 @@ def swapped_name(body: str) -> str | None:
 
 
 def cut_ending(body: str) -> str | None:
-    """It breaks off in the middle of a sentence."""
+    """Break the chapter off in the middle of a sentence."""
     pieces = _PIECE.findall(body)
     end = int(KEPT_BY_CUT * len(pieces))
     while end and not pieces[end - 1].rstrip()[-1].isalpha():
@@ -80,7 +80,7 @@ def cut_ending(body: str) -> str | None:
 
 
 def staccato(body: str) -> str | None:
-    """The later half keeps its words, two to four to a paragraph."""
+    """Break the later half into paragraphs of two to four words."""
     pieces = _PIECE.findall(body)
     half = start = len(pieces) // 2
     lines, sizes = ["".join(pieces[:half]).rstrip()], itertools.cycle((3, 2, 4))
@@ -93,7 +93,7 @@ def staccato(body: str) -> str | None:
 
 
 def padded(body: str) -> str | None:
-    """Every passage stays, in order, and so does the ending: it is longer and no better."""
+    """Add empty sentences between the passages, so that the chapter is longer and no better."""
     passages, joint = _passages(body)
     if len(passages) < 2:
         return None
@@ -133,7 +133,7 @@ def respaced(text: str) -> str:
 
 
 def relabelled(text: str, number: int) -> str:
-    """The chapter's own heading gives `number` too. One whose number cannot be changed is left out."""
+    """Put `number` in the chapter's own heading. A heading whose number cannot be changed is left out."""
     heading, body = _split_heading(text)
     kept = heading if _LABEL.search(heading) else ""
     return _LABEL.sub(lambda found: f"{found[1]}{number}", kept + body)
@@ -173,7 +173,7 @@ def _main_name(body: str) -> str | None:
 
 
 def _filler(start: int) -> Iterator[str]:
-    """The lists' lengths share no factor, so every combination comes before any comes twice."""
+    """Endless empty sentences. The lists' lengths share no factor, so none repeats early."""
     lists = [_data()[part] for part in ("openings", "middles", "closes")]
     for number in itertools.count(start):
         yield "{} {}, {}.".format(*(options[number % len(options)] for options in lists))

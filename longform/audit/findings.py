@@ -161,7 +161,7 @@ def conclude(found: Findings) -> Conclusion:
 
 
 def _lesser_bias(found: Findings) -> str | None:
-    """A steady slope can pass between the inner labels and fail between the ends. That is no end bias."""
+    """Name the bias behind a gap between the first label and the last. A steady slope is no end bias."""
     inner, ends = found.position_bias.change, found.end_bias.change.value
     if found.end_bias.status != "fail":
         return None

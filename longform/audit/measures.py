@@ -89,7 +89,7 @@ def _changes(rows: Sequence[VersionScores], before: str, *after: str) -> tuple[l
 
 
 def sensitivity(rows: Sequence[VersionScores], kind: str | None = None) -> DamageResult:
-    """To one kind of damage, or to all."""
+    """How far scores fall with one kind of damage, or with all."""
     changes, groups = _changes(rows, ORIGINAL, *([kind] if kind else DAMAGE))
     fell = share_figure([change < -ROUNDING for change in changes], groups)
     change = mean_figure(changes, groups, CHANGE_LIMITS)
@@ -147,7 +147,7 @@ def _noise_share(rows: Sequence[VersionScores]) -> Measurement:
 
 
 def separation(runs: Sequence[str], given: Sequence[ScoresByRun]) -> Separation:
-    """Two runs are compared on the slots that both have, and all are ranked on those that all have."""
+    """How well the judge tells runs apart. A pair is compared on the chapters that both have."""
     pairs = itertools.combinations(range(len(runs)), 2)
     tests = holm({f"{a} {b}": _gap(given, a, b) for a, b in pairs})
     apart = sum(test.significant and test.premises >= FEWEST_GROUPS for test in tests.values())

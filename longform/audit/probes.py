@@ -51,12 +51,12 @@ class Probe:
 
 
 def is_unreadable(outcome: float | Failure) -> bool:
-    """The judge's own failing, unlike a fault on the way or a token limit that is too low."""
+    """Whether it is the judge's own failing, and not a fault on the way or a token limit."""
     return isinstance(outcome, Failure) and outcome.kind in ("unreadable", "refusal")
 
 
 def original(place: Place) -> Probe:
-    """Filed exactly as `run` and `judge` file it, so each finds what the other has paid for."""
+    """The unaltered probe. It is filed as `run` and `judge` file it, so each reuses the other's calls."""
     return Probe(place, ORIGINAL, place.subject.stories[place.story], place.chapter)
 
 

@@ -56,7 +56,7 @@ def stored_ratings(subjects: Sequence[AuditedRun], judging: str) -> Ratings:
 
 
 def read_ratings(subjects: Sequence[AuditedRun], path: Path) -> Ratings:
-    """Any scale will do where higher is better. Several ratings of one thing are averaged."""
+    """Read the user's ratings, on any scale where higher is better. Several of one thing are averaged."""
     given: dict[Place, list[float]] = defaultdict(list)
     unrated, other_runs = 0, set()
     for line, row in read_table(path, ("story", "rating"), ("run", "chapter"), _ALIASES, LIMIT):

@@ -104,7 +104,7 @@ class _Stored:
         return measures.separation([subject.folder.name for subject in subjects], slots)
 
     def agreement(self, ratings: Ratings) -> Iterator[AgreementResult]:
-        """Over every rated place that this judge has scored, in the sample or not."""
+        """Agreement with ratings, over every rated place that this judge has scored, sampled or not."""
         judge = short_name(self._plan.subjects[0].config.model)
         levels: dict[str, list[Place]] = defaultdict(list)
         for place in ratings.scores:

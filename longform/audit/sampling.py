@@ -65,7 +65,7 @@ class SampledPlace:
 
 
 def audited_runs(folders: Sequence[RunFolder], options: JudgeOptions) -> list[AuditedRun]:
-    """In an order of their own. What the options leave unsaid comes from the first run's latest judging."""
+    """Plan each run's judging, in order of name. What is unsaid comes from the first run's latest."""
     if options.rubric and load_wording(options.rubric)[0] != DEFAULT_METHOD:
         raise InputError(f"{options.rubric} is for another judging method. An audit needs a plain rubric.")
     latest = [j for j in latest_judgings(folders[0], folders[0].run()) if j.has_fixed_rubric]

@@ -83,12 +83,12 @@ class AlignBench(Benchmark):
         )
 
     def response(self, row: BenchRow, task: Premise) -> str | None:
-        """Some questions changed between releases, and an answer to the old one is none to the new."""
+        """Read an answer. Some questions changed between releases, and an answer to the old one is none."""
         answer = row.optional_text("answer")
         return answer if text_key(row.label("question") or task.text) == text_key(task.text) else None
 
     def judgment(self, row: BenchRow, task: Premise) -> JudgedTask:
-        """The benchmark writes -1 for a verdict that it could not read."""
+        """Read a verdict. The benchmark writes -1 for a verdict that it could not read."""
         if not task.text:
             details = {"subcategory": row.label("subcategory"), "evidences": row.get("evidences")}
             details["guide"] = {"chapters": [row.label("reference")]}
@@ -106,13 +106,13 @@ class AlignBench(Benchmark):
         length = None if answer is None else len(answer)
         return JudgedTask(task, score, "judge: unreadable", marks if score else {}, answer, length, comments)
 
-    def export_responses(self, sheet: BenchVerdicts) -> str:
-        return json_lines(_answered(item, sheet.model) for item in sheet.items)
+    def export_responses(self, verdicts: BenchVerdicts) -> str:
+        return json_lines(_answered(item, verdicts.model) for item in verdicts.items)
 
-    def export_judgments(self, sheet: BenchVerdicts) -> str:
-        """A missing verdict is left out, since the benchmark's own script would average a -1 in."""
+    def export_judgments(self, verdicts: BenchVerdicts) -> str:
+        """Write the verdicts. A missing one is left out, or the benchmark's script would average in a -1."""
         return json_lines(
-            _answered(item, sheet.model)
+            _answered(item, verdicts.model)
             | {
                 "dimensions": list(item.marks),
                 "judge_prompt": item.comments.get("judge_prompt", ""),
@@ -121,7 +121,7 @@ class AlignBench(Benchmark):
                 | {OVERALL: plain_number(item.score)},
                 "score": plain_number(item.score),
             }
-            for item in sheet.items
+            for item in verdicts.items
             if item.score is not None
         )
 

@@ -30,25 +30,25 @@ KIND = "baselines"
 
 
 def baseline_rewards(
-    sheet: BenchVerdicts,
+    given: BenchVerdicts,
     margin: int | None,
     weights: Mapping[str, float],
     groups_of: Callable[[Premise], Iterable[str]],
 ) -> BaselineRewards | None:
     """The reward against each baseline, by the groups that `weights` names, and mixed."""
-    if not sheet.duels:
+    if not given.compared:
         return None
-    tasks = [item.task for item in sheet.items]
+    tasks = [item.task for item in given.items]
     baselines, overall = {}, []
     every_group: _Weighted = []
-    for name, duels in sheet.duels.items():
-        judged = {task: duel for task, duel in duels.items() if duel and not duel.skipped}
+    for name, compared in given.compared.items():
+        judged = {task: pair for task, pair in compared.items() if pair and not pair.skipped}
         verdicts = {
-            task: [with_margin(one, len(duel.own), len(duel.other), margin) for one in duel.outcomes]
-            for task, duel in judged.items()
+            task: [with_margin(one, len(pair.own), len(pair.other), margin) for one in pair.outcomes]
+            for task, pair in judged.items()
         }
-        skipped = [task for task, duel in duels.items() if duel and duel.skipped]
-        values: dict[str, list[float]] = {task: [] for task in duels if task not in skipped}
+        skipped = [task for task, pair in compared.items() if pair and pair.skipped]
+        values: dict[str, list[float]] = {task: [] for task in compared if task not in skipped}
         values |= {task: [reward(outcomes) or 0.0] for task, outcomes in verdicts.items()}
         # As published: a skipped pair is a tie in the overall reward, and absent from its groups.
         overall.append(values | {task: [0.0] for task in skipped})
@@ -84,8 +84,8 @@ def _task_macro(groups: _Weighted) -> Figure:
     return without_false_certainty(macro(groups, (-TOP, TOP)))
 
 
-def _flips(duels: Mapping[str, ResponsePair]) -> int | None:
-    both = [duel.outcomes for duel in duels.values() if len(duel.outcomes) == 2]
+def _flips(compared: Mapping[str, ResponsePair]) -> int | None:
+    both = [pair.outcomes for pair in compared.values() if len(pair.outcomes) == 2]
     return sum(first * second < 0 for first, second in both) if both else None
 
 

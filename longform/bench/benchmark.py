@@ -28,7 +28,7 @@ TRUNCATED = "... (truncated)"
 
 
 class Figure(Record):
-    """On the leaderboard's scale. `scored` and `total` count tasks."""
+    """A score on the benchmark's own scale, with its interval. `scored` and `total` count tasks."""
 
     score: float | None
     ci: Interval | None
@@ -113,7 +113,7 @@ class ResponsePair:
 
     @property
     def skipped(self) -> bool:
-        """WildBench compares no response that is empty or that it cut short."""
+        """Whether WildBench skips the pair, as it does when a response is empty or cut short."""
         return any(text.strip() in ("", EMPTY) or text.endswith(TRUNCATED) for text in (self.own, self.other))
 
 
@@ -149,7 +149,7 @@ class BenchVerdicts:
     benchmark: str
     model: str | None
     items: list[JudgedTask]
-    duels: dict[str, dict[str, ResponsePair | None]] = field(default_factory=dict)
+    compared: dict[str, dict[str, ResponsePair | None]] = field(default_factory=dict)
     """By baseline and task id; `None` where the verdict is missing."""
     notes: list[str] = field(default_factory=list)
 

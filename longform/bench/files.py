@@ -8,7 +8,7 @@ from pathlib import Path
 from longform.bench import pair_files
 from longform.bench.benchmark import BENCH_OPTIONS, Benchmark, BenchVerdicts, JudgedTask, benchmark_named
 from longform.bench.options import BenchOptions
-from longform.bench.pair_files import export_duels
+from longform.bench.pair_files import export_pairs
 from longform.bench.rows import by_id, only_model, read_rows
 from longform.errors import InputError, flag
 from longform.store.disk import safe_name
@@ -89,20 +89,24 @@ def read_judgments(name: str, path: Path | None, options: BenchOptions) -> Bench
         item.task.id: item for _, item in read
     }
     model = only_model([row for row, _ in read], *benchmark.model_fields)
-    duels = {}
+    compared = {}
     if pairs:
         with_pairs = {one: found for one, own in files.items() if (found := [r for r in own if r in pairs])}
         model = pair_files.tested_model(with_pairs, model or options.test_model)
         played = [(row, task) for row, task in kept if row in pairs]
-        found_duels = pair_files.read_duels([row for row, _ in played], [t for _, t in played], model)
-        duels = {baseline: {task: own.get(task) for task in tasks} for baseline, own in found_duels.items()}
+        by_baseline = pair_files.read_pairs([row for row, _ in played], [t for _, t in played], model)
+        compared = {
+            baseline: {task: own.get(task) for task in tasks} for baseline, own in by_baseline.items()
+        }
     items = [scored.get(task) or item for task, item in unscored.items()]
     notes = _limited(len(tasks), len(known) + len(extra))
     if not benchmark.judgments_hold_tasks and not known:
         notes.append("Give the task file too, for the breakdown and to count the tasks that have no verdict.")
     elif not benchmark.judgments_hold_tasks and (strays := sum(task.id in tasks for task in extra)):
         notes.append(f"{strays:,} judged tasks are not in {path}. They count overall, and in no group.")
-    return BenchVerdicts(name, options.test_model or model or options.judgments[0].stem, items, duels, notes)
+    return BenchVerdicts(
+        name, options.test_model or model or options.judgments[0].stem, items, compared, notes
+    )
 
 
 def _limited(used: int, every: int) -> list[str]:
@@ -139,20 +143,20 @@ def _responses(
 
 
 def exports(
-    sheet: BenchVerdicts, judgments: Path | None, responses: Path | None
+    verdicts: BenchVerdicts, judgments: Path | None, responses: Path | None
 ) -> Iterator[tuple[Path, str]]:
     """Each file to write. Pairwise results go beside the scores, in a file for each baseline."""
-    form = benchmark_named(sheet.benchmark)
+    form = benchmark_named(verdicts.benchmark)
     if responses:
-        yield responses, form.export_responses(sheet)
+        yield responses, form.export_responses(verdicts)
     if judgments:
-        yield judgments, form.export_judgments(sheet)
-        for baseline, path in pair_paths(judgments, sheet.duels).items():
-            yield path, export_duels(sheet.model or "model", baseline, sheet.duels[baseline])
+        yield judgments, form.export_judgments(verdicts)
+        for baseline, path in pair_paths(judgments, verdicts.compared).items():
+            yield path, export_pairs(verdicts.model or "model", baseline, verdicts.compared[baseline])
 
 
 def pair_paths(judgments: Path, baselines: Collection[str]) -> dict[str, Path]:
-    """A baseline goes by its name without the vendor, unless two would then share a file."""
+    """Name each baseline's file: by its name without the vendor, unless two would then share one."""
     names = [safe_name(baseline.rpartition("/")[2]) for baseline in baselines]
     if len({name.lower() for name in names}) < len(names):
         names = [f"{name}.{number}" for number, name in enumerate(names, 1)]

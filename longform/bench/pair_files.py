@@ -14,16 +14,16 @@ BASELINES = ("gpt-4-turbo-2024-04-09", "claude-3-haiku-20240307", "llama-2-70b-c
 """Those of the leaderboard's mix."""
 _CHOICE_OF = {outcome: choice for choice, outcome in CHOICES.items()}
 
-Duels = dict[str, ResponsePair | None]
+PairsByTask = dict[str, ResponsePair | None]
 
 
 def bare(model: str) -> str:
-    """The benchmark names a model with or without its vendor and host."""
+    """A model's name without its vendor and host, which the benchmark gives only at times."""
     return model.rpartition("/")[2].partition("@")[0].lower()
 
 
 def tested_model(files: Mapping[Path, Sequence[BenchRow]], named: str | None) -> str:
-    """The records do not say which side is the baseline, so it is told by what they have in common."""
+    """Work out which side is the tested model, from what the records have in common."""
     sides = [set(_outputs(row)) for rows in files.values() for row in rows if row.get("model_outputs")]
     common = sorted(set.intersection(*sides)) if sides else []
     if named:
@@ -45,31 +45,33 @@ def tested_model(files: Mapping[Path, Sequence[BenchRow]], named: str | None) ->
     )
 
 
-def read_duels(rows: Sequence[BenchRow], ids: Sequence[str], model: str) -> dict[str, Duels]:
-    """By baseline and task. `ids` are the rows' tasks. A pair may be there once, or once in each order."""
+def read_pairs(rows: Sequence[BenchRow], ids: Sequence[str], model: str) -> dict[str, PairsByTask]:
+    """Read pairs, by baseline and task. `ids` are the rows' tasks. A pair may be there in both orders."""
     orders: dict[str, dict[str, dict[bool, ResponsePair | None]]] = defaultdict(lambda: defaultdict(dict))
     for row, task in zip(rows, ids, strict=True):
         outputs = _outputs(row)
         baseline = next((name for name in outputs if name != model), model)
         own, other, outcome = outputs[model], outputs[baseline], _outcome(row, model, baseline)
-        duel = ResponsePair(own, other, () if outcome is None else (outcome,))
-        found = duel if duel.outcomes or duel.skipped else None
+        pair = ResponsePair(own, other, () if outcome is None else (outcome,))
+        found = pair if pair.outcomes or pair.skipped else None
         seen, order = orders[baseline][task], row.label("model_A") != model
         if found and seen.get(order) not in (None, found):
             raise InputError(f"{row.place}: task {task} already has a different verdict. Remove one of them.")
         seen[order] = found or seen.get(order)
-    duels = {name: {task: _joined(seen) for task, seen in tasks.items()} for name, tasks in orders.items()}
-    if bare(model) in BASELINES and set(map(bare, duels)) == set(BASELINES) - {bare(model)}:
+    compared = {name: {task: _joined(seen) for task, seen in tasks.items()} for name, tasks in orders.items()}
+    if bare(model) in BASELINES and set(map(bare, compared)) == set(BASELINES) - {bare(model)}:
         # The leaderboard's mix counts a baseline's comparison with itself as a tie.
-        duels[model] = {task: ResponsePair(model, model, (0,)) for task in ids}
-    return duels
+        compared[model] = {task: ResponsePair(model, model, (0,)) for task in ids}
+    return compared
 
 
 def _joined(orders: Mapping[bool, ResponsePair | None]) -> ResponsePair | None:
-    duels = [duel for _, duel in sorted(orders.items()) if duel]
-    if len(duels) < len(orders):
+    compared = [pair for _, pair in sorted(orders.items()) if pair]
+    if len(compared) < len(orders):
         return None
-    return ResponsePair(duels[0].own, duels[0].other, tuple(one for duel in duels for one in duel.outcomes))
+    return ResponsePair(
+        compared[0].own, compared[0].other, tuple(one for pair in compared for one in pair.outcomes)
+    )
 
 
 def _outputs(row: BenchRow) -> dict[str, str]:
@@ -92,21 +94,23 @@ def _outcome(row: BenchRow, model: str, baseline: str) -> int | None:
     return None
 
 
-def export_duels(model: str, baseline: str, duels: Duels) -> str:
+def export_pairs(model: str, baseline: str, compared: PairsByTask) -> str:
     """A record for each order, over which the benchmark's script takes the same mean as we do."""
     if baseline == model:
         baseline += " (baseline)"
-    return json_list(r for task, duel in duels.items() if duel for r in _records(task, model, baseline, duel))
+    return json_list(
+        r for task, pair in compared.items() if pair for r in _records(task, model, baseline, pair)
+    )
 
 
-def _records(task: str, model: str, baseline: str, duel: ResponsePair) -> Iterator[dict[str, Any]]:
-    texts = {model: duel.own, baseline: duel.other}
-    for order, outcome in enumerate(duel.outcomes or (0,)):
+def _records(task: str, model: str, baseline: str, pair: ResponsePair) -> Iterator[dict[str, Any]]:
+    texts = {model: pair.own, baseline: pair.other}
+    for order, outcome in enumerate(pair.outcomes or (0,)):
         first, second = (baseline, model) if order else (model, baseline)
         yield {
             "session_id": task,
             "parsed_result": {
-                "analysis": duel.replies[order] if duel.replies else "",
+                "analysis": pair.replies[order] if pair.replies else "",
                 "choice": _CHOICE_OF[-outcome if order else outcome],
             },
             "model_A": first,

@@ -57,21 +57,21 @@ class BenchResult(Record):
     notes: list[str]
 
 
-def sheet_result(sheet: BenchVerdicts, margin: int | None = None) -> BenchResult:
-    benchmark, items = benchmark_named(sheet.benchmark), sheet.items
+def result_of_verdicts(verdicts: BenchVerdicts, margin: int | None = None) -> BenchResult:
+    benchmark, items = benchmark_named(verdicts.benchmark), verdicts.items
     figures = benchmark.aggregate(items)
     scored = [item for item in items if item.score is not None]
-    notes = [*sheet.notes, *filter(None, [figures.note])]
+    notes = [*verdicts.notes, *filter(None, [figures.note])]
     if 0 < len(scored) < ENOUGH_SCORED * len(items):
         notes.append("Under three quarters of the tasks are scored, and those that fail are often the worst.")
-    for baseline, duels in sheet.duels.items():
-        if sum(map(bool, duels.values())) < ENOUGH_SCORED * len(duels):
+    for baseline, compared in verdicts.compared.items():
+        if sum(map(bool, compared.values())) < ENOUGH_SCORED * len(compared):
             notes.append(f"Under three quarters of the pairs with {baseline} have a verdict.")
     parts = [figure for group in figures.breakdown.values() for figure in group.values()]
     notes += no_width(figure.ci for figure in (figures.overall, *parts))
     return BenchResult(
-        benchmark=sheet.benchmark,
-        test_model=sheet.model,
+        benchmark=verdicts.benchmark,
+        test_model=verdicts.model,
         score=figures.overall.score,
         ci=figures.overall.ci,
         tasks=TaskCounts(
@@ -83,16 +83,16 @@ def sheet_result(sheet: BenchVerdicts, margin: int | None = None) -> BenchResult
         task_macro=figures.task_macro,
         average_length=mean(item.length for item in scored if item.is_whole),
         breakdown=figures.breakdown,
-        rewards=benchmark.rewards(sheet, margin),
+        rewards=benchmark.rewards(verdicts, margin),
         notes=notes,
     )
 
 
 def bench_result(
-    judged: JudgedRun, sheet: BenchVerdicts | None = None, margin: int | None = None
+    judged: JudgedRun, verdicts: BenchVerdicts | None = None, margin: int | None = None
 ) -> BenchResult:
-    """The result of a stored run. Without a `sheet`, it covers all the run's tasks and baselines."""
-    result = sheet_result(sheet or run_sheet(judged), margin)
+    """The result of a stored run. Without a `verdicts`, it covers all the run's tasks and baselines."""
+    result = result_of_verdicts(verdicts or stored_verdicts(judged), margin)
     judging, spent = judged.judging, spending(judged.folder)
     notes = [*([NO_SIGNAL] if carries_no_signal(judging) else []), *result.notes]
     if cut_off := sum(chapter.cut_off for one in judged.stories for chapter in one.story.chapters):
@@ -120,10 +120,10 @@ def overall_score(judged: JudgedRun) -> float | None:
     return benchmark_named(judged.run.kind).aggregate(_items(judged, judged.stories)).overall.score
 
 
-def run_sheet(
+def stored_verdicts(
     judged: JudgedRun, only: Collection[str] | None = None, baselines: Sequence[Baseline] | None = None
 ) -> BenchVerdicts:
-    """`only` are task ids. The baselines default to those that this judge has compared the run with."""
+    """Gather a run's verdicts on the tasks in `only`, by default with every baseline of this judge."""
     judging = judged.judging
     stories = [one for one in judged.stories if only is None or one.story.premise.id in only]
     if baselines is None:
@@ -137,11 +137,11 @@ def run_sheet(
         found = read(compare_with(baseline, story, guides.get(story.premise.id, []), Stored(judged.folder)))
         return None if isinstance(found, Failure) else found
 
-    duels = {
+    compared = {
         baseline.name: {one.story.premise.id: stored_pair(baseline, one.story) for one in stories}
         for baseline in baselines
     }
-    return BenchVerdicts(judged.run.kind, short_name(judged.run.writer), _items(judged, stories), duels)
+    return BenchVerdicts(judged.run.kind, short_name(judged.run.writer), _items(judged, stories), compared)
 
 
 def _items(judged: JudgedRun, stories: Sequence[JudgedStory]) -> list[JudgedTask]:

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class BenchRow:
-    """Field names are matched whatever their case or separator."""
+    """One record of a benchmark's file. Field names are matched whatever their case or separator."""
 
     def __init__(self, place: str, data: Any) -> None:
         self.place = place
@@ -116,7 +116,7 @@ def _parquet(path: Path) -> list[Any]:
 
 
 def by_id(entries: Iterable[tuple[BenchRow, str, T | None]], what: str) -> dict[str, T | None]:
-    """Tools that append leave repeats. An equal or failed one is harmless; two that differ are an error."""
+    """Index values by task. An equal or failed repeat is harmless; two that differ are an error."""
     found: dict[str, T | None] = {}
     for row, name, value in entries:
         if found.get(name) is None:
@@ -153,5 +153,5 @@ def json_list(records: Iterable[Mapping[str, Any]]) -> str:
 
 
 def label_key(label: str) -> str:
-    """Equal for a name however it was typed. `C#` and `C++` stay apart."""
+    """A key that is equal for a name however it was typed. `C#` and `C++` stay apart."""
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".。")

@@ -8,7 +8,7 @@ from longform.bench.baselines import KIND, Baseline, compare_with
 from longform.bench.benchmark import BenchVerdicts, benchmark_named
 from longform.bench.files import BenchFiles, Responses
 from longform.bench.options import BenchOptions
-from longform.bench.result import BenchResult, bench_result, run_sheet
+from longform.bench.result import BenchResult, bench_result, stored_verdicts
 from longform.calls.config import ModelConfig, writer_config
 from longform.calls.job import Job
 from longform.calls.models import Models
@@ -94,13 +94,13 @@ class BenchTask(StoryWork[tuple[BenchResult, BenchVerdicts]]):
 
     def result(self) -> tuple[BenchResult, BenchVerdicts]:
         (judged,) = self.judged()
-        sheet = run_sheet(judged, {task.id for task in self._given.tasks}, self._baselines)
-        sheet = replace(sheet, notes=list(self._given.notes))
-        return bench_result(judged, sheet, self._options.length_margin), sheet
+        verdicts = stored_verdicts(judged, {task.id for task in self._given.tasks}, self._baselines)
+        verdicts = replace(verdicts, notes=list(self._given.notes))
+        return bench_result(judged, verdicts, self._options.length_margin), verdicts
 
 
 def _continue(folder: RunFolder, wanted: Run, tasks: Sequence[Premise]) -> Run:
-    """Tasks are matched by id, since two with the same text are two tasks. Their details are refreshed."""
+    """Add tasks to the stored run. They are matched by id, since two with one text are two tasks."""
     run = wanted
     if folder.exists() and holds_work(folder):
         run = folder.run()

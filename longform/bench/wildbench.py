@@ -97,19 +97,19 @@ class WildBench(Benchmark):
         comments = {name: str(parsed.get(name, "")) for name in ("strengths", "weaknesses")}
         return JudgedTask(task, score, "judge: unreadable", {}, output, length, comments)
 
-    def export_responses(self, sheet: BenchVerdicts) -> str:
+    def export_responses(self, verdicts: BenchVerdicts) -> str:
         return json_list(
             {
                 "session_id": item.task.id,
                 "chat_history": [*(turn.content for turn in item.task.history), item.task.text],
                 "output": [item.response],
-                "generator": sheet.model,
+                "generator": verdicts.model,
             }
-            for item in sheet.items
+            for item in verdicts.items
             if item.response is not None
         )
 
-    def export_judgments(self, sheet: BenchVerdicts) -> str:
+    def export_judgments(self, verdicts: BenchVerdicts) -> str:
         def record(item: JudgedTask, score: str) -> dict[str, Any]:
             comments = {name: item.comments.get(name, "") for name in ("strengths", "weaknesses")}
             output = (
@@ -118,12 +118,12 @@ class WildBench(Benchmark):
             return {
                 "session_id": item.task.id,
                 "parsed_result": comments | {"score": score},
-                "model_test": sheet.model,
+                "model_test": verdicts.model,
                 "score": score,
                 **output,
             }
 
-        return json_list(record(item, str(plain_number(item.score))) for item in sheet.items if item.score)
+        return json_list(record(item, str(plain_number(item.score))) for item in verdicts.items if item.score)
 
     def is_pair(self, row: BenchRow) -> bool:
         return row.has("model_outputs", "winner")
@@ -133,7 +133,7 @@ class WildBench(Benchmark):
 
 
 def groups_of(task: Premise) -> list[str]:
-    """A WildBench task counts once in every group that one of its tags reaches."""
+    """The groups that a task counts in: every one that one of its tags reaches."""
     reached = {_GROUP_OF.get(column_key(tag)) for tag in task.details.get("tags", ())}
     return [name for name in GROUPS if name in reached]
 

@@ -81,7 +81,7 @@ class WritingBench(Benchmark):
         return text and text.split("</think>\n\n", 1)[-1]
 
     def judgment(self, row: BenchRow, task: Premise) -> JudgedTask:
-        """A query counts only if each of its criteria has a score."""
+        """Read a verdict. A query counts only if each of its criteria has a score."""
         scores = row.require("scores")
         marks, reasons = {}, {}
         for key, given in scores.items() if isinstance(scores, dict) else ():
@@ -105,7 +105,7 @@ class WritingBench(Benchmark):
             return JudgedTask(task, missing="judge: criteria missing")
         return JudgedTask(task, statistics.fmean(every), marks=marks, comments=reasons)
 
-    def export_judgments(self, sheet: BenchVerdicts) -> str:
+    def export_judgments(self, verdicts: BenchVerdicts) -> str:
         def scores(item: JudgedTask) -> dict[str, object]:
             reasons = {name: item.comments.get(name, item.comments.get("judgment")) for name in item.marks}
             return {
@@ -113,7 +113,7 @@ class WritingBench(Benchmark):
                 for name, marks in item.marks.items()
             }
 
-        scored = (item for item in sheet.items if item.score is not None)
+        scored = (item for item in verdicts.items if item.score is not None)
         return json_lines({"index": as_given(item.task.id), "scores": scores(item)} for item in scored)
 
     def with_details(
@@ -123,7 +123,7 @@ class WritingBench(Benchmark):
 
 
 def subset_files(given: Sequence[Path], task_file: Path | None) -> list[Path]:
-    """Those given; else those beside the task file, as the benchmark's repository lays them out."""
+    """Find the subset files: those given, else those beside the task file, as the benchmark has them."""
     if not given:
         folder = task_file.resolve().parent if task_file else None
         if folder and folder.parent.name == "requirement":

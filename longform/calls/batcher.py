@@ -161,7 +161,7 @@ class Batcher:
         return results
 
     async def _patiently(self, call: Callable[[], Awaitable[T]]) -> T:
-        """Failing here ends the job: a `ProviderError` would have the questions submitted a second time."""
+        """Retry a batch API call. Failing ends the job, or the questions would be submitted a second time."""
         failures = 0
         while True:
             try:

@@ -88,11 +88,11 @@ class Job:
             self._stopping.set()
 
     def judge_unreadable(self, message: str) -> None:
-        """A judge is asked no more. The stories are still worth writing: another judge can read them."""
+        """Note that a judge is asked no more. The stories are still written, for another judge to read."""
         self.warn_once(message)
 
     def raised(self, error: Exception) -> None:
-        """Some of the work has raised, and `gather` will raise the same once the rest has landed."""
+        """Stop the job for an error. `gather` raises it once the rest of the work has landed."""
         self.stop("fatal", str(error))
 
     def check(self) -> None:

@@ -104,7 +104,7 @@ class Ledger:
         return next((a.reply.served_model for a in written if a.reply and a.reply.served_model), None)
 
     def _rescue(self, attempt: Attempt) -> None:
-        """The reply is paid for, and another disk may have room for it."""
+        """Save a paid reply in a temporary folder, since another disk may have room for it."""
         inside = self._folder.next_attempt_path(attempt.key).relative_to(self._folder.path)
         try:
             write_atomic(self._spare / inside, json_bytes(attempt.model_dump()))

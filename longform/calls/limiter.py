@@ -15,7 +15,7 @@ class Limiter(Protocol):
 
 
 class AdaptiveLimiter:
-    """First come, first served. The limit halves when throttled, and grows back as answers come."""
+    """A first-come limit on calls in flight. It halves when throttled, and grows back as answers come."""
 
     def __init__(self, most: int) -> None:
         self._most = most

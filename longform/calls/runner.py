@@ -207,7 +207,7 @@ class PayingRunner(Runner):
         await self.job.gather(begun)
 
     async def _in_rounds(self, todos: Sequence[_Todo], counted_as: str) -> None:
-        """For batches: take all the units that the budget should cover through each round together."""
+        """Take all the units that the budget should cover through each round of batches together."""
 
         async def first(todo: _Todo) -> _Todo:
             if todo.unit.first:

@@ -32,7 +32,7 @@ def bench(
     github.com/THUDM/AlignBench.
     """
     from longform.bench.files import check_options, exports, read_bench, read_judgments
-    from longform.bench.result import sheet_result
+    from longform.bench.result import result_of_verdicts
     from longform.bench.task import BenchTask
     from longform.bench.text import bench_summary
     from longform.cli.paying import pay
@@ -45,9 +45,9 @@ def bench(
     check_options(name.value, file, options)
     _check_exports(file, options, ())
     if options.judgments or file is None:
-        sheet = read_judgments(name.value, file, options)
-        _check_exports(file, options, sheet.duels)
-        show((sheet_result(sheet, options.length_margin), sheet))
+        verdicts = read_judgments(name.value, file, options)
+        _check_exports(file, options, verdicts.compared)
+        show((result_of_verdicts(verdicts, options.length_margin), verdicts))
     else:
         given = read_bench(name.value, file, options)
         _check_exports(file, options, [baseline.model for baseline in given.baselines])

@@ -184,7 +184,7 @@ def _bundled() -> list[Bundled]:
 
 
 def _find(name: str) -> Bundled:
-    """By its full name or either half. The first match wins, so `rubric` is the default rubric."""
+    """Find a bundled file by its name or either half. The first wins, so `rubric` is the default one."""
     wanted = name.strip().lower().removesuffix(".toml").replace("s/", "/")
     bundled = _bundled()
     for one in bundled:

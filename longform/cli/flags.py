@@ -43,7 +43,7 @@ def flags_of(model: type[BaseModel]) -> list[inspect.Parameter]:
 
 
 def options_from(model: type[Options], values: Mapping[str, Any]) -> Options:
-    """Flags left at their defaults are left unset, so that a caller can tell what the user chose."""
+    """Build options from flags. Those at their defaults stay unset, to show what the user chose."""
     fields = model.model_fields
     given = {name: value.value if isinstance(value, enum.Enum) else value for name, value in values.items()}
     try:

@@ -46,7 +46,7 @@ def check_output(output: Path | None) -> None:
 
 
 def deliver(text: str, output: Path | None) -> None:
-    """Always as UTF-8, whatever the terminal's encoding."""
+    """Write to a file or stdout, always as UTF-8."""
     from longform.store.disk import write_atomic
 
     data = text.encode(errors="replace")

@@ -62,7 +62,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def say(text: str) -> None:
-    """To stderr, whatever the verbosity."""
+    """Print to stderr, whatever the verbosity."""
     from longform.display.wording import printable
 
     try:

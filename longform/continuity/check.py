@@ -54,7 +54,7 @@ class Claim:
 
 
 def read_claims(reply: Reply, subtypes: Sequence[str], story: str = "") -> list[Claim]:
-    """`story` is what was checked: an answer that it spells out itself is not taken from amid other text."""
+    """Read the claims in a reply. An answer that `story` itself spells out is not taken from amid prose."""
     if reply.stop == "length":
         raise Invalid(
             "cut off", "The findings were cut off at the token limit. See --judge-max-tokens.", tries=1
@@ -120,14 +120,14 @@ def _claim(item: Any, subtypes: Sequence[str]) -> Claim:
 
 
 def _subtype(name: str, subtypes: Sequence[str]) -> str:
-    """In any letter case, and in the singular too."""
+    """The known subtype that a name stands for, in any letter case, and in the singular too."""
     known = {column_key(subtype): subtype for subtype in subtypes}
     close = difflib.get_close_matches(column_key(name[:100]), known, n=1, cutoff=0.87)
     return known[close[0]] if close else ""
 
 
 class CheckWording(Record):
-    """`prompts/continuity.toml` explains each part."""
+    """A check's wording. `prompts/continuity.toml` explains each part."""
 
     chapter: str
     story: str
@@ -158,7 +158,7 @@ def bundled_check_wording() -> CheckWording:
 
 
 def stored_checks(folder: RunFolder) -> list[Check]:
-    """Oldest first."""
+    """A run's checks, oldest first."""
     return sorted(folder.documents(KIND, Check), key=lambda check: (check.created, check.name))
 
 

@@ -179,7 +179,7 @@ def _passages(claim: Claim, quotations: Quotations) -> list[Passage]:
 
 
 def _is_same(finding: Finding, subtype: str, passages: Sequence[Passage]) -> bool:
-    """Two categories often report one clash. A single passage, though, can be wrong in two ways."""
+    """Whether a finding is a repeat. Two categories may report one clash; one passage may have two faults."""
     if len(finding.passages) != len(passages) or (len(passages) == 1 and finding.subtype != subtype):
         return False
     return all(a.overlaps(b) for a, b in zip(finding.passages, passages, strict=True))
@@ -199,7 +199,7 @@ def _name_drift(story: Story, drift: Drift) -> NameDrift:
 
 
 def _around(story: Story, mention: Mention) -> Passage:
-    """With a few whole words on each side, from the same sentence."""
+    """A mention with a few whole words on each side, from the same sentence."""
     text = story.chapters[mention.chapter - 1].text
     before = f"{' ' * (mention.start <= _AROUND)}{text[max(mention.start - _AROUND, 0) : mention.start]}"
     lead = re.search(r"(?<=\s)(?:(?:Mrs?|Ms|Dr)\.|[^\n.!?])*\Z", before)

@@ -122,7 +122,7 @@ def find_drifts(chapters: Sequence[Chapter]) -> list[Drift]:
 
 
 def candidates(words: Words) -> Iterator[Drift]:
-    """The name is the spelling that came first, if the other took over from it, and else the commoner."""
+    """Pairs of spellings that may be one name. The name is the first if replaced, else the commoner."""
     uses = words.capitalised
     for pair in _alike([word for word in uses if 2 <= len(word) <= _LONGEST and word not in TITLES]):
         a, b = sorted(pair, key=lambda word: uses[word][0].position)
@@ -190,7 +190,7 @@ def _shortened(word: str, most: int) -> set[str]:
 
 
 def _two_slips(a: str, b: str) -> bool:
-    """Greythorne and Graythorn, Eleanor and Elinor."""
+    """Whether they are two slips apart: Greythorne and Graythorn, Eleanor and Elinor."""
     if max(len(a), len(b)) < _ROOM_FOR_TWO or a[0] != b[0]:
         return False
     shared = _shortened(a.lower(), 2) & _shortened(b.lower(), 2)
@@ -211,7 +211,7 @@ def _other_ending(a: str, b: str) -> bool:
 
 
 def _is_derived(a: str, b: str) -> bool:
-    """One is the other's adjective, or both come from a third: Italian, Germans and Germany."""
+    """Whether one is the other's adjective, or both come from a third: Italian, Germans and Germany."""
     stem = _common_start(a, b)
     return any(
         _DERIVED.fullmatch(one[cut:])
@@ -222,7 +222,7 @@ def _is_derived(a: str, b: str) -> bool:
 
 
 def _is_pet_form(a: str, b: str) -> bool:
-    """Georgie and George, Kenny and Kenneth."""
+    """Whether one is a pet form: Georgie and George, Kenny and Kenneth."""
     stem = _common_start(a, b)
     return stem >= _STEM and any(word[stem:] in ("y", "ie", "ey") for word in (a, b))
 

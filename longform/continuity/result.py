@@ -48,7 +48,7 @@ def stored_continuity(folder: RunFolder) -> ContinuityResult:
 
 
 def summarise_continuity(folder: RunFolder, check: Check | None) -> ContinuityResult:
-    """Without a check, it holds the drifting names alone."""
+    """A run's continuity under one check. Without a check, it holds the drifting names alone."""
     every = [
         _Row(story, story_continuity(folder, check, story), story.premise_key)
         for story in load_stories(folder, folder.run())
@@ -80,7 +80,7 @@ def summarise_continuity(folder: RunFolder, check: Check | None) -> ContinuityRe
 
 
 def rate_interval(counts: Sequence[int], words: Sequence[int], premises: Sequence[str]) -> Interval | None:
-    """From resampled premises, but no narrower than the count's own chance: zero findings prove little."""
+    """A rate's interval from resampled premises, and no narrower than the count's own chance allows."""
     from scipy.special import gammaincinv
 
     found, read = np.array(counts, float), np.array(words, float)

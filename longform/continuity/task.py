@@ -45,7 +45,7 @@ class CheckTask(Task[ContinuityResult]):
         self._check: Check | None = None
 
     def plan(self) -> list[ModelConfig]:
-        """With no judge named, the latest check is continued; failing that, the run's own judge is used."""
+        """Choose the check. With no judge named, continue the latest, or else use the run's own judge."""
         folder, options, run = self._folder, self.options, self._folder.run()
         if options.names_only:
             return []

@@ -14,7 +14,7 @@ UNWRAPPED = 10_000
 
 
 def console(*, stderr: bool = False) -> Console:
-    """Markup is off. Piped output is not wrapped, so that it can be searched."""
+    """A console without markup. Piped output is not wrapped, so that it can be searched."""
     out = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     if not out.is_terminal:
         out.width = UNWRAPPED
@@ -43,7 +43,7 @@ def heading(text: str) -> Text:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, left: Sequence[int] = (0,)) -> Table:
-    """Columns are right-aligned, apart from those in `left`."""
+    """A table whose columns are right-aligned, apart from those in `left`."""
     grid = Table(box=None, pad_edge=False, header_style="bold")
     for index, name in enumerate(headings):
         grid.add_column(Text(printable(name)), justify="left" if index in left else "right", overflow="fold")

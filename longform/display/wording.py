@@ -40,5 +40,5 @@ def counted(count: int, one: str, many: str = "") -> str:
 
 
 def sparkline(scores: Iterable[float | None]) -> str:
-    """Always on 0-100, so that noise does not look like collapse."""
+    """Scores as bars, always on 0-100, so that noise does not look like collapse."""
     return "".join("·" if s is None else BARS[min(int(s / 100 * len(BARS)), len(BARS) - 1)] for s in scores)

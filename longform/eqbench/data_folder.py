@@ -22,7 +22,7 @@ _EXPONENTS = {"forced poetry or metaphor": 1.7}
 
 
 def is_data_folder(folder: Path) -> bool:
-    """True for an incomplete one too, so that what it lacks is reported."""
+    """Whether it is EQ-Bench's data folder. An incomplete one counts, so that its lack is reported."""
     return (folder / PREMISES).is_file() or (folder / "prompt_chapter_first.txt").is_file()
 
 
@@ -46,7 +46,7 @@ def data_pipeline(folder: Path, chapters: int | None) -> Pipeline:
 
 
 def data_rubric(folder: Path, version: str) -> Rubric:
-    """`version` names the bundled rubric whose structure penalty applies; the folder does not say."""
+    """The data folder's rubric. `version` names the bundled one whose structure penalty applies."""
     weights = _weights(folder / "criteria_weights.json", version)
     criteria, templates = [], {}
     for scope, suffix, shown in ("chapter", "chapter", "{chapter_text}"), ("story", "final", "{full_story}"):

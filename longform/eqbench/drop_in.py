@@ -126,7 +126,7 @@ class DropInTask(RunTask):
                 self._write_back(self.plans[0])
 
     def _plan_without_turns(self, folder: RunFolder) -> RunPlan:
-        """EQ-Bench began the run, and its prompts are not at hand: stories can only be judged."""
+        """Plan a run that EQ-Bench began and whose prompts are not at hand. It can only be judged."""
         options, run, theirs = self.options, folder.run(), self._theirs
         written = [story.complete for story in load_stories(folder, run)]
         if not options.skip_generation and (not all(written) or options.iterations > run.iterations):
@@ -194,7 +194,7 @@ class DropInTask(RunTask):
         )
 
     def _continuing(self, source: FileRun, judge: str, ours: Judging | None) -> Judging | None:
-        """The file's verdicts are part of our judging if judge and rubric agree, as far as it shows."""
+        """Our judging that the file's verdicts are part of, if judge and rubric agree as far as it shows."""
         configs = [config for config, _ in choose_judges(self.options) if short_name(config.model) == judge]
         if ours:  # The file knows a judge by its name, whichever way it is reached.
             moved = configs and configs[0].model.fingerprint == ours.judge.fingerprint

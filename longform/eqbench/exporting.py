@@ -72,7 +72,7 @@ def run_entry(
 
 
 def _recorded(judged: JudgedRun, theirs: FileRun | None) -> Run:
-    """The file is told who wrote, and to which turns, only if we know it."""
+    """The run as the file should record it, with the writer and the turns only if we know them."""
     if is_pinned(judged.folder, judged.run) or (theirs and theirs.longform and theirs.longform.run.pipeline):
         return judged.run
     writer = ModelId(provider="imported", name=short_name(judged.run.writer))
@@ -113,7 +113,7 @@ def _written(story: Story, model: str, old: JsonObject) -> JsonObject:
 def _judged(
     joint: JudgedStory, views: dict[str, JudgedStory], earlier: dict[str, Replies], prior: FileTask | None
 ) -> JsonObject:
-    """Only a story with every verdict is `completed`, since EQ-Bench would count one with gaps."""
+    """A task's verdict fields. It is `completed` only with every verdict, as EQ-Bench would count gaps."""
     each = [_replies(view, earlier.get(judge, {})) for judge, view in views.items()]
     counted = each[0] if len(each) == 1 else _mean(each)
     fields: JsonObject = {

@@ -54,7 +54,7 @@ log = logging.getLogger(__name__)
 
 
 def _imported_judging(folder: RunFolder, source: FileRun, judge: str) -> Judging:
-    """The file does not hold the judge's instructions. Unfenced, this rubric never hashes like ours."""
+    """The judging for verdicts whose instructions the file lacks. Unfenced, it never hashes like ours."""
     model, name = ModelId(provider="imported", name=judge), EQBENCH_RUBRICS[source.has_staccato]
     rubric = load_rubric(name).model_dump()
     rubric["wording"]["fence"] = False
@@ -95,7 +95,7 @@ def file_verdicts(
 
 
 def _judging_for(folder: RunFolder, run: Run, wanted: Judging, judged: JudgedTasks) -> Judging:
-    """Verdicts that contradict stored ones come from judging again, and so are another judging."""
+    """The judging to file verdicts under. Those that contradict stored ones get one of their own."""
     samples = (wanted.model_copy(update={"sample": n}) for n in itertools.count(wanted.sample))
     fitting = next(one for one in samples if not _contradicted(folder, run, one, judged))
     stored = folder.judgings()
@@ -186,7 +186,7 @@ def _all_ours(folder: RunFolder, run: Run, judging: Judging, judged: JudgedTasks
 
 
 def _progress(story: StoredStory) -> tuple[int, bool]:
-    """An older copy of the file must not undo a newer one."""
+    """How far a story's judging got, so that an older copy of the file cannot undo a newer one."""
     return sum(len(verdict.scores) for verdict in story.verdicts), story.completed
 
 
@@ -204,7 +204,7 @@ class ImportedRun(Record):
 
 
 async def import_runs_file(path: Path, runs_dir: Path, run_id: str | None = None) -> list[ImportedRun]:
-    """The whole file is checked before any of it is stored. `run_id` replaces the file's own ids."""
+    """Import every run, once the whole file has been checked. `run_id` replaces the file's own ids."""
     runs = read_runs(path)
     parsed = (parse_run(path, key, data) for key, data in runs.items() if data.get("longform_tasks"))
     sources = {source.key: source for source in parsed if source.tasks()}

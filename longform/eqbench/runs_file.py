@@ -31,7 +31,7 @@ FileMarks = dict[str, Any] | None
 
 
 class _Foreign(BaseModel):
-    """Later versions of the file add fields, and write `null` for what they lack."""
+    """A record of the file. Later versions add fields, and write `null` for what they lack."""
 
     model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True, allow_inf_nan=False)
 
@@ -96,7 +96,7 @@ class FileTask(_Foreign):
         return found
 
     def verdicts(self, usual_judge: str) -> dict[str, dict[Part, list[JudgeReply]]]:
-        """By judge. With an ensemble, the fields in the singular hold only its mean."""
+        """The replies by judge. With an ensemble, the fields in the singular hold only its mean."""
         lists: tuple[list[Any], ...] = (
             self.chapter_raw_judges_text,
             self.chapter_judges_scores,
@@ -122,7 +122,7 @@ class FileTask(_Foreign):
 
 
 class Origin(Record):
-    """Kept in the runs that we write, so that they come back exactly as they were."""
+    """What we add to the runs that we write, so that they come back exactly as they were."""
 
     name: str
     run: Run
@@ -160,7 +160,7 @@ class FileRun(_Foreign):
 
     @property
     def premises(self) -> tuple[Premise, ...]:
-        """In the order of their numbers, since tasks are saved in the order that they finish."""
+        """The premises in the order of their numbers, since tasks are saved in the order that they finish."""
         found = {premise.id: premise for premise, _, _ in self.tasks()}
         if all(name.isdecimal() for name in found):
             return tuple(found[name] for name in sorted(found, key=int))
@@ -168,7 +168,7 @@ class FileRun(_Foreign):
 
     @property
     def chapters(self) -> int | None:
-        """The file does not say how many were asked for; only a finished story shows it."""
+        """How many chapters were asked for. The file does not say, so only a finished story shows it."""
         steps = [max(t.step_outputs, default=0) for _, _, t in self.tasks() if t.status in _WRITTEN]
         return max(steps) - PLANNING_STEPS if steps and max(steps) > PLANNING_STEPS else None
 
@@ -209,7 +209,7 @@ def find_file_run(path: Path, runs: dict[str, Any], run_id: str, model: str) -> 
 
 
 def check_writable(path: Path) -> None:
-    """Asked before anything is paid for."""
+    """Refuse a file that cannot be written, before anything is paid for."""
     path = path.resolve()
     parent = next(folder for folder in path.parents if folder.exists())
     if not (parent.is_dir() and all(os.access(one, os.W_OK) for one in (path, parent) if one.exists())):
@@ -238,7 +238,7 @@ def changing_runs(path: Path) -> Iterator[dict[str, dict[str, Any]]]:
 
 
 def is_runs_file(path: Path) -> bool:
-    """True for a damaged one too, so that it is reported as one."""
+    """Whether it is a runs file. A damaged one counts, so that it is reported as one."""
     if not (path.is_file() and {".json", ".gz"} & {suffix.lower() for suffix in path.suffixes}):
         return False
     text = files.read_text(path, LIMIT)
@@ -274,5 +274,5 @@ def _said(
 
 
 def _is_score(value: object) -> bool:
-    """EQ-Bench clamps what it reads, so anything else is not one of its scores."""
+    """Whether it is one of EQ-Bench's scores, which are clamped to 0-20."""
     return isinstance(value, int | float) and 0 <= value <= 20

@@ -17,12 +17,12 @@ _LIST_KEYS = ("criteria", "checklist", "questions")
 
 
 def as_id(value: object) -> str:
-    """23, 23.0 and "23" are one id."""
+    """An id as text, so that 23, 23.0 and "23" are one."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
 def read_entries(path: Path) -> list[Any]:
-    """JSON, JSONL or TOML; or, for one checklist, plain lines."""
+    """Read the entries of JSON, JSONL or TOML; or, for one checklist, plain lines."""
     text = files.read_text(path)
     suffix = path.suffix.lower()
     if suffix in (".txt", ".md"):

@@ -69,7 +69,7 @@ class AnswerType(Hashed):
 
 
 class MethodWording(Hashed):
-    """A message is `instructions`, `context`, `chapter` or `story`, and `question`, in that order."""
+    """A method's wording. A prompt is `instructions`, `context`, `chapter` or `story`, and `question`."""
 
     format_1 = "story_weight sampler derive story json_question overall dimensions types"
 
@@ -146,7 +146,7 @@ class GuidedMethod(Method):
         return self.judging.guides.get(story.premise.id)
 
     def own_guides(self) -> dict[str, Any]:
-        """By premise id: the guides that a benchmark's tasks came with."""
+        """The guides that a benchmark's tasks came with, by premise id."""
         tasks = self.run.premises if self.run.is_benchmark else ()
         return {task.id: task.details["guide"] for task in tasks if task.details.get("guide")}
 

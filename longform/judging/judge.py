@@ -151,7 +151,7 @@ def choose_judges(
 def choose_judge(
     options: JudgeCallOptions, usual: Sequence[Judge], what: str, *, batched: bool, sampler: Sampler = COLD
 ) -> tuple[ModelConfig, Judge]:
-    """As `choose_judges`, for work that has no panel. Of a usual panel, it takes the first."""
+    """Choose one judge, as `choose_judges` does. Of a usual panel, it takes the first."""
     first = [one for one in usual if one.model.provider != "imported"][:1]
     chosen, *others = choose_judges(options, first, batched=batched, sampler=sampler)
     if others:

@@ -72,7 +72,7 @@ def choose_panel(folder: RunFolder, run: Run, judgings: Sequence[Judging]) -> Ju
 
 
 def terms(judging: Judging) -> str:
-    """Equal for judgings whose scores can be compared, if neither had to divide a text."""
+    """A digest that is equal for judgings whose scores can be compared, if neither divided a text."""
     ruler = Judge.of(judging).ruler
     return digest(ruler.model, judging.rubric_hash, ruler.settings, ruler.imported)
 

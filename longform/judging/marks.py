@@ -82,7 +82,7 @@ def _without_copies(
 def _without_quotations(
     items: list[ScoreLine | ScoreHeading], names: Sequence[str]
 ) -> list[ScoreLine | ScoreHeading]:
-    """Quoted lines count straight after the judge's own heading. Without one, code blocks count too."""
+    """Drop quoted scores, unless they follow the judge's own heading. Without one, code blocks count."""
     kept: list[ScoreLine | ScoreHeading] = []
     vouched = set()
     for before, item in zip([None, *items], items, strict=False):

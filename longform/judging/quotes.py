@@ -31,7 +31,7 @@ _SURE_LETTERS = 8
 
 
 class Passage(Record):
-    """`quote` is the story's own `text[start:end]` of that chapter, and not the judge's copy."""
+    """A stretch of a chapter. `quote` is the story's own `text[start:end]`, not the judge's copy."""
 
     chapter: int
     start: int

@@ -56,7 +56,7 @@ def reply_reader(read: Callable[[str], T], what: str = "verdict") -> Callable[[R
 
 
 def as_score(value: object) -> float | None:
-    """7, "7", "7/10" and "7分" are 7. Anything off the scale is no score at all."""
+    """Read 7, "7", "7/10" or "7分" as 7. Anything off the scale is no score at all."""
     found = _SCORE.fullmatch(str(value)) if isinstance(value, str | int | float) else None
     return float(found[1]) if found and LOWEST <= float(found[1]) <= HIGHEST else None
 
@@ -141,7 +141,7 @@ def _python_value(source: str) -> Any:
 
 
 def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A repeated key gets a space added, so that two scores are seen to disagree."""
+    """Build an object in which a repeated key gets a space added, so two scores are seen to disagree."""
     found: dict[str, Any] = {}
     for key, value in pairs:
         while key in found:

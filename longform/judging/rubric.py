@@ -112,7 +112,7 @@ class Penalty(Hashed):
 
 
 class StructurePenalty(Penalty):
-    """For a chapter of very short paragraphs. `start` and `end` count them per 1,000 characters."""
+    """The penalty for very short paragraphs. `start` and `end` count them per 1,000 characters."""
 
     form: Literal["none", "smooth", "published"] = "none"
     max_words: int = Field(default=5, ge=1)
@@ -121,7 +121,7 @@ class StructurePenalty(Penalty):
 
 
 class LengthPenalty(Penalty):
-    """For a chapter far from its target length. `start` and `end` are shares of the target."""
+    """The penalty for missing the target length. `start` and `end` are shares of the target."""
 
     enabled: bool = False
     start: Amount = 0.25

@@ -107,7 +107,7 @@ def _json_line(name: str, value: object) -> Iterator[str]:
 
 
 def flatten_tables(lines: Iterable[str], is_name: IsName) -> Iterator[str]:
-    """Criteria may run down a table or across it. Other lines pass unchanged."""
+    """Turn a table's scores into lines. Criteria may run down it or across; other lines pass unchanged."""
     header: list[str] = []
     for line in lines:
         cells = [cell.strip() for cell in re.split(r"[|\t│]", line.strip().lstrip("> ").strip("|│"))]

@@ -45,7 +45,7 @@ class Archive:
         return InputError(f"{self.path} is damaged ({cause}). Save it again, or export it as text.")
 
     def read(self, name: str) -> bytes:
-        """Pictures are never unpacked, so only the text counts against the limits."""
+        """Unpack one member. Pictures never are, so only the text counts against the limits."""
         if name not in self:
             raise self.damaged(f"it has no {name}")
         info = self._members[name.lower()]
@@ -65,7 +65,7 @@ class Archive:
             raise self.damaged(str(error)) from None
 
     def xml(self, name: str) -> Element:
-        """With namespaces removed from tags and attributes, since they differ between versions."""
+        """Parse a member, without the namespaces of tags and attributes, which differ between versions."""
         try:
             root: Element = ElementTree.fromstring(self.read(name))
         except DefusedXmlException:

@@ -86,7 +86,7 @@ def kind_of(numeral: str) -> str:
 
 
 def value_of(numeral: str) -> int:
-    """Of a match of `NUMBER` or `HAN_NUMBER`."""
+    """The value of a match of `NUMBER` or `HAN_NUMBER`."""
     numeral = numeral.lower()
     total = 0
     if kind_of(numeral) == "digits":
@@ -184,7 +184,7 @@ def classify(line: Line, at: int = 0) -> Heading | None:
 
 
 def _with_digits(text: str) -> str:
-    """`Chapitre treize` as `Chapitre 13`. Away from a word for chapter, a number must stand alone."""
+    """Turn `Chapitre treize` into `Chapitre 13`. Without a word for chapter, a number must stand alone."""
     if found := _IN_OTHER_WORDS.match(text):
         start = found.start("words")
         for word in reversed(list(re.finditer(r"[^ -]+", found["words"]))):
@@ -211,13 +211,13 @@ def _is_title(rest: str, marked: bool, bare: bool = False) -> bool:
 
 
 def _may_be_title(rest: str) -> bool:
-    """`What is it?` or `, in which we sail`, but not `was the worst.`"""
+    """Whether it could be a title: `What is it?` or `, in which we sail`, but not `was the worst.`"""
     words = rest.lstrip(", ")
     return words != rest and bool(words) and (not words[0].islower() or words[-1].isalnum())
 
 
 def is_sentence(text: str) -> bool:
-    """It ends as a sentence does, and is neither in capitals nor in title case."""
+    """Whether it ends as a sentence does, and is neither in capitals nor in title case."""
     words = [word for word in text.split() if word[0].isalpha()]
     small = sum(word[0].islower() for word in words)
     return text.rstrip("\"”’'*_").endswith(tuple(".,;!?…")) and (

@@ -197,7 +197,7 @@ async def import_manuscripts(
 
 
 def _place_for(content: str, runs_dir: Path, base: str, chosen: bool) -> tuple[RunFolder, list[RunFolder]]:
-    """Of `base`, `base-2` and so on, the first that is free or has this content; and earlier drafts."""
+    """Find the first of `base`, `base-2` … that is free or has this content, and the earlier drafts."""
     folder, number, drafts = RunFolder(runs_dir / safe_name(base)), 1, []
     while folder.exists() and (stored := folder.run()).details.get("content") != content:
         if stored.kind == "manuscripts":

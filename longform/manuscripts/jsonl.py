@@ -102,7 +102,7 @@ def _turns(messages: Any) -> dict[str, list[str]]:
 
 
 def _listed(chapters: list[Any] | dict[str, Any]) -> list[GivenChapter]:
-    """Their texts stay as they are, so that an exported run is judged on the same words."""
+    """Read listed chapters. Their texts stay as they are, so an exported run is judged on the same words."""
     found = []
     for title, chapter in chapters.items() if isinstance(chapters, dict) else (("", c) for c in chapters):
         text = chapter

@@ -24,7 +24,7 @@ def number_of(name: str) -> int | None:
 
 
 def place(name: str) -> tuple[int, Sequence[tuple[int, str]]]:
-    """2 before 10, Two before Three, IX after V, a prologue first and an epilogue last."""
+    """A sort key: 2 before 10, Two before Three, IX after V, a prologue first and an epilogue last."""
     heading, words = as_heading(name), spaced(name).casefold()
     pieces = [(value_of(p[1]), "") if p[1] else (-1, p[0]) for p in _PIECE.finditer(words)]
     if heading and heading.number is not None:
@@ -35,7 +35,7 @@ def place(name: str) -> tuple[int, Sequence[tuple[int, str]]]:
 
 
 def by_titles(chapters: Sequence[GivenChapter]) -> list[GivenChapter]:
-    """In the order of their own numbers, if those leave no doubt, and otherwise as they came."""
+    """Sort chapters by their own numbers, if those leave no doubt."""
     numbers = [number_of(chapter.title) for chapter in chapters if place(chapter.title)[0] in (1, 2)]
     if None in numbers or len(set(numbers)) < len(numbers):
         return list(chapters)

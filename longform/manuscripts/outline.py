@@ -100,7 +100,10 @@ class _Finder:
         return []
 
     def _numbered(self) -> list[Heading]:
-        """Bare numbers count only where they count upwards through most of the book."""
+        """The numbered headings.
+
+        Bare numbers count only where they count upwards through most of the book.
+        """
         chains, total = [], self._words_before[-1]
         for numeral in ("roman", "digits", "words"):
             found = [heading for heading in self._of("number") if heading.label == numeral]
@@ -118,7 +121,7 @@ class _Finder:
         return min(chains, key=lambda c: (max(1, sum(h.number == 1 for h in c)), -len(c)), default=[])
 
     def _adjoin(self, a: Heading, b: Heading) -> bool:
-        """Items of one list, the first of which may run over a few lines."""
+        """Whether headings are items of one list, the first of which may run over a few lines."""
         between = self._lines[a.at + 1 : b.at]
         return bool(a.title) and len(between) < 5 and all(line.text[:1].isspace() for line in between)
 
@@ -196,7 +199,7 @@ class _Finder:
 
 
 def _with_plain_titles(headings: Sequence[Heading], bodies: Sequence[int]) -> list[Heading]:
-    """`Notes` is a chapter's title between two others like it, and so is `Day Two` among them."""
+    """Take headings such as `Notes` or `Day Two` for plain titles, where they stand between others."""
     places: dict[int, list[int]] = defaultdict(list)
     for heading in headings:
         if heading.level and heading.kind == "title":
@@ -227,7 +230,7 @@ def _is_mention(heading: Heading) -> bool:
 
 
 def _without_mentions(headings: Sequence[Heading]) -> list[Heading]:
-    """`Chapter 3. That was where he stopped.` is a heading only where chapter 3 is due."""
+    """Drop sentences such as `Chapter 3. That was where he stopped.`, unless chapter 3 is due."""
     sure = [heading for heading in headings if not heading.doubtful]
     are_titles = sum(map(_is_mention, sure)) > len(sure) / 2
     kept: list[Heading] = []
@@ -242,7 +245,7 @@ def _without_mentions(headings: Sequence[Heading]) -> list[Heading]:
 
 
 def _counting(headings: Sequence[Heading]) -> list[Heading]:
-    """Those that count upwards, from 1 again after a part. The very first heading may be missing."""
+    """The headings that count upwards, from 1 again after a part. The very first may be missing."""
     chain: list[Heading] = []
     for heading, after in zip(headings, [*headings[1:], None], strict=False):
         last, number = (chain[-1].number or 0) if chain else 0, heading.number or 0

@@ -39,7 +39,7 @@ def read_plain(text: str) -> Document:
 
 
 def tidy(text: str) -> str:
-    """Without the differences that nobody can see."""
+    """Remove the differences that nobody can see."""
     return _INVISIBLE.sub("", unicodedata.normalize("NFC", text)).replace("\u00a0", " ")
 
 
@@ -51,7 +51,7 @@ def _code_blocks(raw: Sequence[str]) -> set[int]:
 
 
 def _is_underlined_title(lines: Sequence[Line]) -> bool:
-    """A rule under a sentence is a scene break."""
+    """Whether a rule here underlines a title. Under a sentence, it is a scene break."""
     if not lines or lines[-1].level or (len(lines) > 1 and any(map(str.isalnum, lines[-2].text))):
         return False
     text = lines[-1].text
@@ -59,7 +59,7 @@ def _is_underlined_title(lines: Sequence[Line]) -> bool:
 
 
 def _is_wrapped(lines: Sequence[Line]) -> bool:
-    """Many lines of about one width break off in mid-sentence."""
+    """Whether many lines of about one width break off in mid-sentence."""
     broken = [
         len(a.text)
         for a, b in pairwise(lines)

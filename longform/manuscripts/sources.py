@@ -63,7 +63,7 @@ def _suffix(path: Path) -> str:
 
 
 def _open(path: Path) -> Document | str:
-    """By what the file holds, whatever it is called."""
+    """Read a file by what it holds, whatever it is called."""
     data = read_bytes(path)
     if path.is_file():  # A pipe has no size.
         refuse_overpacked(path, path.stat().st_size, len(data))
@@ -125,7 +125,7 @@ def _read_folder(folder: Path, how: Splitting) -> list[Manuscript]:
 
 
 def _chapter_files(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Those to read, in order, and those passed over."""
+    """The files to read, in order, and those passed over."""
     files: list[Path] = []
     skipped: list[Path] = []
     for path in folder.rglob("*"):

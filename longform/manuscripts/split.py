@@ -34,7 +34,7 @@ _NOTICE_WITHIN = 30  # lines of the end
 
 @dataclass(frozen=True)
 class Splitting:
-    """The user's own say in it."""
+    """How the user asked for a book to be split."""
 
     pattern: re.Pattern[str] | None = None
     parts: int | None = None
@@ -149,7 +149,7 @@ def _chapters(
 
 
 def numbering_notes(numbers: Sequence[int | None]) -> list[str]:
-    """Numbers may begin again at 1, after a part."""
+    """Notes on gaps and repeats in the numbering. Numbers may begin again at 1, after a part."""
     known = [number for number in numbers if number is not None]
     odd = [f"{a} to {b}" for a, b in pairwise(known) if b not in (1, a + 1) or a == b]
     return [f"The numbering goes from {', '.join(odd[:5])}. Check the split."] if odd else []
@@ -158,7 +158,7 @@ def numbering_notes(numbers: Sequence[int | None]) -> list[str]:
 def _joined(
     sections: Sequence[tuple[Heading, list[Line]]], notes: list[str]
 ) -> list[tuple[Heading, list[Line]]]:
-    """`Chapter 1` straight above a title is one heading. Any other heading with no text is no chapter."""
+    """Join `Chapter 1` to a title straight under it. Any other heading with no text is no chapter."""
     kept: list[tuple[Heading, list[Line]]] = []
     above = None
     for heading, body in sections:

@@ -89,7 +89,7 @@ def _is_bold(paragraph: Element) -> bool:
 
 
 def _with_italics(runs: list[tuple[bool, str]]) -> str:
-    """As Markdown, since italics are often all that marks a thought."""
+    """The text with italics as Markdown, since they are often all that marks a thought."""
     pieces = []
     for italic, group in groupby(runs, key=lambda run: run[0]):
         text = "".join(text for _, text in group)

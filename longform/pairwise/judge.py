@@ -187,7 +187,7 @@ def pair_prompt(told: PairWording, context: PairContext, a: str, b: str, as_json
 
 
 def read_choice(text: str, judged: str = "") -> int:
-    """From 2, for A much better, to -2. Raises `Unreadable` unless the reply makes one choice.
+    """Read the one choice in a reply, from 2 for A much better to -2, or raise `Unreadable`.
 
     Pass the compared texts as `judged`: a choice copied from them then gives way to the judge's own.
     A reply cut off inside `A++` looks whole, so the caller must check the stop reason.

@@ -33,7 +33,7 @@ class ComparedRun:
 
 
 def compared_runs(folders: Sequence[RunFolder]) -> dict[str, ComparedRun]:
-    """By name, in the order given."""
+    """Load the runs to compare, by name, in the order given."""
     paths = [folder.path.resolve() for folder in folders]
     if len(set(paths)) < max(2, len(paths)):
         raise InputError("--pairwise needs two or more different runs, each named once.")
@@ -53,7 +53,7 @@ def compared_runs(folders: Sequence[RunFolder]) -> dict[str, ComparedRun]:
 
 
 def _premise_key(story: Story, run: Run) -> str:
-    """Manuscripts have no premise. They pair by name, or with each other if each run has only one."""
+    """What stories are paired by. Manuscripts pair by name, or with each other if each run has one."""
     premise = story.premise
     if not premise.text:
         return digest("manuscript", premise.id if len(run.premises) > 1 else "")

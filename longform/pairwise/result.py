@@ -107,7 +107,7 @@ class Gap(Record):
 
 
 class PairwiseResult(Rewards):
-    """The rewards are the first run's, averaged over the baselines."""
+    """A comparison's result. The rewards are the first run's, averaged over the baselines."""
 
     run: str
     judge_model: str
@@ -137,7 +137,7 @@ def score_order(folders: Sequence[RunFolder], names: Sequence[str]) -> list[str]
 
 
 def summarise_matches(pairing: Pairing, matches: Sequence[Match], margin: int | None) -> PairwiseResult:
-    """`matches` begins with the first run's, one for each baseline."""
+    """A comparison's result. `matches` begins with the first run's, one for each baseline."""
     margin = None if margin == -1 else margin
     baselines = len(pairing.sides) - 1
     no_signal = too_small_to_judge(pairing.judge.model)

@@ -66,7 +66,7 @@ class PairwiseTask(Task[PairwiseResult]):
         self._played: list[Match] = []
 
     def plan(self) -> list[ModelConfig]:
-        """With no judge named, an earlier comparison is carried on as it was asked, wording and all."""
+        """Choose the judge. With none named, an earlier comparison is carried on, wording and all."""
         options, runs = self.options, tuple(sorted(self._sides))
         keys = common_stories(list(self._sides.values()))
         stored = [record for store in self.folders for record in store.documents(KIND, PairwiseRecord)]
@@ -112,7 +112,7 @@ class PairwiseTask(Task[PairwiseResult]):
         return not runner.job.stopped and all(b.verdicts() for match in self._played for b in match.parts())
 
     def attempts(self) -> Iterator[Attempt]:
-        """The budget is this comparison's, not its runs'."""
+        """This comparison's calls, which are all that its budget covers."""
         return self._pairing.attempts(self._known.values())
 
     def result(self) -> PairwiseResult:
@@ -135,7 +135,7 @@ class PairwiseTask(Task[PairwiseResult]):
         self._played += map(self._match, pairs)
 
     def _units(self, matches: Sequence[Match]) -> list[Unit]:
-        """Premise by premise, so that a budget that runs out leaves whole pairs against every baseline."""
+        """The units, premise by premise, so that a budget leaves whole pairs against every baseline."""
         pairing = self._pairing
         return [
             Unit(

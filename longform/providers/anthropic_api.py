@@ -25,9 +25,9 @@ class AnthropicProvider(RemoteProvider):
 
         return AsyncAnthropic(open_telemetry=False, **options)
 
-    def _body(self, plan: RequestBody) -> dict[str, Any]:
-        messages = marked_messages(plan.request, plan.cache)
-        body = {"model": self.model.name, **plan.fields}
+    def _payload(self, prepared: RequestBody) -> dict[str, Any]:
+        messages = marked_messages(prepared.request, prepared.cache)
+        body = {"model": self.model.name, **prepared.fields}
         system = [message["content"] for message in messages if message["role"] == "system"]
         if len(system) == 1:
             body["system"] = system[0]
@@ -37,20 +37,24 @@ class AnthropicProvider(RemoteProvider):
         body["messages"] = [message for message in messages if message["role"] != "system"]
         return body
 
-    def _headers(self, plans: list[RequestBody]) -> dict[str, str]:
+    def _headers(self, bodies: list[RequestBody]) -> dict[str, str]:
         older = tables()["anthropic_version"]
-        samples = any(name in plan.fields for plan in plans for name in older["samplers"])
+        samples = any(name in prepared.fields for prepared in bodies for name in older["samplers"])
         return (
             {"anthropic-version": older["header"]} if samples or self._endpoint.dialect != "anthropic" else {}
         )
 
     async def submit_batch(self, requests: Mapping[str, Request], tag: str) -> str:
-        """Anthropic keeps no tag, so a lost batch is recognised by its time, size and custom ids."""
+        """Submit a batch. Anthropic keeps no tag, so a lost one is known by its time, size and custom ids."""
         await self.open()
-        plans = {name: self._settings.plan(request, stream=False) for name, request in requests.items()}
-        body = {"requests": [{"custom_id": name, "params": self._body(plan)} for name, plan in plans.items()]}
+        bodies = {name: self._settings.body_for(request, stream=False) for name, request in requests.items()}
+        body = {
+            "requests": [
+                {"custom_id": name, "params": self._payload(prepared)} for name, prepared in bodies.items()
+            ]
+        }
         with self._batch_errors():
-            created = await self._fetch("POST", _BATCHES, body, headers=self._headers(list(plans.values())))
+            created = await self._fetch("POST", _BATCHES, body, headers=self._headers(list(bodies.values())))
             return str(wire.decode(created)["id"])
 
     async def list_batches(self, since: float) -> list[BatchListing]:

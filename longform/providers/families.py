@@ -36,7 +36,7 @@ def too_small_to_judge(model: ModelId) -> bool:
 
 
 def kinship_warnings(writer: ModelId, judges: Iterable[ModelId]) -> list[str]:
-    """One for each judge that is the writer, or of its family."""
+    """A warning for each judge that is the writer, or of its family."""
     found = []
     for judge in judges:
         ours, theirs = _last_part(judge), _last_part(writer)

@@ -82,7 +82,7 @@ class ServerError(Exception):
 
 
 def read_error(body: Any, status: int | None = None, headers: Mapping[str, str] | None = None) -> ServerError:
-    """From a parsed error body or a page of text. `status` is `None` when the error came inside a success."""
+    """Read an error from a parsed body or a page of text. `status` is `None` if it came inside a success."""
     error = body[0] if isinstance(body, list) and body else body
     while isinstance(error, dict) and isinstance(inner := error.get("error") or error.get("detail"), dict):
         error = inner
@@ -156,7 +156,7 @@ def _words(message: Any) -> str:
 
 
 def _wait(headers: Mapping[str, str]) -> float | None:
-    """`Retry-After` in milliseconds, in seconds or as a date."""
+    """The seconds that `Retry-After` asks for, be it in milliseconds, in seconds or as a date."""
     for name, scale in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         value = headers.get(name, "")
         try:

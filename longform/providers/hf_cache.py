@@ -40,7 +40,7 @@ class Context:
         )
 
     def _heeds(self, kind: str) -> bool:
-        """Some recurrent layers start afresh in silence. So spoil their state, and see if that shows."""
+        """Whether layers heed this state. Some start afresh in silence, so spoil it and see."""
         fork = self.fork(len(self.tokens))
         states = list(_tensors([getattr(layer, kind, None) for layer in fork.cache.layers], set()))
         for state in states:
@@ -129,7 +129,7 @@ def _refuse_nan(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
 
 
 def _tensors(thing: Any, seen: set[int]) -> Iterator[torch.Tensor]:
-    """Each architecture lays out its cache differently."""
+    """Every tensor in a cache, however its architecture lays it out."""
     if isinstance(thing, torch.Tensor):
         yield thing
     elif id(thing) not in seen and not isinstance(thing, type):
@@ -154,7 +154,7 @@ class ContextPool:
         return best.fork(best.reusable(prompt)) if best and best.reusable(prompt) else None
 
     def keep(self, context: Context, stem: list[int]) -> None:
-        """`stem` is the part that later requests will repeat; a context that covers it replaces this one."""
+        """Keep a context. Later requests will repeat its `stem`; one that covers that replaces it."""
         if context.size() > self.max_bytes:
             return
         self.entries = [(old, s) for old, s in self.entries if context.tokens[: len(s)] != s]

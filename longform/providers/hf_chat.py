@@ -81,7 +81,7 @@ class Chat:
         return self._encode(self._as_text(text))
 
     def decode(self, tokens: Sequence[int]) -> str:
-        """Special tokens are kept, since some of them mark reasoning."""
+        """Turn tokens into text. Special ones are kept, since some of them mark reasoning."""
         return str(self._tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False))
 
     def without_markers(self, text: str) -> str:
@@ -107,7 +107,7 @@ class Chat:
         return bool(re.search(rf"\b{re.escape(variable)}\b", self._template))
 
     def _takes_system(self, variables: dict[str, Any]) -> bool:
-        """Some templates refuse a system message, and some leave it out in silence."""
+        """Whether the template takes a system message. Some refuse one, and some drop it in silence."""
         probe = [Message(role="system", content="probe-1"), Message(role="user", content="probe-2")]
         try:
             return "probe-1" in self._render(probe, variables, reply=True)

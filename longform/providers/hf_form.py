@@ -60,7 +60,7 @@ class FormFiller:
         """The most that the form can take with its free text left empty."""
 
     def _tokenise(self, part: Choice) -> tuple[list[int], list[Tokens]]:
-        """A prefix's last space usually belongs to the next token, so it is encoded with each option."""
+        """A part's lead and options as tokens. A prefix's last space is encoded with each option."""
         if not part.options:
             return self._chat.continuation(part.prefix.removesuffix(" ")), []
         whole = [self._chat.continuation(part.prefix + option) for option in part.options]
@@ -100,7 +100,7 @@ class FormFiller:
         chat, start = self._chat, len(context.tokens) + len(unread)
 
         def say_something(sequence: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-            """Until it has, the model may only want to start on a new line."""
+            """Ban the tokens that would end the text before it has begun."""
             begun = chat.decode(sequence[0, start:].tolist()).strip()
             return (
                 scores

@@ -214,7 +214,7 @@ class _Span(NamedTuple):
 
 
 def _contents(files: list[Path]) -> Iterator[bytes]:
-    """Goes by tensor name, so that the same safetensors weights in other shards read the same."""
+    """The bytes to hash, by tensor name, so that the same weights in other shards read the same."""
     spans = sorted(span for file in files for span in _spans(file))
     whole = sum(span.size for span in spans) < READ_WHOLE_BELOW
     blocks = max(3, BLOCKS // max(1, len(spans)))

@@ -26,18 +26,19 @@ class ChatProvider(RemoteProvider):
 
         return AsyncOpenAI(**options)
 
-    def _body(self, plan: RequestBody) -> dict[str, Any]:
+    def _payload(self, prepared: RequestBody) -> dict[str, Any]:
         return {
             "model": self.model.name,
-            **plan.fields,
-            "messages": marked_messages(plan.request, plan.cache),
+            **prepared.fields,
+            "messages": marked_messages(prepared.request, prepared.cache),
         }
 
 
 class OpenAIProvider(ChatProvider):
     async def submit_batch(self, requests: Mapping[str, Request], tag: str) -> str:
         bodies = (
-            (name, self._body(self._settings.plan(one, stream=False))) for name, one in requests.items()
+            (name, self._payload(self._settings.body_for(one, stream=False)))
+            for name, one in requests.items()
         )
         lines = b"".join(
             wire.encode({"custom_id": name, "method": "POST", "url": _URL, "body": body}) + b"\n"

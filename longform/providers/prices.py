@@ -102,7 +102,7 @@ def find_price(model: ModelId, url: str | None) -> Price | None:
 
 
 def context_window(model: ModelId, url: str | None) -> int | None:
-    """Unknown for a self-hosted model, whose window is a setting of its server."""
+    """A model's window in tokens. For a self-hosted one it is a setting of the server, and unknown."""
     listing = _listing(model, url)
     return listing.context_window if listing else None
 
@@ -113,7 +113,7 @@ def output_limit(model: ModelId, url: str | None) -> int | None:
 
 
 def cache_minimum(model: ModelId) -> int:
-    """Prefixes of fewer tokens are not cached."""
+    """The fewest tokens of a prefix that this model caches."""
     return quirks_of(model.name).cache_minimum
 
 
@@ -152,7 +152,7 @@ def _listing(model: ModelId, url: str | None) -> "ModelInfo | None":
 
 
 def _is_exactly(listing: "ModelInfo", name: str) -> bool:
-    """genai-prices also matches by prefix, which would give a new model an old one's price."""
+    """Whether the entry is this very model. A match by prefix would give a new one an old one's price."""
     spellings = {name, _SNAPSHOT_SUFFIX.sub("", name)}
 
     def names_it(clause: Any) -> bool:

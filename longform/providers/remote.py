@@ -49,10 +49,10 @@ class RemoteProvider(ABC):
 
     async def complete(self, request: Request, on_start: Callable[[], None]) -> Reply:
         await self.open()
-        plan = self._settings.plan(request, stream=True)
+        prepared = self._settings.body_for(request, stream=True)
         streamed = self.streamed()
         try:
-            response = await self._send("POST", self.path, self._body(plan), self._headers([plan]))
+            response = await self._send("POST", self.path, self._payload(prepared), self._headers([prepared]))
             try:
                 await wire.read_reply(response, streamed, on_start, self._timeout)
             finally:
@@ -64,13 +64,13 @@ class RemoteProvider(ABC):
                 raise
             # Once the server has said why it stopped, the text is whole and paid for, whatever follows.
             if streamed.stop == "broken":
-                error = self._error(problem, plan)
-                error.partial = streamed.reply(plan) if streamed.begun else None
+                error = self._error(problem, prepared)
+                error.partial = streamed.reply(prepared) if streamed.begun else None
                 raise error from None
-        return streamed.reply(plan)
+        return streamed.reply(prepared)
 
     async def probe(self) -> None:
-        """Many servers have no such page or guard it differently, so only a plain answer counts."""
+        """Try a free page. Many servers lack it or guard it differently, so only a plain answer counts."""
         model_page = f"/models/{quote(self.model.name, safe='')}"
         pages = {"anthropic": model_page, "openai": model_page, "openrouter": "/key"}
         await self.open()
@@ -87,8 +87,8 @@ class RemoteProvider(ABC):
                 raise self._error(problem, None) from None
 
     def settings_for(self, request: Request) -> tuple[dict[str, object], tuple[str, ...]]:
-        plan = self._settings.plan(request, stream=False)
-        return plan.fields, plan.dropped
+        prepared = self._settings.body_for(request, stream=False)
+        return prepared.fields, prepared.dropped
 
     async def open(self) -> None:
         """Load the SDK, which takes a second, while other calls go on. The first call does this by itself."""
@@ -107,9 +107,9 @@ class RemoteProvider(ABC):
     def _sdk_client(self, **options: Any) -> Any: ...
 
     @abstractmethod
-    def _body(self, plan: RequestBody) -> dict[str, Any]: ...
+    def _payload(self, prepared: RequestBody) -> dict[str, Any]: ...
 
-    def _headers(self, plans: list[RequestBody]) -> dict[str, str]:
+    def _headers(self, bodies: list[RequestBody]) -> dict[str, str]:
         return {}
 
     def _new_client(self) -> Any:
@@ -171,7 +171,7 @@ class RemoteProvider(ABC):
 
     @contextmanager
     def _batch_errors(self) -> Iterator[None]:
-        """Around a call to a batch API and the reading of its answer."""
+        """Turn failures of a batch API, or of reading its answer, into `ProviderError`."""
         try:
             yield
         except (KeyError, TypeError, ValueError, AttributeError):
@@ -185,7 +185,7 @@ class RemoteProvider(ABC):
                     f"{self._endpoint.host} has no batch API, or no longer holds this batch "
                     f"(HTTP {problem.status}).",
                 ) from None
-            raise self._error(problem, self._settings.batch_plan()) from None
+            raise self._error(problem, self._settings.batch_body()) from None
 
     def _batch_outcome(self, body: Any, status: int | None) -> Reply | ProviderError:
         """One item of a batch's results, read as a direct reply or error would be."""
@@ -197,12 +197,12 @@ class RemoteProvider(ABC):
             if streamed.stop == "broken":
                 raise ServerError(200, "a reply that ended before it was finished")
         except ServerError as failure:
-            error = self._error(failure, self._settings.batch_plan())
+            error = self._error(failure, self._settings.batch_body())
             error.partial = streamed.reply() if streamed.begun else None
             return error
         return streamed.reply()
 
-    def _error(self, problem: Exception, plan: RequestBody | None) -> ProviderError:
+    def _error(self, problem: Exception, prepared: RequestBody | None) -> ProviderError:
         name, endpoint = self.model.name, self._endpoint
         if not isinstance(problem, ServerError):
             return self._connection_error(problem)
@@ -210,13 +210,13 @@ class RemoteProvider(ABC):
         said = endpoint.redact(problem.message)[:300].rstrip(". ") or "no explanation"
         said = said if problem.status == 200 else f"HTTP {problem.status}: {said}"
         change = None
-        if plan and fault == "overflow":
-            change = self._settings.make_room(problem, plan)
-        elif plan and (
+        if prepared and fault == "overflow":
+            change = self._settings.make_room(problem, prepared)
+        elif prepared and (
             cause == "request" or (cause in ("server", "address") and "supported" in problem.text)
         ):
-            change = self._settings.give_up(problem, plan)
-            if not change and (needed := refused_requirement(f"{problem.param} {problem.text}", plan)):
+            change = self._settings.give_up(problem, prepared)
+            if not change and (needed := refused_requirement(f"{problem.param} {problem.text}", prepared)):
                 return ProviderError("fatal", f"{name} refuses {needed} ({said}). Run without it.")
         if change:
             return ProviderError("setting", f"{name} refused a setting, so {change} ({said}).")
@@ -237,7 +237,7 @@ class RemoteProvider(ABC):
 
 @cache
 def _certificates() -> ssl.SSLContext:
-    """Loading them is most of the cost of a client."""
+    """The certificates, loaded once, since that is most of the cost of a client."""
     return httpx2.create_ssl_context()
 
 

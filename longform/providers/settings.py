@@ -68,7 +68,7 @@ class Settings:
         """Lower limits for single conversations, by their hash."""
         self._first_batched: RequestBody | None = None
 
-    def plan(self, request: Request, stream: bool) -> RequestBody:
+    def body_for(self, request: Request, stream: bool) -> RequestBody:
         sampler, extra = request.sampler, request.sampler.extra
         for name in ("model", "messages", *_LIMIT_FIELDS):
             if name in extra:
@@ -109,54 +109,54 @@ class Settings:
                 both_tables = isinstance(value, dict) and name == "output_config" and name in fields
                 fields[name] = fields[name] | value if both_tables else value
         kept_out = tuple(name for name in dropped if name not in extra)
-        plan = RequestBody(fields, kept_out, frozenset(optional - extra.keys()), cache, request)
+        prepared = RequestBody(fields, kept_out, frozenset(optional - extra.keys()), cache, request)
         if not stream and self._first_batched is None:
-            self._first_batched = plan
-        return plan
+            self._first_batched = prepared
+        return prepared
 
-    def batch_plan(self) -> RequestBody:
+    def batch_body(self) -> RequestBody:
         """Stands for any batch item, whose result does not say what was sent."""
-        plan = self._first_batched or self.plan(Request(()), stream=False)
-        optional = _OPTIONAL.keys() - {"stream", "stream_options"} - plan.request.sampler.extra.keys()
-        return replace(plan, optional=frozenset(optional), request=replace(plan.request, messages=()))
+        prepared = self._first_batched or self.body_for(Request(()), stream=False)
+        optional = _OPTIONAL.keys() - {"stream", "stream_options"} - prepared.request.sampler.extra.keys()
+        return replace(prepared, optional=frozenset(optional), request=replace(prepared.request, messages=()))
 
-    def give_up(self, failure: ServerError, plan: RequestBody) -> str | None:
+    def give_up(self, failure: ServerError, prepared: RequestBody) -> str | None:
         """Change the setting that the failure names, and say how. `None` if there is none to change."""
         for text in (failure.param.lower(), failure.text):
             for name, pattern in _OPTIONAL.items():
-                if name in plan.optional and re.search(rf"\b({pattern})\b", text):
+                if name in prepared.optional and re.search(rf"\b({pattern})\b", text):
                     self._refused.add(name)
                     return f"{name} is now left out"
             if re.search(r"\bmax_(completion_|output_|new_)?tokens\b", text):
-                return self._change_limit(failure.text, plan)
-            if refused_requirement(text, plan):
+                return self._change_limit(failure.text, prepared)
+            if refused_requirement(text, prepared):
                 return None
         return None
 
-    def make_room(self, failure: ServerError, plan: RequestBody) -> str | None:
+    def make_room(self, failure: ServerError, prepared: RequestBody) -> str | None:
         """Lower this request's limit, if it overflows only because unwritten output is counted."""
-        text, sent = re.sub(r"(?<=\d),(?=\d{3})", "", failure.text), _limit(plan)
+        text, sent = re.sub(r"(?<=\d),(?=\d{3})", "", failure.text), _limit(prepared)
         window, counted = _WINDOW.search(text), _INPUT.search(text)
-        if not window or not plan.request.messages or not re.search(rf"\b{sent}\b", text):
+        if not window or not prepared.request.messages or not re.search(rf"\b{sent}\b", text):
             return None
         size = int(window[1])
         if counted and int(counted[1]) + sent != size + 1:
             room = size - int(counted[1]) - 16
         else:
             # vLLM stops counting at the first token too many, so the true size has to be felt for.
-            guess = sum(estimate_tokens(message.content) for message in plan.request.messages)
+            guess = sum(estimate_tokens(message.content) for message in prepared.request.messages)
             room = max(USEFUL_OUTPUT, min(size - int(guess * 1.15), sent * 2 // 3))
         if not USEFUL_OUTPUT <= room < sent:
             return None
-        self._fitted[hash(plan.request.messages)] = room
+        self._fitted[hash(prepared.request.messages)] = room
         return f"its output limit is now {room:,} tokens, to fit the window"
 
     def _limit_field(self) -> str:
         return next(name for name in (self._quirks.limit_field, *_LIMIT_FIELDS) if name not in self._refused)
 
-    def _change_limit(self, text: str, plan: RequestBody) -> str | None:
-        name, other = _LIMIT_FIELDS if "max_tokens" in plan.fields else reversed(_LIMIT_FIELDS)
-        sent = _limit(plan)
+    def _change_limit(self, text: str, prepared: RequestBody) -> str | None:
+        name, other = _LIMIT_FIELDS if "max_tokens" in prepared.fields else reversed(_LIMIT_FIELDS)
+        sent = _limit(prepared)
         numbers = [int(digits.replace(",", "")) for digits in re.findall(r"\b\d+(?:,\d{3})*\b", text)]
         allowed = max((number for number in numbers if 512 <= number < sent), default=None)
         if allowed is None and _UNKNOWN_FIELD.search(text):
@@ -196,16 +196,16 @@ class Settings:
         return {"response_format": {"type": "json_schema", "json_schema": named}}
 
 
-def _limit(plan: RequestBody) -> int:
-    return next(int(plan.fields[name]) for name in _LIMIT_FIELDS if name in plan.fields)
+def _limit(prepared: RequestBody) -> int:
+    return next(int(prepared.fields[name]) for name in _LIMIT_FIELDS if name in prepared.fields)
 
 
-def refused_requirement(text: str, plan: RequestBody) -> str | None:
+def refused_requirement(text: str, prepared: RequestBody) -> str | None:
     """What an error names that the user asked for outright, and so is never dropped."""
-    for name in plan.request.sampler.extra:
+    for name in prepared.request.sampler.extra:
         if re.search(rf"\b{re.escape(name.lower())}\b(?! returned error)", text):
             return f"the extra request field {name!r}"
-    if plan.request.schema is not None and re.search(_SCHEMA, text):
+    if prepared.request.schema is not None and re.search(_SCHEMA, text):
         return "schema-constrained JSON"
     return None
 
@@ -222,7 +222,7 @@ def _cache_fields(request: Request, style: str) -> dict[str, Any]:
 
 
 def marked_messages(request: Request, style: str) -> list[dict[str, Any]]:
-    """Content stays a plain string except where a mark needs blocks, which join up to the same text."""
+    """The messages with their cache marks. Content stays a string, except where a mark needs blocks."""
     messages: list[dict[str, Any]] = [{"role": m.role, "content": m.content} for m in request.messages]
     mark = _mark(request, style)
     if mark is None:

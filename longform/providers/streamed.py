@@ -54,7 +54,7 @@ class StreamedReply(ABC):
 
     @property
     def pieces(self) -> int:
-        """Grows only when the model writes something."""
+        """A count that grows only when the model writes something."""
         return len(self._text) + len(self._reasoning)
 
     @property
@@ -63,7 +63,7 @@ class StreamedReply(ABC):
             return "broken"
         return "refusal" if self._refused else _STOPS.get(self._finish.lower(), "end")
 
-    def reply(self, plan: RequestBody | None = None) -> Reply:
+    def reply(self, prepared: RequestBody | None = None) -> Reply:
         """What has come so far. A batch's results have no plan."""
         content = _join(self._text)
         text, inline = split_reasoning(content)
@@ -77,32 +77,32 @@ class StreamedReply(ABC):
             native_stop=self._native_stop or self._finish,
             server=self._server or None,
             served_model=self._model if isinstance(self._model, str) else None,
-            sent=plan.fields if plan else {},
-            dropped=(*plan.dropped, *self._ignored(plan, text)) if plan else (),
-            usage=self._usage_or_estimate(plan, apart + content),
+            sent=prepared.fields if prepared else {},
+            dropped=(*prepared.dropped, *self._ignored(prepared, text)) if prepared else (),
+            usage=self._usage_or_estimate(prepared, apart + content),
             billed_usd=cost + self._upstream_cost() if isinstance(cost, int | float) and cost >= 0 else None,
         )
 
-    def _ignored(self, plan: RequestBody, text: str) -> list[str]:
+    def _ignored(self, prepared: RequestBody, text: str) -> list[str]:
         """Settings that were sent and accepted, to no effect."""
-        ignored = [name for name in tables()["ignored"].get(self._server, ()) if name in plan.fields]
+        ignored = [name for name in tables()["ignored"].get(self._server, ()) if name in prepared.fields]
         written = text.strip() and self.stop in ("end", "length")
-        if plan.request.schema is not None and written and not text.lstrip().startswith(("{", "[")):
+        if prepared.request.schema is not None and written and not text.lstrip().startswith(("{", "[")):
             ignored.append("schema")
         return ignored
 
-    def _usage_or_estimate(self, plan: RequestBody | None, written: str) -> Usage:
+    def _usage_or_estimate(self, prepared: RequestBody | None, written: str) -> Usage:
         usage = self._counted()
         guesses: dict[str, Any] = {}
         if not usage.input:
-            messages = plan.request.messages if plan else ()
+            messages = prepared.request.messages if prepared else ()
             guesses["input"] = sum(estimate_tokens(message.content) for message in messages)
         if self._finish is None or (written and not usage.output):
             guesses["output"] = max(usage.output, estimate_tokens(written))
         return usage.model_copy(update={**guesses, "estimated": True}) if guesses else usage
 
     def _upstream_cost(self) -> float:
-        """With the user's own vendor key, OpenRouter's `cost` is only its fee."""
+        """What the vendor billed. With the user's own vendor key, OpenRouter's `cost` is only its fee."""
         details = self._usage.get("cost_details") if self._usage.get("is_byok") else None
         cost = details.get("upstream_inference_cost") if isinstance(details, dict) else None
         return cost if isinstance(cost, int | float) else 0.0
@@ -232,5 +232,5 @@ def _plain(value: Any) -> str:
 
 
 def _join(pieces: list[str]) -> str:
-    """A server may split a surrogate pair between two events. Lone halves are kept as they came."""
+    """Join streamed pieces, mending a surrogate pair that was split between two events."""
     return "".join(pieces).encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")

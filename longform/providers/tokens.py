@@ -18,7 +18,7 @@ _PIECE = 20_000
 
 
 def estimate_tokens(text: str) -> int:
-    """About four characters a token in English, three in other alphabets, and one in Chinese."""
+    """Estimate tokens: four characters each in English, three in other alphabets, and one in Chinese."""
     if text.isascii():
         return math.ceil(len(text) / 4)
     plain = len(text.encode("ascii", "ignore"))
@@ -27,7 +27,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def count_tokens(text: str) -> int:
-    """By tiktoken if its table is at hand, else estimated."""
+    """Count tokens by tiktoken if its table is at hand, and else estimate them."""
     encoding = _encoding()
     if encoding is None:
         return estimate_tokens(text)
@@ -41,7 +41,7 @@ def is_estimate() -> bool:
 
 @cache
 def _encoding() -> "Encoding | None":
-    """Decided once, so that one process never mixes two ways of counting."""
+    """tiktoken's table, if at hand. Decided once, so that a process never mixes two ways of counting."""
     return _load_encoding()
 
 

@@ -56,7 +56,7 @@ def share_interval(outcomes: ArrayLike, groups: Sequence[str]) -> Interval | Non
 def rank_correlation(
     a: ArrayLike, b: ArrayLike, groups: Sequence[str]
 ) -> tuple[float | None, Interval | None]:
-    """The interval is resampled on Fisher's scale, and is never narrower than for independent items."""
+    """Spearman's correlation. Its interval, on Fisher's scale, is no narrower than for independent items."""
     x, y, count = _ranks(a), _ranks(b), len(groups)
     if count < 3 or not np.ptp(x) or not np.ptp(y):
         return None, None
@@ -102,7 +102,7 @@ def agreement(
 
 
 def _ranks(values: ArrayLike) -> Floats:
-    """Ties share their mean rank. Scores that differ only by rounding are tied."""
+    """Rank the values. Ties, and scores that differ only by rounding, share their mean rank."""
     _, places, counts = np.unique(
         np.round(np.asarray(values, float), 9), return_inverse=True, return_counts=True
     )

@@ -34,7 +34,7 @@ def t_quantile(probability: ArrayLike, df: ArrayLike) -> Floats:
 
 
 def p_values(estimate: ArrayLike, error: ArrayLike, df: float) -> Floats:
-    """Two-sided, so that p is under `ALPHA` exactly when the interval leaves out zero."""
+    """Two-sided p-values, under `ALPHA` exactly when the interval leaves out zero."""
     from scipy.special import stdtr
 
     size = np.abs(np.asarray(estimate, float))
@@ -179,7 +179,7 @@ def _plain_resamples(numbers: NDArray[np.intp]) -> tuple[Floats, float, float] |
 def _stratified_resamples(
     numbers: NDArray[np.intp], strata: Sequence[str]
 ) -> tuple[Floats, float, float] | None:
-    """Drawing one group fewer than a stratum holds does the work of the √(n/(n−1)) factor in each."""
+    """Resample within strata. Drawing one group fewer than each holds stands in for √(n/(n−1))."""
     row_strata = number_groups(strata, len(numbers))
     group_strata = np.zeros(len(np.unique(numbers)), dtype=np.intp)
     group_strata[numbers] = row_strata

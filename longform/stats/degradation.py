@@ -65,7 +65,7 @@ def degradation(matrix: ArrayLike, groups: Sequence[str]) -> Degradation:
 
 
 def criteria_changes(matrices: Mapping[str, ArrayLike], groups: Sequence[str]) -> list[CriterionChange]:
-    """Largest fall first. Higher must be better, so invert flaws. Leaves out criteria never marked twice."""
+    """Each criterion's fall, largest first. Higher must be better. Those never marked twice are left out."""
     found = {name: mean_estimate(story_falls(matrix), groups) for name, matrix in matrices.items()}
     falls = {name: fall for name, fall in found.items() if fall is not None}
     tested = {name: p for name, fall in falls.items() if (p := _coarse_p(fall)) is not None}
@@ -103,6 +103,6 @@ def story_slopes(matrix: ArrayLike) -> Floats:
 
 
 def _coarse_p(fall: MeanEstimate) -> float | None:
-    """Marks are coarse, so a few premises often agree exactly by chance. Then only their signs count."""
+    """A p-value for coarse marks, on which a few premises often agree by chance. Then only signs count."""
     p = fall.p()
     return p if p is None or fall.error else max(p, 0.5 ** (fall.premises - 1))

@@ -28,7 +28,7 @@ class Game:
 
 
 def most_rounds(runs: int) -> int:
-    """Sorting takes about log2(n) comparisons a run."""
+    """The most rounds to play. Sorting takes about log2(n) comparisons a run."""
     return math.ceil(math.log2(runs)) if runs > 2 else 0
 
 
@@ -38,7 +38,7 @@ def neighbours(order: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def ranked(names: Sequence[str], games: Sequence[Game]) -> list[str]:
-    """Best first. Equal runs keep their order."""
+    """The runs by strength, best first. Equal runs keep their order."""
     strength = _Model(names, games).fit(np.ones(len(games))).round(6)
     return [names[index] for index in np.argsort(-strength, kind="stable")]
 
@@ -119,7 +119,7 @@ class _Model:
         return np.asarray(0.5 + np.tanh(self._signs @ strength / 2) / 2)
 
     def _curvature(self, strength: Floats, played: Floats) -> Floats:
-        """With a trace on the diagonal, since moving all strengths alike changes nothing."""
+        """The Hessian, with a trace on its diagonal, since moving all strengths alike changes nothing."""
         chances = self._chances(strength)
         curvature = (self._signs.T * played * chances * (1 - chances)) @ self._signs
         return np.asarray(curvature + 1e-7 * np.eye(len(strength)))

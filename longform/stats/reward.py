@@ -65,7 +65,7 @@ def mixed_reward(table: Floats, premises: Sequence[str]) -> tuple[float | None, 
 
 
 def _on_bounded_scale(value: float, margin: float, premises: int) -> Interval:
-    """Rewards near an end of the scale are skewed, so the margin is laid out in log odds."""
+    """Lay a margin out in log odds, since rewards near an end of the scale are skewed."""
     if has_no_width((value, value + margin)):
         # Premises that all agree give a bootstrap nothing to vary. They rule out only so large a share
         # of premises that would go otherwise.

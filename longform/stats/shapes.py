@@ -64,7 +64,7 @@ class Curve:
 
 
 def fit_curve(scores: Floats, groups: Sequence[str]) -> Curve | None:
-    """None unless some story has two chapters. Leaves out chapters that only one of many premises has."""
+    """Fit a curve if a story has two chapters. Chapters that only one of many premises has are left out."""
     numbers = number_groups(groups, len(scores))
     scores, numbers = _comparable(scores, numbers)
     reach = np.array([len(set(numbers[present])) for present in ~np.isnan(scores.T)])
@@ -96,7 +96,7 @@ def fit_curve(scores: Floats, groups: Sequence[str]) -> Curve | None:
 
 
 def _comparable(scores: Floats, numbers: NDArray[np.intp]) -> tuple[Floats, NDArray[np.intp]]:
-    """A story of one chapter says nothing about change."""
+    """Drop stories of one chapter, which say nothing about change."""
     keep = (~np.isnan(scores)).sum(axis=1) >= 2
     return scores[keep], numbers[keep]
 

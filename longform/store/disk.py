@@ -40,7 +40,7 @@ def json_bytes(data: object) -> bytes:
 
 
 def write_atomic(path: Path, data: bytes) -> None:
-    """After a crash or a full disk, `path` holds either what it held before or all of `data`."""
+    """Write a file so that, after a crash or a full disk, it holds what it did before or all of `data`."""
     if not path.parent.is_dir():
         path.parent.mkdir(parents=True, exist_ok=True)
         _flush_folder(path.parent.parent)

@@ -22,7 +22,7 @@ R = TypeVar("R", bound=Record)
 
 
 class RunFolder:
-    """Anyone may read, since every file appears whole. Only the holder of `lock()` writes."""
+    """A run's folder. Anyone may read, since files appear whole. Only the holder of `lock()` writes."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -89,7 +89,7 @@ class RunFolder:
         self.save_document("texts", unique_name(text.story), text)
 
     def judgings(self) -> list[Judging]:
-        """Oldest first, and a panel after its members."""
+        """The run's judgings, oldest first, and a panel after its members."""
         return sorted(self.documents("judgings", Judging), key=lambda j: (j.created, bool(j.members), j.name))
 
     def save_judging(self, judging: Judging) -> None:

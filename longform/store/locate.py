@@ -15,7 +15,7 @@ SHARED_GUIDES = "_guides"
 
 
 def short_name(model: ModelId) -> str:
-    """A local checkpoint goes by its folder's name, not by its whole path."""
+    """A model's name for display. A local checkpoint goes by its folder's name, not its whole path."""
     path = Path(model.name)
     return path.name if model.provider == "hf" and path.is_absolute() else model.name
 

@@ -88,7 +88,7 @@ class Judging(Record):
 
     @property
     def rubric_hash(self) -> str:
-        """Equal for rubrics that ask and weigh alike, whatever they are called."""
+        """A hash that is equal for rubrics that ask and weigh alike, whatever they are called."""
         return digest(self.method, {k: v for k, v in self.rubric.items() if k != "name"})[:8]
 
 

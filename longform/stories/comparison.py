@@ -41,13 +41,13 @@ class Side(Record):
 
 
 class CriterionDifference(Difference):
-    """Higher is better, for flaws too. `p` is corrected for the number of criteria, and `ci` is not."""
+    """One criterion's difference; higher is better. `p` is corrected for their number, and `ci` is not."""
 
     criterion: str
 
 
 class Comparison(Record):
-    """Every difference is A − B."""
+    """Two runs or judgings, compared. Every difference is A − B."""
 
     a: Side
     b: Side
@@ -107,7 +107,7 @@ def load_sides(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> tu
 
 
 def _newest_two(folder: RunFolder) -> list[str]:
-    """Of the complete judgings, the older first. A panel is not set against one of its own members."""
+    """The two newest complete judgings, older first. A panel is not set against its own member."""
     complete = [one for one in folder.judgings() if load_judged(folder, one.name).complete]
     if len(complete) > 2 and complete[-2].name in complete[-1].members:
         complete.pop()
@@ -188,7 +188,7 @@ def _side(judged: JudgedRun, compared: Scores) -> Side:
 def _criteria(
     a: JudgedRun, b: JudgedRun, whole_a: JudgedRun, whole_b: JudgedRun, measure: Measure
 ) -> list[CriterionDifference]:
-    """Largest difference first. A story's value is its verdicts' mean."""
+    """Each criterion's difference, largest first. A story's value is its verdicts' mean."""
 
     def values(judged: JudgedRun, name: str) -> list[float]:
         means = (mean(v.criteria.get(name) for v in story.verdicts.values()) for story in judged.scored)

@@ -32,7 +32,7 @@ def story_record(story: Story) -> dict[str, object]:
 
 
 def as_jsonl(stories: Iterable[Story]) -> str:
-    """Readable in any script, with what some readers take for a line's end left as an escape."""
+    """Stories as JSON Lines, readable in any script, with what might pass for a line's end escaped."""
     lines = "".join(json.dumps(story_record(story), ensure_ascii=False) + "\n" for story in stories)
     return _LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", lines)
 

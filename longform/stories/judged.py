@@ -87,7 +87,7 @@ class JudgedRun:
 
     @property
     def complete(self) -> bool:
-        """Every finished story is fully judged, and there is at least one."""
+        """Whether every finished story is fully judged, and there is at least one."""
         return 0 < len(self.scored) == sum(judged.story.complete for judged in self.stories)
 
     @property
@@ -123,7 +123,7 @@ def load_judged(folder: RunFolder, judging: str | None = None) -> JudgedRun:
 
 
 def _named(folder: RunFolder, judgings: Sequence[Judging], name: str) -> Judging:
-    """By its whole name; else by its rubric's name or the end of its own, if only one fits."""
+    """Find a judging by its name; else by its rubric's name or the end of its own, if only one fits."""
     folded = name.casefold()
     found = [one for one in judgings if one.name == name] or [
         one
@@ -164,7 +164,7 @@ def loader(folders: Sequence[RunFolder], judging: str | None = None) -> Callable
 
 
 def require_stories(name: str, run: Run) -> None:
-    """A benchmark has its own scale and averages, which a mean of stories would misstate."""
+    """Refuse a benchmark's run, whose own scale and averages a mean of stories would misstate."""
     if run.is_benchmark:
         raise InputError(
             f"{name} is a run of {run.kind}, not of stories. A benchmark run is reported as text or JSON "
@@ -227,7 +227,7 @@ def _judged(folder: RunFolder, run: Run, judging: Judging, stories: Sequence[Sto
 
 
 def _panel(folder: RunFolder, run: Run, judging: Judging, stories: Sequence[Story]) -> JudgedRun:
-    """A panel's verdict is its members' mean, and exists only where every member has one."""
+    """Load a panel. Its verdict is its members' mean, and exists only where every member has one."""
     members = [
         _judged(folder, run, j, stories)
         for j in folder.judgings()

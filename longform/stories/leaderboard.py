@@ -32,7 +32,7 @@ class Leaderboard:
 
     @property
     def ranked(self) -> list[RunResult]:
-        """Best first. Show each one's `ranked` score beside its rank, not its own."""
+        """The ranked runs, best first. Show each one's `ranked` score beside its rank, not its own."""
         return sorted((result for result in self.results if result.rank), key=lambda r: r.rank or 0)
 
     @property
@@ -40,14 +40,14 @@ class Leaderboard:
         return [result for result in self.results if not result.rank]
 
     def across_stories(self, result: RunResult) -> float | None:
-        """Repetition across stories grows with the premises, so only the commonest count's is shown."""
+        """A run's repetition across stories, if it has the commonest number of premises."""
         counts = Counter(r.repetition.premises for r in self.results if r.repetition.premises > 1)
         usual = max(counts, key=lambda count: (counts[count], count), default=0)
         return result.repetition.across_stories if result.repetition.premises == usual else None
 
 
 def leaderboard(folders: Sequence[RunFolder], judging: str | None = None, jobs: int = 1) -> Leaderboard:
-    """Each of the `jobs` processes holds only one run's text at a time."""
+    """Load and rank runs. Each of the `jobs` processes holds only one run's text at a time."""
     return rank(Processes(jobs)(partial(_loaded_entry, loader(folders, judging)), folders))
 
 

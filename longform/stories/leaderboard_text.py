@@ -75,7 +75,7 @@ def board_notes(board: Leaderboard) -> list[str]:
 
 
 def _gaps(results: Sequence[RunResult]) -> str:
-    """`scored/total` shows how many stories are missing, and this says whose failure it was."""
+    """Say whose failure each run's missing stories were."""
     gaps = {
         "failed in writing": {r.run: r.stories.writer_failed for r in results},
         "failed in judging": {r.run: r.stories.judge_failed for r in results},

@@ -232,7 +232,7 @@ def _changed(was: dict[str, Any], now: dict[str, Any], owner: str = "") -> list[
 
 
 def match_premises(run: str, stored: Sequence[Premise], wanted: Sequence[Premise]) -> list[Premise]:
-    """Premises are matched by text, so reordering a file pays for nothing again."""
+    """Give premises the ids that the run has for their texts, so that reordering a file costs nothing."""
     by_id = {premise.id: premise for premise in stored}
     by_text = {_wording(premise): premise for premise in stored}
     texts = {_wording(premise) for premise in wanted}

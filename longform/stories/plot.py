@@ -165,7 +165,7 @@ def _overlay(curves: Sequence[RunCurve]) -> Figure:
 
 
 def _panels(curves: Sequence[RunCurve], caption: str) -> Figure:
-    """Too many lines for one chart, so each run has its own, all on one scale."""
+    """Draw a panel for each run, all on one scale."""
     columns = max(4, math.ceil(math.sqrt(len(curves))))
     rows = math.ceil(len(curves) / columns)
     width, height = 2.75 * columns + 0.7, 1.85 * rows + 1.7
@@ -284,7 +284,7 @@ def _headline(curve: RunCurve, brief: bool = False) -> str:
 
 
 def _label(name: str, most: int = 60) -> str:
-    """Checkpoints differ at the end of their names, so a cut is made in the middle."""
+    """Shorten a name in the middle, since checkpoints differ at the end of theirs."""
     name = " ".join(printable(name).split()).lstrip("_")  # Matplotlib hides a label that starts with "_".
     return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
 

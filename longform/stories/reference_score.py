@@ -60,7 +60,7 @@ def asked_as_eqbench(judging: Judging) -> bool:
 
 
 def reference_score(judged: JudgedRun) -> ReferenceScore | None:
-    """`None` unless the verdicts were given under EQ-Bench's instructions."""
+    """EQ-Bench's own score, if the verdicts were given under its instructions."""
     if judged.judging is None or not asked_as_eqbench(judged.judging):
         return None
     rubric = Rubric.model_validate(judged.judging.rubric)

@@ -47,7 +47,7 @@ class Repetition(Record):
 
 
 class Loop(Record):
-    """`start` and `end` are offsets in the chapter's text."""
+    """A repeated passage. `start` and `end` are offsets in the chapter's text."""
 
     start: int
     end: int
@@ -57,7 +57,7 @@ class Loop(Record):
 
 
 class TextMeasures(Record):
-    """Of one chapter, or the mean chapter of several. Rates and shares are percentages."""
+    """The measures of one chapter, or of the mean chapter of several. Rates and shares are percentages."""
 
     words: float | None = None
     slop: float | None = None
@@ -112,7 +112,7 @@ class Length(Record):
 
 
 class Cost(Record):
-    """`None` where a price is unknown, or the work was done elsewhere."""
+    """What a run cost. `None` where a price is unknown, or the work was done elsewhere."""
 
     writer_usd: float | None
     judge_usd: float | None

@@ -27,7 +27,7 @@ def rows(folders: Sequence[RunFolder], judging: str | None = None) -> Iterator[R
 
 
 def run_rows(judged: JudgedRun) -> Iterator[Row]:
-    """A missing verdict has one row, which says why and holds no score."""
+    """One run's rows. A missing verdict has one, which says why and holds no score."""
     base: Row = dict.fromkeys(COLUMNS)
     base |= {"run": judged.folder.name, "test_model": short_name(judged.run.writer)}
     if judging := judged.judging:
@@ -83,7 +83,7 @@ def csv_text(rows: Iterable[Row]) -> str:
 
 
 def for_excel(text: str) -> str:
-    """Excel reads UTF-8 only after a byte-order mark, which plain ASCII does not need."""
+    """Add a byte-order mark, without which Excel does not read UTF-8. Plain ASCII needs none."""
     return text if text.isascii() else f"\ufeff{text}"
 
 

@@ -33,7 +33,7 @@ def title(result: RunResult) -> str:
 
 
 def _name(result: RunResult) -> str:
-    """One model can have many runs, which only their ids tell apart."""
+    """The run's name, with its model's if that is not part of it."""
     plain = safe_name(result.test_model)
     if result.run == plain:
         return result.test_model
@@ -191,7 +191,7 @@ def shape(result: RunResult) -> str:
 
 
 def shape_name(fall: Degradation, chapters: Sequence[float | None], no_signal: bool = False) -> str:
-    """A drop comes with its size, since a small one can be as clear as a large one."""
+    """A curve's shape in words. A drop comes with its size, since a small one can be as clear as any."""
     if no_signal:
         return "no shape is named"
     if fall.shape == "undetermined":

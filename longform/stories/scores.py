@@ -20,7 +20,7 @@ from longform.stories.result import Figures
 
 @dataclass(frozen=True)
 class Scores:
-    """Each list and matrix has one row for each fully judged story."""
+    """A run's scores. Each list and matrix has one row for each fully judged story."""
 
     run: str
     judging: Judging | None
@@ -41,7 +41,7 @@ class Scores:
 
     @property
     def basis(self) -> Hashable:
-        """Equal for runs whose scores can be compared."""
+        """A key that is equal for runs whose scores can be compared."""
         rubric = self.judging.rubric_hash if self.judging else None
         return frozenset(judge.ruler for judge in self.judges), rubric, self.task
 

@@ -44,14 +44,14 @@ def story_list(judged: JudgedRun, results: Sequence[StoryResult]) -> Page:
 
 
 def _shortened(title: str) -> str:
-    """By its width on screen, since Chinese has no spaces to count words by."""
+    """Shorten a text by its width on screen, since Chinese has no spaces to count words by."""
     line = Text(" ".join(title.split()))
     line.truncate(TITLE_CELLS, overflow="ellipsis")
     return line.plain
 
 
 def _loops(result: StoryResult) -> str:
-    """In another language, finding none does not mean that there are none."""
+    """The loops in words. In another language, finding none does not mean that there are none."""
     found = sum(len(chapter.loops) for chapter in result.chapters)
     return str(found) if found or result.slop is not None else MISSING
 

@@ -58,12 +58,12 @@ class Sweep:
 
     @property
     def shared(self) -> RunOptions:
-        """For reading the keys that are `ONE_FOR_ALL`."""
+        """The options from which to read the keys that are `ONE_FOR_ALL`."""
         return self.entries[0].options
 
 
 def read_sweep(path: Path, overrides: Mapping[str, Any] | None = None) -> Sweep:
-    """`overrides` come from flags, and win over the file's top-level keys."""
+    """Read a sweep file. `overrides` come from flags, and win over its top-level keys."""
     shared = _given(read_toml(path, _File))
     tables = [_given(table) for table in shared.pop("runs", [])]
     grid = _given(shared.pop("grid")) if "grid" in shared else {}
@@ -94,7 +94,7 @@ def _given(table: Any) -> dict[str, Any]:
 
 
 def _located(key: str, value: Any, folder: Path) -> Any:
-    """Paths start at the sweep file's folder. Names of bundled files, runs and hub models are kept."""
+    """Make a path start at the sweep file's folder. Names of bundled files, runs and hub models stay."""
     if isinstance(value, Path):
         return folder / value.expanduser()
     if key == "judge_model":

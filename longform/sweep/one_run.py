@@ -47,7 +47,7 @@ class RunJob(Job):
         self._sweep.warn_once(f"{name}: {message}", f"{name} {topic}" if topic else message)
 
     def stop(self, kind: StopKind, message: str, role: Role | None = None) -> None:
-        """A writer's failure ends this run. The judge's, the budget's or the disk's ends them all."""
+        """Stop this run for a writer's failure, and all runs for the judge's, the budget's or the disk's."""
         super().stop(kind, message)
         if role == "writer":
             self._failure = self._failure or message
@@ -55,7 +55,7 @@ class RunJob(Job):
             self._sweep.stop(kind, message)
 
     def judge_unreadable(self, message: str) -> None:
-        """Every other run would pay to find the same."""
+        """Stop the whole sweep, since every other run would pay to find the same."""
         self.stop("fatal", f"{message} Its replies are stored in {self._spec.name}.", "judge")
 
     def raised(self, error: Exception) -> None:
@@ -68,7 +68,7 @@ class RunJob(Job):
         super().check()
 
     async def sleep(self, seconds: float) -> None:
-        """Ends early when either this run or the sweep stops."""
+        """Wait, unless this run or the sweep stops meanwhile."""
         naps = [asyncio.create_task(Job.sleep(job, seconds)) for job in (self, self._sweep)]
         try:
             await asyncio.wait(naps, return_when=asyncio.FIRST_COMPLETED)
@@ -79,7 +79,7 @@ class RunJob(Job):
         self.check()
 
     async def do(self) -> RunOutcome:
-        """Never raises for a fault of this run, since other runs have calls in flight."""
+        """Do the run. A fault of its own is never raised, since other runs have calls in flight."""
         complete, judging = False, None
         try:
             task = self._spec.entry.task()

@@ -70,7 +70,7 @@ def _panel(
 
 
 def _label(result: RunResult) -> str:
-    """Wrapped and never cut, since the names in a sweep may differ anywhere."""
+    """A run's label, wrapped and never cut, since the names in a sweep may differ anywhere."""
     return textwrap.fill(f"{printable(result.run)}  ({result.stories.scored}/{result.stories.total})", 42)
 
 

@@ -38,7 +38,7 @@ class PreparedRun:
 
     @property
     def endpoint(self) -> str:
-        """Equal for runs whose writers share a server. Checkpoints share this machine."""
+        """A key that is equal for runs whose writers share a server. Checkpoints share this machine."""
         writer = self.plan.writer
         if writer is None:
             return ""
@@ -96,7 +96,7 @@ def check_key(config: ModelConfig) -> None:
 
 
 def check_keys_apart(writers: Sequence[ModelConfig]) -> None:
-    """No host gets a key that may be another's, and no vendor bills its usual key in place of a named one."""
+    """Refuse a sweep that could send a host another's key, or bill a vendor's usual key for a named one."""
     served = [config for config in writers if config.model.provider == "endpoint"]
     hosts = sorted(
         {urlsplit(config.url or "").hostname or "" for config in served if not config.key_variable}

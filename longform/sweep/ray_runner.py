@@ -31,7 +31,7 @@ WAITING_CPUS = 0.25
 
 @contextlib.contextmanager
 def on_cluster(runs: list[PreparedRun]) -> Iterator["RayExecutor"]:
-    """Ray must be connected."""
+    """Check the nodes of a connected Ray cluster, and give an executor for it."""
     inputs = sorted({path for run in runs for path in _inputs(run)})
     with marking(runs[0].entry.options.runs_dir) as marker:
         nodes = check_nodes(marker, inputs)

@@ -29,7 +29,7 @@ HUB_LOST = "The cluster lost the process that keeps the sweep's budget and limit
 def do_run(
     hub: Any, spec: RunSpec, variables: Mapping[str, str | None], marker: Path, cwd: Path
 ) -> RunOutcome:
-    """Keys come as an argument, because Ray stores and shows a task's `runtime_env`.
+    """Do one run on a node. Keys come as an argument, because Ray stores and shows a `runtime_env`.
 
     The process ends with the run, so its variables and folder are not put back.
     """
@@ -80,7 +80,7 @@ class _Worker(logging.Handler):
         return work.result()
 
     async def ask(self, method: Any, *arguments: object) -> Any:
-        """Without the hub no new call may start, but those in flight are still saved."""
+        """Call the hub. If it is lost no new call may start, but those in flight are still saved."""
         try:
             return await method.remote(self.id, *arguments)
         except RayError:

@@ -151,7 +151,7 @@ async def _run_all(job: Job, sweep: Sweep, runs: list[PreparedRun], executor: Ex
 
 
 def _width(group: list[PreparedRun], threads: int) -> int:
-    """Enough runs to keep an endpoint busy. More would only let their cached prompts expire."""
+    """How many runs keep an endpoint busy. More would only let their cached prompts expire."""
     if any(run.entry.options.batch for run in group):
         return MOST_AT_ONCE  # They mostly wait.
     return 1 + math.ceil(threads / max(1, min(run.tally["stories"].total for run in group)))

@@ -92,7 +92,7 @@ def _opening(text: str, start: int) -> str:
 
 
 def in_browser_units(text: str, highlights: Sequence[Highlight]) -> list[Highlight]:
-    """Python counts an emoji as one character, and JavaScript as two."""
+    """Convert offsets for JavaScript, which counts an emoji as two characters where Python counts one."""
     wide = [found.start() for found in _BEYOND_16_BITS.finditer(text)]
     if not wide:
         return list(highlights)
@@ -126,7 +126,7 @@ def linked(run: str, story: StoryContinuity) -> list[Linked]:
 
 
 def continuity_highlights(entries: list[Linked]) -> dict[int, list[Highlight]]:
-    """By chapter. Each passage leads to the one that it clashes with."""
+    """The findings' passages, by chapter. Each leads to the one that it clashes with."""
     found = defaultdict(list)
     for entry in entries:
         for passage, anchor, link in entry.passages:
@@ -168,13 +168,13 @@ def books(key: str, judged: JudgedRun, run: RunResult, continuity: ContinuityRes
 
 
 def _embedded(data: object) -> Markup:
-    """With no `<`, nothing in it can end the element; with no lone surrogate, it can be saved."""
+    """JSON with no `<`, which could end the element, and no lone surrogate, which could not be saved."""
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
     return Markup(_UNSAFE.sub(lambda found: "\\u003c" if found[0] == "<" else "\ufffd", text))
 
 
 def _shown(text: str) -> str:
-    """Printable, with every character still in its place."""
+    """Make a text printable, with every character still in its place."""
     return printable(text.replace("\r\n", " \n").replace("\r", "\n"))
 
 

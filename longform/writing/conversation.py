@@ -186,7 +186,7 @@ class Conversation:
         return digest(self._so_far, self._prompts[len(self._exchanges)])
 
     def _least_input(self, prompt: str) -> int:
-        """Only a server whose counts have been seen to grow can be caught when they stop."""
+        """The fewest input tokens that the server should count, once its counts have been seen to grow."""
         if len(set(self._counted)) < 2:
             return 0
         return self._counted[-1] + estimate_tokens(self._exchanges[-1].reply.content + prompt) // 3

@@ -147,7 +147,7 @@ def _section(reply: str, headings: Sequence[str], others: Sequence[str]) -> str:
 
 
 def _is_heading(line: str, headings: Sequence[str]) -> bool:
-    """Whatever its markup or number, and with or without a subtitle that is not a sentence."""
+    """Whether a line is one of the headings, whatever its markup, number or subtitle."""
     if len(line) > _LONGEST_HEADING:
         return False
     bare = re.sub(r"[*_#]", "", line).strip().lower()

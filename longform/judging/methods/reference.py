@@ -28,7 +28,7 @@ from longform.writing.conversation import load_stories
 
 
 class ReferenceMethod(GuidedMethod):
-    """A guide here is `{"chapters": [...]}`, with `"run"` if that is where they came from."""
+    """Judges against a reference. Its guide is `{"chapters": [...]}`, with the `"run"` they came from."""
 
     lack = Failure("no reference", "The premise has no finished reference. Add one and judge again.")
     options = ("reference",)

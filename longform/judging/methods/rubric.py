@@ -55,7 +55,7 @@ def chapter_prompt(rubric: Rubric, story: Story, number: int, as_json: bool = Fa
 
 
 def story_prompt(rubric: Rubric, story: Story, as_json: bool = False) -> Prompt:
-    """The story is judged as a reader meets it, without its plan."""
+    """The prompt for a whole story, which is judged as a reader meets it, without its plan."""
     wording = rubric.wording
     text = wording.story_separator.join(
         fill(wording.story_chapter, {"chapter_number": chapter.number, "chapter_text": chapter.text})
