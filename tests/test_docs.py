@@ -26,7 +26,7 @@ from tests.support.every_reply import reply
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]}
-BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^ *```([^\n]*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
 CANNOT_RUN = ("make ", "pip install", "hf:HuggingFaceTB/", "--ray ", "import pandas", "TrainerCallback")
 """An example with one of these has only its flags, keywords and make targets checked."""
@@ -51,7 +51,8 @@ FILES = {
 
 def blocks(page):
     found = BLOCK.findall(PAGES[page].read_text("utf-8"))
-    return [(language, textwrap.dedent(code)) for language, code in found if language != "text"]
+    # A block with a title is a file of a recipe, which test_recipes.py follows.
+    return [(kind, textwrap.dedent(code)) for kind, code in found if kind != "text" and "title=" not in kind]
 
 
 WITH_EXAMPLES = list(filter(blocks, PAGES))

@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import pytest
 
@@ -145,3 +146,26 @@ def test_the_usual_slips_in_toml_get_their_fix(save, last_line, advice):
 def test_a_table_that_should_be_a_list_of_them_is_named(save):
     with pytest.raises(InputError, match=r"line 1: .*\[\[criteria\]\]"):
         load_rubric(save('[criteria]\nname = "Wit"'))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "heading", "line"),
+    [
+        ("gbk", "第{}章", "灯塔看守人在退潮以后发现了一本账簿，上面写着他父亲的名字。"),
+        ("shift_jis", "第{}章", "灯台守は潮が引いたあとで、父の名が書かれた帳簿を見つける。"),
+        ("cp1251", "Глава {}", "Паромщик находит после отлива книгу с именем своего отца."),
+        ("cp1252", "Chapter {}", "A naïve clerk, Zoë, wins £5 and can’t spend it."),
+    ],
+    ids=["gbk", "shift_jis", "cp1251", "cp1252"],
+)
+def test_premises_and_books_in_an_old_encoding_read_as_they_were_written(
+    lf, api, no_plots, encoding, heading, line
+):
+    Path("premises.txt").write_bytes(line.encode(encoding))
+    lf.run("--prompts", "premises.txt", "--pipeline", "direct", "--limit", 1)
+    assert line in api.requests_for("writer")[0].prompt
+    Path("book.txt").write_bytes(
+        "".join(f"{heading.format(n)}\n\n{line * 20}\n\n" for n in (1, 2)).encode(encoding)
+    )
+    lf("import", "book.txt")
+    assert lf("export", "book", "--format", "json").json[0]["chapters"] == [line * 20] * 2

@@ -200,3 +200,23 @@ class TestSmallRuns:
         monkeypatch.delenv("ANTHROPIC_API_KEY")
         assert "ANTHROPIC_API_KEY" in lf("run", "--test-model", "writer", status=2).err
         assert not api.requests
+
+
+def test_a_planning_turn_is_no_chapter_whatever_its_name(lf, api, no_plots):
+    Path("turns.toml").write_text(
+        'first_chapter = "First."\nmiddle_chapter = "Next."\nlast_chapter = "Last."\n'
+        '[[planning]]\nname = "chapter-outline"\nprompt = "Outline {writing_prompt}"\n'
+    )
+
+    def reply(request):
+        if request.model == "writer":
+            return Answer("plan " * 2000, stop="length") if len(request.messages) == 1 else "word " * 40
+        return None
+
+    api.reply = reply
+    result = lf.run("--pipeline", "turns.toml", "--limit", 1).json
+    assert "1 planning replies were cut off at the token limit." in result["notes"]
+    assert result["length"]["cut_off_chapters"] == 0
+    writer = lf.run("--pipeline", "turns.toml", "--dry-run").json["roles"][0]
+    written = [request.answer.text for request in api.requests_for("writer")]
+    assert writer["output_tokens"] == sum(map(len, written)) / 4

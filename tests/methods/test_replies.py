@@ -121,3 +121,21 @@ def test_derived_guides_must_be_whole():
     for bad in (five[:4], [*five[:4], five[4] | {"9-10": ""}], "None."):
         with pytest.raises(Invalid):
             deriving("criteria").read(Reply(text=json.dumps(bad)))
+
+
+@pytest.mark.parametrize(
+    ("quote", "found"),
+    [
+        ("he ... killed ... her mother", False),
+        ("he cook was skilled", False),
+        ("killed", False),
+        ("The ... mother", False),
+        ("The cook ... Her mother slept", True),
+        ("The cook was very skilled ... and so the house woke", True),
+        ("The cook ... house woke", False),
+    ],
+)
+def test_a_quotation_is_made_of_the_texts_own_whole_words(quote, found):
+    text = f"The cook was very skilled. … Her mother slept. {'Rain fell. ' * 60}And so the house woke."
+    assert is_quoted_from(quote, text) == found
+    assert not is_quoted_from("he ... killed ... her mother", "The cook was skilled. … Her mother slept.")

@@ -53,7 +53,7 @@ def test_empty_data_is_empty_text():
         (b"PK\x03\x04word/", "application/zip"),
         (TEXT.encode("utf-16")[:-1], "damaged"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_other_data_is_refused_by_name(data, cause):
     with pytest.raises(SlopError, match=cause):
