@@ -35,12 +35,12 @@ def follow(heading, api):
     (source / name).write_text(text, "utf-8")
     api.reply = reply
 
-    def longform(*arguments):
-        command = [sys.executable, "-m", "longform", *map(str, arguments), "--format", "json"]
+    def longform(*arguments, form="json"):
+        command = [sys.executable, "-m", "longform", *map(str, arguments), "--format", form]
         environment = os.environ | {"PYTHONPATH": str(source)}
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)
+        return json.loads(done.stdout) if form == "json" else done.stdout
 
     return longform
 
@@ -53,6 +53,9 @@ def test_a_judging_method(api):
     assert (result["method"], result["score"], len(result["panel"]), len(api.requests)) == ("gist", 70, 2, 12)
     assert "want to read on" in api.requests_for("a")[0].prompt
     assert longform("judge", "writer")["score"] == 70
+    for form in "text", "markdown", "html", "csv":
+        assert "gist" in longform("report", "writer", form=form)
+    assert "Verdict on chapter 1: 70.0" in longform("show", "writer", "1", form="text")
     assert len(api.requests) == 12
 
 
@@ -66,5 +69,9 @@ def test_a_benchmark(api):
     assert (result["score"], list(result["breakdown"]["kind"]), len(api.requests)) == (70, ["a", "b"], 9)
     assert read("marks.jsonl")[0] == {"id": 0, "score": 7}
     assert longform("report", "postcards_writer")[0]["score"] == 70
+    for command in bench, ["report", "postcards_writer"], ["judge", "postcards_writer"]:
+        text = longform(*command, form="text")
+        assert "Postcards: writer, judged by judge" in text and "10 to 100" in text
+    assert "70.0" in longform("list", form="text")
     assert longform(*bench[:3], "--judgments", "marks.jsonl")["score"] == 70
     assert longform(*bench[:3], "--responses", "said.jsonl", *bench[5:])["tasks"]["scored"] == 4

@@ -26,10 +26,12 @@ SIDES = {
     "reasoning": ("数学计算", "逻辑推理"),
     "language": ("基本任务", "中文理解", "综合问答", "文本写作", "角色扮演", "专业能力"),
 }
-"""AlignBench's categories."""
+"""The two halves of the overall score, each with its categories."""
 
 
 class AlignBench(Benchmark):
+    title = "AlignBench"
+    bounds = (1.0, 10.0)
     source = "data/data_v1.1_release.jsonl from github.com/THUDM/AlignBench"
     sampler = Sampler(temperature=0.7)
     id_fields = ("question_id",)
@@ -53,7 +55,7 @@ class AlignBench(Benchmark):
         )
 
     def aggregate(self, items: Sequence[JudgedTask]) -> Aggregates:
-        bounds = (1.0, 10.0)
+        bounds = self.bounds
         categories = grouped(task_scores(items), (item.task for item in items), lambda task: [task.category])
         sides = {
             side: [(1 / len(names), categories.get(name, {})) for name in names]

@@ -179,6 +179,10 @@ class Benchmark(ABC):
     Its judge's wording is `rubrics/methods/NAME.toml`, which also names the judging method.
     """
 
+    title: ClassVar[str]
+    bounds: ClassVar[Interval]
+    """The lowest and highest score on its scale."""
+    score_name: ClassVar[str] = "Overall"
     source: ClassVar[str]
     """Where a user gets its task file."""
     sampler: ClassVar[Sampler]

@@ -91,7 +91,7 @@ def result_of_verdicts(verdicts: BenchVerdicts, margin: int | None = None) -> Be
 def bench_result(
     judged: JudgedRun, verdicts: BenchVerdicts | None = None, margin: int | None = None
 ) -> BenchResult:
-    """The result of a stored run. Without a `verdicts`, it covers all the run's tasks and baselines."""
+    """The result of a stored run. Without `verdicts`, it covers all the run's tasks and baselines."""
     result = result_of_verdicts(verdicts or stored_verdicts(judged), margin)
     judging, spent = judged.judging, spending(judged.folder)
     notes = [*([NO_SIGNAL] if carries_no_signal(judging) else []), *result.notes]

@@ -5,21 +5,20 @@ from collections.abc import Iterator, Mapping
 from rich.table import Table
 from rich.text import Text
 
-from longform.bench.benchmark import BaselineRewards, Figure
+from longform.bench.benchmark import BaselineRewards, Benchmark, Figure, benchmark_named
 from longform.bench.result import BenchResult
 from longform.display import terminal
 from longform.display.wording import counted, dollars, interval, number
 
-TITLES = {"writingbench": "WritingBench", "wildbench": "WildBench", "alignbench": "AlignBench"}
-SCALES = {"writingbench": "10 to 100", "wildbench": "-80 to 100", "alignbench": "1 to 10"}
 DIGITS = ".2f"
 
 
 def bench_summary(result: BenchResult) -> list[str | Text | Table]:
+    benchmark = benchmark_named(result.benchmark)
     judge = f", judged by {result.judge_model}" if result.judge_model else ""
     model = f": {result.test_model}" if result.test_model else ""
-    parts: list[str | Text | Table] = [terminal.heading(f"{TITLES[result.benchmark]}{model}{judge}"), ""]
-    parts.append(terminal.facts(_facts(result)))
+    parts: list[str | Text | Table] = [terminal.heading(f"{benchmark.title}{model}{judge}"), ""]
+    parts.append(terminal.facts(_facts(benchmark, result)))
     for name, figures in result.breakdown.items():
         if figures and result.tasks.scored:
             parts += ["", _table(name.capitalize(), figures)]
@@ -30,16 +29,17 @@ def bench_summary(result: BenchResult) -> list[str | Text | Table]:
     return parts
 
 
-def _facts(result: BenchResult) -> Iterator[tuple[str, str]]:
+def _facts(benchmark: Benchmark, result: BenchResult) -> Iterator[tuple[str, str]]:
     tasks = result.tasks
     overall = Figure(score=result.score, ci=result.ci, scored=tasks.scored, total=tasks.total)
-    yield "WB-Score" if result.benchmark == "wildbench" else "Overall", _in_words(overall)
+    yield benchmark.score_name, _in_words(overall)
     if tasks.missing:
         yield "Missing", ", ".join(f"{count:,} ({cause})" for cause, count in tasks.missing.items())
     if result.task_macro and result.task_macro.score is not None:
         yield "Task-macro", _in_words(result.task_macro)
     if result.mean_score is not None:
-        yield "Scale", f"{SCALES[result.benchmark]}; the mean task got {result.mean_score:.2f} of 10"
+        low, high = benchmark.bounds
+        yield "Scale", f"{low:g} to {high:g}; the mean task got {result.mean_score:.2f} of 10"
     if result.average_length is not None:
         yield "Length", f"{result.average_length:,.0f} characters a response"
     if result.run:

@@ -38,6 +38,9 @@ _GROUP_OF = {column_key(tag): name for name, (_, tags) in GROUPS.items() for tag
 
 
 class WildBench(Benchmark):
+    title = "WildBench"
+    bounds = (-80.0, 100.0)
+    score_name = "WB-Score"
     source = "the v2 test split of the data set allenai/WildBench"
     sampler = Sampler(temperature=0, top_p=1)
     max_tokens = 4_096
@@ -72,7 +75,7 @@ class WildBench(Benchmark):
         )
 
     def aggregate(self, items: Sequence[JudgedTask]) -> Aggregates:
-        bounds = (-80.0, 100.0)
+        bounds = self.bounds
         scores = task_scores(items, lambda score: (score - 5) * 20)
         groups = grouped(scores, (item.task for item in items if item.is_whole), groups_of)
         task_macro = macro([(weight, groups.get(name, {})) for name, weight in GROUP_WEIGHTS.items()], bounds)

@@ -34,6 +34,8 @@ _REQUIREMENTS = ("style", "format", "length")
 
 
 class WritingBench(Benchmark):
+    title = "WritingBench"
+    bounds = (10.0, 100.0)
     source = "benchmark_query/benchmark_all.jsonl from github.com/X-PLUG/WritingBench"
     sampler = Sampler(temperature=0.7, top_p=0.8, top_k=20)
     id_fields = ("index",)
@@ -49,7 +51,7 @@ class WritingBench(Benchmark):
         )
 
     def aggregate(self, items: Sequence[JudgedTask]) -> Aggregates:
-        bounds, tasks = (10.0, 100.0), [item.task for item in items]
+        bounds, tasks = self.bounds, [item.task for item in items]
         queries = task_scores(items, lambda score: 10 * score)
         subsets: dict[str, dict[str, Sequence[float]]] = defaultdict(dict)
         unmatched = 0
