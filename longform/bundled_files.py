@@ -1,6 +1,8 @@
 """Where the bundled rubrics and prompts are."""
 
 from pathlib import Path
+import tomllib
+from typing import Any
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries them inside the package; a checkout keeps them beside it.
@@ -8,3 +10,8 @@ _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 
 RUBRICS = _ROOT / "rubrics"
 PROMPTS = _ROOT / "prompts"
+
+
+def bundled_toml(path: Path) -> dict[str, Any]:
+    """Read one of the package's own data files. A user's file goes through `files.read_toml`."""
+    return tomllib.loads(path.read_text(encoding="utf-8"))

@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import Iterator
 from contextvars import ContextVar
+from collections.abc import Mapping
+from typing import Any
 
 
 class LongformError(Exception):
@@ -33,3 +35,8 @@ def options_as_keys() -> Iterator[None]:
         yield
     finally:
         _AS_KEYS.reset(token)
+
+
+def reason_of(fault: Mapping[str, Any]) -> str:
+    """Return what one of Pydantic's validation faults says, without its label."""
+    return str(fault["msg"]).removeprefix("Value error, ")

@@ -253,3 +253,8 @@ def _headers(
         }
         if places and all(name in places for name in required):
             yield mark, line, cells, places
+
+
+def kind_of(path: Path) -> str:
+    """Return a file's suffix in lower case, looking past `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix

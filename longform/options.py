@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from longform.errors import InputError
 from longform.messages import Record, Sampler
 from longform.templates import suggest
+from longform.errors import reason_of
 
 DEFAULT_JUDGE = "anthropic:claude-sonnet-4-6"
 JUDGE_MAX_TOKENS = 8_000
@@ -189,5 +190,5 @@ def options_with_environment(model: type[Options], given: Mapping[str, Any]) -> 
         name = str(problem["loc"][0]) if problem["loc"] else "options"
         if problem["type"] == "extra_forbidden":
             raise InputError(f"There is no option {name!r}. {suggest(name, model.model_fields)}") from None
-        reason = problem["msg"].removeprefix("Value error, ")
+        reason = reason_of(problem)
         raise InputError(f"{variables.get(name, name)}: {reason}.") from None

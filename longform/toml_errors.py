@@ -8,6 +8,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from longform.templates import suggest
+from longform.errors import reason_of
 
 KeyPath = tuple[str | int, ...]
 
@@ -55,7 +56,7 @@ def explain(error: ValidationError, model: type[BaseModel], text: str, path: Pat
         elif kind in ("tuple_type", "list_type") and isinstance(fault["input"], dict):
             problem = f"{key} is a list. Head each item with [[{key}]], in double brackets."
         elif kind == "value_error":
-            problem = (f"{key}: " if key else "") + fault["msg"].removeprefix("Value error, ")
+            problem = (f"{key}: " if key else "") + reason_of(fault)
         else:
             wanted = re.sub(r"^\w+ should", "it should", fault["msg"]).replace("valid tuple", "list")
             problem = f"{key} is {fault['input']!r:.60}, but {wanted}"

@@ -59,4 +59,4 @@ def api(lf, monkeypatch):
 @pytest.fixture
 def no_plots(monkeypatch):
     """Drawing takes longer than a whole small run."""
-    monkeypatch.setattr("longform.stories.plot.plot_runs", lambda results, path: None)
+    monkeypatch.setattr("longform.stories.plot.plot_curves", lambda *args, **kwargs: None)

@@ -15,6 +15,7 @@ from typing import Any
 from longform.bundled_files import PROMPTS
 from longform.hashing import digest
 from longform.words import count_words
+from longform.bundled_files import bundled_toml
 
 PADDING = 0.5
 """Padding adds this share of the chapter's words."""
@@ -181,4 +182,4 @@ def _filler(start: int) -> Iterator[str]:
 
 @cache
 def _data() -> dict[str, Any]:
-    return tomllib.loads((PROMPTS / "damage.toml").read_text(encoding="utf-8"))
+    return bundled_toml(PROMPTS / "damage.toml")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from longform.audit import damage, probes
+from longform.audit import damage
 from longform.audit.options import AuditOptions
 from longform.audit.ratings import Ratings, read_ratings, stored_ratings
 from longform.audit.sampling import AuditedRun, Place, SampledPlace, audited_runs, sample
@@ -36,14 +36,14 @@ class Probe:
     part: Part
 
     async def score(self, models: Models) -> float:
-        method = self.place.subject.method
+        method = self.place.run.method
         if self.version != ORIGINAL:
             # Under a step of its own, a repeat is really asked again.
             method = method.filed_under(f"audit-{self.version}-chapter-{self.place.chapter}")
         return method.unpenalised(await method.verdict(models, self.story, self.part), self.part)
 
     def stored(self) -> float | Failure:
-        return read(self.score(Stored(self.place.subject.folder)))
+        return read(self.score(Stored(self.place.run.folder)))
 
     @functools.cached_property
     def questions(self) -> list[Question[Any]]:
@@ -57,11 +57,11 @@ def is_unreadable(outcome: float | Failure) -> bool:
 
 def original(place: Place) -> Probe:
     """The unaltered probe. It is filed as `run` and `judge` file it, so each reuses the other's calls."""
-    return Probe(place, ORIGINAL, place.subject.stories[place.story], place.chapter)
+    return Probe(place, ORIGINAL, place.run.stories[place.story], place.chapter)
 
 
 def altered(place: Place) -> Iterator[Probe]:
-    story, number = place.subject.stories[place.story], place.chapter
+    story, number = place.run.stories[place.story], place.chapter
     assert number is not None
     chapter = story.chapters[number - 1]
     texts = {REPEAT: chapter.text, RESPACED: damage.respaced(chapter.text)}
@@ -83,7 +83,7 @@ def altered(place: Place) -> Iterator[Probe]:
 @dataclass(frozen=True)
 class AuditPlan:
     options: AuditOptions
-    subjects: list[AuditedRun]
+    runs: list[AuditedRun]
     picks: list[SampledPlace]
     ratings: list[Ratings]
     probes: list[Probe]
@@ -99,34 +99,34 @@ class AuditPlan:
     def attempts(self) -> Iterator[tuple[Probe, Attempt]]:
         for probe in self.probes:
             for question in probe.questions:
-                for attempt in probe.place.subject.folder.attempts(question.key):
+                for attempt in probe.place.run.folder.attempts(question.key):
                     yield probe, attempt
 
     def own_attempts(self) -> Iterator[Attempt]:
         """The calls for these questions, apart from those that a stored judging asks anyway."""
-        judged = {s: s.plan.judging.name in {j.name for j in s.folder.judgings()} for s in self.subjects}
+        judged = {s: s.plan.judging.name in {j.name for j in s.folder.judgings()} for s in self.runs}
         return (
-            a for probe, a in self.attempts() if probe.version != ORIGINAL or not judged[probe.place.subject]
+            a for probe, a in self.attempts() if probe.version != ORIGINAL or not judged[probe.place.run]
         )
 
 
 def plan_audit(folders: Sequence[RunFolder], options: AuditOptions) -> AuditPlan:
-    subjects = audited_runs(folders, JudgeOptions.among(options))
-    picks = sample(subjects, options.sample)
+    runs = audited_runs(folders, JudgeOptions.among(options))
+    picks = sample(runs, options.sample)
     places = [peer for pick in picks for peer in pick.peers]
-    ratings = [stored_ratings(subjects, options.against)] if options.against else []
+    ratings = [stored_ratings(runs, options.against)] if options.against else []
     if options.ratings:
-        ratings.append(read_ratings(subjects, options.ratings))
+        ratings.append(read_ratings(runs, options.ratings))
         places += [part for place in ratings[-1].scores for part in rated_parts(place)]
-    asked = [probes.original(place) for place in dict.fromkeys(places)]
-    asked += [probe for pick in picks for probe in probes.altered(pick.place)]
-    return AuditPlan(options, subjects, picks, ratings, asked)
+    asked = [original(place) for place in dict.fromkeys(places)]
+    asked += [probe for pick in picks for probe in altered(pick.place)]
+    return AuditPlan(options, runs, picks, ratings, asked)
 
 
 def rated_parts(place: Place) -> list[Place]:
     """The verdicts that stand against a rating: a story's score needs all of its own."""
     if place.chapter is not None:
         return [place]
-    subject = place.subject
-    wanted = subject.method.parts(subject.stories[place.story])
-    return [Place(subject, place.story, part) for part in wanted]
+    audited = place.run
+    wanted = audited.method.parts(audited.stories[place.story])
+    return [Place(audited, place.story, part) for part in wanted]

@@ -36,26 +36,26 @@ class Ratings:
     notes: list[str] = field(default_factory=list)
 
 
-def stored_ratings(subjects: Sequence[AuditedRun], judging: str) -> Ratings:
+def stored_ratings(runs: Sequence[AuditedRun], judging: str) -> Ratings:
     """Another judging's chapter scores, from the runs that have it."""
-    held = {subject: [stored.name for stored in subject.folder.judgings()] for subject in subjects}
-    lacking = [subject.folder.name for subject in subjects if judging not in held[subject]]
-    if len(lacking) == len(subjects):
+    held = {audited: [stored.name for stored in audited.folder.judgings()] for audited in runs}
+    lacking = [audited.folder.name for audited in runs if judging not in held[audited]]
+    if len(lacking) == len(runs):
         known = sorted({name for names in held.values() for name in names})
         raise InputError(f"--against: there is no judging {judging}. {suggest(judging, known)}")
     scores = {}
-    for subject in (subject for subject in subjects if judging in held[subject]):
-        judged = load_judged(subject.folder, judging)
+    for audited in (audited for audited in runs if judging in held[audited]):
+        judged = load_judged(audited.folder, judging)
         score = judged.method.unpenalised
         for one in judged.stories:
             for part, verdict in one.verdicts.items():
-                if part is not None and one.story.id in subject.stories:
-                    scores[Place(subject, one.story.id, part)] = score(verdict, part)
+                if part is not None and one.story.id in audited.stories:
+                    scores[Place(audited, one.story.id, part)] = score(verdict, part)
     notes = [f"Agreement with {judging} leaves out the runs that lack it: {', '.join(lacking)}."]
     return Ratings(judging, scores, True, notes if lacking else [])
 
 
-def read_ratings(subjects: Sequence[AuditedRun], path: Path) -> Ratings:
+def read_ratings(runs: Sequence[AuditedRun], path: Path) -> Ratings:
     """Read the user's ratings, on any scale where higher is better. Several of one thing are averaged."""
     given: dict[Place, list[float]] = defaultdict(list)
     unrated, other_runs = 0, set()
@@ -63,9 +63,9 @@ def read_ratings(subjects: Sequence[AuditedRun], path: Path) -> Ratings:
         try:
             if row["rating"].casefold() in _UNRATED:
                 unrated += 1
-            elif subject := _subject(subjects, row["run"]):
-                story = _story(subject, row["story"])
-                place = Place(subject, story, _chapter(subject, story, row["chapter"]))
+            elif audited := _run(runs, row["run"]):
+                story = _story(audited, row["story"])
+                place = Place(audited, story, _chapter(audited, story, row["chapter"]))
                 given[place].append(_rating(row["rating"]))
             else:
                 other_runs.add(row["run"])
@@ -84,17 +84,17 @@ def _key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").casefold().split())
 
 
-def _subject(subjects: Sequence[AuditedRun], name: str) -> AuditedRun | None:
-    found = [subject for subject in subjects if _key(name) == _key(subject.folder.name)] or [
-        subject for subject in subjects if _key(name) in ("", _key(short_name(subject.plan.run.writer)))
+def _run(runs: Sequence[AuditedRun], name: str) -> AuditedRun | None:
+    found = [audited for audited in runs if _key(name) == _key(audited.folder.name)] or [
+        audited for audited in runs if _key(name) in ("", _key(short_name(audited.plan.run.writer)))
     ]
     if len(found) > 1:
         raise ValueError("it could be about several runs. Give the run's name in a column headed run.")
     return found[0] if found else None
 
 
-def _story(subject: AuditedRun, name: str) -> str:
-    stories, wanted = subject.stories.values(), _key(name)
+def _story(audited: AuditedRun, name: str) -> str:
+    stories, wanted = audited.stories.values(), _key(name)
     # A spreadsheet may take the id 3.1 for a number, and write it 3,1.
     found = [story.id for story in stories if _key(story.id) in (wanted, wanted.replace(",", "."))] or [
         story.id
@@ -104,15 +104,15 @@ def _story(subject: AuditedRun, name: str) -> str:
     if len(found) > 1:
         raise ValueError(f"{name!r} could be any of the stories {', '.join(found)}. Give one of those ids.")
     if not found:
-        run = subject.folder.name
+        run = audited.folder.name
         raise ValueError(f"{run} has no finished story {name!r}. `longform show {run}` lists them.")
     return found[0]
 
 
-def _chapter(subject: AuditedRun, story: str, cell: str) -> int | None:
+def _chapter(audited: AuditedRun, story: str, cell: str) -> int | None:
     if not cell:
         return None
-    count = len(subject.stories[story].chapters)
+    count = len(audited.stories[story].chapters)
     found = re.fullmatch(r"(?:ch(?:apter|\.)?\s*)?(\d{1,6})(?:[.,]0+)?", cell, re.IGNORECASE)
     if not found or not 1 <= int(found[1]) <= count:
         raise ValueError(

@@ -25,7 +25,7 @@ from longform.store.locate import short_name
 
 
 def audit_result(plan: AuditPlan) -> AuditResult:
-    stored, judging = _Stored(plan), plan.subjects[0].plan.judging
+    stored, judging = _StoredVerdicts(plan), plan.runs[0].plan.judging
     rows = [VersionScores(stored.group(pick.place), stored.scores[pick.place]) for pick in plan.picks]
     scores = [score for row in rows for score in row.scores.values()]
     repeatability = measures.repeatability(rows)
@@ -39,7 +39,7 @@ def audit_result(plan: AuditPlan) -> AuditResult:
         end_bias=measures.bias(rows, FIRST, LAST, POSITION, p, either_way=True),
         length_bias=measures.bias(rows, ORIGINAL, "padded", LENGTH, p, either_way=False),
         repeatability=repeatability,
-        separation=stored.separation() if len(plan.subjects) > 1 else None,
+        separation=stored.separation() if len(plan.runs) > 1 else None,
         agreement=[one for ratings in plan.ratings for one in stored.agreement(ratings)],
     )
     return AuditResult(
@@ -48,19 +48,19 @@ def audit_result(plan: AuditPlan) -> AuditResult:
         judge_model=short_name(judging.judge),
         rubric=judging.rubric_name,
         rubric_hash=judging.rubric_hash,
-        runs=[subject.folder.name for subject in plan.subjects],
+        runs=[audited.folder.name for audited in plan.runs],
         sample=len(rows),
         premises=len({pick.place.premise for pick in plan.picks}),
-        cost_usd=spend(plan.own_attempts(), [plan.subjects[0].config]).total,
+        cost_usd=spend(plan.own_attempts(), [plan.runs[0].config]).total,
         notes=list(stored.notes()),
     )
 
 
-class _Stored:
+class _StoredVerdicts:
     def __init__(self, plan: AuditPlan) -> None:
         self._plan = plan
         self._outcomes = [(probe, probe.stored()) for probe in plan.probes]
-        self._by_premise = len({key for s in plan.subjects for key in s.premises.values()}) >= FEWEST_GROUPS
+        self._by_premise = len({key for s in plan.runs for key in s.premises.values()}) >= FEWEST_GROUPS
         self.scores: dict[Place, dict[str, float]] = defaultdict(dict)
         for probe, outcome in self._outcomes:
             if isinstance(outcome, float):
@@ -70,7 +70,7 @@ class _Stored:
         """What is resampled. One book has one premise, so there it has to be the chapter."""
         if self._by_premise:
             return place.premise
-        return f"{place.premise} {place.subject.stories[place.story].iteration} {place.chapter}"
+        return f"{place.premise} {place.run.stories[place.story].iteration} {place.chapter}"
 
     def counts(self) -> VerdictCounts:
         replied = [
@@ -97,15 +97,15 @@ class _Stored:
         )
 
     def separation(self) -> Separation:
-        subjects, slots = self._plan.subjects, []
+        runs, slots = self._plan.runs, []
         for peers in dict.fromkeys(pick.peers for pick in self._plan.picks):
-            found = {p.subject: self.scores[p][ORIGINAL] for p in peers if ORIGINAL in self.scores[p]}
-            slots.append((peers[0].premise, [found.get(subject, math.nan) for subject in subjects]))
-        return measures.separation([subject.folder.name for subject in subjects], slots)
+            found = {p.run: self.scores[p][ORIGINAL] for p in peers if ORIGINAL in self.scores[p]}
+            slots.append((peers[0].premise, [found.get(audited, math.nan) for audited in runs]))
+        return measures.separation([audited.folder.name for audited in runs], slots)
 
     def agreement(self, ratings: Ratings) -> Iterator[AgreementResult]:
         """Agreement with ratings, over every rated place that this judge has scored, sampled or not."""
-        judge = short_name(self._plan.subjects[0].config.model)
+        judge = short_name(self._plan.runs[0].config.model)
         levels: dict[str, list[Place]] = defaultdict(list)
         for place in ratings.scores:
             levels["stories" if place.chapter is None else "chapters"].append(place)
@@ -131,7 +131,7 @@ class _Stored:
 
 
 def kinship(plan: AuditPlan) -> list[str]:
-    found = (kinship_warnings(subject.plan.run.writer, [subject.config.model]) for subject in plan.subjects)
+    found = (kinship_warnings(audited.plan.run.writer, [audited.config.model]) for audited in plan.runs)
     return list(dict.fromkeys(warning for warnings in found for warning in warnings))
 
 
@@ -139,4 +139,4 @@ def _score(place: Place) -> float | None:
     """A chapter's score; or a story's, weighed as in a report, if it has every verdict."""
     found = {part.chapter: probes.original(part).stored() for part in rated_parts(place)}
     scores = {part: score for part, score in found.items() if isinstance(score, float)}
-    return place.subject.method.story_score(scores) if len(scores) == len(found) else None
+    return place.run.method.story_score(scores) if len(scores) == len(found) else None

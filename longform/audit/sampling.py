@@ -48,13 +48,13 @@ class AuditedRun:
 class Place:
     """A chapter of a run's story; or, where `chapter` is `None`, the story as a whole."""
 
-    subject: AuditedRun
+    run: AuditedRun
     story: str
     chapter: int | None
 
     @property
     def premise(self) -> str:
-        return self.subject.premises[self.story]
+        return self.run.premises[self.story]
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def audited_runs(folders: Sequence[RunFolder], options: JudgeOptions) -> list[Au
     distinct = {folder.path.resolve(): folder for folder in folders}
     if len({folder.name for folder in distinct.values()}) < len(distinct):
         raise InputError("Two of the runs have the same name. Rename one of their folders.")
-    subjects = []
+    runs = []
     for folder in sorted(distinct.values(), key=lambda folder: folder.name):
         run = folder.run()
         if run.is_benchmark:
@@ -84,18 +84,18 @@ def audited_runs(folders: Sequence[RunFolder], options: JudgeOptions) -> list[Au
         if not stories:
             raise InputError(f"{folder.name} has no finished story. Finish it, or leave it out.")
         premises = {name: story.premise_key for name, story in stories.items()}
-        subjects.append(AuditedRun(plan, stories, premises))
-    return subjects
+        runs.append(AuditedRun(plan, stories, premises))
+    return runs
 
 
-def sample(subjects: Sequence[AuditedRun], size: int) -> list[SampledPlace]:
+def sample(runs: Sequence[AuditedRun], size: int) -> list[SampledPlace]:
     """The start of one fixed order, so a larger sample extends a smaller. Premises and runs take turns."""
     slots: dict[str, dict[tuple[int, int], list[Place]]] = defaultdict(lambda: defaultdict(list))
-    for subject in subjects:
-        for name, story in subject.stories.items():
+    for audited in runs:
+        for name, story in audited.stories.items():
             for chapter in story.chapters:
                 if count_words(chapter.text[:2000]) >= FEWEST_WORDS:
-                    place = Place(subject, name, chapter.number)
+                    place = Place(audited, name, chapter.number)
                     slots[place.premise][story.iteration, chapter.number].append(place)
     if not slots:
         raise InputError(f"No chapter has {FEWEST_WORDS} words or more. Audit a run with longer chapters.")

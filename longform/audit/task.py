@@ -37,13 +37,13 @@ class AuditTask(Task[AuditResult]):
 
     def plan(self) -> list[ModelConfig]:
         self._plan = plan_audit(self.folders, self.options)
-        return [self._plan.subjects[0].config]
+        return [self._plan.runs[0].config]
 
     async def work(self, runner: Runner) -> bool:
         plan = self._plan
         by_story: dict[tuple[RunFolder, str], list[Probe]] = defaultdict(list)
         for probe in plan.unanswered():
-            by_story[probe.place.subject.folder, probe.place.story].append(probe)
+            by_story[probe.place.run.folder, probe.place.story].append(probe)
         units = [Unit(folder, partial(_ask, probes)) for (folder, _), probes in by_story.items()]
         if not runner.pays:
             return await runner.do(units)
@@ -63,7 +63,7 @@ class AuditTask(Task[AuditResult]):
         return self._result
 
     async def _announce(self, units: Sequence[Unit]) -> None:
-        dry = DryRunner(Forecast([self._plan.subjects[0].config], count_tokens, cache=self.options.cache))
+        dry = DryRunner(Forecast([self._plan.runs[0].config], count_tokens, cache=self.options.cache))
         await dry.do(units)
         left = dry.forecast.estimate(self.name)
         cost = f"about {dollars(left.cost_usd)} (modelled)"
@@ -82,14 +82,14 @@ async def _ask(probes: Sequence[Probe], models: Models) -> list[float]:
 
 def _save(plan: AuditPlan, result: AuditResult | None) -> None:
     chapters = [
-        SampledChapter(run=place.subject.folder.name, story=place.story, chapter=place.chapter or 0)
+        SampledChapter(run=place.run.folder.name, story=place.story, chapter=place.chapter or 0)
         for place in (pick.place for pick in plan.picks)
     ]
     compared = [ratings.name for ratings in plan.ratings]
-    for subject in plan.subjects:
-        judging = subject.plan.judging.model_copy(update={"name": "", "created": ""})
+    for audited in plan.runs:
+        judging = audited.plan.judging.model_copy(update={"name": "", "created": ""})
         code = digest(terms(judging), judging.structured, [c.model_dump() for c in chapters], compared)[:8]
         name = f"{short_name(judging.judge)}_{judging.rubric_name}_{code}"
-        subject.folder.save_document(
+        audited.folder.save_document(
             "audits", name, AuditRecord(judging=judging, chapters=chapters, result=result)
         )

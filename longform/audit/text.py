@@ -9,13 +9,14 @@ from longform.audit.findings import DAMAGE_NAMES, AuditResult, Measurement, Sepa
 from longform.display import terminal
 from longform.display.wording import counted, dollars, with_interval
 from longform.stories.run_text import agreement_in_words
+from longform.display.terminal import Block
 
 _NOTICED = {"pass": "noticed", "fail": "missed"}
 
 
-def audit_summary(result: AuditResult) -> list[str | Text | Table]:
+def audit_summary(result: AuditResult) -> list[Block]:
     runs = result.runs[0] if len(result.runs) == 1 else counted(len(result.runs), "run")
-    parts: list[str | Text | Table] = [
+    parts: list[Block] = [
         terminal.heading(f"Audit of {result.judge_model} with {result.rubric}"),
         "",
         terminal.facts(

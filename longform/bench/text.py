@@ -9,15 +9,16 @@ from longform.bench.benchmark import BaselineRewards, Benchmark, Figure, benchma
 from longform.bench.result import BenchResult
 from longform.display import terminal
 from longform.display.wording import counted, dollars, interval, number
+from longform.display.terminal import Block
 
 DIGITS = ".2f"
 
 
-def bench_summary(result: BenchResult) -> list[str | Text | Table]:
+def bench_summary(result: BenchResult) -> list[Block]:
     benchmark = benchmark_named(result.benchmark)
     judge = f", judged by {result.judge_model}" if result.judge_model else ""
     model = f": {result.test_model}" if result.test_model else ""
-    parts: list[str | Text | Table] = [terminal.heading(f"{benchmark.title}{model}{judge}"), ""]
+    parts: list[Block] = [terminal.heading(f"{benchmark.title}{model}{judge}"), ""]
     parts.append(terminal.facts(_facts(benchmark, result)))
     for name, figures in result.breakdown.items():
         if figures and result.tasks.scored:
@@ -63,7 +64,7 @@ def _table(heading: str, figures: Mapping[str, Figure]) -> Table:
     )
 
 
-def _rewards(rewards: BaselineRewards) -> Iterator[str | Text | Table]:
+def _rewards(rewards: BaselineRewards) -> Iterator[Block]:
     margin = "no length margin" if rewards.length_margin is None else f"length margin {rewards.length_margin}"
     yield from ("", terminal.heading(f"WB-Reward (-100 to 100, {margin})"))
     if len(rewards.baselines) > 1:

@@ -132,6 +132,10 @@ class Spend:
     def total(self) -> float | None:
         return None if self.unpriced else self.known
 
+    @property
+    def budget_warnings(self) -> list[str]:
+        return [f"The budget leaves out earlier calls to {name}, whose price is unknown." for name in self.unpriced]
+
 
 def spend(attempts: Iterable[Attempt], configs: Sequence[ModelConfig] = ()) -> Spend:
     """What these attempts cost. Those made while their price was unknown are priced now, by `configs`."""

@@ -161,8 +161,8 @@ class PayingRunner(Runner):
         if todos and self._cap is not None:
             spent = spend(self._attempts(), self.configs)
             self.job.budget = LocalBudget(self._cap, spent.known)
-            for name in spent.unpriced:
-                self.job.warn_once(f"The budget leaves out earlier calls to {name}, whose price is unknown.")
+            for warning in spent.budget_warnings:
+                self.job.warn_once(warning)
         if self._options.batch:
             await self._in_rounds(todos, counted_as)
         elif todos:

@@ -1,4 +1,4 @@
-"""The `longform` command. Each module is one thin command, and imports its machinery only when it runs."""
+"""The `longform` command. Each command is thin, and imports its machinery only when it runs."""
 
 from longform.cli.app import main
 

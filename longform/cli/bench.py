@@ -1,3 +1,5 @@
+"""`longform bench`: run a single-turn benchmark, and judge it."""
+
 import enum
 from collections.abc import Collection
 from pathlib import Path

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from longform.errors import InputError
+from longform.errors import reason_of
 
 Options = TypeVar("Options", bound=BaseModel)
 _choices: Any = enum.StrEnum
@@ -51,7 +52,7 @@ def options_from(model: type[Options], values: Mapping[str, Any]) -> Options:
     except ValidationError as error:
         problem = error.errors()[0]
         flag = "".join(f"--{str(name).replace('_', '-')}: " for name in problem["loc"][:1])
-        raise InputError(f"{flag}{problem['msg'].removeprefix('Value error, ')}.") from error
+        raise InputError(f"{flag}{reason_of(problem)}.") from error
 
 
 def _flag(name: str, field: FieldInfo) -> inspect.Parameter:

@@ -23,6 +23,7 @@ from longform.cli.output import show_result
 from longform.cli.shell import FAILED, INTERRUPTED, WORK_MISSING, say
 from longform.display import terminal
 from longform.display.wording import counted, dollars
+from longform.display.terminal import Block
 
 R = TypeVar("R")
 
@@ -59,7 +60,7 @@ def pay(task: Task[R], show: Callable[[R], None], form: Format, *, dry_run: bool
     raise typer.Exit(FAILED if kind == "fatal" else INTERRUPTED if kind == "interrupted" else WORK_MISSING)
 
 
-def _estimate_text(found: Estimate | list[Estimate]) -> Iterator[str | Text | Table]:
+def _estimate_text(found: Estimate | list[Estimate]) -> Iterator[Block]:
     """A row for each model of one task, or for each run of a sweep."""
     rows: list[tuple[str, Sequence[RoleEstimate]]]
     if isinstance(found, list):

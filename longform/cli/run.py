@@ -108,14 +108,15 @@ def _show(judged: Iterable["JudgedRun"], form: Format, plots_dir: Path, several:
     from longform.display import terminal
     from longform.stories.leaderboard import entry, rank
     from longform.stories.leaderboard_text import board_text
-    from longform.stories.plot import plot_runs
+    from longform.stories.plot import curve_of_run, plot_curves
 
-    entries, benchmarks = [], []
+    entries, curves, benchmarks = [], [], []
     for one in judged:
         if one.run.is_benchmark:
             benchmarks.append(bench_result(one))
         else:
             entries.append(entry(one))
+            curves.append(curve_of_run(one))
     board = rank(entries)
     if form is Format.json:
         results = [*board.results, *benchmarks]
@@ -124,6 +125,6 @@ def _show(judged: Iterable["JudgedRun"], form: Format, plots_dir: Path, several:
         texts = [board_text(board, terminal.console().width)] if entries else []
         texts += map(bench_summary, benchmarks)
         terminal.show(*[part for text in texts for part in ("", *text)][1:])
-    for result in board.results:
-        if result.score is not None:
-            save_plot(partial(plot_runs, [result]), plots_dir / f"{result.run}.png", form)
+    for curve in curves:
+        if curve.figures.score is not None:
+            save_plot(partial(plot_curves, [curve]), plots_dir / f"{curve.name}.png", form)

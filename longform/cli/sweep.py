@@ -1,3 +1,5 @@
+"""`longform sweep`: do the many runs that one file lists."""
+
 import contextlib
 from collections.abc import Iterator
 from functools import partial

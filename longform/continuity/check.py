@@ -26,6 +26,7 @@ from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.story import Chapter, Failure, Story
 from longform.templates import fence, fill
+from longform.bundled_files import bundled_toml
 
 _LISTS = ("findings", "errors", "contradictions", "issues")
 _NO_QUOTE = ("", "na", "none", "null")
@@ -154,7 +155,7 @@ class Check(Record):
 
 
 def bundled_check_wording() -> CheckWording:
-    return CheckWording.model_validate(tomllib.loads((PROMPTS / "continuity.toml").read_text("utf-8")))
+    return CheckWording.model_validate(bundled_toml(PROMPTS / "continuity.toml"))
 
 
 def stored_checks(folder: RunFolder) -> list[Check]:

@@ -1,6 +1,6 @@
 """One story's findings, from its stored replies and its text.
 
-The records are what `longform check --format json` prints. A value that cannot be computed is `None`.
+The records are part of what `longform check --format json` prints.
 """
 
 import re
@@ -67,46 +67,14 @@ class StoryContinuity(Record):
     name_drifts: list[NameDrift]
 
 
-class Rate(Record):
-    findings: int | None
-    per_10k_words: float | None
-    ci: tuple[float, float] | None
 
 
-class CategoryRate(Rate):
-    category: str
-    subtypes_per_10k_words: float | None
-    by_subtype: dict[str, int]
 
 
-class ChapterRate(Rate):
-    chapter: int
-    words: int
 
 
-class Coverage(Record):
-    checked: int
-    total: int
-    unfinished: int
-    """The writer did not finish them, so the judge is not asked."""
 
 
-class ContinuityResult(Rate):
-    run: str
-    check: str | None
-    judge_model: str | None
-    stories: Coverage
-    words: int
-    """In the stories that are checked."""
-    subtypes_per_10k_words: float | None
-    """ConStory's consistency error density: by story, and then averaged."""
-    dropped: Dropped
-    name_drifts: int
-    categories: list[CategoryRate]
-    chapters: list[ChapterRate]
-    cost_usd: float | None
-    notes: list[str]
-    story_results: list[StoryContinuity]
 
 
 def story_continuity(folder: RunFolder, check: Check | None, story: Story) -> StoryContinuity:

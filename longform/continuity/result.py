@@ -1,4 +1,7 @@
-"""A run's continuity in figures. Only stories with every reply count towards a rate."""
+"""A run's continuity in figures. Only stories with every reply count towards a rate.
+
+The records are what `longform check --format json` prints. A value that cannot be computed is `None`.
+"""
 
 import statistics
 from collections import Counter
@@ -12,10 +15,6 @@ from longform.calls.ledger import spend
 from longform.continuity.check import Check, check_questions, stored_checks
 from longform.continuity.findings import (
     PER,
-    CategoryRate,
-    ChapterRate,
-    ContinuityResult,
-    Coverage,
     Dropped,
     StoryContinuity,
     can_be_checked,
@@ -28,10 +27,53 @@ from longform.stories.notes import NO_SIGNAL, TOO_LONG, overflow_advice
 from longform.story import Story
 from longform.words import count_words
 from longform.writing.conversation import load_stories
+from longform.messages import Record
+
+
+class Rate(Record):
+    findings: int | None
+    per_10k_words: float | None
+    ci: tuple[float, float] | None
+
+
+class CategoryRate(Rate):
+    category: str
+    subtypes_per_10k_words: float | None
+    by_subtype: dict[str, int]
+
+
+class ChapterRate(Rate):
+    chapter: int
+    words: int
+
+
+class Coverage(Record):
+    checked: int
+    total: int
+    unfinished: int
+    """The writer did not finish them, so the judge is not asked."""
+
+
+class ContinuityResult(Rate):
+    run: str
+    check: str | None
+    judge_model: str | None
+    stories: Coverage
+    words: int
+    """In the stories that are checked."""
+    subtypes_per_10k_words: float | None
+    """ConStory's consistency error density: by story, and then averaged."""
+    dropped: Dropped
+    name_drifts: int
+    categories: list[CategoryRate]
+    chapters: list[ChapterRate]
+    cost_usd: float | None
+    notes: list[str]
+    story_results: list[StoryContinuity]
 
 
 @dataclass(frozen=True)
-class _Row:
+class _CheckedStory:
     story: Story
     found: StoryContinuity
     premise: str
@@ -50,7 +92,7 @@ def stored_continuity(folder: RunFolder) -> ContinuityResult:
 def summarise_continuity(folder: RunFolder, check: Check | None) -> ContinuityResult:
     """A run's continuity under one check. Without a check, it holds the drifting names alone."""
     every = [
-        _Row(story, story_continuity(folder, check, story), story.premise_key)
+        _CheckedStory(story, story_continuity(folder, check, story), story.premise_key)
         for story in load_stories(folder, folder.run())
     ]
     found = [row.found for row in every]
@@ -93,14 +135,14 @@ def rate_interval(counts: Sequence[int], words: Sequence[int], premises: Sequenc
     return min(resampled[0], low), max(resampled[1], high)
 
 
-def _rate(rows: Sequence[_Row], counts: Sequence[int], words: Sequence[int]) -> dict[str, Any]:
+def _rate(rows: Sequence[_CheckedStory], counts: Sequence[int], words: Sequence[int]) -> dict[str, Any]:
     if not sum(words):
         return {"findings": None, "per_10k_words": None, "ci": None}
     ci = rate_interval(counts, words, [row.premise for row in rows])
     return {"findings": sum(counts), "per_10k_words": PER * sum(counts) / sum(words), "ci": ci}
 
 
-def _category(rows: Sequence[_Row], category: str, subtypes: Sequence[str]) -> CategoryRate:
+def _category(rows: Sequence[_CheckedStory], category: str, subtypes: Sequence[str]) -> CategoryRate:
     found = [[f.subtype for f in row.found.findings if f.category == category] for row in rows]
     words = [row.found.words for row in rows]
     return CategoryRate(
@@ -111,14 +153,14 @@ def _category(rows: Sequence[_Row], category: str, subtypes: Sequence[str]) -> C
     )
 
 
-def _chapter(rows: Sequence[_Row], number: int) -> ChapterRate:
+def _chapter(rows: Sequence[_CheckedStory], number: int) -> ChapterRate:
     rows = [row for row in rows if len(row.story.chapters) >= number]
     words = [count_words(row.story.chapters[number - 1].text) for row in rows]
     counts = [sum(finding.chapter == number for finding in row.found.findings) for row in rows]
     return ChapterRate(chapter=number, words=sum(words), **_rate(rows, counts, words))
 
 
-def _cost(folder: RunFolder, check: Check, rows: Sequence[_Row]) -> float | None:
+def _cost(folder: RunFolder, check: Check, rows: Sequence[_CheckedStory]) -> float | None:
     asked = (q for row in rows if can_be_checked(row.story) for q in check_questions(check, row.story))
     return spend(attempt for question in asked for attempt in folder.attempts(question.key)).total
 

@@ -20,7 +20,8 @@ from longform.continuity.check import (
     stored_checks,
     stored_claims,
 )
-from longform.continuity.findings import ContinuityResult, can_be_checked
+from longform.continuity.result import ContinuityResult
+from longform.continuity.findings import can_be_checked
 from longform.continuity.options import CheckOptions
 from longform.continuity.result import summarise_continuity
 from longform.errors import InputError, MissingKey

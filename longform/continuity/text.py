@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from rich.table import Table
 from rich.text import Text
 
-from longform.continuity.findings import ContinuityResult, NameDrift, Rate, StoryContinuity
+from longform.continuity.result import ContinuityResult, Rate
+from longform.continuity.findings import NameDrift, StoryContinuity
 from longform.display import terminal
 from longform.display.wording import MISSING, counted, dollars, interval, number
 from longform.judging.quotes import Passage
+from longform.display.terminal import Block
 
 BY_CHAPTER = "A finding counts in the chapter of its later passage. Later chapters have more to contradict."
 _RATE = ["Findings", "Per 10,000 words", "95% interval"]
 
 
-def continuity_summary(result: ContinuityResult) -> Iterator[str | Text | Table]:
+def continuity_summary(result: ContinuityResult) -> Iterator[Block]:
     for story in result.story_results:
         if story.findings or story.name_drifts:
             yield from _story(story)

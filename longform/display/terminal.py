@@ -12,6 +12,9 @@ from longform.display.wording import printable
 
 UNWRAPPED = 10_000
 
+Block = str | Text | Table
+"""One thing to print: a line, styled text or a table."""
+
 
 def console(*, stderr: bool = False) -> Console:
     """A console without markup. Piped output is not wrapped, so that it can be searched."""
@@ -21,17 +24,17 @@ def console(*, stderr: bool = False) -> Console:
     return out
 
 
-def show(*parts: str | Text | Table) -> None:
+def show(*parts: Block) -> None:
     print(_rendered(console(), parts))
 
 
-def plain(*parts: str | Text | Table) -> str:
+def plain(*parts: Block) -> str:
     """What `show` prints, as a file should hold it: unwrapped and without colour."""
     out = Console(markup=False, emoji=False, highlight=False, color_system=None, width=UNWRAPPED)
     return _rendered(out, parts) + "\n"
 
 
-def _rendered(out: Console, parts: Iterable[str | Text | Table]) -> str:
+def _rendered(out: Console, parts: Iterable[Block]) -> str:
     with out.capture() as captured:
         for part in parts:
             out.print(printable(part) if isinstance(part, str) else part)

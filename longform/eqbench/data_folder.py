@@ -11,6 +11,7 @@ from longform.errors import InputError
 from longform.judging.rubric import Criterion, Rubric, RubricWording, load_rubric
 from longform.templates import fill
 from longform.writing.pipeline import Pipeline, Turn
+from longform.errors import reason_of
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +86,7 @@ def data_rubric(folder: Path, version: str) -> Rubric:
             wording=wording,
         )
     except ValidationError as error:
-        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+        cause = reason_of(error.errors()[0])
         raise InputError(f"The criteria or weights in {folder} cannot be used: {cause}.") from None
 
 

@@ -19,6 +19,7 @@ from longform.messages import Record
 from longform.store.disk import json_bytes, write_atomic
 from longform.store.records import FORMAT, Judging, Run
 from longform.story import Premise
+from longform.errors import reason_of
 
 LIMIT = 1000 * files.MB
 PLANNING_STEPS = 5
@@ -251,7 +252,7 @@ def parse_run(path: Path, key: str, data: dict[str, Any]) -> FileRun:
     except ValidationError as error:
         problem = error.errors()[0]
         place = "".join(f", {name}" for name in ["/".join(map(str, problem["loc"]))] if name)
-        cause = problem["msg"].removeprefix("Value error, ")
+        cause = reason_of(problem)
         raise InputError(
             f"{path}, run {key}{place}: {cause}. Correct it there, or restore the file."
         ) from None

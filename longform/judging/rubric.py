@@ -18,6 +18,7 @@ from longform.messages import Hashed
 from longform.story import Story
 from longform.templates import from_toml, placeholders
 from longform.words import count_words, has_few_words
+from longform.bundled_files import bundled_toml
 
 TOP_SCORE = 20
 EQBENCH_RUBRICS = ("eqbench", "eqbench-v1.1")
@@ -184,14 +185,14 @@ def load_rubric(name_or_path: str | Path = "longform") -> Rubric:
     path = find_toml(name_or_path, RUBRICS, "rubric")
     defaults = {
         "name": path.stem,
-        "instructions": tomllib.loads((RUBRICS / "longform.toml").read_text("utf-8"))["instructions"],
-        "wording": tomllib.loads((PROMPTS / "judge.toml").read_text("utf-8")),
+        "instructions": bundled_toml(RUBRICS / "longform.toml")["instructions"],
+        "wording": bundled_toml(PROMPTS / "judge.toml"),
     }
     return read_toml(path, Rubric, defaults)
 
 
 @dataclass(frozen=True)
-class Score:
+class ChapterScore:
     before_penalties: float
     penalties: dict[str, float]
 
@@ -211,10 +212,10 @@ def verdict_score(
     scores: Mapping[str, float | None],
     chapter_text: str | None,
     target_words: int | None = None,
-) -> Score:
+) -> ChapterScore:
     """The marks' worth, and a chapter's penalties. `chapter_text` is `None` for the whole story."""
     worth = _marks_score(rubric, scores, whole_story=chapter_text is None)
-    return Score(worth, _penalties(rubric, chapter_text, target_words))
+    return ChapterScore(worth, _penalties(rubric, chapter_text, target_words))
 
 
 def _marks_score(rubric: Rubric, scores: Mapping[str, float | None], whole_story: bool) -> float:

@@ -13,6 +13,7 @@ from longform.errors import InputError, flag
 from longform.providers.tokens import estimate_tokens
 from longform.story import Chapter
 from longform.templates import fill
+from longform.bundled_files import bundled_toml
 
 LEAST_ROOM = 200
 """No part is made smaller than this many tokens."""
@@ -86,4 +87,4 @@ def part_notice(part: int, parts: int) -> str:
 
 @cache
 def _notice() -> str:
-    return str(tomllib.loads((PROMPTS / "window.toml").read_text("utf-8"))["part"])
+    return str(bundled_toml(PROMPTS / "window.toml")["part"])

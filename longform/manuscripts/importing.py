@@ -23,6 +23,7 @@ from longform.store.records import GivenText, Run
 from longform.story import Failure, Premise, Story, story_id
 from longform.words import count_words
 from longform.writing.conversation import load_stories
+from longform.display.wording import counted
 
 TakeOver = Callable[[RunFolder, RunFolder, Sequence[Story]], Iterator[Question[Any]]]
 """Copies one kind of paid work from a draft to a new run, and yields its questions about the new stories."""
@@ -101,8 +102,8 @@ class ImportedManuscripts(Record):
         for story in self.stories[:_LISTED]:
             split = "no headings" if story.split_by == NO_HEADINGS else f"split by {story.split_by}"
             found.append(
-                f"{story.title or story.story}: {_counted(len(story.chapters), 'chapter')}, "
-                f"{_counted(story.words, 'word')} ({split})"
+                f"{story.title or story.story}: {counted(len(story.chapters), 'chapter')}, "
+                f"{counted(story.words, 'word')} ({split})"
             )
             if len(self.stories) <= _IN_FULL:
                 found += [
@@ -125,15 +126,13 @@ class ImportedManuscripts(Record):
         if self.earlier_draft:
             found.append(f"This differs from {self.earlier_draft}, which stays as it is.")
         if self.kept_verdicts:
-            found.append(f"Kept {_counted(self.kept_verdicts, 'verdict')} on unchanged text, at no cost.")
+            found.append(f"Kept {counted(self.kept_verdicts, 'verdict')} on unchanged text, at no cost.")
         return [
             *found,
             f"Stored as {self.run}. Next: `longform judge {self.run}` or `longform check {self.run}`.",
         ]
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _shortened(text: str) -> str:

@@ -26,6 +26,7 @@ from longform.manuscripts.word import main_part, read_word
 from longform.store.records import GivenChapter
 from slop.decoding import decode
 from slop.errors import SlopError
+from longform.files import kind_of
 
 _BOOKS = (".txt", ".text", ".md", ".markdown", ".docx", ".epub")
 _JSON = (".jsonl", ".ndjson", ".json")
@@ -41,7 +42,7 @@ def read_source(path: Path, field: str, how: Splitting) -> list[Manuscript]:
     if path.is_dir():
         return _read_folder(path, how)
     content = _open(path)
-    if isinstance(content, str) and (_suffix(path) in _JSON or re.match(r'\s*\{\s*"', content)):
+    if isinstance(content, str) and (kind_of(path) in _JSON or re.match(r'\s*\{\s*"', content)):
         stories = read_stories(content, path, field, how)
     else:
         stories = [split(_document(content), stem(path), how)]
@@ -58,8 +59,6 @@ def stem(path: Path) -> str:
     return path.name if path.is_dir() else Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
 
 
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _open(path: Path) -> Document | str:
@@ -70,14 +69,14 @@ def _open(path: Path) -> Document | str:
     for start, kind in _UNREAD.items():
         if data.startswith(start):
             raise InputError(f"{path} is {kind}, which cannot be read. {_SAVE_AS}")
-    if data.startswith(b"PK\x03\x04") or _suffix(path) in (".docx", ".epub"):
+    if data.startswith(b"PK\x03\x04") or kind_of(path) in (".docx", ".epub"):
         archive = Archive(path, data)
         if CONTAINER in archive:
             return read_epub(archive)
         if part := main_part(archive):
             return read_word(archive, part)
         raise InputError(f"{path} is neither a Word document nor an EPUB. {_SAVE_AS}")
-    if _suffix(path) in (".html", ".htm", ".xhtml", ".xml"):
+    if kind_of(path) in (".html", ".htm", ".xhtml", ".xml"):
         raise InputError(f"{path} is markup, which would be judged as if it were prose. {_SAVE_AS}")
     try:
         return decode(data)
@@ -133,7 +132,7 @@ def _chapter_files(folder: Path) -> tuple[list[Path], list[Path]]:
             p.startswith((".", "~$", "__")) for p in path.relative_to(folder).parts
         ):
             heading = as_heading(spaced(stem(path)).lstrip("0123456789. "))
-            is_chapter = _suffix(path) in _BOOKS and not (heading and heading.kind == "matter")
+            is_chapter = kind_of(path) in _BOOKS and not (heading and heading.kind == "matter")
             (files if is_chapter else skipped).append(path)
         if len(files) + len(skipped) > MOST_CHAPTERS:
             raise InputError(

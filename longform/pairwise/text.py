@@ -8,12 +8,13 @@ from rich.text import Text
 from longform.display import terminal
 from longform.display.wording import MISSING, counted, dollars, interval, number
 from longform.pairwise.result import MatchResult, PairwiseResult, Rating, Reward, ScoredCount
+from longform.display.terminal import Block
 
 SIGNED = "+.1f"
 GAPS_SHOWN = 5
 
 
-def pairwise_text(found: PairwiseResult) -> Iterator[str | Text | Table]:
+def pairwise_text(found: PairwiseResult) -> Iterator[Block]:
     yield terminal.heading(found.verdict)
     yield ""
     yield terminal.facts(_facts(found))

@@ -25,21 +25,21 @@ class AnthropicProvider(RemoteProvider):
 
         return AsyncAnthropic(open_telemetry=False, **options)
 
-    def _payload(self, prepared: RequestBody) -> dict[str, Any]:
-        messages = marked_messages(prepared.request, prepared.cache)
-        body = {"model": self.model.name, **prepared.fields}
+    def _payload(self, body: RequestBody) -> dict[str, Any]:
+        messages = marked_messages(body.request, body.cache)
+        payload = {"model": self.model.name, **body.fields}
         system = [message["content"] for message in messages if message["role"] == "system"]
         if len(system) == 1:
-            body["system"] = system[0]
+            payload["system"] = system[0]
         elif system:
             parts = ([{"type": "text", "text": part}] if isinstance(part, str) else part for part in system)
-            body["system"] = [block for blocks in parts for block in blocks]
-        body["messages"] = [message for message in messages if message["role"] != "system"]
-        return body
+            payload["system"] = [block for blocks in parts for block in blocks]
+        payload["messages"] = [message for message in messages if message["role"] != "system"]
+        return payload
 
     def _headers(self, bodies: list[RequestBody]) -> dict[str, str]:
         older = tables()["anthropic_version"]
-        samples = any(name in prepared.fields for prepared in bodies for name in older["samplers"])
+        samples = any(name in body.fields for body in bodies for name in older["samplers"])
         return (
             {"anthropic-version": older["header"]} if samples or self._endpoint.dialect != "anthropic" else {}
         )
@@ -48,13 +48,13 @@ class AnthropicProvider(RemoteProvider):
         """Submit a batch. Anthropic keeps no tag, so a lost one is known by its time, size and custom ids."""
         await self.open()
         bodies = {name: self._settings.body_for(request, stream=False) for name, request in requests.items()}
-        body = {
+        payload = {
             "requests": [
-                {"custom_id": name, "params": self._payload(prepared)} for name, prepared in bodies.items()
+                {"custom_id": name, "params": self._payload(body)} for name, body in bodies.items()
             ]
         }
         with self._batch_errors():
-            created = await self._fetch("POST", _BATCHES, body, headers=self._headers(list(bodies.values())))
+            created = await self._fetch("POST", _BATCHES, payload, headers=self._headers(list(bodies.values())))
             return str(wire.decode(created)["id"])
 
     async def list_batches(self, since: float) -> list[BatchListing]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from longform.messages import ModelId
+from longform.bundled_files import bundled_toml
 
 
 def families(model: ModelId) -> list[str]:
@@ -59,4 +60,4 @@ def _last_part(model: ModelId) -> str:
 
 @cache
 def _known() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("families.toml").read_text(encoding="utf-8"))
+    return bundled_toml(Path(__file__).with_name("families.toml"))

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from longform.providers.hf_engine import Engine
 
 
-class _Worker:
+class _Checkpoint:
     """One checkpoint, and the one thread that may touch it. Calls wait their turn in the thread's queue."""
 
     def __init__(self, name: str, folder: Path) -> None:
@@ -61,8 +61,8 @@ class _Worker:
             self.engine = None
 
 
-_workers: dict[tuple[Path, str | None], _Worker] = {}
-_workers_lock = threading.Lock()
+_checkpoints: dict[tuple[Path, str | None], _Checkpoint] = {}
+_checkpoints_lock = threading.Lock()
 
 
 class HfProvider:
@@ -81,7 +81,7 @@ class HfProvider:
         self.model = ModelId(provider="hf", name=name, fingerprint=fingerprint(str(folder)))
         self.address = f"hf:{folder}"
         self._key = (folder, self.model.fingerprint)
-        self._worker: _Worker | None = None
+        self._checkpoint: _Checkpoint | None = None
 
     async def complete(self, request: Request, on_start: Callable[[], None]) -> Reply:
         loop = asyncio.get_running_loop()
@@ -95,30 +95,30 @@ class HfProvider:
             check()
             loop.call_soon_threadsafe(on_start)
 
-        worker = self._join()
+        checkpoint = self._join()
         try:
-            return await loop.run_in_executor(worker.thread, worker.answer, request, started, check)
+            return await loop.run_in_executor(checkpoint.thread, checkpoint.answer, request, started, check)
         finally:
             abandoned.set()
 
     async def close(self) -> None:
-        with _workers_lock:
-            worker, self._worker = self._worker, None
-            if worker is None:
+        with _checkpoints_lock:
+            checkpoint, self._checkpoint = self._checkpoint, None
+            if checkpoint is None:
                 return
-            worker.users -= 1
-            if worker.users:
+            checkpoint.users -= 1
+            if checkpoint.users:
                 return
-            del _workers[self._key]
-        unloaded = worker.thread.submit(worker.unload)
-        worker.thread.shutdown(wait=False)
+            del _checkpoints[self._key]
+        unloaded = checkpoint.thread.submit(checkpoint.unload)
+        checkpoint.thread.shutdown(wait=False)
         await asyncio.shield(asyncio.wrap_future(unloaded))
 
-    def _join(self) -> _Worker:
-        with _workers_lock:
-            if self._worker is None:
-                if self._key not in _workers:
-                    _workers[self._key] = _Worker(self.model.name, self._key[0])
-                self._worker = _workers[self._key]
-                self._worker.users += 1
-            return self._worker
+    def _join(self) -> _Checkpoint:
+        with _checkpoints_lock:
+            if self._checkpoint is None:
+                if self._key not in _checkpoints:
+                    _checkpoints[self._key] = _Checkpoint(self.model.name, self._key[0])
+                self._checkpoint = _checkpoints[self._key]
+                self._checkpoint.users += 1
+            return self._checkpoint

@@ -26,11 +26,11 @@ class ChatProvider(RemoteProvider):
 
         return AsyncOpenAI(**options)
 
-    def _payload(self, prepared: RequestBody) -> dict[str, Any]:
+    def _payload(self, body: RequestBody) -> dict[str, Any]:
         return {
             "model": self.model.name,
-            **prepared.fields,
-            "messages": marked_messages(prepared.request, prepared.cache),
+            **body.fields,
+            "messages": marked_messages(body.request, body.cache),
         }
 
 

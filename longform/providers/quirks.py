@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from longform.messages import Record
+from longform.bundled_files import bundled_toml
 
 
 class Quirks(Record):
@@ -24,7 +25,7 @@ class Quirks(Record):
 
 @cache
 def tables() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("quirks.toml").read_text(encoding="utf-8"))
+    return bundled_toml(Path(__file__).with_name("quirks.toml"))
 
 
 @cache

@@ -49,10 +49,10 @@ class RemoteProvider(ABC):
 
     async def complete(self, request: Request, on_start: Callable[[], None]) -> Reply:
         await self.open()
-        prepared = self._settings.body_for(request, stream=True)
+        body = self._settings.body_for(request, stream=True)
         streamed = self.streamed()
         try:
-            response = await self._send("POST", self.path, self._payload(prepared), self._headers([prepared]))
+            response = await self._send("POST", self.path, self._payload(body), self._headers([body]))
             try:
                 await wire.read_reply(response, streamed, on_start, self._timeout)
             finally:
@@ -64,10 +64,10 @@ class RemoteProvider(ABC):
                 raise
             # Once the server has said why it stopped, the text is whole and paid for, whatever follows.
             if streamed.stop == "broken":
-                error = self._error(problem, prepared)
-                error.partial = streamed.reply(prepared) if streamed.begun else None
+                error = self._error(problem, body)
+                error.partial = streamed.reply(body) if streamed.begun else None
                 raise error from None
-        return streamed.reply(prepared)
+        return streamed.reply(body)
 
     async def probe(self) -> None:
         """Try a free page. Many servers lack it or guard it differently, so only a plain answer counts."""
@@ -87,8 +87,8 @@ class RemoteProvider(ABC):
                 raise self._error(problem, None) from None
 
     def settings_for(self, request: Request) -> tuple[dict[str, object], tuple[str, ...]]:
-        prepared = self._settings.body_for(request, stream=False)
-        return prepared.fields, prepared.dropped
+        body = self._settings.body_for(request, stream=False)
+        return body.fields, body.dropped
 
     async def open(self) -> None:
         """Load the SDK, which takes a second, while other calls go on. The first call does this by itself."""
@@ -107,7 +107,7 @@ class RemoteProvider(ABC):
     def _sdk_client(self, **options: Any) -> Any: ...
 
     @abstractmethod
-    def _payload(self, prepared: RequestBody) -> dict[str, Any]: ...
+    def _payload(self, body: RequestBody) -> dict[str, Any]: ...
 
     def _headers(self, bodies: list[RequestBody]) -> dict[str, str]:
         return {}
@@ -202,7 +202,7 @@ class RemoteProvider(ABC):
             return error
         return streamed.reply()
 
-    def _error(self, problem: Exception, prepared: RequestBody | None) -> ProviderError:
+    def _error(self, problem: Exception, body: RequestBody | None) -> ProviderError:
         name, endpoint = self.model.name, self._endpoint
         if not isinstance(problem, ServerError):
             return self._connection_error(problem)
@@ -210,13 +210,13 @@ class RemoteProvider(ABC):
         said = endpoint.redact(problem.message)[:300].rstrip(". ") or "no explanation"
         said = said if problem.status == 200 else f"HTTP {problem.status}: {said}"
         change = None
-        if prepared and fault == "overflow":
-            change = self._settings.make_room(problem, prepared)
-        elif prepared and (
+        if body and fault == "overflow":
+            change = self._settings.make_room(problem, body)
+        elif body and (
             cause == "request" or (cause in ("server", "address") and "supported" in problem.text)
         ):
-            change = self._settings.give_up(problem, prepared)
-            if not change and (needed := refused_requirement(f"{problem.param} {problem.text}", prepared)):
+            change = self._settings.give_up(problem, body)
+            if not change and (needed := refused_requirement(f"{problem.param} {problem.text}", body)):
                 return ProviderError("fatal", f"{name} refuses {needed} ({said}). Run without it.")
         if change:
             return ProviderError("setting", f"{name} refused a setting, so {change} ({said}).")

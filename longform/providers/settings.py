@@ -109,54 +109,54 @@ class Settings:
                 both_tables = isinstance(value, dict) and name == "output_config" and name in fields
                 fields[name] = fields[name] | value if both_tables else value
         kept_out = tuple(name for name in dropped if name not in extra)
-        prepared = RequestBody(fields, kept_out, frozenset(optional - extra.keys()), cache, request)
+        body = RequestBody(fields, kept_out, frozenset(optional - extra.keys()), cache, request)
         if not stream and self._first_batched is None:
-            self._first_batched = prepared
-        return prepared
+            self._first_batched = body
+        return body
 
     def batch_body(self) -> RequestBody:
         """Stands for any batch item, whose result does not say what was sent."""
-        prepared = self._first_batched or self.body_for(Request(()), stream=False)
-        optional = _OPTIONAL.keys() - {"stream", "stream_options"} - prepared.request.sampler.extra.keys()
-        return replace(prepared, optional=frozenset(optional), request=replace(prepared.request, messages=()))
+        body = self._first_batched or self.body_for(Request(()), stream=False)
+        optional = _OPTIONAL.keys() - {"stream", "stream_options"} - body.request.sampler.extra.keys()
+        return replace(body, optional=frozenset(optional), request=replace(body.request, messages=()))
 
-    def give_up(self, failure: ServerError, prepared: RequestBody) -> str | None:
+    def give_up(self, failure: ServerError, body: RequestBody) -> str | None:
         """Change the setting that the failure names, and say how. `None` if there is none to change."""
         for text in (failure.param.lower(), failure.text):
             for name, pattern in _OPTIONAL.items():
-                if name in prepared.optional and re.search(rf"\b({pattern})\b", text):
+                if name in body.optional and re.search(rf"\b({pattern})\b", text):
                     self._refused.add(name)
                     return f"{name} is now left out"
             if re.search(r"\bmax_(completion_|output_|new_)?tokens\b", text):
-                return self._change_limit(failure.text, prepared)
-            if refused_requirement(text, prepared):
+                return self._change_limit(failure.text, body)
+            if refused_requirement(text, body):
                 return None
         return None
 
-    def make_room(self, failure: ServerError, prepared: RequestBody) -> str | None:
+    def make_room(self, failure: ServerError, body: RequestBody) -> str | None:
         """Lower this request's limit, if it overflows only because unwritten output is counted."""
-        text, sent = re.sub(r"(?<=\d),(?=\d{3})", "", failure.text), _limit(prepared)
+        text, sent = re.sub(r"(?<=\d),(?=\d{3})", "", failure.text), _limit(body)
         window, counted = _WINDOW.search(text), _INPUT.search(text)
-        if not window or not prepared.request.messages or not re.search(rf"\b{sent}\b", text):
+        if not window or not body.request.messages or not re.search(rf"\b{sent}\b", text):
             return None
         size = int(window[1])
         if counted and int(counted[1]) + sent != size + 1:
             room = size - int(counted[1]) - 16
         else:
             # vLLM stops counting at the first token too many, so the true size has to be felt for.
-            guess = sum(estimate_tokens(message.content) for message in prepared.request.messages)
+            guess = sum(estimate_tokens(message.content) for message in body.request.messages)
             room = max(USEFUL_OUTPUT, min(size - int(guess * 1.15), sent * 2 // 3))
         if not USEFUL_OUTPUT <= room < sent:
             return None
-        self._fitted[hash(prepared.request.messages)] = room
+        self._fitted[hash(body.request.messages)] = room
         return f"its output limit is now {room:,} tokens, to fit the window"
 
     def _limit_field(self) -> str:
         return next(name for name in (self._quirks.limit_field, *_LIMIT_FIELDS) if name not in self._refused)
 
-    def _change_limit(self, text: str, prepared: RequestBody) -> str | None:
-        name, other = _LIMIT_FIELDS if "max_tokens" in prepared.fields else reversed(_LIMIT_FIELDS)
-        sent = _limit(prepared)
+    def _change_limit(self, text: str, body: RequestBody) -> str | None:
+        name, other = _LIMIT_FIELDS if "max_tokens" in body.fields else reversed(_LIMIT_FIELDS)
+        sent = _limit(body)
         numbers = [int(digits.replace(",", "")) for digits in re.findall(r"\b\d+(?:,\d{3})*\b", text)]
         allowed = max((number for number in numbers if 512 <= number < sent), default=None)
         if allowed is None and _UNKNOWN_FIELD.search(text):
@@ -196,16 +196,16 @@ class Settings:
         return {"response_format": {"type": "json_schema", "json_schema": named}}
 
 
-def _limit(prepared: RequestBody) -> int:
-    return next(int(prepared.fields[name]) for name in _LIMIT_FIELDS if name in prepared.fields)
+def _limit(body: RequestBody) -> int:
+    return next(int(body.fields[name]) for name in _LIMIT_FIELDS if name in body.fields)
 
 
-def refused_requirement(text: str, prepared: RequestBody) -> str | None:
+def refused_requirement(text: str, body: RequestBody) -> str | None:
     """What an error names that the user asked for outright, and so is never dropped."""
-    for name in prepared.request.sampler.extra:
+    for name in body.request.sampler.extra:
         if re.search(rf"\b{re.escape(name.lower())}\b(?! returned error)", text):
             return f"the extra request field {name!r}"
-    if prepared.request.schema is not None and re.search(_SCHEMA, text):
+    if body.request.schema is not None and re.search(_SCHEMA, text):
         return "schema-constrained JSON"
     return None
 

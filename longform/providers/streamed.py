@@ -63,8 +63,8 @@ class StreamedReply(ABC):
             return "broken"
         return "refusal" if self._refused else _STOPS.get(self._finish.lower(), "end")
 
-    def reply(self, prepared: RequestBody | None = None) -> Reply:
-        """What has come so far. A batch's results have no plan."""
+    def reply(self, body: RequestBody | None = None) -> Reply:
+        """What has come so far. A batch's results come without their request body."""
         content = _join(self._text)
         text, inline = split_reasoning(content)
         apart = _join(self._reasoning)
@@ -77,25 +77,25 @@ class StreamedReply(ABC):
             native_stop=self._native_stop or self._finish,
             server=self._server or None,
             served_model=self._model if isinstance(self._model, str) else None,
-            sent=prepared.fields if prepared else {},
-            dropped=(*prepared.dropped, *self._ignored(prepared, text)) if prepared else (),
-            usage=self._usage_or_estimate(prepared, apart + content),
+            sent=body.fields if body else {},
+            dropped=(*body.dropped, *self._ignored(body, text)) if body else (),
+            usage=self._usage_or_estimate(body, apart + content),
             billed_usd=cost + self._upstream_cost() if isinstance(cost, int | float) and cost >= 0 else None,
         )
 
-    def _ignored(self, prepared: RequestBody, text: str) -> list[str]:
+    def _ignored(self, body: RequestBody, text: str) -> list[str]:
         """Settings that were sent and accepted, to no effect."""
-        ignored = [name for name in tables()["ignored"].get(self._server, ()) if name in prepared.fields]
+        ignored = [name for name in tables()["ignored"].get(self._server, ()) if name in body.fields]
         written = text.strip() and self.stop in ("end", "length")
-        if prepared.request.schema is not None and written and not text.lstrip().startswith(("{", "[")):
+        if body.request.schema is not None and written and not text.lstrip().startswith(("{", "[")):
             ignored.append("schema")
         return ignored
 
-    def _usage_or_estimate(self, prepared: RequestBody | None, written: str) -> Usage:
+    def _usage_or_estimate(self, body: RequestBody | None, written: str) -> Usage:
         usage = self._counted()
         guesses: dict[str, Any] = {}
         if not usage.input:
-            messages = prepared.request.messages if prepared else ()
+            messages = body.request.messages if body else ()
             guesses["input"] = sum(estimate_tokens(message.content) for message in messages)
         if self._finish is None or (written and not usage.output):
             guesses["output"] = max(usage.output, estimate_tokens(written))

@@ -38,7 +38,7 @@ def decode(data: bytes) -> Any:
 async def read_reply(
     response: httpx2.Response, streamed: StreamedReply, on_start: Callable[[], None], timeout: float
 ) -> None:
-    """Fill the streamed from server-sent events or from one JSON body, whichever the server chose to send."""
+    """Read a reply from server-sent events or from one JSON body, whichever the server chose to send."""
     chunks = response.aiter_bytes()
     other: list[bytes] = []
     pieces, last_progress = 0, time.monotonic()

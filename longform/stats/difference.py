@@ -65,13 +65,29 @@ def paired_difference(a: ByPremise, b: ByPremise, bounds: Interval | None = None
     )
 
 
+def unpaired_difference(one: MeanEstimate | None, other: MeanEstimate | None, bounds: Interval) -> Difference:
+    """Welch's comparison of two independent means, each with its bootstrap error."""
+    gap = drop_rounding(one.value - other.value) if one and other else None
+    ci = p = None
+    if one and other and gap is not None and min(one.premises, other.premises) > 1:
+        error = math.hypot(one.error, other.error)
+        spread = sum(side.error**4 / (side.premises - 1) for side in (one, other))
+        df = error**4 / spread if spread else one.premises + other.premises - 2
+        reach = float(t_quantile(1 - ALPHA / 2, df)) * error
+        low, high = np.clip([gap - reach, gap + reach], *bounds).tolist()
+        ci, p = (low, high), float(p_values(gap, error, df))
+    significant = p is not None and p < ALPHA
+    return Difference(difference=gap, ci=ci, p=p, premises=0, significant=significant, more_premises=None)
+
+
 def holm(differences: Mapping[str, Difference]) -> dict[str, Difference]:
     """Correct `p`, `significant` and `more_premises` for asking many questions. Each `ci` stays as it was."""
     tested = {name: found.p for name, found in differences.items() if found.p is not None}
     corrected = dict(differences)
     for name, p in zip(tested, holm_p_values(list(tested.values())).tolist(), strict=True):
         found = differences[name]
-        more = None if p < ALPHA else _more_premises(found.p, found.premises, ALPHA / len(tested))
+        countable = p >= ALPHA and found.premises  # Further premises are counted only for paired stories.
+        more = _more_premises(found.p, found.premises, ALPHA / len(tested)) if countable else None
         corrected[name] = found.model_copy(update={"p": p, "significant": p < ALPHA, "more_premises": more})
     return corrected
 

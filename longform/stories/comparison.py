@@ -23,6 +23,7 @@ from longform.stories.notes import NO_SIGNAL, newer_judging, no_width, trimmed_n
 from longform.stories.result import Figures, StoryCounts
 from longform.stories.scores import Scores, differences, scores_of
 from longform.stories.summary import story_counts
+from longform.stats.difference import unpaired_difference
 
 Measure = Callable[[Iterable[float], Iterable[float]], Difference]
 
@@ -139,7 +140,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
     def measure(ours: Iterable[float], theirs: Iterable[float]) -> Difference:
         if common:
             return paired_difference(a.by_premise(ours), b.by_premise(theirs), CHANGE_BOUNDS)
-        return _unpaired(list(ours), a.premises, list(theirs), b.premises)
+        return unpaired_difference(mean_estimate(list(ours), a.premises), mean_estimate(list(theirs), b.premises), CHANGE_BOUNDS)
 
     no_signal = a.no_signal or b.no_signal
     score = measure(a.scores, b.scores)
@@ -198,37 +199,14 @@ def _criteria(
     found = {name: measure(values(a, name), values(b, name)) for name in whole_a.criteria if name in theirs}
     moved = [
         CriterionDifference(criterion=name, **dict(change))
-        for name, change in _corrected(found).items()
+        for name, change in holm(found).items()
         if change.difference is not None
     ]
     return sorted(moved, key=lambda change: (-abs(change.difference or 0), change.criterion))
 
 
-def _corrected(found: dict[str, Difference]) -> dict[str, Difference]:
-    """Holm's correction. Its count of further premises holds only for paired stories."""
-    if all(change.premises or change.p is None for change in found.values()):
-        return holm(found)
-    tested = {name: change.p for name, change in found.items() if change.p is not None}
-    return found | {
-        name: found[name].model_copy(update={"p": p, "significant": p < ALPHA})
-        for name, p in zip(tested, holm_p_values(list(tested.values())).tolist(), strict=True)
-    }
 
 
-def _unpaired(a: list[float], a_premises: list[str], b: list[float], b_premises: list[str]) -> Difference:
-    """Welch's comparison of two independent means, each with its bootstrap error."""
-    one, other = mean_estimate(a, a_premises), mean_estimate(b, b_premises)
-    gap = drop_rounding(one.value - other.value) if one and other else None
-    ci = p = None
-    if one and other and gap is not None and min(one.premises, other.premises) > 1:
-        error = math.hypot(one.error, other.error)
-        spread = sum(side.error**4 / (side.premises - 1) for side in (one, other))
-        df = error**4 / spread if spread else one.premises + other.premises - 2
-        reach = float(t_quantile(1 - ALPHA / 2, df)) * error
-        low, high = np.clip([gap - reach, gap + reach], *CHANGE_BOUNDS).tolist()
-        ci, p = (low, high), float(p_values(gap, error, df))
-    significant = p is not None and p < ALPHA
-    return Difference(difference=gap, ci=ci, p=p, premises=0, significant=significant, more_premises=None)
 
 
 def _warnings(whole_a: Scores, whole_b: Scores, a: Scores, b: Scores, paired: bool) -> list[str]:

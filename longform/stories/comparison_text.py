@@ -10,9 +10,10 @@ from longform.display.wording import counted, interval, number, sparkline
 from longform.stats.difference import Difference
 from longform.stories.comparison import Comparison, Side
 from longform.stories.run_text import shape_name
+from longform.display.terminal import Block
 
 
-def comparison_text(found: Comparison) -> Iterator[str | Text | Table]:
+def comparison_text(found: Comparison) -> Iterator[Block]:
     yield terminal.heading(found.verdict)
     yield ""
     yield terminal.facts([*_side("A", found.a, found.no_signal), *_side("B", found.b, found.no_signal)])

@@ -13,6 +13,7 @@ from longform.stories.leaderboard import Leaderboard
 from longform.stories.notes import FEW_SCORED
 from longform.stories.result import RunResult
 from longform.stories.run_text import run_cost, run_summary, shape
+from longform.display.terminal import Block
 
 Cells = dict[str, str]
 WORDS = ("Run", "Chapters", "Shape")
@@ -128,7 +129,7 @@ def _without_empty_columns(rows: list[Cells]) -> list[Cells]:
     return [{name: cell for name, cell in row.items() if name in used} for row in rows]
 
 
-def leaderboard_text(board: Leaderboard, width: int = terminal.UNWRAPPED) -> Iterator[str | Text | Table]:
+def leaderboard_text(board: Leaderboard, width: int = terminal.UNWRAPPED) -> Iterator[Block]:
     ranked, unranked = ranked_rows(board), unranked_rows(board)
     hidden = dict.fromkeys([*_too_wide(ranked, width), *_too_wide(unranked, width)])
     yield terminal.heading(board_title(board))
@@ -168,6 +169,6 @@ def _table(rows: Sequence[Cells], hidden: Sequence[str]) -> Table:
     return grid
 
 
-def board_text(board: Leaderboard, width: int) -> Iterable[str | Text | Table]:
+def board_text(board: Leaderboard, width: int) -> Iterable[Block]:
     """A leaderboard of several runs, or the summary of one."""
     return run_summary(board.results[0]) if len(board.results) == 1 else leaderboard_text(board, width)

@@ -79,32 +79,8 @@ def curve_of_run(judged: JudgedRun) -> RunCurve:
     )
 
 
-def curve_of_result(result: RunResult) -> RunCurve:
-    scored = [story for story in result.story_results if story.score is not None]
-    premises = frozenset(story.premise_key for story in scored)
-    return RunCurve(
-        name=result.run,
-        judged_by=f"{result.judge_model} with {result.rubric}" if result.judging else None,
-        terms=(result.judge_model, result.rubric_hash, result.pipeline),
-        premises=premises,
-        total=result.stories.total,
-        no_signal=result.no_signal,
-        figures=Figures(
-            score=result.score,
-            ci=result.ci,
-            premises=len(premises),
-            stories=len(scored),
-            chapters=[chapter.score for chapter in result.chapters],
-            degradation=result.degradation,
-        ),
-        intervals=[chapter.ci for chapter in result.chapters],
-        stories=[[chapter.score for chapter in story.chapters] for story in scored],
-        judges=[(judge.judge_model, judge.chapters) for judge in result.panel],
-    )
 
 
-def plot_runs(results: Sequence[RunResult], path: Path) -> None:
-    plot_curves([curve_of_result(result) for result in results], path)
 
 
 def plot_curves(curves: Sequence[RunCurve], path: Path, caption: str = "") -> None:

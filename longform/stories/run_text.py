@@ -13,13 +13,14 @@ from longform.stats.agreement import Agreement
 from longform.stats.degradation import Degradation
 from longform.store.disk import safe_name
 from longform.stories.result import RunResult
+from longform.display.terminal import Block
 
 SHOWN = 6
 CHAPTER_HEADINGS = ("Chapter", "Score", "95% interval", "Stories", "Words", "Slop", "Repeated")
 
 
-def run_summary(result: RunResult) -> list[str | Text | Table]:
-    parts: list[str | Text | Table] = [terminal.heading(title(result)), "", terminal.facts(run_facts(result))]
+def run_summary(result: RunResult) -> list[Block]:
+    parts: list[Block] = [terminal.heading(title(result)), "", terminal.facts(run_facts(result))]
     if rows := chapter_rows(result):
         parts += ["", terminal.table(CHAPTER_HEADINGS, rows)]
     if result.notes:

@@ -16,8 +16,9 @@ from longform.stories.result import StoryChapter, StoryResult
 from longform.stories.run_text import penalty_sum
 from longform.stories.summary import story_results
 from longform.story import Chapter
+from longform.display.terminal import Block
 
-Page = Iterator[str | Text | Table]
+Page = Iterator[Block]
 TITLE_CELLS = 40
 
 

@@ -22,7 +22,7 @@ LEASE_SECONDS = 30.0
 
 
 @dataclass
-class _Worker:
+class _WorkerState:
     run: str = ""
     heard: float = field(default_factory=time.monotonic)
     replaced: bool = False
@@ -45,7 +45,7 @@ class Hub:
         self._budget = LocalBudget(cap or 0.0, spent)
         self._lease = lease
         self._limiters: dict[str, AdaptiveLimiter] = {}
-        self._workers: dict[str, _Worker] = defaultdict(_Worker)
+        self._workers: dict[str, _WorkerState] = defaultdict(_WorkerState)
         self._stopped: Stop = None
         self._said: LogLines = []
 
@@ -114,7 +114,7 @@ class Hub:
         said, self._said = self._said, []
         return News(self._stopped, tallies, said, working)
 
-    async def _reclaim(self, worker: _Worker) -> None:
+    async def _reclaim(self, worker: _WorkerState) -> None:
         while worker.places:
             name, ticket = worker.places.pop()
             await self._limiters[name].release(ticket, "other")

@@ -38,7 +38,7 @@ def blaming(entry: SweepEntry) -> Iterator[None]:
 
 def name_runs(entries: Sequence[SweepEntry]) -> list[SweepEntry]:
     """The entries, each with the `run_id` that finds its folder."""
-    runs = [_Run(entry) for entry in entries]
+    runs = [_RunToName(entry) for entry in entries]
     for group in _sharing(runs):
         differing = {key for key in group[0].parts if len({run.parts[key] for run in group}) > 1}
         for run in group:
@@ -63,7 +63,7 @@ def name_runs(entries: Sequence[SweepEntry]) -> list[SweepEntry]:
     return [run.entry.with_options(run_id=run.run_id) for run in runs]
 
 
-class _Run:
+class _RunToName:
     def __init__(self, entry: SweepEntry) -> None:
         self.entry = entry
         with blaming(entry):
@@ -118,8 +118,8 @@ class _Run:
         return False
 
 
-def _sharing(runs: Sequence[_Run]) -> list[list[_Run]]:
-    groups: dict[str, list[_Run]] = defaultdict(list)
+def _sharing(runs: Sequence[_RunToName]) -> list[list[_RunToName]]:
+    groups: dict[str, list[_RunToName]] = defaultdict(list)
     for run in runs:
         groups[run.folder.name.casefold()].append(run)  # Some file systems ignore case.
     return [group for group in groups.values() if len(group) > 1]

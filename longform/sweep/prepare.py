@@ -69,8 +69,8 @@ def check_ready(runs: list[PreparedRun]) -> None:
 
 def already_spent(runs: list[PreparedRun]) -> float:
     spent = [spend(run.folder.all_attempts(), run.plan.configs) for run in runs]
-    for name in dict.fromkeys(name for one in spent for name in one.unpriced):
-        log.warning("The budget leaves out earlier calls to %s, whose price is unknown.", name)
+    for warning in dict.fromkeys(warning for one in spent for warning in one.budget_warnings):
+        log.warning(warning)
     return sum(one.known for one in spent)
 
 

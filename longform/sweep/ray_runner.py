@@ -1,4 +1,4 @@
-"""Doing a sweep's runs on a Ray cluster. Ray in_flight the tasks, and retries those whose worker dies."""
+"""Doing a sweep's runs on a Ray cluster. Ray places the tasks, and retries those whose worker dies."""
 
 import asyncio
 import contextlib

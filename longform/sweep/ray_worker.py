@@ -43,10 +43,10 @@ def do_run(
     with contextlib.suppress(OSError):
         os.chdir(cwd)  # Where the command found what the sweep does not name, such as EQ-Bench's data folder.
     with options_as_keys():
-        return asyncio.run(_Worker(hub, spec).work())
+        return asyncio.run(_RemoteSweep(hub, spec).work())
 
 
-class _Worker(logging.Handler):
+class _RemoteSweep(logging.Handler):
     """Stands in for the whole sweep, and passes this process's log on to the driver."""
 
     def __init__(self, hub: Any, spec: RunSpec) -> None:
@@ -54,9 +54,9 @@ class _Worker(logging.Handler):
         self.id = uuid.uuid4().hex
         self.hub = hub
         self.sweep = Job()
-        self.sweep.make_limiter = partial(_Limiter, self)
+        self.sweep.make_limiter = partial(_RemoteLimiter, self)
         cap = spec.entry.options.budget
-        self.sweep.budget = None if cap is None else _Budget(self, cap)
+        self.sweep.budget = None if cap is None else _RemoteBudget(self, cap)
         self._spec = spec
         self._said: LogLines = []
 
@@ -98,30 +98,30 @@ class _Worker(logging.Handler):
 
 
 @dataclass
-class _Limiter:
-    worker: _Worker
+class _RemoteLimiter:
+    remote: _RemoteSweep
     name: str
     most: int
 
     async def acquire(self) -> int:
-        ticket, stopped = await self.worker.need(self.worker.hub.acquire, self.name, self.most)
-        self.worker.heed(stopped)
+        ticket, stopped = await self.remote.need(self.remote.hub.acquire, self.name, self.most)
+        self.remote.heed(stopped)
         return int(ticket)
 
     async def release(self, ticket: int, outcome: CallOutcome) -> None:
-        await self.worker.ask(self.worker.hub.release, self.name, ticket, outcome, self.worker.sweep.stopped)
+        await self.remote.ask(self.remote.hub.release, self.name, ticket, outcome, self.remote.sweep.stopped)
 
 
 @dataclass
-class _Budget:
-    worker: _Worker
+class _RemoteBudget:
+    remote: _RemoteSweep
     cap: float
 
     async def reserve(self, most: float) -> bool:
-        return bool(await self.worker.need(self.worker.hub.reserve, most))
+        return bool(await self.remote.need(self.remote.hub.reserve, most))
 
     async def settle(self, most: float, cost: float) -> None:
-        await self.worker.ask(self.worker.hub.settle, most, cost)
+        await self.remote.ask(self.remote.hub.settle, most, cost)
 
     async def left(self) -> float:
-        return float(await self.worker.ask(self.worker.hub.left) or 0.0)
+        return float(await self.remote.ask(self.remote.hub.left) or 0.0)

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from longform.continuity import text as continuity_text
-from longform.continuity.findings import ContinuityResult
+from longform.continuity.result import ContinuityResult
 from longform.continuity.result import stored_continuity
 from longform.display import wording
 from longform.store.disk import write_atomic
@@ -24,7 +24,7 @@ from longform.stories.result import RunResult
 from longform.stories.run_text import agreement_in_words
 from longform.stories.scores import Scores
 from longform.web import charts
-from longform.web.reader import KINDS, Book, address, books
+from longform.web.reader import KINDS, ShownStory, address, shown_stories
 from slop.parallel import Processes
 
 HERE = Path(__file__).parent
@@ -38,7 +38,7 @@ class ShownRun:
     """Its part of an address, which no other run in the report has."""
     label: str
     result: RunResult
-    books: list[Book]
+    shown_stories: list[ShownStory]
     own_criteria: bool
     """Some criteria belong to single premises, so only the reader shows them."""
     continuity: ContinuityResult | None
@@ -73,7 +73,7 @@ def _read(load: Callable[[RunFolder], JudgedRun], named: tuple[str, RunFolder]) 
         for one in judged.scored
     }
     continuity = stored_continuity(folder) if not judged.run.is_benchmark else None
-    stories = books(key, judged, result, continuity)
+    stories = shown_stories(key, judged, result, continuity)
     return ShownRun(key, key, result, stories, len(others) > 1, continuity), scores
 
 

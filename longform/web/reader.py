@@ -15,7 +15,8 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 import slop
-from longform.continuity.findings import ContinuityResult, StoryContinuity
+from longform.continuity.result import ContinuityResult
+from longform.continuity.findings import StoryContinuity
 from longform.continuity.text import drift_in_words, spoken
 from longform.display.wording import counted, number, printable
 from longform.judging.method import Part
@@ -139,7 +140,7 @@ def continuity_highlights(entries: list[Linked]) -> dict[int, list[Highlight]]:
 
 
 @dataclass(frozen=True)
-class Book:
+class ShownStory:
     title: str
     expected_chapters: int
     result: StoryResult
@@ -147,7 +148,7 @@ class Book:
     findings: list[Linked]
 
 
-def books(key: str, judged: JudgedRun, run: RunResult, continuity: ContinuityResult | None) -> list[Book]:
+def shown_stories(key: str, judged: JudgedRun, run: RunResult, continuity: ContinuityResult | None) -> list[ShownStory]:
     found = []
     checked = {story.story: story for story in continuity.story_results} if continuity else {}
     for one, result in zip(judged.stories, run.story_results, strict=True):
@@ -163,7 +164,7 @@ def books(key: str, judged: JudgedRun, run: RunResult, continuity: ContinuityRes
             "checked": one.story.id in checked and checked[one.story.id].checked,
         }
         title = _title(one.story, judged.run.iterations)
-        found.append(Book(title, one.story.expected_chapters, result, _embedded(data), findings))
+        found.append(ShownStory(title, one.story.expected_chapters, result, _embedded(data), findings))
     return found
 
 

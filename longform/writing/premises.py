@@ -53,12 +53,10 @@ def load_premises(path: Path | None = None) -> list[Premise]:
     return premises
 
 
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _entries(path: Path) -> list[_Entry]:
-    suffix = _suffix(path)
+    suffix = files.kind_of(path)
     if suffix in (".csv", ".tsv"):
         rows = files.read_table(path, ["text"], ["id", "title", "category"], _ALIASES)
         return [(f"line {line}", row, "") for line, row in rows]
@@ -98,7 +96,7 @@ def _collection(data: Any, path: Path, lines: dict[tuple[str | int, ...], int]) 
         if (*under, key) in lines:
             place += f" (line {lines[*under, key]})"
         # In a typed file an unknown key is a typo. In an exported one it is a detail to keep.
-        if _suffix(path) == ".toml" and isinstance(value, dict):
+        if files.kind_of(path) == ".toml" and isinstance(value, dict):
             known = {_key_for(field, value) for field in _ALIASES}
             if typo := next((name for name in value if name not in known), None):
                 number = lines.get((*under, key, typo)) or lines.get((typo,))

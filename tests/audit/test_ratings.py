@@ -8,22 +8,22 @@ from tests.audit.judges import make_run
 
 
 @pytest.fixture(scope="module")
-def subjects(tmp_path_factory):
+def runs(tmp_path_factory):
     runs = tmp_path_factory.mktemp("runs")
     folders = [make_run(name, premises=2, runs=runs) for name in ("a", "b")]
     return audited_runs(folders, JudgeOptions(judge_model="openai:judge"))
 
 
-def read(subjects, tmp_path, text, encoding="utf-8"):
+def read(runs, tmp_path, text, encoding="utf-8"):
     (tmp_path / "mine.csv").write_text(text, encoding=encoding)
-    return read_ratings(subjects, tmp_path / "mine.csv")
+    return read_ratings(runs, tmp_path / "mine.csv")
 
 
-def test_a_spreadsheets_file_reads_like_a_clean_one(subjects, tmp_path):
+def test_a_spreadsheets_file_reads_like_a_clean_one(runs, tmp_path):
     text = "My notes\n\nModel;Story;Chapter;Score\n"
     text += "A;1,1;;7,5\nb;tale 2;Chapter 3;4\nb;２;3.0;6.0E+00\nb;1;;n/a\nc;1;;2\n"
-    found = read(subjects, tmp_path, text, "utf-16")
-    scores = {(p.subject.folder.name, p.story, p.chapter): score for p, score in found.scores.items()}
+    found = read(runs, tmp_path, text, "utf-16")
+    scores = {(p.run.folder.name, p.story, p.chapter): score for p, score in found.scores.items()}
     assert scores == {("a", "1.1", None): 7.5, ("b", "2.1", 3): 5}
     assert [note.rpartition(": ")[2] for note in found.notes] == ["1.", "c."]
 
@@ -40,6 +40,6 @@ def test_a_spreadsheets_file_reads_like_a_clean_one(subjects, tmp_path):
         ("", "rates nothing"),
     ],
 )
-def test_a_row_that_cannot_be_placed_is_named(subjects, tmp_path, row, message):
+def test_a_row_that_cannot_be_placed_is_named(runs, tmp_path, row, message):
     with pytest.raises(InputError, match=message):
-        read(subjects, tmp_path, f"run,story,chapter,rating\n{row}\n")
+        read(runs, tmp_path, f"run,story,chapter,rating\n{row}\n")

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from longform.stories.export import as_jsonl, as_markdown
 from longform.stories.markdown import escaped
-from longform.stories.plot import curve_of_result, curve_of_run, plot_curves
+from longform.stories.plot import curve_of_run, plot_curves
 from longform.stories.rows import csv_text, run_rows
 from longform.stories.summary import summarise
 from longform.story import Chapter, Failure, Premise, Story
@@ -82,8 +82,13 @@ def test_jsonl_holds_the_exact_text_on_one_line():
 
 def test_a_plot_shows_the_same_figures_as_the_report():
     judged = made_up("run", unscored=[3], slope=-4)
-    quick, full = curve_of_run(judged), curve_of_result(summarise(judged))
-    assert (quick.figures, quick.intervals, quick.stories) == (full.figures, full.intervals, full.stories)
+    curve, report = curve_of_run(judged), summarise(judged)
+    drawn = curve.figures
+    assert (drawn.score, drawn.ci, drawn.degradation) == (report.score, report.ci, report.degradation)
+    assert drawn.chapters == [chapter.score for chapter in report.chapters]
+    assert curve.intervals == [chapter.ci for chapter in report.chapters]
+    scored = [story for story in report.story_results if story.score is not None]
+    assert curve.stories == [[chapter.score for chapter in story.chapters] for story in scored]
 
 
 @pytest.mark.parametrize("count", [1, 3, pytest.param(7, marks=pytest.mark.slow)])
