@@ -1,7 +1,7 @@
 """Where the bundled rubrics and prompts are."""
 
-from pathlib import Path
 import tomllib
+from pathlib import Path
 from typing import Any
 
 _PACKAGE = Path(__file__).parent

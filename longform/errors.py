@@ -1,9 +1,8 @@
 """Errors meant for the user: each names its cause and the next step."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
-from collections.abc import Mapping
 from typing import Any
 
 

@@ -8,10 +8,9 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from longform.errors import InputError
+from longform.errors import InputError, reason_of
 from longform.messages import Record, Sampler
 from longform.templates import suggest
-from longform.errors import reason_of
 
 DEFAULT_JUDGE = "anthropic:claude-sonnet-4-6"
 JUDGE_MAX_TOKENS = 8_000

@@ -7,8 +7,8 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from longform.templates import suggest
 from longform.errors import reason_of
+from longform.templates import suggest
 
 KeyPath = tuple[str | int, ...]
 

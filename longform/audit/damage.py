@@ -6,16 +6,14 @@ makes every audit pay again. `None` means that a chapter offers nothing to chang
 
 import itertools
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
-from longform.bundled_files import PROMPTS
+from longform.bundled_files import PROMPTS, bundled_toml
 from longform.hashing import digest
 from longform.words import count_words
-from longform.bundled_files import bundled_toml
 
 PADDING = 0.5
 """Padding adds this share of the chapter's words."""

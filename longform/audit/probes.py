@@ -105,9 +105,7 @@ class AuditPlan:
     def own_attempts(self) -> Iterator[Attempt]:
         """The calls for these questions, apart from those that a stored judging asks anyway."""
         judged = {s: s.plan.judging.name in {j.name for j in s.folder.judgings()} for s in self.runs}
-        return (
-            a for probe, a in self.attempts() if probe.version != ORIGINAL or not judged[probe.place.run]
-        )
+        return (a for probe, a in self.attempts() if probe.version != ORIGINAL or not judged[probe.place.run])
 
 
 def plan_audit(folders: Sequence[RunFolder], options: AuditOptions) -> AuditPlan:

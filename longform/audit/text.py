@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from rich.table import Table
-from rich.text import Text
 
 from longform.audit.findings import DAMAGE_NAMES, AuditResult, Measurement, Separation, VerdictCounts
 from longform.display import terminal
+from longform.display.terminal import Block
 from longform.display.wording import counted, dollars, with_interval
 from longform.stories.run_text import agreement_in_words
-from longform.display.terminal import Block
 
 _NOTICED = {"pass": "noticed", "fail": "missed"}
 

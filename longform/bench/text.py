@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Mapping
 
 from rich.table import Table
-from rich.text import Text
 
 from longform.bench.benchmark import BaselineRewards, Benchmark, Figure, benchmark_named
 from longform.bench.result import BenchResult
 from longform.display import terminal
-from longform.display.wording import counted, dollars, interval, number
 from longform.display.terminal import Block
+from longform.display.wording import counted, dollars, interval, number
 
 DIGITS = ".2f"
 

@@ -134,7 +134,10 @@ class Spend:
 
     @property
     def budget_warnings(self) -> list[str]:
-        return [f"The budget leaves out earlier calls to {name}, whose price is unknown." for name in self.unpriced]
+        return [
+            f"The budget leaves out earlier calls to {name}, whose price is unknown."
+            for name in self.unpriced
+        ]
 
 
 def spend(attempts: Iterable[Attempt], configs: Sequence[ModelConfig] = ()) -> Spend:

@@ -12,8 +12,7 @@ import typer
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
-from longform.errors import InputError
-from longform.errors import reason_of
+from longform.errors import InputError, reason_of
 
 Options = TypeVar("Options", bound=BaseModel)
 _choices: Any = enum.StrEnum

@@ -12,7 +12,6 @@ from typing import TypeVar
 import typer
 from rich.live import Live
 from rich.spinner import Spinner
-from rich.table import Table
 from rich.text import Text
 
 from longform.calls.forecast import Estimate, RoleEstimate
@@ -22,8 +21,8 @@ from longform.cli.flags import Format
 from longform.cli.output import show_result
 from longform.cli.shell import FAILED, INTERRUPTED, WORK_MISSING, say
 from longform.display import terminal
-from longform.display.wording import counted, dollars
 from longform.display.terminal import Block
+from longform.display.wording import counted, dollars
 
 R = TypeVar("R")
 

@@ -4,13 +4,12 @@ import difflib
 import itertools
 import json
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from longform.bundled_files import PROMPTS
+from longform.bundled_files import PROMPTS, bundled_toml
 from longform.calls.models import Models, Stored, questions_of, read
 from longform.calls.question import Invalid, Question
 from longform.files import column_key, tidy_json
@@ -26,7 +25,6 @@ from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.story import Chapter, Failure, Story
 from longform.templates import fence, fill
-from longform.bundled_files import bundled_toml
 
 _LISTS = ("findings", "errors", "contradictions", "issues")
 _NO_QUOTE = ("", "na", "none", "null")

@@ -67,16 +67,6 @@ class StoryContinuity(Record):
     name_drifts: list[NameDrift]
 
 
-
-
-
-
-
-
-
-
-
-
 def story_continuity(folder: RunFolder, check: Check | None, story: Story) -> StoryContinuity:
     words = sum(count_words(chapter.text) for chapter in story.chapters)
     result = StoryContinuity(

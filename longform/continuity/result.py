@@ -20,6 +20,7 @@ from longform.continuity.findings import (
     can_be_checked,
     story_continuity,
 )
+from longform.messages import Record
 from longform.providers.families import too_small_to_judge
 from longform.stats.bootstrap import ALPHA, Interval, interval
 from longform.store.folder import RunFolder
@@ -27,7 +28,6 @@ from longform.stories.notes import NO_SIGNAL, TOO_LONG, overflow_advice
 from longform.story import Story
 from longform.words import count_words
 from longform.writing.conversation import load_stories
-from longform.messages import Record
 
 
 class Rate(Record):

@@ -20,10 +20,9 @@ from longform.continuity.check import (
     stored_checks,
     stored_claims,
 )
-from longform.continuity.result import ContinuityResult
 from longform.continuity.findings import can_be_checked
 from longform.continuity.options import CheckOptions
-from longform.continuity.result import summarise_continuity
+from longform.continuity.result import ContinuityResult, summarise_continuity
 from longform.errors import InputError, MissingKey
 from longform.judging.judge import COLD, Judge, choose_judge, choose_window
 from longform.judging.judgings import latest_judgings

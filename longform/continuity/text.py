@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from rich.table import Table
 from rich.text import Text
 
-from longform.continuity.result import ContinuityResult, Rate
 from longform.continuity.findings import NameDrift, StoryContinuity
+from longform.continuity.result import ContinuityResult, Rate
 from longform.display import terminal
+from longform.display.terminal import Block
 from longform.display.wording import MISSING, counted, dollars, interval, number
 from longform.judging.quotes import Passage
-from longform.display.terminal import Block
 
 BY_CHAPTER = "A finding counts in the chapter of its later passage. Later chapters have more to contradict."
 _RATE = ["Findings", "Per 10,000 words", "95% interval"]

@@ -7,11 +7,10 @@ from pydantic import ValidationError
 
 from longform import files
 from longform.eqbench.runs_file import PLANNING_STEPS, USUAL_CHAPTERS
-from longform.errors import InputError
+from longform.errors import InputError, reason_of
 from longform.judging.rubric import Criterion, Rubric, RubricWording, load_rubric
 from longform.templates import fill
 from longform.writing.pipeline import Pipeline, Turn
-from longform.errors import reason_of
 
 log = logging.getLogger(__name__)
 

@@ -13,13 +13,12 @@ from filelock import FileLock
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from longform import files
-from longform.errors import InputError, flag
+from longform.errors import InputError, flag, reason_of
 from longform.judging.method import Part
 from longform.messages import Record
 from longform.store.disk import json_bytes, write_atomic
 from longform.store.records import FORMAT, Judging, Run
 from longform.story import Premise
-from longform.errors import reason_of
 
 LIMIT = 1000 * files.MB
 PLANNING_STEPS = 5

@@ -2,7 +2,6 @@
 
 import math
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from longform.bundled_files import PROMPTS, RUBRICS
+from longform.bundled_files import PROMPTS, RUBRICS, bundled_toml
 from longform.files import find_toml, read_toml
 from longform.judging.replies import Unreadable
 from longform.judging.score_lines import name_key
@@ -18,7 +17,6 @@ from longform.messages import Hashed
 from longform.story import Story
 from longform.templates import from_toml, placeholders
 from longform.words import count_words, has_few_words
-from longform.bundled_files import bundled_toml
 
 TOP_SCORE = 20
 EQBENCH_RUBRICS = ("eqbench", "eqbench-v1.1")

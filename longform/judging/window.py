@@ -3,17 +3,15 @@
 import dataclasses
 import math
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
 
-from longform.bundled_files import PROMPTS
+from longform.bundled_files import PROMPTS, bundled_toml
 from longform.errors import InputError, flag
 from longform.providers.tokens import estimate_tokens
 from longform.story import Chapter
 from longform.templates import fill
-from longform.bundled_files import bundled_toml
 
 LEAST_ROOM = 200
 """No part is made smaller than this many tokens."""

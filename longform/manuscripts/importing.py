@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from longform.calls.question import Answer, Question, stored_answer
+from longform.display.wording import counted
 from longform.errors import InputError
 from longform.files import read_text
 from longform.hashing import digest
@@ -23,7 +24,6 @@ from longform.store.records import GivenText, Run
 from longform.story import Failure, Premise, Story, story_id
 from longform.words import count_words
 from longform.writing.conversation import load_stories
-from longform.display.wording import counted
 
 TakeOver = Callable[[RunFolder, RunFolder, Sequence[Story]], Iterator[Question[Any]]]
 """Copies one kind of paid work from a draft to a new run, and yields its questions about the new stories."""
@@ -131,8 +131,6 @@ class ImportedManuscripts(Record):
             *found,
             f"Stored as {self.run}. Next: `longform judge {self.run}` or `longform check {self.run}`.",
         ]
-
-
 
 
 def _shortened(text: str) -> str:

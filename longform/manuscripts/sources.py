@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from longform.errors import InputError
-from longform.files import LIMIT, MB, read_bytes
+from longform.files import LIMIT, MB, kind_of, read_bytes
 from longform.manuscripts.archive import Archive, refuse_overpacked
 from longform.manuscripts.document import Document, Line, Manuscript
 from longform.manuscripts.epub import CONTAINER, read_epub
@@ -26,7 +26,6 @@ from longform.manuscripts.word import main_part, read_word
 from longform.store.records import GivenChapter
 from slop.decoding import decode
 from slop.errors import SlopError
-from longform.files import kind_of
 
 _BOOKS = (".txt", ".text", ".md", ".markdown", ".docx", ".epub")
 _JSON = (".jsonl", ".ndjson", ".json")
@@ -57,8 +56,6 @@ def read_source(path: Path, field: str, how: Splitting) -> list[Manuscript]:
 def stem(path: Path) -> str:
     path = path.resolve() if path.name in ("", "..") else path
     return path.name if path.is_dir() else Path(re.sub(r"(?i)\.gz$", "", path.name)).stem
-
-
 
 
 def _open(path: Path) -> Document | str:

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from rich.table import Table
-from rich.text import Text
 
 from longform.display import terminal
+from longform.display.terminal import Block
 from longform.display.wording import MISSING, counted, dollars, interval, number
 from longform.pairwise.result import MatchResult, PairwiseResult, Rating, Reward, ScoredCount
-from longform.display.terminal import Block
 
 SIGNED = "+.1f"
 GAPS_SHOWN = 5

@@ -49,12 +49,12 @@ class AnthropicProvider(RemoteProvider):
         await self.open()
         bodies = {name: self._settings.body_for(request, stream=False) for name, request in requests.items()}
         payload = {
-            "requests": [
-                {"custom_id": name, "params": self._payload(body)} for name, body in bodies.items()
-            ]
+            "requests": [{"custom_id": name, "params": self._payload(body)} for name, body in bodies.items()]
         }
         with self._batch_errors():
-            created = await self._fetch("POST", _BATCHES, payload, headers=self._headers(list(bodies.values())))
+            created = await self._fetch(
+                "POST", _BATCHES, payload, headers=self._headers(list(bodies.values()))
+            )
             return str(wire.decode(created)["id"])
 
     async def list_batches(self, since: float) -> list[BatchListing]:

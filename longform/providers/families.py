@@ -1,14 +1,13 @@
 """Which models are the same or related, going by their names and `families.toml`."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from longform.messages import ModelId
 from longform.bundled_files import bundled_toml
+from longform.messages import ModelId
 
 
 def families(model: ModelId) -> list[str]:

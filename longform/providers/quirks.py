@@ -1,15 +1,14 @@
 """Reads `quirks.toml`, which explains each field."""
 
 import re
-import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
-from longform.messages import Record
 from longform.bundled_files import bundled_toml
+from longform.messages import Record
 
 
 class Quirks(Record):

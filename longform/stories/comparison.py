@@ -8,13 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
-import numpy as np
-
 from longform.errors import InputError
 from longform.messages import Record
-from longform.stats.bootstrap import ALPHA, drop_rounding, mean_estimate, p_values, t_quantile
+from longform.stats.bootstrap import mean_estimate
 from longform.stats.degradation import CHANGE_BOUNDS, story_falls, story_slopes
-from longform.stats.difference import Difference, holm, holm_p_values, paired_difference
+from longform.stats.difference import Difference, holm, paired_difference, unpaired_difference
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.stories.judged import JudgedRun, load_judged, load_several, require_stories
@@ -23,7 +21,6 @@ from longform.stories.notes import NO_SIGNAL, newer_judging, no_width, trimmed_n
 from longform.stories.result import Figures, StoryCounts
 from longform.stories.scores import Scores, differences, scores_of
 from longform.stories.summary import story_counts
-from longform.stats.difference import unpaired_difference
 
 Measure = Callable[[Iterable[float], Iterable[float]], Difference]
 
@@ -140,7 +137,9 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
     def measure(ours: Iterable[float], theirs: Iterable[float]) -> Difference:
         if common:
             return paired_difference(a.by_premise(ours), b.by_premise(theirs), CHANGE_BOUNDS)
-        return unpaired_difference(mean_estimate(list(ours), a.premises), mean_estimate(list(theirs), b.premises), CHANGE_BOUNDS)
+        return unpaired_difference(
+            mean_estimate(list(ours), a.premises), mean_estimate(list(theirs), b.premises), CHANGE_BOUNDS
+        )
 
     no_signal = a.no_signal or b.no_signal
     score = measure(a.scores, b.scores)
@@ -203,10 +202,6 @@ def _criteria(
         if change.difference is not None
     ]
     return sorted(moved, key=lambda change: (-abs(change.difference or 0), change.criterion))
-
-
-
-
 
 
 def _warnings(whole_a: Scores, whole_b: Scores, a: Scores, b: Scores, paired: bool) -> list[str]:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 
 from rich.table import Table
-from rich.text import Text
 
 from longform.display import terminal
+from longform.display.terminal import Block
 from longform.display.wording import counted, interval, number, sparkline
 from longform.stats.difference import Difference
 from longform.stories.comparison import Comparison, Side
 from longform.stories.run_text import shape_name
-from longform.display.terminal import Block
 
 
 def comparison_text(found: Comparison) -> Iterator[Block]:

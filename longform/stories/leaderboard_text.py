@@ -5,15 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.table import Table
-from rich.text import Text
 
 from longform.display import terminal
+from longform.display.terminal import Block
 from longform.display.wording import MISSING, counted, interval, number, sparkline
 from longform.stories.leaderboard import Leaderboard
 from longform.stories.notes import FEW_SCORED
 from longform.stories.result import RunResult
 from longform.stories.run_text import run_cost, run_summary, shape
-from longform.display.terminal import Block
 
 Cells = dict[str, str]
 WORDS = ("Run", "Chapters", "Shape")

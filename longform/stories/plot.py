@@ -21,7 +21,7 @@ from longform.store.disk import write_atomic
 from longform.store.locate import short_name
 from longform.stories.judged import JudgedRun
 from longform.stories.notes import NO_SIGNAL
-from longform.stories.result import Figures, RunResult
+from longform.stories.result import Figures
 from longform.stories.run_text import shape_name
 from longform.stories.scores import chapter_matrix, column_means, scores_of
 
@@ -77,10 +77,6 @@ def curve_of_run(judged: JudgedRun) -> RunCurve:
         passed_over=judged.passed_over,
         trimmed=scores.trimmed_turns > 0,
     )
-
-
-
-
 
 
 def plot_curves(curves: Sequence[RunCurve], path: Path, caption: str = "") -> None:

@@ -3,17 +3,14 @@
 import statistics
 from collections.abc import Iterator, Sequence
 
-from rich.table import Table
-from rich.text import Text
-
 from longform.display import terminal
+from longform.display.terminal import Block
 from longform.display.wording import MISSING, counted, dollars, interval, number, sparkline, with_interval
 from longform.judging.method import Verdict
 from longform.stats.agreement import Agreement
 from longform.stats.degradation import Degradation
 from longform.store.disk import safe_name
 from longform.stories.result import RunResult
-from longform.display.terminal import Block
 
 SHOWN = 6
 CHAPTER_HEADINGS = ("Chapter", "Score", "95% interval", "Stories", "Words", "Slop", "Repeated")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from rich.table import Table
 from rich.text import Text
 
 from longform.display import terminal
+from longform.display.terminal import Block
 from longform.display.wording import MISSING, number, sparkline
 from longform.errors import InputError
 from longform.judging.method import Part
@@ -16,7 +16,6 @@ from longform.stories.result import StoryChapter, StoryResult
 from longform.stories.run_text import penalty_sum
 from longform.stories.summary import story_results
 from longform.story import Chapter
-from longform.display.terminal import Block
 
 Page = Iterator[Block]
 TITLE_CELLS = 40

@@ -12,8 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from longform.continuity import text as continuity_text
-from longform.continuity.result import ContinuityResult
-from longform.continuity.result import stored_continuity
+from longform.continuity.result import ContinuityResult, stored_continuity
 from longform.display import wording
 from longform.store.disk import write_atomic
 from longform.store.folder import RunFolder

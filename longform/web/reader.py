@@ -15,8 +15,8 @@ from urllib.parse import quote
 from markupsafe import Markup
 
 import slop
-from longform.continuity.result import ContinuityResult
 from longform.continuity.findings import StoryContinuity
+from longform.continuity.result import ContinuityResult
 from longform.continuity.text import drift_in_words, spoken
 from longform.display.wording import counted, number, printable
 from longform.judging.method import Part
@@ -148,7 +148,9 @@ class ShownStory:
     findings: list[Linked]
 
 
-def shown_stories(key: str, judged: JudgedRun, run: RunResult, continuity: ContinuityResult | None) -> list[ShownStory]:
+def shown_stories(
+    key: str, judged: JudgedRun, run: RunResult, continuity: ContinuityResult | None
+) -> list[ShownStory]:
     found = []
     checked = {story.story: story for story in continuity.story_results} if continuity else {}
     for one, result in zip(judged.stories, run.story_results, strict=True):

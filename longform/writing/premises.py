@@ -53,8 +53,6 @@ def load_premises(path: Path | None = None) -> list[Premise]:
     return premises
 
 
-
-
 def _entries(path: Path) -> list[_Entry]:
     suffix = files.kind_of(path)
     if suffix in (".csv", ".tsv"):

@@ -12,7 +12,7 @@ from longform.stories.plot import curve_of_run, plot_curves
 from longform.stories.rows import csv_text, run_rows
 from longform.stories.summary import summarise
 from longform.story import Chapter, Failure, Premise, Story
-from tests.report.made_up import made_up
+from tests.stories.made_up import made_up
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 

@@ -4,7 +4,7 @@ from longform.display import terminal
 from longform.stories.leaderboard import entry, rank
 from longform.stories.leaderboard_text import board_notes, leaderboard_text, ranked_rows
 from longform.stories.result import Repetition
-from tests.report.made_up import made_up
+from tests.stories.made_up import made_up
 
 
 def board(*runs):

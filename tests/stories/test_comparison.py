@@ -8,7 +8,7 @@ from longform.display import terminal
 from longform.errors import InputError
 from longform.stories.comparison import compare_judged
 from longform.stories.comparison_text import comparison_text
-from tests.report.made_up import made_up
+from tests.stories.made_up import made_up
 
 
 def test_the_verdict_names_the_higher_side_in_either_order():

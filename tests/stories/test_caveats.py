@@ -16,7 +16,7 @@ from longform.stories.plot import _terms, curve_of_run
 from longform.stories.run_text import shape
 from longform.stories.summary import story_results, summarise
 from longform.story import Chapter
-from tests.report.made_up import made_up
+from tests.stories.made_up import made_up
 from tests.support.server import is_judging, prose, verdict
 
 pytestmark = pytest.mark.usefixtures("no_plots")
