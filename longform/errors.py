@@ -21,9 +21,11 @@ class MissingKey(InputError):
 _AS_KEYS = ContextVar("as_keys", default=False)
 
 
-def flag(option: str) -> str:
-    """An option's name as the user writes it: `--run-id` on the command line, `run_id` in a sweep file."""
-    return option if _AS_KEYS.get() else f"--{option.replace('_', '-')}"
+def flag(option: str, text: str = "") -> str:
+    """Spell an option as the user does: `--run-id A` on the command line, `run_id = "A"` in a sweep file."""
+    if _AS_KEYS.get():
+        return f'{option} = "{text}"' if text else option
+    return f"--{option.replace('_', '-')} {text}".rstrip()
 
 
 @contextlib.contextmanager

@@ -8,9 +8,10 @@ from itertools import chain
 from slop.errors import SlopError
 
 # What people save prose in. With every encoding on offer, a short text is often taken for a rare one.
+# There is one Latin code page, since Windows-1250 would claim a line with "naïve" in it.
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "koi8-r"),
+    *("cp1251", "cp1252", "cp1253", "koi8-r"),
     *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
 )
 

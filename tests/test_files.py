@@ -169,3 +169,10 @@ def test_premises_and_books_in_an_old_encoding_read_as_they_were_written(
     )
     lf("import", "book.txt")
     assert lf("export", "book", "--format", "json").json[0]["chapters"] == [line * 20] * 2
+
+
+@pytest.mark.parametrize("word", ["naïve", "piñata", "fiancée", "Søren", "40°", "São"])
+@pytest.mark.parametrize("line", ["A {} girl opens a shop in a mining town.", "Write about {}."])
+def test_one_short_line_of_windows_1252_is_not_taken_for_another_code_page(tmp_path, line, word):
+    (tmp_path / "premise.txt").write_bytes(line.format(word).encode("cp1252"))
+    assert read_text(tmp_path / "premise.txt") == line.format(word)

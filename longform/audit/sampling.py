@@ -69,6 +69,7 @@ def audited_runs(folders: Sequence[RunFolder], options: JudgeOptions) -> list[Au
     if options.rubric and load_wording(options.rubric)[0] != DEFAULT_METHOD:
         raise InputError(f"{options.rubric} is for another judging method. An audit needs a plain rubric.")
     latest = [j for j in latest_judgings(folders[0], folders[0].run()) if j.has_fixed_rubric]
+    latest = latest if options.judge_model else latest[:1]  # Of a usual panel, the first.
     distinct = {folder.path.resolve(): folder for folder in folders}
     if len({folder.name for folder in distinct.values()}) < len(distinct):
         raise InputError("Two of the runs have the same name. Rename one of their folders.")

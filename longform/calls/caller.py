@@ -46,7 +46,7 @@ class Caller:
         """A check of the judges, which must end before this model is asked anything past its first calls."""
         self._options = options
         self._retry = RetryPolicy(options.max_retries, options.retry_delay)
-        self._health = Health(job, config, self._retry)
+        self.health = Health(job, config, self._retry)
         self._ledgers: dict[RunFolder, Ledger] = {}
         self._batchers: dict[RunFolder, Batcher] = {}
         self._warm: dict[str, asyncio.Event] = {}
@@ -62,7 +62,8 @@ class Caller:
         if (self._options.budget is not None or config.given_price) and config.price is None:
             raise InputError(
                 f"{flag('budget')} needs the price of {config.model.name}, which is unknown. Give it with "
-                f"{flag(config.prefix + '_price')} IN,OUT in dollars per million tokens (0,0 if it is free)."
+                f"{flag(config.prefix + '_price', 'IN,OUT')} in dollars per million tokens "
+                "(0,0 if it is free)."
             )
         _ = self._batch_provider if config.batched else self.provider
 
@@ -98,14 +99,14 @@ class Caller:
             answer = await self._until_valid(folder, question)
         except Unanswered as error:
             if (failure := error.failure).kind != "stopped":
-                self._health.failed(failure, before=failed_before)
+                self.health.failed(failure, before=failed_before)
                 self.job.warn_once(
                     f"The {self.config.role} failed at story {question.key.story}, {question.key.step} "
                     f"({failure.kind}): {failure.message}",
                     topic=f"{self.config.role} {failure.kind}",
                 )
             raise
-        self._health.answered = True
+        self.health.answered()
         return answer
 
     async def _until_valid(self, folder: RunFolder, question: Question[T]) -> Answer[T]:
@@ -125,7 +126,7 @@ class Caller:
                     adaptations += 1
                     continue
                 faults += 1
-                if not self._health.worth_retrying(error, faults):
+                if not self.health.worth_retrying(error, faults):
                     advice = f" See {self.config.own_flag(error.option)}." if error.option else ""
                     failure = Failure(error.fault, f"{error}{advice}")
                     await self._ledger(folder).file(question.blank_attempt(self.config.model), None, failure)
@@ -177,11 +178,11 @@ class Caller:
     @contextlib.asynccontextmanager
     async def _reserving(self, ledger: Ledger, request: Request) -> AsyncIterator[list[Attempt]]:
         """Holds part of the budget, and swaps it for the cost of the attempt that is put in the list."""
-        self._health.check()
+        self.health.check()
         reserved = await ledger.reserve(request)
         paid: list[Attempt] = []
         try:
-            self._health.check()
+            self.health.check()
             yield paid
         finally:
             await ledger.settle(reserved, paid[0] if paid else None)
@@ -189,7 +190,7 @@ class Caller:
     @contextlib.asynccontextmanager
     async def _in_flight(self) -> AsyncIterator[None]:
         """Wait until the limiter allows one more call, and tell it how that call went."""
-        self._health.check()
+        self.health.check()
         limiter = self.job.limiter(self.config, self.provider.address, self.threads)
         ticket = await limiter.acquire()
         outcome: CallOutcome = "other"
@@ -199,7 +200,7 @@ class Caller:
         except ProviderError as error:
             outcome = "throttled" if error.fault == "throttled" else "other"
             if error.fault == "fatal":
-                self._health.stop(str(error))  # Before the place is given to another call.
+                self.health.stop(str(error))  # Before the place is given to another call.
             raise
         finally:
             await limiter.release(ticket, outcome)

@@ -1,7 +1,7 @@
 """`Models`, which every piece of work is handed, and `Stored`, which answers from the store alone.
 
 A piece of work is an async function of `Models`, with no effect but its questions. The same function then
-pays (`Live`), reads back (`Stored`) and forecasts (`Forecast`), so the three cannot disagree.
+pays (`Live`), reads back (`Stored`) and forecasts (`Forecast`), so all three ask the same questions.
 """
 
 import contextlib

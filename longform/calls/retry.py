@@ -32,19 +32,31 @@ class RetryPolicy:
 
 
 class Health:
+    """Watches one model's failures, and stops asking it when they show that it cannot do the work."""
+
     def __init__(self, job: Job, config: ModelConfig, retry: RetryPolicy) -> None:
-        self.answered = False
+        self._ever_answered = False
+        self._proven = False
+        """Whether it has answered any question of the present work."""
         self._job = job
         self._config = config
         self._retry = retry
         self._failures: list[Failure] = []
+
+    def new_work(self) -> None:
+        """Have the model prove itself again: one that wrote good checklists may give unreadable verdicts."""
+        if self._proven:
+            self._proven, self._failures = False, []
+
+    def answered(self) -> None:
+        self._ever_answered = self._proven = True
 
     def worth_retrying(self, error: ProviderError, faults: int) -> bool:
         """Raises `Unanswered`, having stopped the job, when no other call would fare better."""
         spent = faults > self._retry.retries
         if error.fault == "fatal":
             self.stop(str(error))
-        if error.fault == "unreachable" and (spent or (faults > 2 and not self.answered)):
+        if error.fault == "unreachable" and (spent or (faults > 2 and not self._ever_answered)):
             self.stop(str(error))
         if (error.retry_after or 0) > LONGEST_RETRY_AFTER:
             self.stop(f"It asks for a wait of {error.retry_after:,.0f} seconds. Resume after that.")
@@ -58,7 +70,7 @@ class Health:
     def check(self) -> None:
         """Raises `Unanswered` unless another call may start."""
         self._job.check()
-        if self.answered or not self._failures:
+        if self._proven or not self._failures:
             return
         last = self._failures[-1]
         hopeless = len(self._failures) >= HOPELESS
@@ -70,7 +82,8 @@ class Health:
             self._job.judge_unreadable(message)
             raise Unanswered(Failure("stopped", message))
         if hopeless or sum(failure.kind in _PASSING for failure in self._failures) >= OUT_OF_RETRIES:
-            self.stop(f"It has answered nothing. {last.message}")
+            state = "stopped answering" if self._ever_answered else "answered nothing"
+            self.stop(f"It has {state}. {last.message}")
 
     def stop(self, cause: str) -> None:
         role = self._config.role

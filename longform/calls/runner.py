@@ -20,7 +20,7 @@ from longform.calls.forecast import Forecast
 from longform.calls.job import Count, Job
 from longform.calls.ledger import spend
 from longform.calls.models import NOT_ASKED, Models, Unit, outcome
-from longform.calls.question import Answer, Question
+from longform.calls.question import Answer, Question, Unanswered
 from longform.errors import InputError, flag
 from longform.options import CallOptions
 from longform.providers.base import ProbedProvider, ProviderError
@@ -109,6 +109,8 @@ class PayingRunner(Runner):
         self.asking: weakref.WeakValueDictionary[tuple[Path, Key], asyncio.Lock] = (
             weakref.WeakValueDictionary()
         )
+        self.failed: dict[tuple[Path, Key], Failure] = {}
+        """The questions whose tries this command has used up."""
         self._options = options
         self._attempts = attempts
         self._cap = options.budget if job.budget is None else None
@@ -154,6 +156,9 @@ class PayingRunner(Runner):
                     await writer.judge_probe
 
     async def do(self, units: Sequence[Unit], counted_as: str = "", begin: Begin = lambda busy: None) -> bool:
+        self._pricing, self._finished = None, 0
+        for caller in self.callers.values():
+            caller.health.new_work()
         done, todos = await self._survey(units, counted_as)
         busy = {config for todo in todos for config in todo.calls}
         await self.make_ready(busy)
@@ -265,14 +270,20 @@ class Live(Models):
         self._todo = todo
 
     async def ask(self, question: Question[T]) -> Answer[T]:
-        # Units that share a question take turns, so the second finds it answered.
+        # Units that share a question take turns, so the second finds it answered or given up.
         async with self._runner.asking.setdefault((self.folders[0].path, question.key), asyncio.Lock()):
             return await super().ask(question)
 
     async def _missing(self, question: Question[T], why: Failure) -> Answer[T]:
-        runner = self._runner
+        runner, place = self._runner, (self.folders[0].path, question.key)
+        if place in runner.failed:
+            raise Unanswered(runner.failed[place])
         caller = runner.callers[config_for(runner.configs, question.role, question.model)]
-        answer = await caller.ask(self._todo.unit.folder, question, failed_before=why != NOT_ASKED)
+        try:
+            answer = await caller.ask(self._todo.unit.folder, question, failed_before=why != NOT_ASKED)
+        except Unanswered as error:
+            runner.failed[place] = error.failure
+            raise
         self._todo.bought += 1
         runner.job.tally.calls.done += 1
         runner.job.tally.add(question.counted_as, Count(done=1))

@@ -153,7 +153,10 @@ class Method(ABC):
             sample=self.judging.sample,
             **how,
         )
-        return replace(asked, like=(step,)) if self._step else asked
+        if self._step:
+            chapters = tuple(f"judge-chapter-{chapter.number}" for chapter in story.chapters)
+            return replace(asked, like=chapters)
+        return asked
 
 
 def method_named(name: str) -> type[Method]:

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from longform.calls.question import Invalid
+from longform.errors import flag
 from longform.files import column_key, tidy_json
 from longform.messages import Reply
 
@@ -46,7 +47,8 @@ def reply_reader(read: Callable[[str], T], what: str = "verdict") -> Callable[[R
 
     def checked(reply: Reply) -> T:
         if reply.stop == "length":
-            raise Invalid("cut off", f"The {what} was cut off at the token limit. See --judge-max-tokens.")
+            advice = f"See {flag('judge_max_tokens')}."
+            raise Invalid("cut off", f"The {what} was cut off at the token limit. {advice}")
         try:
             return read(reply.text)
         except Unreadable as error:

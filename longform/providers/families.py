@@ -21,8 +21,10 @@ def families(model: ModelId) -> list[str]:
 
 def canonical_name(model: ModelId) -> str:
     """The same for one model by any route, and different for two owners' models of one name."""
-    if model.fingerprint:
-        return model.fingerprint
+    return model.fingerprint or _plain_name(model)
+
+
+def _plain_name(model: ModelId) -> str:
     names = []
     for name in model.name.split("+") if model.provider == "panel" else [model.name]:
         *owners, last = name.lower().split("/")
@@ -42,7 +44,9 @@ def kinship_warnings(writer: ModelId, judges: Iterable[ModelId]) -> list[str]:
         ours, theirs = _last_part(judge), _last_part(writer)
         shared = [family for family in families(judge) if family in families(writer)]
         weights = judge.fingerprint and writer.fingerprint
-        same = judge.fingerprint == writer.fingerprint if weights else ours.lower() == theirs.lower()
+        same = (
+            judge.fingerprint == writer.fingerprint if weights else _plain_name(judge) == _plain_name(writer)
+        )
         if same:
             relation = f"{ours} judges its own writing"
         elif shared:

@@ -117,7 +117,7 @@ def vendor_endpoint(name: str) -> Endpoint:
     if not key_variable:
         raise MissingKey(
             f"{vendor.key_variables[0]} is not set, and the writer or the judge is on {name}. "
-            "Set it, here or in .env, or choose another with --test-model or --judge-model."
+            f"Set it, here or in .env, or choose another with {flag('test_model')} or {flag('judge_model')}."
         )
     url_variable = _first_set(vendor.url_variables)
     parts = split_url(os.environ[url_variable] if url_variable else vendor.url, url_variable or name)

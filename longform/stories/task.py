@@ -56,11 +56,17 @@ class StoryWork(Task[R]):
 
     async def work(self, runner: Runner) -> bool:
         # Guides come first, since the judging that a command continues depends on them.
+        changed = False
         for plan in self.plans:
             if plan.guides.unpaid:
                 await runner.make_ready(plan.wanted if plan.is_written() else plan.configs)
-            if await plan.guides.complete(runner):
+            changed |= await plan.guides.complete(runner)
+        if changed:
+            for plan in self.plans:
                 plan.choose_judgings()
+            self._redo_if_finished()
+        if self.options.redo_judging and any(plan.is_finished() for plan in self.plans):
+            log.info("Some runs lack verdicts, so %s only fills their gaps this time.", flag("redo_judging"))
         units = [
             Unit(plan.folder, partial(self._story, plan, *one), first=partial(_write, plan, *one))
             for plan in self.plans
@@ -199,6 +205,8 @@ def _warn(job: Job, plan: RunPlan, busy: Collection[ModelConfig]) -> None:
 def _note_reuse(plan: RunPlan) -> None:
     """Say why a command makes no call, in case the user expected some."""
     judging = plan.judging
+    if all(map(plan.methods[0].lacks_guide, plan.premises)):
+        return
     if judging.name not in {stored.name for stored in plan.folder.judgings()}:
         log.info("Weighing the stored verdicts again as %s, which needs no call.", judging.name)
         return

@@ -157,7 +157,11 @@ class Conversation:
     ) -> Story:
         """Ask for each turn that is left, and return the finished story."""
         while self.turns_left:
-            self._accept(await models.ask(self.question(limits)))
+            question = self.question(Limits(limits.max_tokens))
+            # A stored turn needs no room in the window.
+            if limits.context_tokens and not isinstance(models.stored(question), Answer):
+                question = self.question(limits)
+            self._accept(await models.ask(question))
             after_turn(self.story)
         return self.story
 

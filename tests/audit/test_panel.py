@@ -133,3 +133,9 @@ def test_kinship_is_said_before_spending(lf, api):
     failed = lf("judge", "qwen3_8b", "--judge-model", "qwq-judge", status=1).err
     assert failed.startswith("Warning: The judge qwq-judge and the writer qwen3:8b are of one family, Qwen")
     assert "one family" in lf("audit", "qwen3_8b", "--judge-model", "qwq-judge", status=1).err
+
+
+def test_two_owners_models_of_one_name_are_not_one_model():
+    alice, bob = (ModelId(provider="endpoint", name=f"{owner}/tuned") for owner in ("alice", "bob"))
+    assert kinship_warnings(alice, [bob]) == []
+    assert "judges its own writing" in kinship_warnings(alice, [alice])[0]

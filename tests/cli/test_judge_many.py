@@ -63,3 +63,11 @@ def test_an_interrupted_redo_judges_no_run_a_third_time(lf, api):
 def test_a_wrong_name_among_them_costs_nothing(lf, api):
     assert "no run named d" in lf("judge", "a", "d", *JUDGE, status=2).err
     assert not api.requests
+
+
+def test_a_redo_that_must_wait_for_another_run_says_so(lf, api):
+    judge(lf, "a", *JUDGE)
+    assert "only fills their gaps" in lf("judge", "a", "b", *JUDGE, "--redo-judging").err
+    assert len(api.requests) == 12
+    assert "only fills their gaps" not in lf("judge", "a", "b", *JUDGE, "--redo-judging").err
+    assert len(api.requests) == 24

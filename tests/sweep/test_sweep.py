@@ -199,7 +199,7 @@ def test_a_refused_key_is_named_by_its_variable(lf, api, monkeypatch):
         ('test_model = "b"\ntest_key_env = "UNSET_KEY"', "UNSET_KEY, which is not set"),
         ('test_model = "b"\ntest_key_env = "OPENAI_API_KEY"', "goes only to openai"),
         ('test_model = "b"\ntest_url = "localhost"', "test_url is not a usable URL"),
-        ('test_model = "b"', "needs the price of b"),
+        ('test_model = "b"', 'needs the price of b, which is unknown. Give it with test_price = "IN,OUT"'),
         ('test_model = "openrouter:x/b"\ntest_price = "1,1"\nbatch = "all"', "has no batch API"),
     ],
 )
