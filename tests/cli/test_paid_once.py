@@ -31,7 +31,7 @@ def test_a_run_that_was_moved_away_from_its_checklists_can_be_judged_afresh(lf, 
     lf.run(*DIRECT, "--method", "checklist")
     shutil.copytree("runs/writer", "elsewhere/writer")
     api.requests.clear()
-    redo = ("judge", "elsewhere/writer", "--method", "checklist", "--redo-judging")
+    redo = ("judge", "writer", "--runs-dir", "elsewhere", "--method", "checklist", "--redo-judging")
     assert lf(*redo, "--dry-run", "--format", "json").json["calls"] == 6
     lf(*redo)
     assert len(api.requests) == 6
