@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from longform.errors import flag
+from longform.errors import InputError, flag
 from longform.messages import ModelId
 from longform.options import WriterCallOptions
 from longform.providers import prices, routing
@@ -38,9 +38,12 @@ class ModelConfig:
 
     @functools.cached_property
     def price(self) -> prices.Price | None:
-        if self.given_price:
+        if not self.given_price:
+            return prices.find_price(self.model, self.url)
+        try:
             return prices.parse_price(self.given_price)
-        return prices.find_price(self.model, self.url)
+        except InputError as error:
+            raise InputError(f"{flag(self.prefix + '_price')}: {error}") from None
 
     def own_flag(self, option: str) -> str:
         """This role's flag for one of the writer's options, such as `max_tokens`."""

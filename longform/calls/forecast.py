@@ -84,7 +84,7 @@ class Forecast(Models):
 
     async def ask(self, question: Question[T]) -> Answer[T]:
         found = self.stored(question)
-        if question.counted_as:
+        if question.counted_as and (self.folders[0].path, question.key) not in self._counted:
             self.counts[question.counted_as].total += 1
             self.counts[question.counted_as].done += isinstance(found, Answer)
         return found if isinstance(found, Answer) else await self._missing(question, found)

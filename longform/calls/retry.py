@@ -76,8 +76,8 @@ class Health:
         hopeless = len(self._failures) >= HOPELESS
         if hopeless and last.kind in ("unreadable", "cut off"):
             message = (
-                f"None of the first {HOPELESS} replies of the judge {self._config.model.name} "
-                f"could be read, so it is asked no more. Try {flag('judge_json')} or another judge."
+                f"The judge {self._config.model.name} gave no readable reply to its first {HOPELESS} "
+                f"questions, so it is asked no more. Try {flag('judge_json')} or another judge."
             )
             self._job.judge_unreadable(message)
             raise Unanswered(Failure("stopped", message))

@@ -90,7 +90,7 @@ class RunFolder:
 
     def judgings(self) -> list[Judging]:
         """The run's judgings, oldest first, and a panel after its members."""
-        return sorted(self.documents("judgings", Judging), key=lambda j: (j.created, bool(j.members), j.name))
+        return sorted(self.documents("judgings", Judging), key=lambda j: (j.recency, j.name))
 
     def save_judging(self, judging: Judging) -> None:
         self.save_document("judgings", judging.name, judging)

@@ -78,6 +78,11 @@ class Judging(Record):
     """For a panel, the judgings whose mean it is."""
 
     @property
+    def recency(self) -> tuple[str, bool]:
+        """A sort key, oldest first. A panel is newer than a judging begun in the same millisecond."""
+        return self.created, bool(self.members)
+
+    @property
     def has_fixed_rubric(self) -> bool:
         """Whether every premise is judged on the same 0-20 criteria."""
         return self.method == DEFAULT_METHOD

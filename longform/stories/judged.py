@@ -149,7 +149,7 @@ def loader(folders: Sequence[RunFolder], judging: str | None = None) -> Callable
         require_stories(folder.name, folder.run())
     if judging or len(folders) == 1:
         return partial(load_judged, judging=judging)
-    held = [{terms(one): one.created for one in folder.judgings()} for folder in folders]
+    held = [{terms(one): one.recency for one in folder.judgings()} for folder in folders]
 
     def complete(key: str) -> bool:
         return all(_on_terms(f, key).complete for f, own in zip(folders, held, strict=True) if key in own)
@@ -188,12 +188,12 @@ def _on_terms(folder: RunFolder, key: str, window: int | None = None) -> JudgedR
     return _best_of(folder, alike or judgings)
 
 
-def _most_shared(held: Sequence[dict[str, str]]) -> list[str]:
+def _most_shared(held: Sequence[dict[str, tuple[str, bool]]]) -> list[str]:
     """The `terms` that the most runs (two or more) have been judged on, newest first."""
     counts = Counter(key for own in held for key in own)
     most = max([2, *counts.values()])
     shared = [key for key, count in counts.items() if count == most]
-    return sorted(shared, key=lambda key: max(own.get(key, "") for own in held), reverse=True)
+    return sorted(shared, key=lambda key: max(own[key] for own in held if key in own), reverse=True)
 
 
 def _best_of(folder: RunFolder, judgings: Sequence[Judging]) -> JudgedRun:

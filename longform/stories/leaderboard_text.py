@@ -22,6 +22,7 @@ MEANINGS = {
     "Range": "the ranks that a run could truly hold (95%); where ranges overlap, the order may be noise",
     "Chapters": "0–100 on one scale",
     "Fall": "first chapter less last",
+    "Cost": "a run's writing and all its judgings",
 }
 DISPENSABLE = ("Repeats across", "Repeats within", "Reference", "Cost", "Slop", "Shape", "Fall", "Own score")
 """The least needed first. A narrow terminal keeps each that fits beside the more needed ones."""
@@ -79,7 +80,7 @@ def _gaps(results: Sequence[RunResult]) -> str:
     gaps = {
         "failed in writing": {r.run: r.stories.writer_failed for r in results},
         "failed in judging": {r.run: r.stories.judge_failed for r in results},
-        "are unfinished": {r.run: r.stories.unfinished for r in results if r.judging},
+        "still need writing or judging": {r.run: r.stories.unfinished for r in results if r.judging},
     }
     listed = {why: [f"{run} ({n})" for run, n in counts.items() if n] for why, counts in gaps.items()}
     return " ".join(f"Stories that {why}: {', '.join(runs)}." for why, runs in listed.items() if runs)

@@ -262,7 +262,8 @@ def _label(name: str, most: int = 60) -> str:
 
 
 def _wrapped(text: str, width: int) -> str:
-    return "\n".join(textwrap.fill(line, width) for line in printable(text).split("\n"))
+    lines = printable(text).split("\n")
+    return "\n".join(textwrap.fill(line, width, break_on_hyphens=False) for line in lines)
 
 
 def _points(values: Iterable[float | None]) -> tuple[list[int], list[float]]:

@@ -1,5 +1,7 @@
 """`longform judge` on several runs."""
 
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -71,3 +73,22 @@ def test_a_redo_that_must_wait_for_another_run_says_so(lf, api):
     assert len(api.requests) == 12
     assert "only fills their gaps" not in lf("judge", "a", "b", *JUDGE, "--redo-judging").err
     assert len(api.requests) == 24
+
+
+def test_a_panel_begun_in_the_same_instant_as_its_judges_is_what_runs_are_ranked_by(lf, monkeypatch):
+    monkeypatch.setattr("longform.judging.judgings.now", lambda: "2999-01-01T00:00:00.000+00:00")
+    judge(lf, "a", "b", "--judge-model", "x,y")
+    results = lf("report", "a", "b", "--format", "json").json
+    assert [one["judging"] for one in results] == ["x_y_longform"] * 2
+
+
+def test_a_question_that_runs_share_is_counted_once_in_the_progress(lf):
+    shutil.copytree("runs/b", "runs/twin")
+    ended = lf("compare", "a", "b", "twin", "--pairwise", "--judge-json")
+    done, total = re.findall(r"verdicts (\d+)/(\d+) ·", ended.err)[-1]
+    assert done == total
+
+
+def test_a_bad_price_is_refused_by_its_flag(lf):
+    ended = lf("judge", "a", "--judge-model", "other", "--judge-price", 3, status=2)
+    assert "--judge-price: '3' is not a price" in ended.err

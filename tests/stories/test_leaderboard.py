@@ -127,5 +127,5 @@ def test_notes_are_folded_and_repeat_nothing():
     assert any("three quarters" in note for note in entries[2][0].notes)
     found = rank(entries)
     gaps, reference, shared = board_notes(found)[len(found.notes) :]
-    assert gaps == "Stories that are unfinished: b (1), gappy (6)."
+    assert gaps == "Stories that still need writing or judging: b (1), gappy (6)."
     assert ("EQ-Bench's arithmetic" in reference, shared) == (True, "Every run: Shared.")
