@@ -79,7 +79,7 @@ class Client:
 
     @property
     def engine(self):
-        return self.provider._worker.engine
+        return self.provider._checkpoint.engine
 
     def request(self, *turns, sampler=None, max_tokens=8, system=None, **fields):
         messages = [Message(role="system", content=system)] if system else []
