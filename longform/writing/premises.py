@@ -10,6 +10,7 @@ from longform.errors import InputError, flag
 from longform.story import Premise
 from longform.templates import suggest
 from longform.toml_errors import key_lines
+from longform.writing.premise_text import read_typed
 
 _ALIASES = {
     "text": ("writing_prompt", "premise", "prompt", "premises", "prompts", "brief"),
@@ -18,7 +19,6 @@ _ALIASES = {
     "category": ("genre",),
 }
 _LISTS = ("premises", "premise", "prompts", "prompt")
-_HEADING_OR_RULE = re.compile(r"#+(\s|$)|[-=*_~\s]+$")
 
 _Entry = tuple[str, Any, str]
 """Where it is in the file, what is there, and the id that it is filed under, if any."""
@@ -70,7 +70,9 @@ def _entries(path: Path) -> list[_Entry]:
         if 0 in values or (len(values) == 1 and suffix not in (".jsonl", ".ndjson")):
             return _collection(next(iter(values.values())), path, {})
         return [(f"line {number}", value, "") for number, value in values.items()]
-    return [(f"line {number}", line, "") for number, line in lines if not _HEADING_OR_RULE.match(line)]
+    return [
+        (f"line {one.line}", {"text": one.text, "title": one.title}, "") for one in read_typed(text, path)
+    ]
 
 
 def _collection(data: Any, path: Path, lines: dict[tuple[str | int, ...], int]) -> list[_Entry]:
