@@ -1,5 +1,6 @@
 """Reads a judge's verdict: lenient on form, strict on content. Nothing is ever clamped or guessed."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -29,6 +30,17 @@ def read_scores(text: str, names: Sequence[str], low: float = 0, high: float = 2
     A reply that stops inside its last number looks whole, so the caller must check the stop reason.
     """
     scanner = Scanner(names, low, high)
+    try:
+        return _read_scores(scanner, text, names, judged)
+    except Unreadable:
+        # A criterion of the judge's own, with a remark, looks like prose that parts the scores in two.
+        if (asked := scanner.without_unasked(text)) != text:
+            with contextlib.suppress(Unreadable):
+                return _read_scores(scanner, asked, names, judged)
+        raise
+
+
+def _read_scores(scanner: Scanner, text: str, names: Sequence[str], judged: str) -> Marks:
     items = list(scanner.scan(text))
     if not _score_lines(items):
         raise Unreadable("the reply has no scores")

@@ -52,6 +52,9 @@ _HEADING = re.compile(
 )
 _BETWEEN_SCORES = re.compile(r"[;|]|,(?!\d)")
 _SCORE_LABEL = re.compile(r"[\W_]{0,12}(?:score|rating)\b")
+_OTHER_SCORE = re.compile(
+    rf"{_BULLET}[^\W\d_][^:=|]{{0,{_LONGEST_LABEL}}}?(?:[:=|]| [-–—] )\W{{0,6}}(?:\d|n/a)"
+)
 _CLOSING_SCORE = re.compile(rf"\b(?:score|rating): ?(?:-?{_NUMBER}(?: ?/ ?\d+)?|n/a)\W*$")
 
 
@@ -235,6 +238,23 @@ class Scanner:
                 waiting = name or ("" if new_topic and not _PART_OF_A_COMMENT.match(line) else waiting)
                 run += not is_label
             just_named = bool(name) and not any(map(str.isalnum, rest))
+
+    def without_unasked(self, text: str) -> str:
+        """The reply without the lines, between two scores, that score something else."""
+        lines = text.splitlines()
+        folded = {at: line for at, raw in enumerate(lines) if any(map(str.isalnum, line := _fold(raw)))}
+        dropped: set[int] = set()
+        between: list[int] | None = None
+        for at, line in folded.items():
+            name, rest = self._named(line.strip("| "))
+            if name and self._score(name, rest, "", 0):
+                dropped.update(between or ())
+                between = []
+            elif between is not None and not name and _OTHER_SCORE.match(line[:_HEAD]):
+                between.append(at)
+            else:
+                between = None
+        return "\n".join(line for at, line in enumerate(lines) if at not in dropped) if dropped else text
 
     def _named(self, line: str) -> tuple[str, str]:
         """The criterion that the line starts with, and what follows it."""
