@@ -17,13 +17,17 @@ from pydantic import BaseModel, ValidationError
 
 from longform.errors import InputError
 from longform.templates import suggest
-from longform.toml_errors import explain, mend, outside_strings, syntax_advice
+from longform.toml_errors import dotted_keys, explain, mend, outside_strings, syntax_advice
 from slop.decoding import decode
 from slop.errors import SlopError
 
 MB = 1_000_000
 LIMIT = 50 * MB
 TOML_LIMIT = 5 * MB
+MOST_COMPRESSION = 100
+"""Prose packs to a third of its size and Word's XML to a twentieth."""
+MOST_KEY_PARTS = 16
+MOST_NESTED_TABLES = 20_000
 _HEADER_WITHIN = 30  # rows
 _UNCLOSED = "\0"
 _JSON_SLIP = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\n]*|,(?=\s*[\]}])|\u00a0')
@@ -38,7 +42,8 @@ def read_bytes(path: Path, limit: int = LIMIT) -> bytes:
             too_large = path.stat().st_size > limit
             data = b"" if too_large else file.read(limit + 1)
         if data.startswith(b"\x1f\x8b"):
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
+            too_large = _unpacks_past(data, limit, path)
+            data = b"" if too_large else gzip.decompress(data)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None
     except IsADirectoryError:
@@ -50,6 +55,19 @@ def read_bytes(path: Path, limit: int = LIMIT) -> bytes:
     if too_large or len(data) > limit:
         raise InputError(f"{path} holds more than the limit of {limit / MB:g} MB. Split it or shorten it.")
     return data
+
+
+def _unpacks_past(packed: bytes, limit: int, path: Path) -> bool:
+    """Measure without keeping anything, so that a bomb takes no memory."""
+    size, stream = 0, gzip.GzipFile(fileobj=io.BytesIO(packed))
+    while size <= limit and (piece := stream.read(MB)):
+        size += len(piece)
+        if limit >= size > max(LIMIT, MOST_COMPRESSION * len(packed)):
+            raise InputError(
+                f"{path} is compressed by more than the limit of {MOST_COMPRESSION} to 1. "
+                "If it is the right file, unpack it first."
+            )
+    return size > limit
 
 
 def read_text(path: Path, limit: int = LIMIT) -> str:
@@ -121,8 +139,16 @@ def without_code_fence(text: str) -> str:
 
 
 def parse_toml(text: str, path: Path) -> dict[str, Any]:
+    text = outside_strings(without_code_fence(text), "\u00a0", " ")
+    # The parser's memory grows with the square of a key's parts, and by a kilobyte for each of them.
+    dots = [key.count(".") for key in dotted_keys(text)]
+    if max(dots, default=0) >= MOST_KEY_PARTS or sum(dots) > MOST_NESTED_TABLES:
+        raise InputError(
+            f"{path} has dotted keys past the limit of {MOST_KEY_PARTS} parts in one, or "
+            f"{MOST_NESTED_TABLES:,} in all. Check that it is the right file."
+        )
     try:
-        return tomllib.loads(outside_strings(without_code_fence(text), "\u00a0", " "))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}. {syntax_advice(error, text)}") from None
 

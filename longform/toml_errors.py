@@ -118,6 +118,14 @@ def key_lines(text: str) -> dict[KeyPath, int]:
     return lines
 
 
+def dotted_keys(text: str) -> list[str]:
+    """Whatever may be a dotted key or table name, in TOML that has not been parsed yet."""
+    code = _STRING_OR_COMMENT.sub("x", text)
+    runs = re.finditer(r"([\w \t.-]++)([=\]])?", code)
+    # A float is no key, and the parser reads a key to its end before it finds that nothing follows.
+    return [run[1] for run in runs if run[1].count(".") > (not run[2])]
+
+
 def outside_strings(text: str, old: str, new: str) -> str:
     """Replace `old` wherever it is part of the TOML's syntax."""
     if old not in text:

@@ -9,11 +9,9 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from longform.errors import InputError
-from longform.files import LIMIT, MB
+from longform.files import LIMIT, MB, MOST_COMPRESSION
 
 MOST_MEMBERS = 10_000
-MOST_COMPRESSION = 100
-"""Prose packs to a third of its size and Word's XML to a twentieth."""
 _SMALL = 5 * MB
 
 
