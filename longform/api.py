@@ -63,6 +63,9 @@ class JudgeKeywords(TypedDict, total=False):
     max_retries: int
     retry_delay: float
     request_timeout: float
+    retry_failed: bool
+    allow_truncation: bool
+    allow_finish_reason: str | Sequence[str]
 
 
 class RunKeywords(JudgeKeywords, total=False):

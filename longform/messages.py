@@ -6,6 +6,8 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 
+from longform.hidden_keys import hide
+
 
 class Record(BaseModel):
     """Base of everything stored or read from a file: a misspelt field is an error."""
@@ -15,7 +17,7 @@ class Record(BaseModel):
 
 
 class Hashed(Record):
-    """A record whose dump goes into a hash, and so must not change when the record gains a field.
+    """A record whose dump is hashed or stored, and so must not change when the record gains a field.
 
     An optional field is left out of the dump while it has its default, unless `format_1` names it.
     """
@@ -62,6 +64,16 @@ class Sampler(Hashed):
     seed: int | None = None
     reasoning_effort: str | None = None
     extra: dict[str, Any] = {}
+
+    @property
+    def without_keys(self) -> "Sampler":
+        """What is stored and compared. Format 1 stored a key that was among the extra fields."""
+        return self.model_copy(update={"extra": hide(self.extra)}) if self.extra else self
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether the same request should get the same reply."""
+        return self.temperature == 0 or self.seed is not None
 
 
 class ModelId(Record):
@@ -124,18 +136,27 @@ class Usage(Record):
     """The server did not give these counts."""
 
 
-class Reply(Record):
+Stop = Literal["end", "length", "refusal", "broken", "unknown"]
+
+
+class Reply(Hashed):
+    format_1 = "reasoning raw stop native_stop served_model server sent dropped usage billed_usd"
+
     text: str
     """The answer alone."""
     reasoning: str = ""
     raw: str | None = None
     """The content as sent, when it differs from `text`."""
-    stop: Literal["end", "length", "refusal", "broken"] = "end"
-    """`broken`: the reply ended before the server said that it was done."""
+    stop: Stop = "end"
+    """`broken`: the reply ended before it was done. `unknown`: we do not know what `native_stop` means."""
     native_stop: str | None = None
     served_model: str | None = None
     server: str | None = None
     """The serving program, where it gives itself away, such as `ollama`."""
+    weights: str | None = None
+    """A digest of what a self-hosted server said that it had loaded."""
+    window: int | None = None
+    """The context window that a self-hosted server said that it had."""
     sent: dict[str, Any] = {}
     """The request's settings as they really left, without the messages."""
     dropped: tuple[str, ...] = ()

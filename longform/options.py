@@ -8,7 +8,7 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from longform.errors import InputError, reason_of
+from longform.errors import InputError, flag, reason_of
 from longform.messages import Record, Sampler
 from longform.templates import suggest
 
@@ -24,13 +24,21 @@ def option(default: Any, help: str, *, env: str | None = None, **limits: Any) ->
     return Field(default, description=help, json_schema_extra={"env": env}, **limits)
 
 
-def _json_object(value: object) -> object:
-    if not isinstance(value, str):
-        return value
+def _extra_fields(value: object) -> object:
     try:
-        return json.loads(value)
+        fields = json.loads(value) if isinstance(value, str) else value
     except ValueError as error:
         raise ValueError(f'it must be a JSON object such as {{"top_a": 0.2}} ({error})') from error
+    if isinstance(fields, dict) and fields.get("n") not in (None, 1):
+        raise ValueError(
+            f"n = {fields['n']} would pay for replies that are never used. Leave it out; "
+            f"{flag('iterations')} writes more stories"
+        )
+    return fields
+
+
+def _one_or_many(value: object) -> object:
+    return (value,) if isinstance(value, str) else value
 
 
 class CallOptions(Record):
@@ -48,6 +56,11 @@ class CallOptions(Record):
     request_timeout: float = option(
         300.0, "Seconds of silence after which a call counts as stalled.", env="REQUEST_TIMEOUT", gt=0
     )
+    retry_failed: bool = option(False, "Also ask again what should fail again, such as a cut-off verdict.")
+    allow_truncation: bool = option(False, "Use replies from a server that read only part of the prompt.")
+    allow_finish_reason: tuple[str, ...] = option((), "Take this unknown finish reason for a normal end.")
+
+    _listed = field_validator("allow_finish_reason", mode="before")(_one_or_many)
 
 
 class JudgeCallOptions(Record):
@@ -66,12 +79,9 @@ class JudgeCallOptions(Record):
     judge_extra: dict[str, Any] = option({}, "Extra request fields for the judge, as a JSON object.")
     judge_json: bool = option(False, "Ask for schema-constrained JSON, for judges that lose the format.")
 
-    _parse_judge_extra = field_validator("judge_extra", mode="before")(_json_object)
+    _parse_judge_extra = field_validator("judge_extra", mode="before")(_extra_fields)
 
-    @field_validator("judge_model", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: object) -> object:
-        return (value,) if isinstance(value, str) else value
+    _listed_judges = field_validator("judge_model", mode="before")(_one_or_many)
 
     @field_validator("judge_model")
     @classmethod
@@ -112,14 +122,16 @@ class WriterCallOptions(Record):
 
     model_config = ConfigDict(allow_inf_nan=False)
 
-    test_model: str = option(..., "The model that writes, such as openai:gpt-5 or hf:FOLDER.", min_length=1)
+    test_model: str = option(
+        ..., "The model that writes, such as openai:gpt-6.2-sol or hf:FOLDER.", min_length=1
+    )
     test_url: str | None = option(None, "The writer's own endpoint. Also TEST_API_URL.")
     test_price: str | None = option(None, "The writer's price: dollars per million tokens, as IN,OUT.")
     run_id: str | None = option(None, "Keeps runs of one model apart: the folder becomes ID_MODEL.")
     reasoning_effort: str | None = option(None, "Reasoning effort, such as low or high.")
     extra: dict[str, Any] = option({}, "Extra request fields, as a JSON object.")
 
-    _parse_extra = field_validator("extra", mode="before")(_json_object)
+    _parse_extra = field_validator("extra", mode="before")(_extra_fields)
 
 
 class WritingOptions(Record):
@@ -169,7 +181,7 @@ class RunOptions(EqBenchOptions, JudgeOptions, WritingOptions, WriterCallOptions
 
     @property
     def sampler(self) -> Sampler:
-        return Sampler(**{name: getattr(self, name) for name in Sampler.model_fields})
+        return Sampler(**{name: getattr(self, name) for name in Sampler.model_fields}).without_keys
 
 
 def options_with_environment(model: type[Options], given: Mapping[str, Any]) -> Options:

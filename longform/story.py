@@ -61,6 +61,8 @@ class Story:
     """Planning replies that ended at the token limit."""
     trimmed_turns: int = 0
     """Turns that were written without some earlier ones, to fit `--context-tokens`."""
+    blind_turns: int = 0
+    """Turns that were written after the server had silently dropped earlier ones."""
 
     @property
     def premise_key(self) -> str:
@@ -74,6 +76,20 @@ class Story:
     @property
     def complete(self) -> bool:
         return len(self.chapters) == self.expected_chapters
+
+    @property
+    def gaps(self) -> list[int]:
+        """The chapters that are missing though later ones are there, as in some imported stories."""
+        numbers = {chapter.number for chapter in self.chapters}
+        return [number for number in range(1, max(numbers, default=0)) if number not in numbers]
+
+    def chapter(self, number: int) -> Chapter:
+        return next(chapter for chapter in self.chapters if chapter.number == number)
+
+
+def lacks(story: Story) -> str:
+    gaps = story.gaps
+    return f"lacks chapter{'s' * (len(gaps) > 1)} {', '.join(map(str, gaps))}"
 
 
 def story_id(premise: Premise, iteration: int) -> str:

@@ -124,6 +124,8 @@ class AuditResult(Findings, Conclusion):
     premises: int
     cost_usd: float | None
     """Of every call made for these questions, now or earlier, apart from a stored judging's own."""
+    maybe_billed_usd: float | None = 0.0
+    """The most that may have been billed besides."""
     notes: list[str]
 
 

@@ -18,7 +18,8 @@ from longform.audit.measures import FEWEST_GROUPS, LENGTH, POSITION, UNREADABLE,
 from longform.audit.probes import EARLY, FIRST, LAST, LATE, ORIGINAL, AuditPlan, is_unreadable, rated_parts
 from longform.audit.ratings import Ratings
 from longform.audit.sampling import Place
-from longform.calls.ledger import spend
+from longform.calls.served import mixed_judge_notes, served_in
+from longform.calls.spend import spend
 from longform.providers.families import kinship_warnings
 from longform.stats.agreement import agreement
 from longform.store.locate import short_name
@@ -42,6 +43,8 @@ def audit_result(plan: AuditPlan) -> AuditResult:
         separation=stored.separation() if len(plan.runs) > 1 else None,
         agreement=[one for ratings in plan.ratings for one in stored.agreement(ratings)],
     )
+    spent = spend(plan.own_attempts(), [plan.runs[0].config])
+    mixed = mixed_judge_notes(served_in(attempt for _, attempt in plan.attempts()))
     return AuditResult(
         **dict(findings),
         **dict(conclude(findings)),
@@ -51,8 +54,9 @@ def audit_result(plan: AuditPlan) -> AuditResult:
         runs=[audited.folder.name for audited in plan.runs],
         sample=len(rows),
         premises=len({pick.place.premise for pick in plan.picks}),
-        cost_usd=spend(plan.own_attempts(), [plan.runs[0].config]).total,
-        notes=list(stored.notes()),
+        cost_usd=spent.total,
+        maybe_billed_usd=spent.maybe,
+        notes=[*mixed, *stored.notes(), *spent.notes],
     )
 
 

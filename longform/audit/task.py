@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 from longform.audit.findings import AuditRecord, AuditResult, SampledChapter
 from longform.audit.options import AuditOptions
@@ -57,13 +58,13 @@ class AuditTask(Task[AuditResult]):
         return not self._result.verdicts.missing
 
     def attempts(self) -> Iterator[Attempt]:
-        return self._plan.own_attempts()
+        return chain(self._plan.own_attempts(), *(folder.in_batches() for folder in self.folders))
 
     def result(self) -> AuditResult:
         return self._result
 
     async def _announce(self, units: Sequence[Unit]) -> None:
-        dry = DryRunner(Forecast([self._plan.runs[0].config], count_tokens, cache=self.options.cache))
+        dry = DryRunner(Forecast([self._plan.runs[0].config], self.options, count_tokens))
         await dry.do(units)
         left = dry.forecast.estimate(self.name)
         cost = f"about {dollars(left.cost_usd)} (modelled)"

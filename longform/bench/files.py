@@ -11,6 +11,7 @@ from longform.bench.options import BenchOptions
 from longform.bench.pair_files import export_pairs
 from longform.bench.rows import by_id, only_model, read_rows
 from longform.errors import InputError, flag
+from longform.providers.reasoning import split_reasoning
 from longform.store.disk import safe_name
 from longform.story import Premise
 
@@ -132,7 +133,12 @@ def _responses(
     rows, tasks = read_rows(path), _aliases(every)
     matched = [(row, task) for row in rows if (task := tasks.get(row.id(*benchmark.id_fields)))]
     found = by_id(((row, task.id, benchmark.response(row, task)) for row, task in matched), "response")
-    texts = {task.id: text for task in wanted if (text := found.get(task.id)) is not None}
+    given = {task.id: text for task in wanted if (text := found.get(task.id)) is not None}
+    answers = {task: split_reasoning(text)[0] for task, text in given.items()}
+    # Reasoning that never ends in an answer is no response.
+    texts = {task: answer for task, answer in answers.items() if answer or not given[task]}
+    if reasoned := sum(answers[task] != text for task, text in given.items()):
+        log.info("%s: the judge is not shown the reasoning in %d of the responses.", path, reasoned)
     if not texts:
         raise InputError(f"{path} has no response to any of these tasks. Check that the files go together.")
     if strays := len(rows) - len(matched):

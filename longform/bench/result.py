@@ -22,8 +22,10 @@ from longform.stats.bootstrap import Interval
 from longform.store.locate import short_name
 from longform.stories.judged import ENOUGH_SCORED, JudgedRun, JudgedStory
 from longform.stories.measures import mean
-from longform.stories.notes import NO_SIGNAL, carries_no_signal, dropped_notes, no_width
+from longform.stories.notes import NO_SIGNAL, call_notes, carries_no_signal, dropped_notes, no_width
+from longform.stories.result import JudgeSettings
 from longform.stories.spending import spending
+from longform.stories.summary import judge_settings
 from longform.story import Failure, Story
 
 OWN_WORDING = "The judge's instructions are not the benchmark's own words, so this is no leaderboard entry."
@@ -41,6 +43,7 @@ class BenchResult(Record):
     run: str | None = None
     test_model: str | None
     judge_model: str | None = None
+    judge_settings: JudgeSettings | None = None
     judging: str | None = None
     score: float | None
     """The overall figure on the leaderboard's scale; for WildBench, the plain WB-Score."""
@@ -54,6 +57,8 @@ class BenchResult(Record):
     breakdown: Breakdown
     rewards: BaselineRewards | None = None
     cost_usd: float | None = None
+    maybe_billed_usd: float | None = 0.0
+    """The most that may have been billed besides."""
     notes: list[str]
 
 
@@ -97,7 +102,7 @@ def bench_result(
     notes = [*([NO_SIGNAL] if carries_no_signal(judging) else []), *result.notes]
     if cut_off := sum(chapter.cut_off for one in judged.stories for chapter in one.story.chapters):
         notes.append(f"{cut_off} responses were cut off at the token limit, and are judged as they stand.")
-    notes += dropped_notes(spent)
+    notes += [*call_notes(judged, spent), *dropped_notes(spent)]
     if judging:
         bundled = judging.model_copy(update={"rubric": load_wording(judged.run.kind)[1]})
         edited = bundled.rubric_hash != judging.rubric_hash
@@ -109,7 +114,9 @@ def bench_result(
             "run": judged.folder.name,
             "judge_model": short_name(judging.judge) if judging else None,
             "judging": judging.name if judging else None,
+            "judge_settings": judge_settings(judged),
             "cost_usd": spent.total,
+            "maybe_billed_usd": spent.cost.maybe_billed_usd,
             "notes": notes,
         }
     )

@@ -13,9 +13,11 @@ from longform.calls.config import ModelConfig, writer_config
 from longform.calls.job import Job
 from longform.calls.models import Models
 from longform.errors import InputError
+from longform.hidden_keys import hide
 from longform.messages import ModelId, Sampler
 from longform.options import JudgeOptions
 from longform.pairwise.judge import PairJudging, bundled_pair_wording
+from longform.providers.reasoning import split_reasoning
 from longform.store.disk import now, unique_name
 from longform.store.folder import RunFolder
 from longform.store.locate import folder_for
@@ -45,7 +47,7 @@ class BenchTask(StoryWork[tuple[BenchResult, BenchVerdicts]]):
     def plan_run(self, folder: RunFolder) -> RunPlan:
         given, options, writer = self._given, self._options, self._writer
         benchmark = benchmark_named(given.name)
-        own = {"reasoning_effort": options.reasoning_effort, "extra": options.extra}
+        own = {"reasoning_effort": options.reasoning_effort, "extra": hide(options.extra)}
         tasks = [
             task.model_copy(update={"sampler": task.sampler.model_copy(update=own)}) if task.sampler else task
             for task in given.tasks
@@ -61,6 +63,7 @@ class BenchTask(StoryWork[tuple[BenchResult, BenchVerdicts]]):
         limits = Limits(options.max_tokens or benchmark.max_tokens)
         wanted = Run(
             created=now(),
+            folder=folder.name,
             kind=given.name,
             writer=self._model,
             sampler=benchmark.sampler.model_copy(update=own) if writer else Sampler(),
@@ -69,6 +72,8 @@ class BenchTask(StoryWork[tuple[BenchResult, BenchVerdicts]]):
             token_limits=(limits.max_tokens,) if writer else (),
         )
         run = _continue(folder, wanted, tasks)
+        held = {premise.id: premise for premise in run.premises}
+        tasks = [held[task.id] for task in tasks]
         texts = _new_texts(folder, tasks, given.responses) if given.responses else {}
         plan = RunPlan(folder, run, self.options, tasks, 1, writer, limits, texts).add_judges()
         judging = PairJudging.by(plan.methods[0].judge, bundled_pair_wording())
@@ -111,9 +116,10 @@ def _continue(folder: RunFolder, wanted: Run, tasks: Sequence[Premise]) -> Run:
     premises = {premise.id: premise for premise in run.premises}
     for task in tasks:
         was = premises.get(task.id, task)
-        if (was.text, was.history, was.sampler) != (task.text, task.history, task.sampler):
+        sampler = was.sampler and was.sampler.without_keys
+        if (was.text, was.history, sampler) != (task.text, task.history, task.sampler):
             raise _apart(folder, f"has another task under the id {task.id}")
-        premises[task.id] = task
+        premises[task.id] = task.model_copy(update={"sampler": was.sampler})
     return run.model_copy(update={"premises": tuple(premises.values())})
 
 
@@ -123,7 +129,8 @@ def _new_texts(folder: RunFolder, tasks: Sequence[Premise], responses: Responses
         name, text = story_id(task, 1), responses.texts.get(task.id)
         chapters = () if text is None else (GivenChapter(text=text),)
         stored = folder.given_text(name)
-        if stored and stored.chapters and chapters and stored.chapters != chapters:
+        # Version 1.0 stored some responses with their reasoning. The report says so.
+        if stored and stored.chapters and chapters and split_reasoning(stored.chapters[0].text)[0] != text:
             raise _apart(folder, f"has another response to task {task.id}")
         if stored is None or (chapters and not stored.chapters):
             failure = None if chapters else NO_RESPONSE

@@ -9,6 +9,7 @@ from longform.bench.result import BenchResult
 from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import counted, dollars, interval, number
+from longform.stories.run_text import settings_in_words
 
 DIGITS = ".2f"
 
@@ -42,6 +43,8 @@ def _facts(benchmark: Benchmark, result: BenchResult) -> Iterator[tuple[str, str
         yield "Scale", f"{low:g} to {high:g}; the mean task got {result.mean_score:.2f} of 10"
     if result.average_length is not None:
         yield "Length", f"{result.average_length:,.0f} characters a response"
+    if settings := settings_in_words(result.judge_settings):
+        yield "Judged with", settings
     if result.run:
         yield "Cost", dollars(result.cost_usd)
         yield "Run", result.run + (f", judging {result.judging}" if result.judging else "")

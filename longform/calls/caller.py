@@ -9,15 +9,18 @@ import time
 from collections.abc import AsyncIterator, Callable
 from typing import Any, TypeVar
 
-from longform.calls.batcher import Batcher
+from longform.calls.batcher import Batcher, BatchQueue
 from longform.calls.config import ModelConfig
 from longform.calls.job import Job
 from longform.calls.ledger import Ledger
 from longform.calls.limiter import CallOutcome
-from longform.calls.question import Answer, Invalid, Question, Unanswered, answer_from, input_estimate
+from longform.calls.question import Answer, Invalid, Question, Unanswered, answer_from
 from longform.calls.retry import Health, RetryPolicy
+from longform.calls.truncation import silent_truncation
+from longform.calls.waivers import allowing
 from longform.errors import InputError, flag
 from longform.hashing import digest
+from longform.hidden_keys import HIDDEN, hide, keys_in
 from longform.messages import Reply, Request
 from longform.options import CallOptions
 from longform.providers import routing
@@ -30,7 +33,10 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 MOST_ADAPTATIONS = 12
-_USUAL_WINDOWS = {2**power - spare for power in range(11, 18) for spare in (0, 1)}
+
+
+class _Crowded(Exception):
+    """The call failed only because of the others that were in flight beside it."""
 
 
 class Caller:
@@ -49,6 +55,7 @@ class Caller:
         self.health = Health(job, config, self._retry)
         self._ledgers: dict[RunFolder, Ledger] = {}
         self._batchers: dict[RunFolder, Batcher] = {}
+        self._batch_queue = BatchQueue()
         self._warm: dict[str, asyncio.Event] = {}
 
     @functools.cached_property
@@ -67,19 +74,27 @@ class Caller:
             )
         _ = self._batch_provider if config.batched else self.provider
 
+    async def check_batches(self) -> None:
+        """Find out with a free request, before any writing is paid for, whether batches can be sent."""
+        try:
+            await self._batch_provider.list_batches(time.time())
+        except ProviderError as error:
+            if error.cause in ("no batches", "request"):
+                raise no_batch_api(self.config) from error
+            if error.fault == "fatal":
+                self.health.stop(str(error))
+
     @property
     def _batch_provider(self) -> BatchProvider:
         if not isinstance(self.provider, BatchProvider):
-            raise InputError(
-                f"The {self.config.role} {self.config.model.name} has no batch API. "
-                f"{flag('batch')} needs Anthropic's or OpenAI's."
-            )
+            raise no_batch_api(self.config)
         return self.provider
 
     def batcher(self, folder: RunFolder) -> Batcher:
         if folder not in self._batchers:
-            ledger = self._ledger(folder)
-            self._batchers[folder] = Batcher(self.job, folder, self._batch_provider, ledger, self._retry)
+            self._batchers[folder] = Batcher(
+                self.job, folder, self._batch_provider, self._ledger(folder), self._options, self._batch_queue
+            )
         return self._batchers[folder]
 
     def _ledger(self, folder: RunFolder) -> Ledger:
@@ -93,13 +108,16 @@ class Caller:
         if "provider" in vars(self):
             await self.provider.close()
 
-    async def ask(self, folder: RunFolder, question: Question[T], *, failed_before: bool) -> Answer[T]:
-        """Pay for an answer, filed in a locked folder. Raises `Unanswered` if none can be had."""
+    async def ask(self, folder: RunFolder, question: Question[T], before: Failure | None) -> Answer[T]:
+        """Pay for an answer, filed in a locked folder. Raises `Unanswered` if none can be had.
+
+        `before` is how the question last failed, if it has been asked.
+        """
         try:
-            answer = await self._until_valid(folder, question)
+            answer = await self._until_valid(folder, question, before)
         except Unanswered as error:
             if (failure := error.failure).kind != "stopped":
-                self.health.failed(failure, before=failed_before)
+                self.health.failed(failure, before=before is not None)
                 self.job.warn_once(
                     f"The {self.config.role} failed at story {question.key.story}, {question.key.step} "
                     f"({failure.kind}): {failure.message}",
@@ -109,18 +127,29 @@ class Caller:
         self.health.answered()
         return answer
 
-    async def _until_valid(self, folder: RunFolder, question: Question[T]) -> Answer[T]:
+    async def _until_valid(
+        self, folder: RunFolder, question: Question[T], before: Failure | None
+    ) -> Answer[T]:
         faults = invalid = adaptations = 0
         while True:
             try:
-                return answer_from(await self._fetch(folder, question), question.read)
+                attempt = await self._fetch(folder, question)
+                if (allowed := allowing(attempt, self._options)) is not attempt:
+                    folder.amend_attempt(attempt, allowed)
+                return answer_from(allowed, question.read)
             except Invalid as error:
                 invalid += 1
-                if invalid >= (error.tries or self._retry.retries + 1):
+                # What has already had its tries gets one more with each command.
+                if invalid >= error.tries or (before and before.kind == error.failure.kind):
                     raise Unanswered(error.failure) from error
                 log.debug("Asking %s %s again: %s", question.key.story, question.key.step, error)
-                if error.tries is None:
+                if error.failure.kind == "empty":
                     await self.job.sleep(self._retry.delay(invalid))
+            except _Crowded:
+                self.job.warn_once(
+                    "The server's slots share one context window, and the calls in flight filled it. "
+                    "Fewer are now sent at once."
+                )
             except ProviderError as error:
                 if error.fault == "setting" and adaptations < MOST_ADAPTATIONS:
                     adaptations += 1
@@ -134,76 +163,103 @@ class Caller:
                 log.debug("Retrying %s %s: %s", question.key.story, question.key.step, error)
                 await self.job.sleep(self._retry.delay(faults, error.retry_after))
 
+    def _request(self, question: Question[Any]) -> Request:
+        """The question's request, as this command sends it."""
+        request, config = question.request, self.config
+        if any(keys_in(extra := request.sampler.extra)) and hide(extra) == hide(dict(config.extra)):
+            sampler = request.sampler.model_copy(update={"extra": dict(config.extra)})
+            request = dataclasses.replace(request, sampler=sampler)
+        elif HIDDEN in keys_in(extra):
+            raise InputError(
+                f"The {config.role}'s extra fields held a key, which is never stored. "
+                f"Give {config.own_flag('extra')} again."
+            )
+        if not self._options.cache:
+            request = dataclasses.replace(request, cache="none", cache_breaks=())
+        if config.batched:
+            # A round can outlast the five minutes for which a cache entry is otherwise kept.
+            request = dataclasses.replace(request, cache_hour=request.cache in ("conversation", "ending"))
+        return request
+
     async def _fetch(self, folder: RunFolder, question: Question[T]) -> Attempt:
         """Make one paid attempt, and save it."""
         if self.judge_probe and self.replied.is_set():
             await asyncio.shield(self.judge_probe)
-        request, ledger = question.request, self._ledger(folder)
-        if not self._options.cache:
-            request = dataclasses.replace(request, cache="none", cache_breaks=())
+        request, ledger = self._request(question), self._ledger(folder)
         if self.config.batched:
-            # A round can outlast the five minutes for which a cache entry is otherwise kept.
-            request = dataclasses.replace(request, cache_hour=request.cache in ("conversation", "ending"))
-            async with self._reserving(ledger, request) as paid:
-                paid.append(
-                    await self.batcher(folder).fetch(question.blank_attempt(self.config.model), request)
-                )
-                return paid[0]
+            blank = ledger.blank(question, request)
+            async with self._reserving(ledger, blank) as paid:
+                return await self.batcher(folder).fetch(blank, request, paid.append)
         async with (
             self._leading(request) as on_start,
             self._in_flight(),
-            self._reserving(ledger, request) as paid,
+            self._reserving(ledger, blank := ledger.blank(question, request)) as paid,
         ):
-            blank, began = question.blank_attempt(self.config.model), time.monotonic()
+            began = time.monotonic()
             reply: Reply | None
             error = None
             try:
                 reply = await self.provider.complete(request, on_start)
+                failure = silent_truncation(self.config, question, reply)
             except ProviderError as caught:
-                if caught.partial is None:
+                if caught.partial is None and not caught.maybe_billed:
                     raise
-                reply, error = caught.partial, caught
-            if error is None and reply.stop == "broken":
-                error = ProviderError("transient", "The reply ended early.")
-            failure = (
-                Failure(error.fault, str(error)) if error else silent_truncation(self.config, question, reply)
-            )
+                reply, error, failure = caught.partial, caught, Failure(caught.fault, str(caught))
             blank = blank.model_copy(update={"seconds": round(time.monotonic() - began, 3)})
-            paid.append(await ledger.file(blank, reply, failure, request))
+            paid.append(
+                await ledger.file(blank, reply, failure, maybe_billed=bool(error and error.maybe_billed))
+            )
             if error:
                 raise error
             self.replied.set()
             return paid[0]
 
     @contextlib.asynccontextmanager
-    async def _reserving(self, ledger: Ledger, request: Request) -> AsyncIterator[list[Attempt]]:
-        """Holds part of the budget, and swaps it for the cost of the attempt that is put in the list."""
+    async def _reserving(self, ledger: Ledger, blank: Attempt) -> AsyncIterator[list[Attempt]]:
+        """Holds part of the budget, and swaps it for the charge of the attempt that is put in the list."""
         self.health.check()
-        reserved = await ledger.reserve(request)
+        reserved = await ledger.reserve(blank)
         paid: list[Attempt] = []
         try:
             self.health.check()
             yield paid
         finally:
-            await ledger.settle(reserved, paid[0] if paid else None)
+            await ledger.settle(reserved, sum(attempt.charge for attempt in paid))
 
     @contextlib.asynccontextmanager
     async def _in_flight(self) -> AsyncIterator[None]:
-        """Wait until the limiter allows one more call, and tell it how that call went."""
+        """Wait until the role's limiter and the server's allow one more call, and tell them how it went."""
         self.health.check()
         limiter = self.job.limiter(self.config, self.provider.address, self.threads)
         ticket = await limiter.acquire()
         outcome: CallOutcome = "other"
         try:
-            yield
+            async with self._sharing_the_server():
+                yield
             outcome = "answered"
         except ProviderError as error:
             outcome = "throttled" if error.fault == "throttled" else "other"
-            if error.fault == "fatal":
-                self.health.stop(str(error))  # Before the place is given to another call.
             raise
         finally:
             await limiter.release(ticket, outcome)
+
+    @contextlib.asynccontextmanager
+    async def _sharing_the_server(self) -> AsyncIterator[None]:
+        limiter = self.job.server_limiter(self.provider.address)
+        ticket = await limiter.acquire()
+        crowded = None
+        try:
+            yield
+        except ProviderError as error:
+            if error.fault == "fatal":
+                self.health.stop(str(error))  # Before the place is given to another call.
+            if error.cause != "crowded":
+                raise
+            crowded = error
+        finally:
+            alone = await limiter.release(ticket, "crowded" if crowded else "other")
+        if crowded:
+            raise crowded if alone else _Crowded
 
     @contextlib.asynccontextmanager
     async def _leading(self, request: Request) -> AsyncIterator[Callable[[], None]]:
@@ -226,21 +282,8 @@ class Caller:
             on_start()
 
 
-def silent_truncation(config: ModelConfig, question: Question[Any], reply: Reply) -> Failure | None:
-    """Detect a prompt that the server cut to fit. Ollama says nothing, and only its token counts show it."""
-    is_ollama = reply.server == "ollama"
-    if not (is_ollama or config.model.provider == "endpoint") or reply.usage is None or reply.usage.estimated:
-        return None
-    counted, sent = reply.usage.input, input_estimate(question.request)
-    stopped_growing = 1000 < counted < question.least_input
-    cut_to_window = counted in _USUAL_WINDOWS and counted < 0.8 * sent
-    # Other servers' counts may be made up, so a low one proves nothing there.
-    far_short = is_ollama and 500 < counted < 0.65 * sent
-    if not (stopped_growing or cut_to_window or far_short):
-        return None
-    advice = (
-        f"The server read only {counted:,} tokens of about {sent:,} and silently dropped the rest. "
-        "Raise its context window (for Ollama, OLLAMA_CONTEXT_LENGTH), "
-        f"or use {config.own_flag('context_tokens')}."
+def no_batch_api(config: ModelConfig) -> InputError:
+    return InputError(
+        f"The {config.role} {config.model.name} has no batch API. "
+        f"{flag('batch')} needs Anthropic's or OpenAI's."
     )
-    return Failure("truncated", advice)

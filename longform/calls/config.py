@@ -1,8 +1,9 @@
 """A model in a role, with the address, key and price that the user's options give it."""
 
 import functools
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from longform.errors import InputError, flag
 from longform.messages import ModelId
@@ -21,6 +22,8 @@ class ModelConfig:
     batched: bool = False
     key_variable: str | None = None
     """The variable that holds the key for `url`, if not the role's usual one."""
+    extra: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """The extra request fields as the user gave them. A stored sampler has its keys hidden."""
 
     @property
     def prefix(self) -> FlagPrefix:
@@ -36,6 +39,11 @@ class ModelConfig:
         """Whether its server is one that we ask to cache prompts, or that caches them unasked."""
         return bool(routing.billing_provider(self.model, self.url)) or "/messages" in (self.url or "")
 
+    @property
+    def half_price(self) -> bool:
+        """Whether its calls go to a batch API that is known to halve the price."""
+        return self.batched and routing.billing_provider(self.model, self.url) in ("anthropic", "openai")
+
     @functools.cached_property
     def price(self) -> prices.Price | None:
         if not self.given_price:
@@ -46,13 +54,18 @@ class ModelConfig:
             raise InputError(f"{flag(self.prefix + '_price')}: {error}") from None
 
     def own_flag(self, option: str) -> str:
-        """This role's flag for one of the writer's options, such as `max_tokens`."""
-        return flag(option if self.role == "writer" else f"judge_{option}")
+        return role_flag(self.role, option)
+
+
+def role_flag(role: Role, option: str) -> str:
+    """A role's flag for one of the writer's options, such as `max_tokens`."""
+    return flag(option if role == "writer" else f"judge_{option}")
 
 
 def writer_config(options: WriterCallOptions, *, batched: bool = False) -> ModelConfig:
     url = routing.role_url("test", options.test_url)
-    return ModelConfig("writer", routing.identify(options.test_model, url), url, options.test_price, batched)
+    model = routing.identify(options.test_model, url)
+    return ModelConfig("writer", model, url, options.test_price, batched, extra=options.extra)
 
 
 def config_for(configs: Sequence[ModelConfig], role: Role, model: ModelId) -> ModelConfig:

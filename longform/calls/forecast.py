@@ -11,6 +11,7 @@ from longform.calls.models import Models, Unit, outcome
 from longform.calls.question import Answer, Question, Unanswered
 from longform.hashing import digest
 from longform.messages import Record, Reply, Request, Usage
+from longform.options import CallOptions
 from longform.providers import prices
 from longform.providers.tokens import estimate_tokens, is_estimate
 from longform.store.folder import RunFolder
@@ -54,7 +55,7 @@ class Forecast(Models):
     """
 
     def __init__(
-        self, configs: Sequence[ModelConfig], count: Callable[[str], int] | None = None, *, cache: bool = True
+        self, configs: Sequence[ModelConfig], options: CallOptions, count: Callable[[str], int] | None = None
     ) -> None:
         super().__init__()
         self.calls: Counter[ModelConfig] = Counter()
@@ -64,7 +65,7 @@ class Forecast(Models):
         """How often an answer was missing. A question that is asked twice is one call."""
         self._configs = configs
         self._count = count
-        self._cache = cache
+        self._options = options
         self._usages: dict[ModelConfig, list[Usage]] = defaultdict(list)
         self._counted: set[tuple[Path, Key]] = set()
         self._cached: set[str] = set()
@@ -91,10 +92,13 @@ class Forecast(Models):
 
     async def _missing(self, question: Question[T], why: Failure) -> Answer[T]:
         self.missed += 1
+        config = config_for(self._configs, question.role, question.model)
+        if not self._options.retry_failed and self.is_hopeless(question, why):
+            self.calls[config] += 0  # No call, and yet the runner must visit it, to say why.
+            raise Unanswered(why)
         text, output = self._size(question) if self._count else (1, 1)
         if (place := (self.folders[0].path, question.key)) not in self._counted:
             self._counted.add(place)
-            config = config_for(self._configs, question.role, question.model)
             self.calls[config] += 1
             if self._count:
                 self._usages[config].append(self._usage(config, question.request, output, self._count))
@@ -117,7 +121,7 @@ class Forecast(Models):
         """A call's tokens, if every cache entry lasts until it is needed."""
         total, prefixes = _prefixes(request, count)
         hit = written = 0
-        if self._cache and config.caches:
+        if self._options.cache and config.caches:
             usable = {k: n for k, n in prefixes.items() if n >= prices.cache_minimum(config.model)}
             hit = max((n for name, n in usable.items() if name in self._cached), default=0)
             written = max(usable.values(), default=0) - hit
@@ -151,8 +155,8 @@ def _role_estimate(config: ModelConfig, usages: Sequence[Usage]) -> RoleEstimate
         calls=len(usages),
         input_tokens=sum(usage.input for usage in usages),
         output_tokens=sum(usage.output for usage in usages),
-        cost_usd=sum(price.cost(usage, config.batched) for usage in usages) if price else None,
-        uncached_cost_usd=sum(price.cost(usage, config.batched) for usage in plain) if price else None,
+        cost_usd=sum(price.cost(usage, config.half_price) for usage in usages) if price else None,
+        uncached_cost_usd=sum(price.cost(usage, config.half_price) for usage in plain) if price else None,
     )
 
 

@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 
 from longform.calls.budget import Budget
 from longform.calls.config import ModelConfig
-from longform.calls.limiter import AdaptiveLimiter, Limiter
+from longform.calls.limiter import UNLIMITED, AdaptiveLimiter, Limiter
 from longform.calls.question import Unanswered
 from longform.store.records import Role
 from longform.story import Failure
@@ -36,6 +36,7 @@ class Tally:
     calls: Count = field(default_factory=Count)
     """Questions that this command has to pay for."""
     spent: float = 0.0
+    maybe_billed: float = 0.0
     unpriced: bool = False
     open_batches: int = 0
     started: float = field(default_factory=time.monotonic)
@@ -75,6 +76,12 @@ class Job:
                 AdaptiveLimiter(most) if config.in_process else self.make_limiter(name, most)
             )
         return self._limiters[name]
+
+    def server_limiter(self, address: str) -> Limiter:
+        """The limiter of all roles' calls to one address. It has no limit until the server is crowded."""
+        if address not in self._limiters:
+            self._limiters[address] = self.make_limiter(address, UNLIMITED)
+        return self._limiters[address]
 
     def warn_once(self, message: str, topic: str | None = None) -> None:
         if (topic or message) not in self._said:

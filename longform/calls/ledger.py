@@ -2,18 +2,18 @@
 
 import asyncio
 import functools
-import tempfile
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections import defaultdict
+from typing import Any
 
 from longform.calls.config import ModelConfig
 from longform.calls.job import Job
-from longform.calls.question import Unanswered, input_estimate
+from longform.calls.question import Question, Unanswered, input_estimate
+from longform.calls.served import Fact, conflicts, served
+from longform.display.wording import dollars
 from longform.errors import flag
 from longform.messages import Reply, Request, Usage
-from longform.providers.tokens import estimate_tokens
-from longform.store.disk import json_bytes, write_atomic
+from longform.providers.endings import LOOPED, OVERRAN
+from longform.providers.routing import billing_provider
 from longform.store.folder import RunFolder
 from longform.store.records import Attempt
 from longform.story import Failure
@@ -26,131 +26,136 @@ class Ledger:
         self._job = job
         self._folder = folder
         self._config = config
+        self._excess = 1.0
+        """How many times its ceiling a call has cost. A server may ignore the token limit."""
 
-    async def reserve(self, request: Request) -> float:
-        """Set aside the most that a request could cost, or stop the job at its budget."""
-        budget = self._job.budget
-        if budget is None or self._config.price is None:
-            return 0.0
+    def blank(self, question: Question[Any], request: Request) -> Attempt:
+        """The record of a call that is about to be made, with the most that it could cost."""
         # Some tokenisers need half as many tokens again as the estimate.
-        tokens = int(1.6 * input_estimate(request)) + 500
-        most = self._config.price.ceiling(tokens, request.max_tokens, self._config.batched)
+        most = Usage(input=int(1.6 * input_estimate(request)) + 500, output=request.max_tokens)
+        price, ceiling = self._config.price, None
+        if price:
+            ceiling = self._excess * price.ceiling(most.input, most.output, self._config.half_price)
+        bounds = {"token_limit": request.max_tokens, "at_most": most, "at_most_usd": ceiling}
+        return question.blank_attempt(self._config.model).model_copy(update=bounds)
+
+    async def reserve(self, blank: Attempt) -> float:
+        """Set aside the most that a call could cost, or stop the job at its budget."""
+        budget, most = self._job.budget, blank.at_most_usd
+        if budget is None or most is None:
+            return 0.0
         if not await budget.reserve(most):
             self._job.stop(
                 "budget",
                 f"${budget.cap - await budget.left():,.2f} of the ${budget.cap:,.2f} budget is spent, "
-                f"earlier commands included, and the next call could cost ${most:,.2f}. "
-                f"Raise {flag('budget')} to go on.",
+                "earlier commands and what may have been billed included, and the next call could cost "
+                f"${most:,.2f}. Raise {flag('budget')} to go on.",
             )
             self._job.check()
         return most
 
-    async def settle(self, reserved: float, attempt: Attempt | None) -> None:
+    async def settle(self, reserved: float, cost: float) -> None:
         if self._job.budget:
-            await self._job.budget.settle(reserved, (attempt and attempt.cost_usd) or 0.0)
+            await self._job.budget.settle(reserved, cost)
 
     async def file(
         self,
         blank: Attempt,
         reply: Reply | None,
         failure: Failure | None = None,
-        request: Request | None = None,
+        *,
+        maybe_billed: bool = False,
     ) -> Attempt:
-        """Save an attempt with its cost, before anything uses it."""
-        cost: float | None = 0.0
-        if reply is not None:
-            usage = reply.usage or Usage(
-                input=input_estimate(request) if request else 0,
-                output=estimate_tokens(reply.reasoning + reply.text),
-                estimated=True,
-            )
-            reply = reply.model_copy(update={"usage": usage})
-            cost = reply.billed_usd
-            if cost is None and self._config.price:
-                cost = self._config.price.cost(usage, blank.batch is not None)
-        attempt = blank.model_copy(update={"reply": reply, "failure": failure, "cost_usd": cost})
+        """Save an attempt and its cost, before anything uses it. If `maybe_billed`, it keeps its bound."""
+        cost, most = self._cost(reply, blank.batch is not None) if reply else (0.0, None)
+        changes = {"reply": reply, "failure": failure, "cost_usd": cost}
+        if blank.at_most_usd and (dearest := max(cost or 0.0, most or 0.0)) > blank.at_most_usd:
+            self._excess *= dearest / blank.at_most_usd
+        if reply and reply.native_stop == OVERRAN and blank.at_most_usd is not None:
+            # It went on writing until it noticed that we had hung up.
+            changes["at_most_usd"] = blank.at_most_usd + (cost or 0.0)
+        elif not maybe_billed:
+            changes |= {"at_most": None, "at_most_usd": most}
+        attempt = blank.model_copy(update=changes)
         self._job.tally.spent += cost or 0.0
+        self._job.tally.maybe_billed += attempt.charge - (cost or 0.0)
         self._job.tally.unpriced |= cost is None
         try:
             await asyncio.to_thread(self._folder.save_attempt, attempt)
         except OSError as error:
-            await self.settle(0.0, attempt)
+            await self.settle(0.0, attempt.charge)
             message = f"Cannot save to {self._folder.path}: {error.strerror or error}. Make room and resume."
             self._job.stop("fatal", message)
             self._rescue(attempt)
             raise Unanswered(Failure("stopped", message)) from error
         if reply is not None:
-            self._remark(reply)
+            self._remark(attempt, reply)
         return attempt
 
-    def _remark(self, reply: Reply) -> None:
-        who = f"The {self._config.role} {self._config.model.name}"
-        for setting in reply.dropped:
-            self._job.warn_once(f"{who} does not take {setting}, so it was not sent.")
-        if self._config.role == "writer" and reply.stop == "length" and reply.text.strip():
+    def _cost(self, reply: Reply, batched: bool) -> tuple[float | None, float | None]:
+        """What a reply cost, and what it may have cost if that is more."""
+        config, billed, usage = self._config, reply.billed_usd, reply.usage or Usage()
+        if billed and not config.given_price:
+            return billed, None
+        if config.price is None:
+            # A gateway that does not know a model's price says 0. OpenRouter always knows.
+            return billed if billing_provider(config.model, config.url) == "openrouter" else None, None
+        cost = config.price.cost(usage, batched)
+        discounted = batched and billing_provider(config.model, config.url)
+        most = max(billed or 0.0, cost if discounted else config.price.cost(usage))
+        if billed and billed > 1.1 * cost:
             self._job.warn_once(
-                f"A reply was cut off at the token limit and is kept. See {flag('max_tokens')}."
+                f"The server billed {dollars(billed)} for a call that {flag(config.prefix + '_price')} puts "
+                f"at {dollars(cost)}. The rest counts as what may have been billed.",
+                topic=f"{config.role} price",
             )
-        if self._config.role == "writer" and reply.served_model not in (None, self._first_served):
-            self._job.warn_once(
-                f"{who} is served as both {self._first_served} and {reply.served_model}. If those are "
-                f"different models, stop now and give the new one a {flag('run_id')}, or "
-                "they will share one score."
+        return cost, most if most > 1.000001 * cost else None
+
+    def _remark(self, attempt: Attempt, reply: Reply) -> None:
+        config, warn = self._config, self._job.warn_once
+        who = f"The {config.role} {config.model.name}"
+        for setting in reply.dropped:
+            warn(f"{who} does not take {setting}, so it was not sent.")
+        if reply.native_stop == OVERRAN:
+            warn(f"{who} ignores {config.own_flag('max_tokens')}, so we cut a reply off far past it.")
+        elif (
+            config.role == "writer" and reply.stop == "length" and reply.text.strip() and not attempt.failure
+        ):
+            warn(
+                f"{who} fell into a loop, and the server broke the reply off. It is kept as it stands."
+                if reply.native_stop == LOOPED
+                else f"A reply was cut off at the token limit and is kept. See {flag('max_tokens')}."
+            )
+        facts, new = self._served[attempt.key.sample], served(attempt)
+        facts |= dict.fromkeys(new)
+        if new and (mixed := conflicts(facts)):
+            warn(
+                f"The {config.role} may have changed: the server has served {mixed[0]}. "
+                + (
+                    f"If those are different models, stop now and give the new one a {flag('run_id')}, or "
+                    "they will share one score."
+                    if config.role == "writer"
+                    else "Scores that mix two judges are not ranked. Stop now and put the first one back."
+                )
             )
 
     @functools.cached_property
-    def _first_served(self) -> str | None:
-        written = (attempt for attempt in self._folder.all_attempts() if attempt.role == "writer")
-        return next((a.reply.served_model for a in written if a.reply and a.reply.served_model), None)
+    def _served(self) -> dict[int, dict[Fact, None]]:
+        """By sample, since judging afresh is how a run moves on to a new judge."""
+        found: dict[int, dict[Fact, None]] = defaultdict(dict)
+        own = self._config.role, self._config.model
+        for attempt in self._folder.all_attempts():
+            if (attempt.role, attempt.model) == own:
+                found[attempt.key.sample] |= dict.fromkeys(served(attempt))
+        return found
 
     def _rescue(self, attempt: Attempt) -> None:
-        """Save a paid reply in a temporary folder, since another disk may have room for it."""
-        inside = self._folder.next_attempt_path(attempt.key).relative_to(self._folder.path)
         try:
-            write_atomic(self._spare / inside, json_bytes(attempt.model_dump()))
+            spare = self._folder.rescue(attempt)
         except OSError:
             self._job.warn_once("Replies that were in flight could not be saved, and will be asked again.")
         else:
             self._job.warn_once(
-                f"Replies that were in flight are in {self._spare}. Copy its contents into "
-                f"{self._folder.path} before you resume, and they will not be paid for again."
+                f"Replies that were in flight are in {spare}. Resuming on this machine takes them back; "
+                f"before a restart or a move, copy its contents into {self._folder.path}."
             )
-
-    @functools.cached_property
-    def _spare(self) -> Path:
-        return Path(tempfile.mkdtemp(prefix="longform-rescued-"))
-
-
-@dataclass(frozen=True)
-class Spend:
-    known: float
-    """Dollars, without the calls whose price is unknown."""
-    unpriced: list[str]
-    """The models that those calls went to."""
-
-    @property
-    def total(self) -> float | None:
-        return None if self.unpriced else self.known
-
-    @property
-    def budget_warnings(self) -> list[str]:
-        return [
-            f"The budget leaves out earlier calls to {name}, whose price is unknown."
-            for name in self.unpriced
-        ]
-
-
-def spend(attempts: Iterable[Attempt], configs: Sequence[ModelConfig] = ()) -> Spend:
-    """What these attempts cost. Those made while their price was unknown are priced now, by `configs`."""
-    known, unpriced = 0.0, {}
-    by_model = {(config.role, config.model): config for config in configs}
-    for attempt in attempts:
-        usage = attempt.reply.usage if attempt.reply else None
-        config = by_model.get((attempt.role, attempt.model))
-        if attempt.cost_usd is not None or usage is None:
-            known += attempt.cost_usd or 0.0
-        elif config and config.price:
-            known += config.price.cost(usage, attempt.batch is not None)
-        else:
-            unpriced[attempt.model.name] = True
-    return Spend(known, list(unpriced))

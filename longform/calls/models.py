@@ -10,7 +10,8 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from longform.calls.question import Answer, Question, Unanswered, stored_answer
+from longform.calls.question import Answer, Question, Unanswered, stored_answer, would_fail_again
+from longform.calls.served import Fact, served
 from longform.store.folder import RunFolder
 from longform.store.records import Role
 from longform.story import Failure
@@ -41,6 +42,9 @@ class Models(ABC):
             failure = failure or found
         return failure or NOT_ASKED
 
+    def is_hopeless(self, question: Question[T], why: Failure) -> bool:
+        return any(would_fail_again(folder, question, why) for folder in self.folders)
+
     @abstractmethod
     async def _missing(self, question: Question[T], why: Failure) -> Answer[T]: ...
 
@@ -69,6 +73,18 @@ class Models(ABC):
 
 class Stored(Models):
     """Reads, and never calls. Reports and exports use it."""
+
+    def __init__(self, *folders: RunFolder) -> None:
+        super().__init__(*folders)
+        self.served: set[Fact] = set()
+        """Who gave the answers that have been read."""
+        self.token_limits: set[int] = set()
+
+    async def ask(self, question: Question[T]) -> Answer[T]:
+        answer = await super().ask(question)
+        self.served |= served(answer.attempt)
+        self.token_limits.update(filter(None, [answer.attempt.limit]))
+        return answer
 
     async def _missing(self, question: Question[T], why: Failure) -> Answer[T]:
         raise Unanswered(why)

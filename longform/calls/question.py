@@ -4,8 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from longform.calls.config import role_flag
+from longform.errors import flag
 from longform.hashing import digest
 from longform.messages import ModelId, Reply, Request, Sampler
+from longform.providers.endings import LOOPED
 from longform.providers.tokens import estimate_tokens
 from longform.store.disk import now
 from longform.store.folder import RunFolder
@@ -18,11 +21,11 @@ T = TypeVar("T", covariant=True)
 class Invalid(Exception):
     """A reply arrived and cannot be used."""
 
-    def __init__(self, kind: str, message: str, *, tries: int | None = 3) -> None:
+    def __init__(self, kind: str, message: str, *, tries: int = 3) -> None:
         super().__init__(message)
         self.failure = Failure(kind, message)
         self.tries = tries
-        """How many paid tries the question is worth in one command; `None` for as many as a fault gets."""
+        """How many paid tries the question is worth in one command."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class Question(Generic[T]):
     omitted_turns: int = 0
     least_input: int = 0
     """A server that counts fewer input tokens than this has silently dropped some."""
+    known_input: int = 0
+    """A closer bound, from the last turn's own counts. It holds where those are known to be exact."""
 
     def blank_attempt(self, model: ModelId) -> Attempt:
         """The record of a try at this question by `model`, before its reply."""
@@ -86,11 +91,23 @@ def answer_from(attempt: Attempt, read: Callable[[Reply], T]) -> Answer[T]:
         failure = attempt.failure or Failure("empty", "Nothing was stored of the reply.")
         raise Invalid(failure.kind, failure.message, tries=1)
     if reply.stop == "refusal":
-        raise Invalid("refusal", "The model refused.", tries=1)
+        why = f" ({reply.native_stop:.80})" if reply.native_stop not in (None, "stop", "refusal") else ""
+        raise Invalid("refusal", f"The model refused, or a content filter stopped it{why}.", tries=1)
+    if reply.stop == "unknown" and not attempt.waived:
+        raise Invalid(
+            "unknown ending",
+            f"The reply ended with the unknown reason {reply.native_stop!r:.80}, so it may be incomplete. "
+            f"If that is this server's normal end, give it with {flag('allow_finish_reason')}.",
+            tries=1,
+        )
     if not reply.text.strip():
-        if reply.stop == "length":
-            raise Invalid("no answer", "The token limit was reached before any answer began.", tries=1)
-        raise Invalid("empty", "The reply was empty.", tries=None)
+        if reply.native_stop == LOOPED:
+            raise Invalid("no answer", "The model fell into a loop before any answer began.", tries=1)
+        if reply.stop == "length" or reply.reasoning:
+            cause = "The token limit was reached" if reply.stop == "length" else "The reasoning ended"
+            limit, effort = (role_flag(attempt.role, name) for name in ("max_tokens", "reasoning_effort"))
+            raise Invalid("no answer", f"{cause} before any answer began. See {limit} and {effort}.", tries=1)
+        raise Invalid("empty", "The reply was empty.")
     return Answer(read(reply), reply, attempt)
 
 
@@ -105,8 +122,19 @@ def stored_answer(folder: RunFolder, question: Question[T]) -> Answer[T] | Failu
     return failure
 
 
+def would_fail_again(folder: RunFolder, question: Question[T], failure: Failure) -> bool:
+    """Whether to expect `failure`, which is the question's last, from asking it once more as it stands."""
+    # A writer that samples may well be briefer next time. A verdict's length hardly varies.
+    is_settled = question.role == "judge" or question.request.sampler.is_repeatable
+    if not (is_settled and failure.kind in ("cut off", "no answer")):
+        return False
+    own = (one for one in folder.attempts(question.key) if one.model.identity == question.model.identity)
+    limits = (attempt.limit or 0 for attempt in own if not attempt.failure)
+    return question.request.max_tokens <= max(limits, default=0)
+
+
 class Unanswered(Exception):
-    """A question has no answer for now. The same command asks it again."""
+    """A question has no answer for now."""
 
     def __init__(self, failure: Failure) -> None:
         super().__init__(failure.message)

@@ -75,9 +75,10 @@ class Health:
         last = self._failures[-1]
         hopeless = len(self._failures) >= HOPELESS
         if hopeless and last.kind in ("unreadable", "cut off"):
+            cure = flag("judge_json") if last.kind == "unreadable" else f"a higher {flag('judge_max_tokens')}"
             message = (
                 f"The judge {self._config.model.name} gave no readable reply to its first {HOPELESS} "
-                f"questions, so it is asked no more. Try {flag('judge_json')} or another judge."
+                f"questions, so it is asked no more. Try {cure} or another judge."
             )
             self._job.judge_unreadable(message)
             raise Unanswered(Failure("stopped", message))

@@ -18,9 +18,10 @@ from longform.calls.caller import Caller
 from longform.calls.config import ModelConfig, config_for
 from longform.calls.forecast import Forecast
 from longform.calls.job import Count, Job
-from longform.calls.ledger import spend
 from longform.calls.models import NOT_ASKED, Models, Unit, outcome
 from longform.calls.question import Answer, Question, Unanswered
+from longform.calls.spend import spend
+from longform.calls.waivers import waive_stored
 from longform.errors import InputError, flag
 from longform.options import CallOptions
 from longform.providers.base import ProbedProvider, ProviderError
@@ -111,11 +112,12 @@ class PayingRunner(Runner):
         )
         self.failed: dict[tuple[Path, Key], Failure] = {}
         """The questions whose tries this command has used up."""
-        self._options = options
+        self.options = options
         self._attempts = attempts
         self._cap = options.budget if job.budget is None else None
         self._pricing: Forecast | None = None
         self._finished = 0
+        self._can_batch: set[Caller] = set()
 
     async def aclose(self) -> None:
         for caller in self.callers.values():
@@ -127,14 +129,20 @@ class PayingRunner(Runner):
             await self.collect_batches(folder)
             yield
 
-    async def collect_batches(self, folder: RunFolder) -> None:
-        """File the results of the batches that an earlier process left open."""
+    async def collect_batches(self, folder: RunFolder, *, budgeted: bool = False) -> None:
+        """File the results of the batches that an earlier process left open.
+
+        `budgeted` says that the job's budget, if it has one yet, already counts their ceiling.
+        """
         for batch in folder.open_batches():
             owners = (
                 c for one, c in self.callers.items() if (one.model, one.role) == (batch.model, batch.role)
             )
             if owner := next(owners, None):
-                await owner.batcher(folder).collect(batch)
+                cost = await owner.batcher(folder).collect(batch)
+                held = spend((item.pending for item in batch.items.values()), self.configs).at_most
+                if self.job.budget:
+                    await self.job.budget.settle(0.0, cost - held * budgeted)
             else:
                 log.warning(
                     "A batch for %s is still open. Repeat the command that sent it to collect it.",
@@ -145,6 +153,10 @@ class PayingRunner(Runner):
         callers = [caller for config, caller in self.callers.items() if config in configs]
         for caller in callers:
             caller.check()
+        for caller in callers:
+            if caller.config.batched and caller not in self._can_batch:
+                await caller.check_batches()
+                self._can_batch.add(caller)
         # A judge's first call comes only after the planning has been paid for, so it is probed meanwhile.
         judges = [caller for caller in callers if caller.config.role == "judge"]
         for writer in callers:
@@ -165,10 +177,10 @@ class PayingRunner(Runner):
         begin(busy)
         if todos and self._cap is not None:
             spent = spend(self._attempts(), self.configs)
-            self.job.budget = LocalBudget(self._cap, spent.known)
+            self.job.budget = LocalBudget(self._cap, spent.at_most)
             for warning in spent.budget_warnings:
                 self.job.warn_once(warning)
-        if self._options.batch:
+        if self.options.batch:
             await self._in_rounds(todos, counted_as)
         elif todos:
             await self._side_by_side(todos, counted_as, [self.callers[c] for c in self.configs if c in busy])
@@ -176,7 +188,7 @@ class PayingRunner(Runner):
 
     async def _survey(self, units: Sequence[Unit], counted_as: str) -> tuple[int, list[_Todo]]:
         """How many units are done, and those that lack answers, with the least left to write first."""
-        forecast, done, todos = Forecast(self.configs), 0, []
+        forecast, done, todos = Forecast(self.configs, self.options), 0, []
         for unit in units:
             forecast.calls, missed = Counter(), forecast.missed
             done += await forecast.walk(unit)
@@ -251,7 +263,7 @@ class PayingRunner(Runner):
     async def _expected_cost(self, todo: _Todo) -> float:
         if self.job.budget is None:
             return 0.0
-        self._pricing = self._pricing or Forecast(self.configs, estimate_tokens, cache=self._options.cache)
+        self._pricing = self._pricing or Forecast(self.configs, self.options, estimate_tokens)
         try:
             return await self._pricing.cost(todo.unit)
         except InputError:  # Filler may overflow a window that the real replies fit.
@@ -279,8 +291,20 @@ class Live(Models):
         if place in runner.failed:
             raise Unanswered(runner.failed[place])
         caller = runner.callers[config_for(runner.configs, question.role, question.model)]
+        if why != NOT_ASKED and any(
+            waive_stored(folder, question.key, runner.options) for folder in self.folders
+        ):
+            return await Models.ask(self, question)
+        if not runner.options.retry_failed and self.is_hopeless(question, why):
+            runner.job.warn_once(
+                f"Story {question.key.story}, {question.key.step} failed before ({why.kind}), and the same "
+                f"request should fail again, so none like it is sent. {why.message} "
+                f"{flag('retry_failed')} sends them as they are.",
+                topic=f"hopeless {question.role} {why.kind}",
+            )
+            raise Unanswered(why)
         try:
-            answer = await caller.ask(self._todo.unit.folder, question, failed_before=why != NOT_ASKED)
+            answer = await caller.ask(self._todo.unit.folder, question, None if why == NOT_ASKED else why)
         except Unanswered as error:
             runner.failed[place] = error.failure
             raise

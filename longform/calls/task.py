@@ -5,14 +5,19 @@ import contextlib
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
+from longform.calls.caller import no_batch_api
 from longform.calls.config import ModelConfig
 from longform.calls.forecast import Estimate, Forecast
 from longform.calls.job import Job
 from longform.calls.question import Unanswered
 from longform.calls.runner import DryRunner, PayingRunner, Runner
+from longform.calls.spend import spend
+from longform.display.wording import dollars
+from longform.errors import flag
 from longform.options import CallOptions
+from longform.providers.routing import billing_provider
 from longform.providers.tokens import count_tokens
 from longform.store.folder import RunFolder
 from longform.store.records import Attempt
@@ -25,6 +30,9 @@ R = TypeVar("R", covariant=True)
 
 class Task(ABC, Generic[R]):
     """A paying command: the units of work that a budget buys whole, and their result."""
+
+    resumes: ClassVar[bool] = True
+    """Whether repeating the command goes on from where it stopped."""
 
     def __init__(self, name: str, folders: Sequence[RunFolder], options: CallOptions) -> None:
         self.name = name
@@ -48,11 +56,21 @@ class Task(ABC, Generic[R]):
 
     def attempts(self) -> Iterable[Attempt]:
         """The stored calls that count against the budget."""
-        return (attempt for folder in self.folders for attempt in folder.all_attempts())
+        return (attempt for folder in self.folders for attempt in folder.billable())
 
     def forecast(self, count: Callable[[str], int] = count_tokens) -> DryRunner:
         """Go through the work without calling or writing."""
-        runner = DryRunner(Forecast(self.plan(), count, cache=self.options.cache))
+        configs = self.plan()
+        for config in configs:
+            if config.batched and not config.half_price:
+                if config.in_process or billing_provider(config.model, config.url):
+                    raise no_batch_api(config)
+                log.warning(
+                    "%s is not on Anthropic or OpenAI, so %s may not be offered, and the budget and the "
+                    "forecast take no discount for it.",
+                    *(config.model.name, flag("batch")),
+                )
+        runner = DryRunner(Forecast(configs, self.options, count))
         asyncio.run(self.work(runner))
         return runner
 
@@ -60,7 +78,11 @@ class Task(ABC, Generic[R]):
         """What `--dry-run` shows."""
         if waiting := sum(len(batch.items) for folder in self.folders for batch in folder.open_batches()):
             log.warning("%d of these calls are already in a batch, and will not be paid for again.", waiting)
-        return self.forecast().forecast.estimate(self.name)
+        forecast = self.forecast().forecast
+        cap, spent = self.options.budget, spend(self.attempts(), list(forecast.calls)).at_most
+        if cap is not None and spent:
+            log.info("Earlier calls already take %s of the %s budget.", dollars(spent), dollars(cap))
+        return forecast.estimate(self.name)
 
     async def perform(self, job: Job) -> bool:
         """Lock the folders, and pay for what is missing. Returns whether nothing is missing afterwards."""
@@ -79,7 +101,7 @@ class Task(ABC, Generic[R]):
             stack.push_async_callback(runner.aclose)
             try:
                 for folder in self.folders:
-                    await runner.collect_batches(folder)
+                    await runner.collect_batches(folder, budgeted=True)
                 return await self.work(runner)
             except Unanswered:  # Stopped while waiting for a batch or another lock.
                 return False

@@ -24,6 +24,7 @@ app = typer.Typer(
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.run,
+    "doctor": run.doctor,
     "demo": run.demo,
     "judge": run.judge,
     "report": reports.report,

@@ -55,7 +55,8 @@ def pay(task: Task[R], show: Callable[[R], None], form: Format, *, dry_run: bool
         return
     if job.tally.open_batches:
         reason += " A batch is still running at the provider, and will be billed; resuming collects it."
-    say(f"Error: {reason}\n{AFTER_A_FAULT}" if kind == "fatal" else f"{reason}\n{RESUME}")
+    start, advice = ("Error: ", AFTER_A_FAULT) if kind == "fatal" else ("", RESUME)
+    say(f"{start}{reason}\n{advice}" if task.resumes else f"{start}{reason}")
     raise typer.Exit(FAILED if kind == "fatal" else INTERRUPTED if kind == "interrupted" else WORK_MISSING)
 
 
@@ -94,6 +95,8 @@ def _stopping_on_signals(job: Job) -> Iterator[None]:
 
     def handle(number: int, frame: object) -> None:
         nonlocal signalled
+        if signalled and number not in (signal.SIGINT, signal.SIGTERM):
+            return  # Both the terminal and the shell send a hang-up.
         if signalled:
             show_cursor = "\x1b[?25h" if os.isatty(2) else ""
             farewell = f"{show_cursor}\nStopped at once; the calls in flight are lost.\n{RESUME}\n"
@@ -106,7 +109,10 @@ def _stopping_on_signals(job: Job) -> Iterator[None]:
             say, "Saving the calls in flight. Press Ctrl-C again to leave without them."
         )
 
-    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, handle) for number in numbers}
     try:
         yield
     finally:
@@ -122,6 +128,8 @@ def describe(tally: Tally) -> str:
         parts.append(f"spent over {dollars(tally.spent)}" if tally.spent else "spend unknown")
     else:
         parts.append(f"spent {dollars(tally.spent)}")
+    if tally.maybe_billed:
+        parts.append(f"up to {dollars(tally.maybe_billed)} more may have been billed")
     if tally.open_batches:
         parts.append("waiting for a batch, which may take up to 24 hours")
     if (seconds := tally.seconds_left()) is not None:
@@ -138,7 +146,7 @@ async def showing_progress(tally: Tally) -> AsyncIterator[None]:
         yield
     finally:
         watcher.cancel()
-        with contextlib.suppress(asyncio.CancelledError):
+        with contextlib.suppress(asyncio.CancelledError, OSError):  # The terminal may have closed.
             await watcher
         if tally.calls.total:
             log.info("%s", describe(tally))

@@ -142,6 +142,9 @@ def list_runs(runs_dir: RunsDir = Path("runs"), form: FormatFlag = Format.text) 
             runs.append(overview(folder))
         except LongformError as error:
             log.warning("%s", error)
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "a record has unexpected fields"
+            log.warning("%s is damaged (%s), and is not listed.", folder.path, cause)
     if form is Format.json:
         print(terminal.as_json(runs))
     elif not runs:

@@ -1,16 +1,17 @@
-"""`longform run`, `demo` and `judge`."""
+"""`longform run`, `doctor`, `demo` and `judge`."""
 
 import importlib
+import tempfile
 import threading
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from longform.cli.flags import DryRun, Format, FormatFlag, PlotsDir, RunNames, RunsDir
-from longform.cli.output import save_plot
+from longform.cli.output import save_plot, show_result
 from longform.options import JudgeOptions, RunOptions
 
 if TYPE_CHECKING:
@@ -28,11 +29,35 @@ def run(
     form: FormatFlag = Format.text,
 ) -> None:
     """Write, judge, summarise and plot. The same command resumes."""
-    # A data folder has its own token limit, so ours must count as chosen even when it is the default.
+    _write_and_judge(_as_chosen(options, context), form, plots_dir, dry_run=dry_run)
+
+
+def doctor(
+    context: typer.Context,
+    options: RunOptions,
+    dry_run: DryRun = False,
+    plots_dir: Annotated[Path, typer.Option(hidden=True)] = Path("plots"),
+    form: FormatFlag = Format.text,
+) -> None:
+    """Check, for a cent or two, whether `run` would work with these flags.
+
+    It makes one small real call to each model, and says what to change. Nothing is stored.
+    """
+    from longform.cli.paying import pay
+    from longform.doctor.result import diagnosis_text
+    from longform.doctor.task import DoctorTask
+
+    with tempfile.TemporaryDirectory() as scratch:
+        task = DoctorTask(_as_chosen(options, context), Path(scratch))
+        pay(task, partial(show_result, text=diagnosis_text, form=form), form, dry_run=dry_run)
+
+
+def _as_chosen(options: RunOptions, context: typer.Context) -> RunOptions:
+    """A data folder has its own token limit, so ours must count as chosen even when it is the default."""
     source = context.get_parameter_source("max_tokens")
     if source and source.name == "COMMANDLINE":
-        options = options.model_copy(update={"max_tokens": options.max_tokens})
-    _write_and_judge(options, form, plots_dir, dry_run=dry_run)
+        return options.model_copy(update={"max_tokens": options.max_tokens})
+    return options
 
 
 def demo(

@@ -158,7 +158,7 @@ def _name_drift(story: Story, drift: Drift) -> NameDrift:
 
 def _around(story: Story, mention: Mention) -> Passage:
     """A mention with a few whole words on each side, from the same sentence."""
-    text = story.chapters[mention.chapter - 1].text
+    text = story.chapter(mention.chapter).text
     before = f"{' ' * (mention.start <= _AROUND)}{text[max(mention.start - _AROUND, 0) : mention.start]}"
     lead = re.search(r"(?<=\s)(?:(?:Mrs?|Ms|Dr)\.|[^\n.!?])*\Z", before)
     tail = re.match(r"[^\n.!?]*(?:[.!?]|(?=\s))", text[mention.end : mention.end + _AROUND])

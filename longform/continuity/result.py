@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from longform.calls.ledger import spend
+from longform.calls.served import mixed_judge_notes, served_in
+from longform.calls.spend import spend
 from longform.continuity.check import Check, check_questions, stored_checks
 from longform.continuity.findings import (
     PER,
@@ -24,6 +25,7 @@ from longform.messages import Record
 from longform.providers.families import too_small_to_judge
 from longform.stats.bootstrap import ALPHA, Interval, interval
 from longform.store.folder import RunFolder
+from longform.store.records import Attempt
 from longform.stories.notes import NO_SIGNAL, TOO_LONG, overflow_advice
 from longform.story import Story
 from longform.words import count_words
@@ -68,6 +70,8 @@ class ContinuityResult(Rate):
     categories: list[CategoryRate]
     chapters: list[ChapterRate]
     cost_usd: float | None
+    maybe_billed_usd: float | None = 0.0
+    """The most that may have been billed besides."""
     notes: list[str]
     story_results: list[StoryContinuity]
 
@@ -103,6 +107,8 @@ def summarise_continuity(folder: RunFolder, check: Check | None) -> ContinuityRe
     coverage = Coverage(checked=len(rows), total=len(every), unfinished=unfinished)
     categories = check.instructions.categories if check else {}
     longest = max((len(row.story.chapters) for row in rows), default=0)
+    attempts = _attempts(folder, check, every) if check else []
+    spent, mixed = spend(attempts), mixed_judge_notes(served_in(attempts))
     return ContinuityResult(
         run=folder.name,
         check=check.name if check else None,
@@ -115,8 +121,9 @@ def summarise_continuity(folder: RunFolder, check: Check | None) -> ContinuityRe
         name_drifts=sum(len(one.name_drifts) for one in found),
         categories=[_category(rows, name, list(subtypes)) for name, subtypes in categories.items()],
         chapters=[_chapter(rows, number) for number in range(1, longest + 1)],
-        cost_usd=_cost(folder, check, every) if check else None,
-        notes=_notes(check, found, coverage, dropped) if check else [],
+        cost_usd=spent.total if check else None,
+        maybe_billed_usd=spent.maybe,
+        notes=[*mixed, *_notes(check, found, coverage, dropped), *spent.notes] if check else [],
         story_results=found,
     )
 
@@ -160,9 +167,9 @@ def _chapter(rows: Sequence[_CheckedStory], number: int) -> ChapterRate:
     return ChapterRate(chapter=number, words=sum(words), **_rate(rows, counts, words))
 
 
-def _cost(folder: RunFolder, check: Check, rows: Sequence[_CheckedStory]) -> float | None:
+def _attempts(folder: RunFolder, check: Check, rows: Sequence[_CheckedStory]) -> list[Attempt]:
     asked = (q for row in rows if can_be_checked(row.story) for q in check_questions(check, row.story))
-    return spend(attempt for question in asked for attempt in folder.attempts(question.key)).total
+    return [attempt for question in asked for attempt in folder.attempts(question.key)]
 
 
 def _notes(check: Check, found: Sequence[StoryContinuity], stories: Coverage, dropped: Dropped) -> list[str]:

@@ -35,6 +35,13 @@ def dollars(amount: float | None) -> str:
     return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
+def with_maybe_billed(cost: str, maybe: float | None) -> str:
+    """`maybe` is `None` if more may have been billed at an unknown price."""
+    if maybe == 0:
+        return cost
+    return f"{cost}; {f'up to {dollars(maybe)} ' if maybe else ''}more may have been billed"
+
+
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 

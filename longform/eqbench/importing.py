@@ -13,6 +13,7 @@ from typing import Any, Literal
 from longform.calls.question import Answer, Question, stored_answer
 from longform.eqbench.runs_file import (
     FAILED_CALL,
+    PLANNING_STEPS,
     USUAL_CHAPTERS,
     FileRun,
     FileTask,
@@ -30,9 +31,10 @@ from longform.messages import ModelId, Record, Reply
 from longform.store.disk import free_name, now, safe_name
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
-from longform.store.records import GivenChapter, GivenText, Judging, Run
+from longform.store.records import GivenChapter, GivenText, Judging, Run, without_gaps
 from longform.stories.judged import load_judged
 from longform.stories.measures import mean
+from longform.stories.notes import gap_notes
 from longform.stories.plan import holds_work
 from longform.stories.reference_score import (
     KIND,
@@ -227,7 +229,7 @@ async def _import(source: FileRun, runs_dir: Path, run_id: str | None) -> Import
                 break
     judged = load_judged(folder, judging.name if judging else None)
     theirs = reference_score(judged)
-    notes = [theirs.difference] if theirs and theirs.difference else []
+    notes = [*gap_notes(judged), *([theirs.difference] if theirs and theirs.difference else [])]
     if number > 1:
         notes.insert(0, f"Another run is named {safe_name(base)}, so this one is kept apart from it.")
     return ImportedRun(
@@ -293,7 +295,7 @@ def difference(folder: RunFolder, source: FileRun, wanted: Run) -> str | None:
     if pinned and stored.pipeline and wanted.pipeline:
         if stored.writer.identity != wanted.writer.identity:
             return "the model's provider or weights differ"
-        if (stored.pipeline, stored.sampler) != (wanted.pipeline, wanted.sampler):
+        if (stored.pipeline, stored.sampler.without_keys) != (wanted.pipeline, wanted.sampler.without_keys):
             return "they were written with other turns or settings"
     elif stored.details.get("source") != wanted.details.get("source"):
         return "only one of them was written to EQ-Bench's turns"
@@ -329,7 +331,8 @@ def absorb(
     if changed:
         folder.save_run(run)
     pipeline = pipeline_of(run)
-    longest = max((len(task.chapters) for _, _, task in source.tasks()), default=0)
+    steps = (step for _, _, task in source.tasks() for step, text in task.step_outputs.items() if text)
+    longest = max(steps, default=0) - PLANNING_STEPS
     expected = pipeline.chapters if pipeline else source.chapters or max(longest, USUAL_CHAPTERS)
     tasks = {(premise.id, iteration): task for premise, iteration, task in source.tasks()}
     stories = []
@@ -339,7 +342,10 @@ def absorb(
         given, before = _given(story.id, task or FileTask(), expected), folder.given_text(story.id)
         if before and given.chapters == before.chapters and source.chapters is None:
             given = given.model_copy(update={"expected_chapters": before.expected_chapters})
-        gained = len(given.planning) + len(given.chapters) - len(_turns(story))
+        held = max(
+            len(story.planning) + len(story.chapters), len(before.planning + before.chapters) if before else 0
+        )
+        gained = len(given.planning) + len(given.chapters) - held
         # Without a pipeline, this record is all that says how long the story should be.
         resized = not pipeline and (before is None or before.expected_chapters != given.expected_chapters)
         if gained > 0 or (gained == 0 and (resized or (given.failure and not story.failure))):
@@ -363,17 +369,25 @@ def _extended(folder: RunFolder, stored: Run, wanted: Run) -> Run:
 
 
 def _given(story: str, task: FileTask, expected: int) -> GivenText:
-    failed = task.status == "error" and len(task.chapters) < expected
+    steps = range(PLANNING_STEPS + 1, max(task.step_outputs, default=0) + 1)
+    chapters = without_gaps([GivenChapter(text=task.step_outputs.get(step) or "") for step in steps])
+    failure = None
+    if len(chapters) > len(task.chapters):
+        failure = Failure("missing chapter", f"The file has no chapter {len(task.chapters) + 1}.")
+    elif task.status == "error" and len(chapters) < expected:
+        failure = Failure("error", task.error_message or "EQ-Bench recorded no cause.")
     return GivenText(
         story=story,
         planning=tuple(task.planning),
-        chapters=tuple(GivenChapter(text=text) for text in task.chapters),
+        chapters=tuple(chapters),
         expected_chapters=expected,
         plan=task.step_outputs.get(4) or "",
         profiles=task.step_outputs.get(5) or "",
-        failure=Failure("error", task.error_message or "EQ-Bench recorded no cause.") if failed else None,
+        failure=failure,
     )
 
 
 def _turns(story: Story) -> Sequence[str]:
-    return [*story.planning, *(chapter.text for chapter in story.chapters)]
+    """The story's texts, as far as its first gap."""
+    chapters = story.chapters[: story.gaps[0] - 1] if story.gaps else story.chapters
+    return [*story.planning, *(chapter.text for chapter in chapters)]

@@ -195,8 +195,9 @@ class GuidedMethod(Method):
 
 
 def judged_text(story: Story, part: Part) -> str:
-    texts = [chapter.text for chapter in story.chapters]
-    return whole_text(texts) if part is None else texts[part - 1]
+    return (
+        whole_text([chapter.text for chapter in story.chapters]) if part is None else story.chapter(part).text
+    )
 
 
 def whole_text(chapters: Sequence[str]) -> str:

@@ -73,13 +73,14 @@ class Judge:
 
     @property
     def ruler(self) -> Ruler:
-        settings = json.dumps(self.sampler.model_dump(exclude_defaults=True), sort_keys=True)
+        settings = json.dumps(self.sampler.without_keys.model_dump(exclude_defaults=True), sort_keys=True)
         return Ruler(canonical_name(self.model), settings, self.model.provider == "imported", self.window)
 
     def asks_like(self, other: "Judge") -> bool:
         """Whether the two share their stored calls: one ruler, by one route, in one form of reply."""
         ours, theirs = (
-            (one.model.identity, one.sampler, one.structured, one.window) for one in (self, other)
+            (one.model.identity, one.sampler.without_keys, one.structured, one.window)
+            for one in (self, other)
         )
         return ours == theirs
 
@@ -130,7 +131,7 @@ def choose_judges(
     fields and JSON. Its address never comes from the run.
     """
     url = routing.role_url("judge", options.judge_url)
-    flags = Sampler(reasoning_effort=options.judge_reasoning_effort, extra=options.judge_extra)
+    flags = Sampler(reasoning_effort=options.judge_reasoning_effort, extra=options.judge_extra).without_keys
     wanted = [] if options.judge_model else [one for one in usual if one.model.provider != "imported"]
     wanted = [replace(one, model=_reachable(one.model, url)) for one in wanted] or [
         Judge(routing.identify(name, url), flags, options.judge_json)
@@ -142,7 +143,7 @@ def choose_judges(
             (flags, options.judge_json) if options.says_how_to_ask else (one.sampler, one.structured)
         )
         added = given.model_dump(include={"reasoning_effort", "extra"}, exclude_defaults=True)
-        config = ModelConfig("judge", one.model, url, options.judge_price, batched)
+        config = ModelConfig("judge", one.model, url, options.judge_price, batched, extra=options.judge_extra)
         own = sampler.model_copy(update=added)
         chosen[config] = Judge(one.model, own, structured, max_tokens=options.judge_max_tokens)
     return list(chosen.items())

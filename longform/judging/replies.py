@@ -14,6 +14,7 @@ from longform.calls.question import Invalid
 from longform.errors import flag
 from longform.files import column_key, tidy_json
 from longform.messages import Reply
+from longform.providers.endings import LOOPED
 
 T = TypeVar("T")
 
@@ -47,8 +48,10 @@ def reply_reader(read: Callable[[str], T], what: str = "verdict") -> Callable[[R
 
     def checked(reply: Reply) -> T:
         if reply.stop == "length":
-            advice = f"See {flag('judge_max_tokens')}."
-            raise Invalid("cut off", f"The {what} was cut off at the token limit. {advice}")
+            why = f"was cut off at the token limit. See {flag('judge_max_tokens')}"
+            if reply.native_stop == LOOPED:
+                why = "fell into a loop, and the server broke it off. Try another judge"
+            raise Invalid("cut off", f"The {what} {why}.", tries=1)
         try:
             return read(reply.text)
         except Unreadable as error:

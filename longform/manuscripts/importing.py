@@ -30,6 +30,8 @@ TakeOver = Callable[[RunFolder, RunFolder, Sequence[Story]], Iterator[Question[A
 _IN_FULL = 5
 _LISTED = 30
 
+_UNPAID = {"cost_usd": None, "at_most": None, "at_most_usd": None}
+
 
 def keep_verdicts(folder: RunFolder, run: Run, drafts: Sequence[RunFolder], also: Sequence[TakeOver]) -> int:
     """Copy each reply to a question that this draft would ask word for word. Returns how many."""
@@ -51,9 +53,7 @@ def keep_verdicts(folder: RunFolder, run: Run, drafts: Sequence[RunFolder], also
             if isinstance(answer, Answer):
                 # Its cost stays with the draft that paid it.
                 reply = answer.reply.model_copy(update={"usage": None, "billed_usd": None})
-                folder.save_attempt(
-                    answer.attempt.model_copy(update={"key": key, "reply": reply, "cost_usd": None})
-                )
+                folder.save_attempt(answer.attempt.model_copy(update={"key": key, "reply": reply} | _UNPAID))
                 kept += 1
     return kept
 
@@ -240,7 +240,10 @@ def _given(manuscript: Manuscript, story: str) -> GivenText:
 def _shown(manuscript: Manuscript, story: str) -> SplitStory:
     chapters = [
         SplitChapter(
-            chapter=n, title=c.title, words=count_words(c.text), opening=" ".join(c.text[:50].split())
+            chapter=c.number or n,
+            title=c.title,
+            words=count_words(c.text),
+            opening=" ".join(c.text[:50].split()),
         )
         for n, c in enumerate(manuscript.chapters, 1)
     ]

@@ -10,7 +10,7 @@ from longform.manuscripts.document import Manuscript
 from longform.manuscripts.order import by_titles
 from longform.manuscripts.plain import read_plain
 from longform.manuscripts.split import MOST_CHAPTERS, Splitting, equal_parts, split
-from longform.store.records import GivenChapter
+from longform.store.records import GivenChapter, without_gaps
 from slop.errors import SlopError
 from slop.reading import text_of
 
@@ -60,12 +60,15 @@ def _story(record: Any, number: int, field: str, how: Splitting) -> Manuscript:
             text_of(record, field)  # Raises, naming the fields that there are.
     if isinstance(body, list | dict):
         chapters = _listed(body)
-        story = Manuscript(name, [chapter for chapter in chapters if chapter.text], "the file's own list")
+        for number in _first(fields, ("missingchapters",), (list,)) or ():  # As our own export lists them.
+            if isinstance(number, int) and 0 < number <= len(chapters):
+                chapters.insert(number - 1, GivenChapter(text=""))
+        story = Manuscript(name, without_gaps(chapters), "the file's own list")
         if len(story.chapters) < len(chapters):
             story.expected_chapters = len(chapters)
-            story.chapters = chapters[: [chapter.text for chapter in chapters].index("")]
-            if later := sum(bool(chapter.text) for chapter in chapters[len(story.chapters) :]):
-                story.notes.append(f"Chapter {len(story.chapters) + 1} is empty. Left out after it: {later}.")
+            empty = [str(number) for number, chapter in enumerate(chapters, 1) if not chapter.text]
+            if any(chapter.number for chapter in story.chapters):
+                story.notes.append(f"Chapter {', '.join(empty[:10])} is empty. The later ones are kept.")
         elif how.parts and chapters:
             story.chapters, story.split_by = equal_parts(chapters, how.parts, name), "equal parts"
     else:

@@ -9,8 +9,9 @@ from statistics import fmean
 
 import numpy as np
 
-from longform.calls.ledger import spend
 from longform.calls.models import NOT_ASKED, first_failure
+from longform.calls.served import mixed_judge_notes, served_in
+from longform.calls.spend import spend
 from longform.messages import Record
 from longform.pairwise.matches import Match, Pairing, StoryVerdicts, chapters_of, pair_reward, part_reward
 from longform.providers.families import canonical_name, too_small_to_judge
@@ -124,6 +125,8 @@ class PairwiseResult(Rewards):
     missing: list[Gap]
     notes: list[str]
     cost_usd: float | None
+    maybe_billed_usd: float | None = 0.0
+    """The most that may have been billed besides."""
 
 
 def score_order(folders: Sequence[RunFolder], names: Sequence[str]) -> list[str]:
@@ -143,6 +146,7 @@ def summarise_matches(pairing: Pairing, matches: Sequence[Match], margin: int | 
     no_signal = too_small_to_judge(pairing.judge.model)
     results = [_match(pairing, match, margin, no_signal) for match in matches]
     outcomes = [outcome for match in matches for both in match.parts() for outcome in both.outcomes]
+    spent = spend(pairing.attempts(matches))
     found = PairwiseResult(
         **dict(_rewards(pairing, matches[:baselines], margin)),
         run=matches[0].a,
@@ -159,11 +163,12 @@ def summarise_matches(pairing: Pairing, matches: Sequence[Match], margin: int | 
         ),
         missing=[gap for match in matches for gap in _gaps(pairing, match)],
         notes=[],
-        cost_usd=spend(pairing.attempts(matches)).total,
+        cost_usd=spent.total,
+        maybe_billed_usd=spent.maybe,
     )
-    return found.model_copy(
-        update={"verdict": _finding(found), "notes": list(_notes(found, pairing, matches))}
-    )
+    mixed = mixed_judge_notes(served_in(pairing.attempts(matches)))
+    notes = [*mixed, *_notes(found, pairing, matches), *spent.notes]
+    return found.model_copy(update={"verdict": _finding(found), "notes": notes})
 
 
 def _rewards(pairing: Pairing, matches: Sequence[Match], margin: int | None) -> Rewards:

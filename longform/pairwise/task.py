@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from longform.calls.config import ModelConfig
 from longform.calls.models import Unit
@@ -78,6 +79,9 @@ class PairwiseTask(Task[PairwiseResult]):
         elif not options.judge_model:
             usual = [Judge.of(one) for one in latest_judgings(self._first_run, self._first_run.run())]
         config, judge = choose_judge(options, usual, "--pairwise", batched=bool(options.batch))
+        # Its calls are filed under its sampler as it was first stored, which in format 1 may hold a key.
+        alike = (one for record in stored if (one := record.judge.judge()).asks_like(judge))
+        judge = replace(judge, sampler=next(alike, judge).sampler)
         judging = PairJudging.by(judge, wording)
         rounds = max((r.rounds for r in stored if (r.runs, r.judge) == (runs, judging)), key=len, default=())
         self._record = PairwiseRecord(used=now(), runs=runs, judge=judging, rounds=rounds)
@@ -112,8 +116,9 @@ class PairwiseTask(Task[PairwiseResult]):
         return not runner.job.stopped and all(b.verdicts() for match in self._played for b in match.parts())
 
     def attempts(self) -> Iterator[Attempt]:
-        """This comparison's calls, which are all that its budget covers."""
-        return self._pairing.attempts(self._known.values())
+        """This comparison's calls and any open batch, which are all that its budget covers."""
+        own = self._pairing.attempts(self._known.values())
+        return chain(own, *(store.in_batches() for store in self.folders))
 
     def result(self) -> PairwiseResult:
         return summarise_matches(self._pairing, self._played, self.options.length_margin)

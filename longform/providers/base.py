@@ -12,6 +12,7 @@ Fault = Literal[
     "unreachable",  # no connection could be made
     "setting",  # a setting was refused; the provider has adapted, so ask again at once
     "overflow",  # the conversation does not fit the model's window
+    "too slow",  # the reply went on past its deadline
     "rejected",  # this request will never be accepted, though others may be
     "fatal",  # a wrong key, an unknown model or no quota: no request will be accepted
 ]
@@ -28,9 +29,15 @@ class ProviderError(Exception):
         retry_after: float | None = None,
         partial: Reply | None = None,
         option: str | None = None,
+        cause: str = "",
+        maybe_billed: bool = False,
     ) -> None:
         super().__init__(message)
         self.fault = fault
+        self.cause = cause
+        """A key of `faults.MESSAGES`, or `no batches`, if the cause is known."""
+        self.maybe_billed = maybe_billed
+        """The server may have done the work, though we never heard what it cost."""
         self.retry_after = retry_after
         self.option = option
         """The writer's name for an option that may help. The caller names its own role's."""

@@ -20,13 +20,15 @@ MESSAGES = {
     "address": "{host} serves no chat API at this URL ({said}). Check the URL.",
     "window": "The conversation does not fit the context window of {name} ({said}). "
     "Enlarge the server's window, or send less.",
+    "queue": "The account's batch queue for {name} is full ({said}).",
     "size": "The request exceeds the account's rate limit for {name} ({said}). Ask for fewer tokens.",
     "moderation": "The content filter of {name} rejected the request ({said}).",
     "request": "{name} rejected the request ({said}).",
     "busy": "{name} is rate-limited or overloaded ({said}).",
     "server": "The server of {name} failed ({said}).",
 }
-OPTION_FOR = {"window": "context_tokens", "size": "max_tokens"}
+MESSAGES["crowded"] = MESSAGES["window"]
+OPTION_FOR = {"window": "context_tokens", "crowded": "context_tokens", "size": "max_tokens"}
 # An error inside a 200, a stream or a batch has no status of its own, but its type implies one.
 _STATUS_OF_TYPE = {
     "invalid_request_error": 400,
@@ -49,11 +51,16 @@ _OVERFLOW = re.compile(
     r"(is only|has been exceeded|exceeded)|longer than the (maximum model|model's context) length"
     r"|input (is )?too long|`inputs` tokens \+|input token count .* exceeds|context length of only"
     r"|is too long and exceeds limit|maximum prompt length|reduce the length of the messages"
+    r"|cannot truncate prompt with n_keep|longer than the context length"
 )
+# llama.cpp's slots share one cache, and when it fills, every call in flight fails.
+_CROWDED = re.compile(r"context size has been exceeded|failed to find (free space in the kv|a memory slot)")
+_QUEUE_FULL = re.compile(r"token_limit_exceeded|enqueued token limit")
 _NO_QUOTA = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_reached|billing_(hard_limit|not_active|error)"
     r"|credit balance is too low|api usage limits|insufficient (credits|balance)|organization_on_hold"
-    r"|free-models-per-day|key limit exceeded|^(?!.*retry).*exceeded your current quota"
+    r"|free-models-per-day|key limit exceeded|credits are depleted"
+    r"|^(?!.*retry).*exceeded your current quota"
 )
 _BAD_KEY = re.compile(r"api[ _-]key (is )?(not valid|invalid)|(invalid|incorrect)[ _](x-)?api[ _-]key")
 _NO_MODEL = re.compile(
@@ -61,7 +68,11 @@ _NO_MODEL = re.compile(
     r"|\bmodel:? (\S+ )?(was |is )?(not found|does not exist)|not a chat model"
 )
 _ECHO = re.compile(r"""['"](?:input|content)['"]: |input_value=""")
-_MODERATION = re.compile(r"moderation|flagged|content[ _](policy|filter|management)|invalid_prompt|guardrail")
+_MODERATION = re.compile(
+    r"moderation|flagged|content[ _](policy|filter|management)|invalid_prompt|guardrail|refusal|safety"
+    r"|usage (guidelines|polic)|prohibited[ _]content|(inappropriate|sensitive) content|data_?inspection"
+)
+_NO_ACCESS = re.compile(r"key|token|auth|permission|access|forbidden|account|region|country|web page|^\s*$")
 
 
 @dataclass
@@ -102,8 +113,11 @@ def read_error(body: Any, status: int | None = None, headers: Mapping[str, str] 
     return ServerError(status, message, " ".join(labels), str(error.get("param") or ""), _wait(headers or {}))
 
 
-def classify(failure: ServerError) -> tuple[Fault, str]:
-    """The fault and its cause. A `rejected` or `overflow` may still be cured by changing a setting."""
+def classify(failure: ServerError, *, key_works: bool = False) -> tuple[Fault, str]:
+    """The fault and its cause. A `rejected` or `overflow` may still be cured by changing a setting.
+
+    `key_works` says that the model has already answered with this key.
+    """
     status, text = failure.status, failure.text
     if status == 402 and (failure.retry_after is not None or "in_flight" in text):
         return "throttled", "busy"
@@ -111,17 +125,21 @@ def classify(failure: ServerError) -> tuple[Fault, str]:
         return "fatal", "key"
     if status == 402 or (status < 500 and _NO_QUOTA.search(text)):
         return "fatal", "quota"
+    if _QUEUE_FULL.search(text):
+        return "throttled", "queue"
     if status == 429 and "request too large" in text:
         return "rejected", "size"
     if status in (429, 529):
         return "throttled", "busy"
+    if _CROWDED.search(text):
+        return "overflow", "crowded"
     if _OVERFLOW.search(text):
         return "overflow", "window"
     if status in (200, 400, 403, 422, 451) and _MODERATION.search(text):
         return "rejected", "moderation"
     if status == 404 or (status < 500 and _NO_MODEL.search(text)):
         return "fatal", "model"
-    if status == 403:
+    if status == 403 and not key_works and _NO_ACCESS.search(text):
         return "fatal", "key"
     if 300 <= status < 400 or status in (405, 407, 410, 501):
         return "fatal", "address"

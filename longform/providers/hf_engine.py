@@ -100,7 +100,13 @@ class Engine:
         sent |= prompt.sent | {"max_tokens": limit, "dtype": str(self.model.dtype).removeprefix("torch.")}
         dropped = (*prompt.dropped, *sorted(unused))
         return reply.model_copy(
-            update={"usage": usage, "sent": sent, "dropped": dropped, "served_model": self.name}
+            update={
+                "usage": usage,
+                "sent": sent,
+                "dropped": dropped,
+                "served_model": self.name,
+                "window": self.window,
+            }
         )
 
     def _limit(self, request: Request, prompt_tokens: int, form_tokens: int) -> int:

@@ -48,21 +48,29 @@ class OpenAIProvider(ChatProvider):
             raise ProviderError(
                 "rejected", "A batch holds 50,000 requests or 200 MB. Run fewer stories at once."
             )
+        order = {
+            "input_file_id": await self._upload(lines),
+            "endpoint": _URL,
+            "completion_window": "24h",
+            "metadata": {_TAG: tag},
+        }
         with self._batch_errors():
-            upload = await self._fetch(
-                "POST",
-                "/files",
-                {"purpose": "batch"},
-                headers={"Content-Type": "multipart/form-data"},
-                files=[("file", ("requests.jsonl", lines, "application/jsonl"))],
-            )
-            order = {
-                "input_file_id": wire.decode(upload)["id"],
-                "endpoint": _URL,
-                "completion_window": "24h",
-                "metadata": {_TAG: tag},
-            }
             return str(wire.decode(await self._fetch("POST", "/batches", order))["id"])
+
+    async def _upload(self, lines: bytes) -> str:
+        try:
+            with self._batch_errors():
+                upload = await self._fetch(
+                    "POST",
+                    "/files",
+                    {"purpose": "batch"},
+                    headers={"Content-Type": "multipart/form-data"},
+                    files=[("file", ("requests.jsonl", lines, "application/jsonl"))],
+                )
+                return str(wire.decode(upload)["id"])
+        except ProviderError as error:
+            error.maybe_billed = False  # No batch has been ordered yet.
+            raise
 
     async def list_batches(self, since: float) -> list[BatchListing]:
         found: list[BatchListing] = []
@@ -96,8 +104,7 @@ class OpenAIProvider(ChatProvider):
     async def _failed_whole(self, batch: dict[str, Any]) -> dict[str, Reply | ProviderError]:
         """A batch that failed validation ran nothing, and gives one reason for all of its items."""
         reasons = (batch.get("errors") or {}).get("data") or [{"message": "the batch failed"}]
-        queue_full = reasons[0].get("code") == "token_limit_exceeded"
-        error = self._batch_outcome(reasons[0], 429 if queue_full else None)
+        error = self._batch_outcome(reasons[0], None)
         return {item["custom_id"]: error for item in await self._read_file(batch.get("input_file_id"))}
 
     async def _read_file(self, file_id: str | None) -> list[Any]:

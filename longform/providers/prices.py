@@ -27,6 +27,8 @@ _CLOSED_MODELS = {
     "x-ai": r"grok-[3-9]",
     "openrouter": r"anthropic/|openai/(?!gpt-oss)|google/gemini-|x-ai/grok-[3-9]",
 }
+_ROUTE = re.compile(r"^models/|:(nitro|floor)$")
+"""Gemini's prefix, and OpenRouter's ways of choosing among a model's hosts."""
 _SNAPSHOT_SUFFIX = re.compile(r"[-@](\d{8}|\d{4}-\d\d-\d\d|latest)$")
 
 
@@ -132,7 +134,7 @@ def _price_above(tokens: int, rates: list[Any], name: str) -> Price:
 
 @cache
 def _listing(model: ModelId, url: str | None) -> "ModelInfo | None":
-    name = model.name.lower()
+    name = _ROUTE.sub("", model.name.lower())
     vendor = billing_provider(model, url)
     if vendor is None and model.provider != "endpoint":
         return None

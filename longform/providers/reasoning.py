@@ -10,33 +10,53 @@ _TAGS = (
     ("<seed:think>", "</seed:think>"),
     ("[THINK]", "[/THINK]"),
     ("◁think▷", "◁/think▷"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|START_THINKING|>", "<|END_THINKING|>"),
     ("<|channel>thought", "<channel|>"),
-    ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),
 )
 _PAIRS = [tuple(re.compile(re.escape(tag), re.IGNORECASE) for tag in pair) for pair in _TAGS]
-_THINK_OPENS, _THINK_CLOSES = _PAIRS[0]
 _THINK_BLOCK = re.compile(
-    r"<think>((?:(?!<think>).)*?)</think>\s*|^<think>(.*)", re.I | re.DOTALL | re.MULTILINE
+    r"<(think|thinking)>((?:(?!<\1>).)*?)</\1>\s*|^<think(?:ing)?>(.*)", re.I | re.DOTALL | re.MULTILINE
 )
+# gpt-oss writes messages on channels, and only the `final` one is its answer.
+_CHANNEL = re.compile(
+    r"(?:<\|start\|>assistant\s*)?<\|channel\|>\s*(\w+)(?:[^<]|<\|constrain\|>){0,80}<\|message\|>"
+)
+_MESSAGE_END = re.compile(r"<\|(?:end|return|call)\|>")
+_UNMARKED_CHANNELS = re.compile(r"\s*(?:(?:assistant)?analysis(.*?))?assistantfinal", re.DOTALL)
+"""The same, from a server that drops special tokens."""
 
 
 def split_reasoning(content: str) -> tuple[str, str]:
     """The answer and the reasoning. Content without reasoning comes back untouched."""
-    text, thoughts = content, []
+    text, thoughts = _final_channel(content)
     # Some chat templates write the opening tag themselves, so that only the closing one is generated.
-    closing = _THINK_CLOSES.search(text)
-    if closing and not _THINK_OPENS.search(text, 0, closing.start()):
-        thoughts.append(text[: closing.start()])
-        text = text[closing.end() :]
+    for opens, closes in _PAIRS:
+        if (closing := closes.search(text)) and not opens.search(text, 0, closing.start()):
+            thoughts.append(text[: closing.start()])
+            text = text[closing.end() :]
     while leading := _leading_block(text.lstrip()):
         thought, text = leading
         thoughts.append(thought)
     # Further on, an unclosed tag counts only if it opens a line: a story may well mention one.
-    thoughts += [closed or unclosed for closed, unclosed in _THINK_BLOCK.findall(text)]
+    thoughts += [closed or unclosed for _, closed, unclosed in _THINK_BLOCK.findall(text)]
     if not thoughts:
         return content, ""
     reasoning = "\n\n".join(thought.strip() for thought in thoughts if thought.strip())
     return _THINK_BLOCK.sub("", text).strip(), reasoning
+
+
+def _final_channel(content: str) -> tuple[str, list[str]]:
+    if unmarked := _UNMARKED_CHANNELS.match(content):
+        return content[unmarked.end() :], [unmarked[1] or ""]
+    before, *rest = _CHANNEL.split(content) if "<|channel|>" in content else [content]
+    if not rest:
+        return content, []
+    answer: list[str] = []
+    thoughts = [_MESSAGE_END.split(before)[0].removeprefix("analysis<|message|>")]
+    for channel, message in zip(rest[::2], rest[1::2], strict=True):
+        (answer if channel == "final" else thoughts).append(_MESSAGE_END.split(message)[0])
+    return "\n\n".join(answer), thoughts
 
 
 def _leading_block(text: str) -> tuple[str, str] | None:

@@ -1,21 +1,23 @@
-"""What the two HTTP adapters share: the client, one attempt, and turning a failure into advice."""
+"""What the two HTTP adapters share: one attempt, and turning a failure into advice."""
 
 import asyncio
-import os
 import ssl
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import httpx2
+from socksio import SOCKSError
 
+from longform.errors import flag
+from longform.hidden_keys import hide, keys_in
 from longform.messages import ModelId, Reply, Request
-from longform.providers import wire
+from longform.providers import hosting, wire
 from longform.providers.base import ProviderError
+from longform.providers.client import new_client
+from longform.providers.endings import LOOPED, OVERRAN, filled_the_window
 from longform.providers.faults import (
     MESSAGES,
     OPTION_FOR,
@@ -28,10 +30,11 @@ from longform.providers.quirks import quirks_of
 from longform.providers.routing import Endpoint
 from longform.providers.settings import RequestBody, Settings, refused_requirement
 from longform.providers.streamed import StreamedReply
+from longform.providers.watch import Overdue, Stalled, Watch
 
-CONNECT_SECONDS = 10.0
 PROBE_SECONDS = 5.0
-_IMPORTING = threading.Lock()
+_ANSWER_LOST = (200, 504, 524)
+"""Statuses after which the work may have been done: a success that cannot be read, or a gateway's timeout."""
 
 
 class RemoteProvider(ABC):
@@ -46,28 +49,80 @@ class RemoteProvider(ABC):
         self._settings = Settings(quirks_of(model.name, endpoint.dialect), endpoint.speaks_anthropic)
         self._client: Any = None
         self._opening = asyncio.Lock()
+        self._key_works = self._pages_answer = False
+        self._hosting: hosting.Hosting | None = None
 
     async def complete(self, request: Request, on_start: Callable[[], None]) -> Reply:
         await self.open()
         body = self._settings.body_for(request, stream=True)
         streamed = self.streamed()
         try:
-            response = await self._send("POST", self.path, self._payload(body), self._headers([body]))
-            try:
-                await wire.read_reply(response, streamed, on_start, self._timeout)
-            finally:
-                await response.aclose()
-            if streamed.stop == "broken":
-                raise ServerError(200, "a reply that ended before it was finished")
+            await self._receive(body, streamed, on_start)
         except Exception as raised:
             if (problem := _problem(raised)) is None:
                 raise
+            if streamed.begun and isinstance(problem, ServerError) and "token repeat limit" in problem.text:
+                streamed.cut_off(LOOPED)
             # Once the server has said why it stopped, the text is whole and paid for, whatever follows.
             if streamed.stop == "broken":
-                error = self._error(problem, body)
-                error.partial = streamed.reply(body) if streamed.begun else None
-                raise error from None
-        return streamed.reply(body)
+                if not isinstance(problem, ServerError):
+                    self._hosting = None  # It may come back with other weights.
+                raise self._broken(problem, body, streamed, body) from None
+        self._key_works = True
+        reply = await self._with_hosting(streamed.reply(body))
+        if _filled_the_window(reply, body):
+            said = "it was full before the reply ended"
+            message = MESSAGES["window"].format(name=self.model.name, said=said)
+            raise ProviderError("overflow", message, partial=reply, option=OPTION_FOR["window"])
+        return reply
+
+    async def _receive(
+        self, body: RequestBody, streamed: StreamedReply, on_start: Callable[[], None]
+    ) -> None:
+        watch, headers = Watch(self._endpoint.host, self._timeout), self._headers([body])
+        unlimited = httpx2.Timeout(None, connect=self._client.timeout.connect)
+        async with watch.watching():
+            response = await self._send("POST", self.path, self._payload(body), headers, timeout=unlimited)
+            try:
+                await wire.read_reply(response, streamed, on_start, watch, body.limit)
+            finally:
+                await response.aclose()
+        if streamed.ending is None and streamed.aborted_for_looping:
+            streamed.cut_off(LOOPED)
+        _require_an_end(streamed)
+
+    def _broken(
+        self, problem: Exception, settings: RequestBody, streamed: StreamedReply, body: RequestBody | None
+    ) -> ProviderError:
+        """The error, with what had come of the reply."""
+        error = self._error(problem, settings)
+        if streamed.begun:
+            error.partial = streamed.reply(body)
+            error.maybe_billed = not error.partial.usage or error.partial.usage.estimated
+        return error
+
+    async def _with_hosting(self, reply: Reply) -> Reply:
+        """Add what a self-hosted server says of its model."""
+        if not (reply.server or self._endpoint.dialect.endswith("compatible")):
+            return reply
+        known = self._hosting
+        if known is None or (known.may_change and self._pages_answer):
+            found = await hosting.look_up(self._page, self.model.name, reply.server)
+            # Ollama may already have unloaded the model, to make room for the next call's.
+            self._hosting = known = known if known and not (found.weights or found.window) else found
+        facts = {"server": reply.server or known.server, "weights": known.weights, "window": known.window}
+        return reply.model_copy(update=facts)
+
+    async def _page(self, path: str) -> Any:
+        """A free page. Nothing that goes wrong here may cost the reply that is waiting to be saved."""
+        url = self.address.removesuffix("/v1") + path
+        try:
+            async with asyncio.timeout(PROBE_SECONDS):
+                page = wire.decode(await self._fetch("GET", url, headers=self._headers([])))
+        except Exception:
+            return None
+        self._pages_answer = True
+        return page
 
     async def probe(self) -> None:
         """Try a free page. Many servers lack it or guard it differently, so only a plain answer counts."""
@@ -88,14 +143,16 @@ class RemoteProvider(ABC):
 
     def settings_for(self, request: Request) -> tuple[dict[str, object], tuple[str, ...]]:
         body = self._settings.body_for(request, stream=False)
-        return body.fields, body.dropped
+        return hide(body.fields), body.dropped
 
     async def open(self) -> None:
         """Load the SDK, which takes a second, while other calls go on. The first call does this by itself."""
         if self._client is None:
             async with self._opening:
                 if self._client is None:
-                    self._client = await asyncio.to_thread(self._new_client)
+                    self._client = await asyncio.to_thread(
+                        new_client, self._sdk_client, self._endpoint, self._timeout
+                    )
 
     async def close(self) -> None:
         client, self._client = self._client, None
@@ -112,37 +169,6 @@ class RemoteProvider(ABC):
     def _headers(self, bodies: list[RequestBody]) -> dict[str, str]:
         return {}
 
-    def _new_client(self) -> Any:
-        endpoint = self._endpoint
-        credentials = endpoint.credentials()
-        unwanted = ["authorization", "x-api-key", *_ambient_headers(endpoint)]
-
-        async def identify(request: httpx2.Request) -> None:
-            """Have the last word on credentials: the SDKs add whatever they find in the environment."""
-            for name in unwanted:
-                request.headers.pop(name, None)
-            request.headers.update(credentials)
-
-        timeout = httpx2.Timeout(self._timeout, connect=min(CONNECT_SECONDS, self._timeout), pool=None)
-        with _IMPORTING:
-            http = httpx2.AsyncClient(
-                timeout=timeout,
-                # Idle connections are let go just before the five seconds after which many servers do.
-                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=4),
-                verify=_certificates(),
-                follow_redirects=False,  # A redirect could carry the key or the story elsewhere.
-                trust_env=urlsplit(self.address).hostname not in ("localhost", "127.0.0.1", "::1"),
-                event_hooks={"request": [identify]},
-            )
-            return self._sdk_client(
-                api_key="set-by-identify",
-                base_url=self.address,
-                default_query=dict(endpoint.query),
-                max_retries=0,
-                timeout=timeout,
-                http_client=http,
-            )
-
     async def _send(
         self, method: str, path: str, body: Any = None, headers: dict[str, str] | None = None, **sdk: Any
     ) -> httpx2.Response:
@@ -151,7 +177,7 @@ class RemoteProvider(ABC):
         options = {
             "headers": {"X-Stainless-Raw-Response": "stream", **(headers or {})},
             "params": sdk.pop("params", {}),
-            "timeout": self._client.timeout,
+            "timeout": sdk.pop("timeout", self._client.timeout),
         }
         if "files" in sdk:
             sdk["body"] = body
@@ -175,7 +201,8 @@ class RemoteProvider(ABC):
         try:
             yield
         except (KeyError, TypeError, ValueError, AttributeError):
-            raise ProviderError("transient", "The batch API's answer could not be read.") from None
+            message = "The batch API's answer could not be read."
+            raise ProviderError("transient", message, cause="no batches", maybe_billed=True) from None
         except Exception as raised:
             if (problem := _problem(raised)) is None:
                 raise
@@ -184,8 +211,12 @@ class RemoteProvider(ABC):
                     "fatal",
                     f"{self._endpoint.host} has no batch API, or no longer holds this batch "
                     f"(HTTP {problem.status}).",
+                    cause="no batches",
                 ) from None
-            raise self._error(problem, self._settings.batch_body()) from None
+            error = self._error(problem, self._settings.batch_body())
+            # A proxy's 502 does not say whether the provider took the order.
+            error.maybe_billed |= isinstance(problem, ServerError) and problem.status == 502
+            raise error from None
 
     def _batch_outcome(self, body: Any, status: int | None) -> Reply | ProviderError:
         """One item of a batch's results, read as a direct reply or error would be."""
@@ -194,11 +225,10 @@ class RemoteProvider(ABC):
             if status != 200:
                 raise read_error(body, status)
             streamed.add(body)
-            if streamed.stop == "broken":
-                raise ServerError(200, "a reply that ended before it was finished")
+            _require_an_end(streamed)
         except ServerError as failure:
-            error = self._error(failure, self._settings.batch_body())
-            error.partial = streamed.reply() if streamed.begun else None
+            error = self._broken(failure, self._settings.batch_body(), streamed, None)
+            error.maybe_billed &= streamed.begun  # An item that failed is not billed.
             return error
         return streamed.reply()
 
@@ -206,8 +236,11 @@ class RemoteProvider(ABC):
         name, endpoint = self.model.name, self._endpoint
         if not isinstance(problem, ServerError):
             return self._connection_error(problem)
-        fault, cause = classify(problem)
-        said = endpoint.redact(problem.message)[:300].rstrip(". ") or "no explanation"
+        fault, cause = classify(problem, key_works=self._key_works)
+        said = (
+            endpoint.redact(problem.message, *keys_in(body.fields if body else {}))[:300].rstrip(". ")
+            or "no explanation"
+        )
         said = said if problem.status == 200 else f"HTTP {problem.status}: {said}"
         change = None
         if body and fault == "overflow":
@@ -221,44 +254,51 @@ class RemoteProvider(ABC):
         if change:
             return ProviderError("setting", f"{name} refused a setting, so {change} ({said}).")
         message = MESSAGES[cause].format(name=name, said=said, host=endpoint.host, key=endpoint.key_advice())
-        return ProviderError(fault, message, retry_after=problem.retry_after, option=OPTION_FOR.get(cause))
+        return ProviderError(
+            fault,
+            message,
+            retry_after=problem.retry_after,
+            option=OPTION_FOR.get(cause),
+            cause=cause,
+            maybe_billed=fault == "transient" and problem.status in _ANSWER_LOST,
+        )
 
     def _connection_error(self, problem: Exception) -> ProviderError:
         detail = self._endpoint.redact(str(problem)).rstrip(".") or type(problem).__name__
-        if isinstance(problem, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-            advice = "Check the URL and that the server is running."
+        if isinstance(problem, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError | SOCKSError):
+            advice = "Check the URL, any proxy, and that the server is running."
             return ProviderError("unreachable", f"Cannot reach {self._endpoint.host} ({detail}). {advice}")
-        if isinstance(problem, httpx2.TimeoutException):
-            return ProviderError(
-                "transient", f"{self.model.name} wrote nothing for {self._timeout:g} seconds."
+        name, timeout = self.model.name, flag("request_timeout")
+        if isinstance(problem, Overdue):
+            message = (
+                f"{name} was still writing, very slowly, at its deadline. Raise {timeout} to wait longer."
             )
-        return ProviderError("transient", f"The connection to {self.model.name} dropped ({detail}).")
+            return ProviderError("too slow", message, maybe_billed=True)
+        if isinstance(problem, wire.TooLarge):
+            message = f"{name} sent far more data than a reply within its token limit could hold."
+            return ProviderError("rejected", message, maybe_billed=True)
+        message = f"The connection to {name} dropped ({detail})."
+        if isinstance(problem, httpx2.TimeoutException | Stalled):
+            message = f"{name} wrote nothing for {self._timeout:g} seconds. See {timeout}."
+        return ProviderError("transient", message, maybe_billed=True)
 
 
-@cache
-def _certificates() -> ssl.SSLContext:
-    """The certificates, loaded once, since that is most of the cost of a client."""
-    return httpx2.create_ssl_context()
+def _require_an_end(streamed: StreamedReply) -> None:
+    if streamed.stop == "broken":
+        why = f", with the reason {streamed.ending!r:.60}" if streamed.ending else ""
+        raise ServerError(200, f"a reply that ended before it was finished{why}")
+
+
+def _filled_the_window(reply: Reply, body: RequestBody) -> bool:
+    """Whether the window cut the reply off. Unlike one at its token limit, it must be asked for again."""
+    if reply.stop != "length" or reply.native_stop in (LOOPED, OVERRAN) or not reply.usage:
+        return False
+    used = reply.usage.input + reply.usage.output
+    is_full = reply.usage.output < body.limit and abs(used - (reply.window or 0)) <= 2
+    return body.fitted or is_full or filled_the_window(reply.native_stop)
 
 
 def _problem(error: Exception) -> Exception | None:
     """The server's or the network's failure, out of the SDKs' wrappers. `None` for anything else."""
-    response = getattr(error, "response", None)
-    if isinstance(response, httpx2.Response):
-        try:
-            body = wire.decode(response.content)
-        except httpx2.ResponseNotRead:
-            body = ""
-        return read_error(body, response.status_code, response.headers)
-    known = (ServerError, httpx2.HTTPError, ssl.SSLError)
+    known = (ServerError, httpx2.HTTPError, ssl.SSLError, SOCKSError, Stalled, Overdue, wire.TooLarge)
     return next((cause for cause in (error, error.__cause__) if isinstance(cause, known)), None)
-
-
-def _ambient_headers(endpoint: Endpoint) -> list[str]:
-    """Headers that an SDK takes from the environment, and that are meant for its own vendor alone."""
-    vendor = "anthropic" if endpoint.speaks_anthropic else "openai"
-    if endpoint.provider == vendor:
-        return []
-    lines = os.environ.get(f"{vendor.upper()}_CUSTOM_HEADERS", "").split("\n")
-    names = {line.partition(":")[0].strip().lower() for line in lines if ":" in line}
-    return ["openai-organization", "openai-project", *(names - {"content-type", "anthropic-version"})]

@@ -78,10 +78,10 @@ class Endpoint:
             else advice
         )
 
-    def redact(self, text: str) -> str:
+    def redact(self, text: str, *others: str) -> str:
         """Hide credentials that a server or a library has echoed."""
         user, _, password = self.login.partition(":")
-        secrets = [self.key, self.login, password or user, self._encoded_login()]
+        secrets = [self.key, self.login, password or user, self._encoded_login(), *others]
         secrets += [value for name, value in self.query if "version" not in name]
         for secret in sorted(filter(None, secrets), key=len, reverse=True):
             # A placeholder key such as "x" must not eat letters out of other words.

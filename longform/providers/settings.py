@@ -40,6 +40,8 @@ _INPUT = re.compile(
     r"(\d+) (?:in the messages|in your prompt|of text input|input tokens"
     r"|tokens from the input|`inputs`|\+ \d+ >)"
 )
+_STOPPED_COUNTING = re.compile(r"at least \d+ input tokens|upper bound for \d+ input tokens")
+"""vLLM's wordings, whose number is what the limit leaves for the prompt and not the prompt's size."""
 MAX_BREAKPOINTS = 4
 
 
@@ -54,6 +56,10 @@ class RequestBody:
     cache: str
     """How to mark its messages: a `cache` value of the quirks."""
     request: Request
+    limit: int
+    """The token limit. It is not among the `fields` if the server is left to use the rest of its window."""
+    fitted: bool
+    """The window, and not the user, sets the limit."""
 
 
 class Settings:
@@ -64,8 +70,8 @@ class Settings:
         self._anthropic = anthropic
         self._refused = set(quirks.refuses)
         self._output_limit = quirks.output_limit
-        self._fitted: dict[int, int] = {}
-        """Lower limits for single conversations, by their hash."""
+        self._fitted: dict[int, int | None] = {}
+        """Lower limits for single conversations, by their hash. `None` leaves it to the server."""
         self._first_batched: RequestBody | None = None
 
     def body_for(self, request: Request, stream: bool) -> RequestBody:
@@ -76,8 +82,8 @@ class Settings:
                     "fatal", f"{name!r} cannot be an extra request field. Use its own option."
                 )
         limit = min(request.max_tokens, self._output_limit or request.max_tokens)
-        if self._fitted:
-            limit = min(limit, self._fitted.get(hash(request.messages), limit))
+        room = self._fitted.get(hash(request.messages), limit) if self._fitted else limit
+        fitted, limit = room is None or room < limit, min(limit, room or limit)
 
         asked = {name: value for name in _SAMPLERS if (value := getattr(sampler, name)) is not None}
         effort = {} if "reasoning_effort" in self._refused else self._effort(sampler.reasoning_effort, limit)
@@ -103,13 +109,16 @@ class Settings:
             optional.add("cache")
         if "cache" in barred and request.cache != "none":
             dropped.append("cache")
-        fields[self._limit_field()] = limit
+        if room is not None:
+            fields[self._limit_field()] = limit
         for more in (effort, cache_fields, self._schema(request.schema), extra):
             for name, value in more.items():
                 both_tables = isinstance(value, dict) and name == "output_config" and name in fields
                 fields[name] = fields[name] | value if both_tables else value
         kept_out = tuple(name for name in dropped if name not in extra)
-        body = RequestBody(fields, kept_out, frozenset(optional - extra.keys()), cache, request)
+        body = RequestBody(
+            fields, kept_out, frozenset(optional - extra.keys()), cache, request, limit, fitted
+        )
         if not stream and self._first_batched is None:
             self._first_batched = body
         return body
@@ -135,15 +144,22 @@ class Settings:
 
     def make_room(self, failure: ServerError, body: RequestBody) -> str | None:
         """Lower this request's limit, if it overflows only because unwritten output is counted."""
-        text, sent = re.sub(r"(?<=\d),(?=\d{3})", "", failure.text), _limit(body)
+        text, sent = re.sub(r"(?<=\d),(?=\d{3})", "", failure.text), body.limit
         window, counted = _WINDOW.search(text), _INPUT.search(text)
-        if not window or not body.request.messages or not re.search(rf"\b{sent}\b", text):
+        has_limit = not body.fields.keys().isdisjoint(_LIMIT_FIELDS)
+        if not (window and has_limit and body.request.messages and re.search(rf"\b{sent}\b", text)):
             return None
+        if _STOPPED_COUNTING.search(text):
+            if not self._anthropic:
+                # Without a limit vLLM uses what is left of the window, which is less than we asked for.
+                self._fitted[hash(body.request.messages)] = None
+                return "its reply may now take the rest of the window"
+            counted = None
         size = int(window[1])
         if counted and int(counted[1]) + sent != size + 1:
             room = size - int(counted[1]) - 16
         else:
-            # vLLM stops counting at the first token too many, so the true size has to be felt for.
+            # The prompt's true size is not given, so it has to be felt for.
             guess = sum(estimate_tokens(message.content) for message in body.request.messages)
             room = max(USEFUL_OUTPUT, min(size - int(guess * 1.15), sent * 2 // 3))
         if not USEFUL_OUTPUT <= room < sent:
@@ -156,7 +172,7 @@ class Settings:
 
     def _change_limit(self, text: str, body: RequestBody) -> str | None:
         name, other = _LIMIT_FIELDS if "max_tokens" in body.fields else reversed(_LIMIT_FIELDS)
-        sent = _limit(body)
+        sent = body.limit
         numbers = [int(digits.replace(",", "")) for digits in re.findall(r"\b\d+(?:,\d{3})*\b", text)]
         allowed = max((number for number in numbers if 512 <= number < sent), default=None)
         if allowed is None and _UNKNOWN_FIELD.search(text):
@@ -194,10 +210,6 @@ class Settings:
             return {"output_config": {"format": {"type": "json_schema", "schema": transform_schema(schema)}}}
         named = {"name": "reply", "schema": schema, "strict": schema.get("additionalProperties") is False}
         return {"response_format": {"type": "json_schema", "json_schema": named}}
-
-
-def _limit(body: RequestBody) -> int:
-    return next(int(body.fields[name]) for name in _LIMIT_FIELDS if name in body.fields)
 
 
 def refused_requirement(text: str, body: RequestBody) -> str | None:

@@ -1,31 +1,16 @@
 """A reply as it arrives: stream events or one whole message, in either protocol, as plain dicts."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Literal
+from typing import Any
 
-from longform.messages import Reply, Usage
+from longform.hidden_keys import hide
+from longform.messages import Reply, Stop, Usage
+from longform.providers.endings import ends_in_a_loop, stop_for
 from longform.providers.faults import ServerError, read_error
 from longform.providers.quirks import tables
 from longform.providers.reasoning import split_reasoning
 from longform.providers.settings import RequestBody
 from longform.providers.tokens import estimate_tokens
-
-StopReason = Literal["end", "length", "refusal", "broken"]
-
-_STOPS: dict[str, StopReason] = {
-    "length": "length",
-    "max_tokens": "length",
-    "model_length": "length",
-    "model_context_window_exceeded": "length",
-    "refusal": "refusal",
-    "content_filter": "refusal",
-    "safety": "refusal",
-    "error": "broken",
-    "abort": "broken",
-    "insufficient_system_resource": "broken",
-    "pause_turn": "broken",
-    "schema_enforcement_failed": "broken",
-}
 
 
 class StreamedReply(ABC):
@@ -33,6 +18,8 @@ class StreamedReply(ABC):
         self.begun = False
         self.closed = False
         """The stream's last event has come."""
+        self.answer_length = self.reasoning_length = 0
+        """In characters."""
         self._text: list[str] = []
         self._reasoning: list[str] = []
         self._finish: str | None = None
@@ -53,15 +40,24 @@ class StreamedReply(ABC):
             raise ServerError(200, "something that is not a chat reply") from None
 
     @property
-    def pieces(self) -> int:
-        """A count that grows only when the model writes something."""
-        return len(self._text) + len(self._reasoning)
+    def stop(self) -> Stop:
+        if self._finish is None:
+            return "length" if self._native_stop else "broken"
+        return "refusal" if self._refused else stop_for(self._finish, self._native_stop)
 
     @property
-    def stop(self) -> StopReason:
-        if self._finish is None:
-            return "broken"
-        return "refusal" if self._refused else _STOPS.get(self._finish.lower(), "end")
+    def ending(self) -> str | None:
+        """The server's own word for why the reply ended, once it has."""
+        return self._native_stop or self._finish
+
+    @property
+    def aborted_for_looping(self) -> bool:
+        """Whether a stream that simply ended did so because Ollama saw one token repeat."""
+        return self._server == "ollama" and ends_in_a_loop("".join(self._text or self._reasoning))
+
+    def cut_off(self, why: str) -> None:
+        """End a reply that the server will not end, as if it had reached its token limit."""
+        self._native_stop = why
 
     def reply(self, body: RequestBody | None = None) -> Reply:
         """What has come so far. A batch's results come without their request body."""
@@ -74,10 +70,10 @@ class StreamedReply(ABC):
             reasoning="\n\n".join(filter(None, (apart, inline))),
             raw=None if content == text else content,
             stop=self.stop,
-            native_stop=self._native_stop or self._finish,
+            native_stop=self.ending,
             server=self._server or None,
             served_model=self._model if isinstance(self._model, str) else None,
-            sent=body.fields if body else {},
+            sent=hide(body.fields) if body else {},
             dropped=(*body.dropped, *self._ignored(body, text)) if body else (),
             usage=self._usage_or_estimate(body, apart + content),
             billed_usd=cost + self._upstream_cost() if isinstance(cost, int | float) and cost >= 0 else None,
@@ -115,14 +111,22 @@ class StreamedReply(ABC):
 
     def _add_content(self, content: Any) -> None:
         if content and isinstance(content, str):
-            self._text.append(content)
+            self._add_text(content)
             return
         for block in content or ():
             kind = block.get("type", "text")
             if kind in ("text", "text_delta") and block.get("text"):
-                self._text.append(_plain(block["text"]))
+                self._add_text(_plain(block["text"]))
             elif kind in ("thinking", "thinking_delta") and block.get("thinking"):
-                self._reasoning.append(_plain(block["thinking"]))
+                self._add_reasoning(_plain(block["thinking"]))
+
+    def _add_text(self, text: str) -> None:
+        self._text.append(text)
+        self.answer_length += len(text)
+
+    def _add_reasoning(self, text: str) -> None:
+        self._reasoning.append(text)
+        self.reasoning_length += len(text) or 1  # Encrypted reasoning is progress too.
 
     @abstractmethod
     def _add(self, event: dict[str, Any]) -> None: ...
@@ -147,19 +151,22 @@ class ChatStream(StreamedReply):
             if event.get("system_fingerprint") == "fp_ollama":
                 self._server = "ollama"
         choice = event["choices"][0]
+        if choice.get("index"):  # A server that writes several replies at once interleaves them.
+            choice = next((one for one in event["choices"] if not one.get("index")), {})
         part = choice.get("delta") or choice.get("message") or {}
         self._add_content(part.get("content"))
         if thought := part.get("reasoning") or part.get("reasoning_content") or part.get("reasoning_details"):
-            self._reasoning.append(_plain(thought))
+            self._add_reasoning(_plain(thought))
         if part.get("refusal"):
             self._refused = True
-            self._text.append(_plain(part["refusal"]))
+            self._add_text(_plain(part["refusal"]))
         if choice.get("error"):
             raise read_error(choice)
         if choice.get("finish_reason"):
-            self._finish = str(choice["finish_reason"])
-            self._native_stop = str(choice.get("native_finish_reason") or self._finish)
-            self._refused |= self._native_stop == "refusal"
+            # Some gateways add a last chunk that says `stop`, whatever came before it.
+            if self._finish is None or self.stop == "end":
+                self._finish = str(choice["finish_reason"])
+                self._native_stop = str(choice.get("native_finish_reason") or self._finish)
         elif "message" in choice and "delta" not in choice:
             self._finish = ""  # A whole message is finished even if it does not say why.
 

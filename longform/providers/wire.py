@@ -2,19 +2,27 @@
 
 import asyncio
 import json
-import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import Any
 
 import httpx2
 
+from longform.providers.endings import OVERRAN
 from longform.providers.faults import ServerError, read_error
 from longform.providers.streamed import StreamedReply
+from longform.providers.watch import Watch
 
-KEEP_ALIVE_PATIENCE = 3
-"""Keep-alives without content may mean hidden reasoning, so they get this many times the timeout."""
-MAX_REPLY_BYTES = 128 * 2**20
+CHARACTERS_PER_TOKEN = 8
+"""Twice what prose has. A reply with more than this for each token of its limit has ignored the limit."""
+SPARE_CHARACTERS = 2_000
+UNCOUNTED_REASONING = 256_000
+"""Characters. Some servers leave reasoning out of the limit."""
+SPARE_BYTES = 2**20
+
+
+class TooLarge(Exception):
+    """More bytes came than a reply within its token limit could take, and no text could be read from them."""
 
 
 def encode(body: Any) -> bytes:
@@ -36,15 +44,26 @@ def decode(data: bytes) -> Any:
 
 
 async def read_reply(
-    response: httpx2.Response, streamed: StreamedReply, on_start: Callable[[], None], timeout: float
+    response: httpx2.Response, streamed: StreamedReply, on_start: Callable[[], None], watch: Watch, limit: int
 ) -> None:
-    """Read a reply from server-sent events or from one JSON body, whichever the server chose to send."""
+    """Read a reply from server-sent events or from one JSON body, whichever the server chose to send.
+
+    `limit` is the reply's token limit. We hang up on a server that goes far past it.
+    """
     chunks = response.aiter_bytes()
+    most = CHARACTERS_PER_TOKEN * limit + SPARE_CHARACTERS
     other: list[bytes] = []
-    pieces, last_progress = 0, time.monotonic()
+    written = unread = 0
     announced = False
-    async for lines in _lines(chunks):
+
+    def overran() -> bool:
+        too_long = streamed.answer_length > most or streamed.reasoning_length > most + UNCOUNTED_REASONING
+        return too_long and streamed.ending is None
+
+    async for size, lines in _lines(chunks):
         for line in lines:
+            if overran():
+                break
             if line.startswith(b"data:"):
                 _add_event(streamed, line[5:].strip())
             elif line.startswith(b"error:"):  # Older llama.cpp.
@@ -58,13 +77,17 @@ async def read_reply(
             if streamed.begun and not announced:
                 announced = True
                 on_start()
+        before, written = written, streamed.answer_length + streamed.reasoning_length
+        watch.heard(written + len(other))
         if streamed.closed:
             await _drain(chunks)
             break
-        if streamed.pieces + len(other) > pieces:
-            pieces, last_progress = streamed.pieces + len(other), time.monotonic()
-        elif time.monotonic() - last_progress > timeout * KEEP_ALIVE_PATIENCE:
-            raise httpx2.ReadTimeout("only keep-alives")
+        if overran():
+            streamed.cut_off(OVERRAN)
+            break
+        unread = 0 if written > before and streamed.ending is None else unread + size
+        if unread > SPARE_BYTES + 8 * most:
+            raise TooLarge
     if streamed.begun:
         return
     body = decode(b"\n".join(other))
@@ -86,20 +109,29 @@ def _add_event(streamed: StreamedReply, data: bytes) -> None:
         streamed.add(event)
 
 
-async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[list[bytes]]:
-    """The lines that each chunk completes. Only a newline ends one: prose may hold other line breaks."""
-    rest, size = bytearray(), 0
+async def read_failure(response: httpx2.Response) -> None:
+    """Raise an error response as a `ServerError`. The SDKs would read its body however long it is."""
+    if response.is_success:
+        return
+    body = b""
+    with suppress(httpx2.HTTPError):
+        async for chunk in response.aiter_bytes():
+            if len(body := body + chunk) > SPARE_BYTES:
+                break
+    raise read_error(decode(body), response.status_code, response.headers)
+
+
+async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[tuple[int, list[bytes]]]:
+    """Each chunk's size and the lines it completes. Only a newline ends one: prose may hold other breaks."""
+    rest = bytearray()
     async for chunk in chunks:
-        size += len(chunk)
-        if size > MAX_REPLY_BYTES:
-            raise ServerError(200, f"a reply of more than {MAX_REPLY_BYTES >> 20} MB")
         rest += chunk
         lines: list[bytes] = []
         if b"\n" in chunk:
             *lines, last = bytes(rest).split(b"\n")
             rest = bytearray(last)
-        yield lines
-    yield [bytes(rest)]
+        yield len(chunk), lines
+    yield 0, [bytes(rest)]
 
 
 async def _drain(chunks: AsyncIterator[bytes]) -> None:

@@ -2,9 +2,13 @@
 
 import asyncio
 import contextlib
+import functools
+import itertools
 import json
 import logging
 import os
+import re
+import shutil
 import uuid
 from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
@@ -16,9 +20,14 @@ from longform.errors import InputError, LongformError
 from longform.messages import Record
 from longform.store.disk import json_bytes, safe_name, unique_name, write_atomic
 from longform.store.records import FORMAT, Attempt, Batch, GivenText, Judging, Key, Run
+from longform.store.rescue import Shelter, shelters
 
 log = logging.getLogger(__name__)
 R = TypeVar("R", bound=Record)
+
+# A sync tool keeps both sides of a conflict, and adds words such as "conflicted copy" to one file's name.
+_CALL_NAME = re.compile(r"(.+)\.(\d+)\.json")
+_COPIED_CALL_NAME = re.compile(r"(.+\.[0-9a-f]{16}\.\d+)\.(\d+)\D.*\.json")
 
 
 class RunFolder:
@@ -29,7 +38,9 @@ class RunFolder:
         self.name = path.resolve().name
         self.damaged: set[str] = set()
         self.locked = False
-        self._listings: dict[str, dict[str, list[int]]] = {}
+        self._listings: dict[str, dict[str, list[tuple[int, str]]]] = {}
+        """By story and stem: each attempt's number and file name."""
+        self._is_current = False
 
     @contextlib.asynccontextmanager
     async def lock(self, keep_waiting: Callable[[], None] = lambda: None) -> AsyncIterator[None]:
@@ -50,6 +61,7 @@ class RunFolder:
         self.locked = True
         self._listings.clear()
         try:
+            self._take_back_rescued()
             yield
         finally:
             self.locked = False
@@ -58,11 +70,15 @@ class RunFolder:
     # The run itself
 
     def exists(self) -> bool:
-        return (self.path / "run.json").is_file()
+        return self._run_path().is_file()
+
+    def _run_path(self) -> Path:
+        path = self.path / "run.json"
+        return path if path.is_file() else min(self.path.glob("run*[Cc]onflict*.json"), default=path)
 
     def run(self) -> Run:
         """The run's record. A damaged one is an error, and stays where it is."""
-        path = self.path / "run.json"
+        path = self._run_path()
         try:
             data = json.loads(path.read_bytes())
             if isinstance(data["format"], int) and data["format"] > FORMAT:
@@ -70,15 +86,24 @@ class RunFolder:
                     f"{self.path} is in store format {data['format']}, and this version reads up to format "
                     f"{FORMAT}. Upgrade longform to open it."
                 )
-            return Run.model_validate(data)
-        except (ValueError, KeyError, TypeError) as error:
+            return Run.model_validate(data | {"format": FORMAT})
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise LongformError(
                 f"{path} is damaged ({_cause(error)}). Restore it, or move it away and repeat the command "
                 "that made the run: the stored calls will be found again."
             ) from error
 
     def save_run(self, run: Run) -> None:
-        self._write(self.path / "run.json", run)
+        self._is_current = True
+        self._write(self.path / "run.json", run.model_copy(update={"format": FORMAT}))
+
+    def _raise_format(self) -> None:
+        """Version 1.0 would take a record with a newer field for a damaged one, and pay for it again."""
+        if not self._is_current and self.exists():
+            run = self.run()
+            if json.loads(self._run_path().read_bytes())["format"] != FORMAT:
+                self.save_run(run)
+        self._is_current = True
 
     # Records filed by name
 
@@ -95,23 +120,55 @@ class RunFolder:
     def save_judging(self, judging: Judging) -> None:
         self.save_document("judgings", judging.name, judging)
 
+    def batches(self) -> list[Batch]:
+        """Each batch's record. A lost one would have its calls paid for again, so a writer stops at it."""
+        found: dict[str, Batch] = {}
+        for path in self._paths("batches"):
+            for copy in path, _spare(path):
+                with contextlib.suppress(OSError, ValueError):
+                    batch = Batch.model_validate(json.loads(copy.read_bytes()))
+                    found.setdefault(batch.tag, batch)
+                    break
+            else:
+                if any(path.name.startswith(tag) for tag in found):
+                    continue
+                message = f"{path} is damaged, and may be the record of a batch that has been paid for."
+                if self.locked:
+                    raise LongformError(
+                        f"{message} Restore it. Or delete it, and whatever it held will be paid for again."
+                    )
+                log.warning("%s", message)
+        return list(found.values())
+
     def open_batches(self) -> list[Batch]:
-        return [batch for batch in self.documents("batches", Batch) if not batch.closed]
+        return [batch for batch in self.batches() if not batch.closed]
 
     def save_batch(self, batch: Batch) -> None:
-        self.save_document("batches", batch.tag, batch)
+        path = self._document_path("batches", batch.tag)
+        self._write(_spare(path), batch)
+        self._write(path, batch)
 
     def document(self, kind: str, name: str, model: type[R]) -> R | None:
         path = self._document_path(kind, name)
         return self._read(path, model) if path.is_file() else None
 
     def documents(self, kind: str, model: type[R]) -> list[R]:
-        found = (self._read(path, model) for path in sorted((self.path / kind).glob("[!.]*.json")))
-        return [record for record in found if record is not None]
+        """The records of one kind. A copy of a named one counts only if the original is gone."""
+        found: dict[Path, R] = {}
+        for path in self._paths(kind):
+            if (record := self._read(path, model)) is not None:
+                own = self._document_path(kind, name) if (name := getattr(record, "name", "")) else path
+                found.setdefault(own if own in found else path, record)
+        return [found[path] for path in sorted(found)]
+
+    def _paths(self, kind: str) -> list[Path]:
+        """Originals come before their copies."""
+        return sorted((self.path / kind).glob("[!.]*.json"), key=lambda path: (len(path.name), path.name))
 
     def save_document(self, kind: str, name: str, record: Record) -> None:
-        self.document(kind, name, type(record))  # Sets a damaged one aside rather than writing over it.
-        self._write(self._document_path(kind, name), record)
+        # Reading it first sets a damaged one aside rather than writing over it.
+        if self.document(kind, name, type(record)) != record:
+            self._write(self._document_path(kind, name), record)
 
     def _document_path(self, kind: str, name: str) -> Path:
         # Names may come from someone else's folder, so they are never trusted to stay inside it.
@@ -121,41 +178,74 @@ class RunFolder:
 
     def attempts(self, key: Key) -> Iterator[Attempt]:
         """Every stored try at one call, oldest first."""
-        for number in list(self._numbers(key)):
-            attempt = self._read(self._attempt_path(key, number), Attempt)
-            if attempt is not None:
-                yield attempt
+        folder = self.path / "calls" / unique_name(key.story)
+        return self._distinct([folder / name for _, name in self._listed(key)])
 
     def was_asked(self, key: Key) -> bool:
-        return bool(self._numbers(key))
+        return bool(self._listed(key))
 
     def all_attempts(self) -> Iterator[Attempt]:
-        for path in sorted(self.path.glob("calls/*/[!.]*.json")):
-            attempt = self._read(path, Attempt)
-            if attempt is not None:
-                yield attempt
+        return self._distinct(sorted(self.path.glob("calls/*/[!.]*.json")))
 
-    def next_attempt_path(self, key: Key) -> Path:
-        return self._attempt_path(key, max(self._numbers(key), default=0) + 1)
+    def billable(self) -> Iterator[Attempt]:
+        """Every attempt, and those that are waiting in a batch."""
+        return itertools.chain(self.all_attempts(), self.in_batches())
+
+    def in_batches(self) -> Iterator[Attempt]:
+        return (item.pending for batch in self.open_batches() for item in batch.items.values())
+
+    def _distinct(self, paths: list[Path]) -> Iterator[Attempt]:
+        """A copy of an attempt is no second call. A different one under its number is: two machines paid."""
+        seen = set()
+        for path in paths:
+            if (attempt := self._read(path, Attempt)) is not None:
+                mark = hash((attempt.key, attempt.time, attempt.seconds, _place(path.name)[1]))
+                if mark not in seen:
+                    seen.add(mark)
+                    yield attempt
 
     def save_attempt(self, attempt: Attempt) -> None:
-        key = attempt.key
-        number = max(self._numbers(key), default=0) + 1
-        self._write(self._attempt_path(key, number), attempt)
-        self._listings[key.story].setdefault(_stem(key), []).append(number)
+        path = self._next_path(attempt.key)
+        self._write(path, attempt)
+        stem, number = _place(path.name)
+        self._listings[attempt.key.story].setdefault(stem, []).append((number, path.name))
 
-    def _attempt_path(self, key: Key, number: int) -> Path:
+    def amend_attempt(self, was: Attempt, now: Attempt) -> None:
+        for _, name in self._listed(was.key):
+            if self._read(path := self._next_path(was.key).with_name(name), Attempt) == was:
+                self._write(path, now)
+
+    def rescue(self, attempt: Attempt) -> Path:
+        """Save an attempt in a temporary folder, since another disk may have room. `lock` takes it back."""
+        inside = self._next_path(attempt.key).relative_to(self.path)
+        self._shelter.save(inside, attempt)
+        return self._shelter.path
+
+    @functools.cached_property
+    def _shelter(self) -> Shelter:
+        return Shelter(self.path)
+
+    def _take_back_rescued(self) -> None:
+        for shelter in shelters(self.path):
+            for attempt in RunFolder(shelter).all_attempts():
+                if attempt not in self.attempts(attempt.key):
+                    self.save_attempt(attempt)
+            log.info("Took back the replies that were rescued to %s.", shelter)
+            shutil.rmtree(shelter)
+
+    def _next_path(self, key: Key) -> Path:
+        number = max((number for number, _ in self._listed(key)), default=0) + 1
         return self.path / "calls" / unique_name(key.story) / f"{_stem(key)}.{number}.json"
 
-    def _numbers(self, key: Key) -> list[int]:
+    def _listed(self, key: Key) -> list[tuple[int, str]]:
         if key.story not in self._listings:
-            listing: dict[str, list[int]] = {}
+            listing: dict[str, list[tuple[int, str]]] = {}
             with contextlib.suppress(FileNotFoundError):
-                for name in os.listdir(self.path / "calls" / unique_name(key.story)):
-                    stem, _, number = name.removesuffix(".json").rpartition(".")
-                    if number.isdecimal() and name.endswith(".json"):
-                        listing.setdefault(stem, []).append(int(number))
-            self._listings.setdefault(key.story, {stem: sorted(found) for stem, found in listing.items()})
+                for name in sorted(os.listdir(self.path / "calls" / unique_name(key.story)), key=len):
+                    stem, number = _place(name)
+                    listing.setdefault(stem, []).append((number, name))
+            in_order = {stem: sorted(found, key=lambda one: one[0]) for stem, found in listing.items()}
+            self._listings.setdefault(key.story, in_order)
         return self._listings[key.story].get(_stem(key), [])
 
     # Files
@@ -163,6 +253,8 @@ class RunFolder:
     def _write(self, path: Path, record: Record) -> None:
         if not self.locked:
             raise RuntimeError(f"{self.path} was written without its lock")
+        if isinstance(record, Attempt | Batch | GivenText):
+            self._raise_format()
         write_atomic(path, json_bytes(record.model_dump()))
 
     def _read(self, path: Path, model: type[R]) -> R | None:
@@ -170,7 +262,7 @@ class RunFolder:
             return model.model_validate(json.loads(path.read_bytes()))
         except FileNotFoundError:
             return None  # Set aside since the folder was listed.
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             self._set_aside(path, _cause(error))
             return None
 
@@ -189,6 +281,16 @@ class RunFolder:
 
 def _stem(key: Key) -> str:
     return f"{safe_name(key.step)}.{safe_name(key.asked)}.{key.sample}"
+
+
+def _place(name: str) -> tuple[str, int]:
+    """The stem and the number in the name of an attempt's file."""
+    found = _CALL_NAME.fullmatch(name) or _COPIED_CALL_NAME.fullmatch(name)
+    return (found[1], int(found[2])) if found else ("", 0)
+
+
+def _spare(path: Path) -> Path:
+    return path.with_suffix(".spare")
 
 
 def _cause(error: Exception) -> str:

@@ -26,7 +26,8 @@ def folder_for(runs_dir: Path, model: ModelId, run_id: str | None) -> RunFolder:
 
 
 def all_runs(runs_dir: Path) -> list[RunFolder]:
-    return [RunFolder(path.parent) for path in sorted(runs_dir.glob("*/run.json"))]
+    folders = map(RunFolder, sorted({path.parent for path in runs_dir.glob("*/run*.json")}))
+    return [folder for folder in folders if folder.exists()]
 
 
 def is_run(run: str | Path, runs_dir: Path) -> bool:

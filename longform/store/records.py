@@ -1,24 +1,28 @@
 """What a run folder holds. Changing any of it needs a new format number and a migration."""
 
 import json
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
 from longform.hashing import digest
-from longform.messages import ModelId, Record, Reply, Sampler
+from longform.messages import Hashed, ModelId, Record, Reply, Sampler, Usage
 from longform.options import DEFAULT_METHOD
 from longform.story import Failure, Premise
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 only adds optional fields, which are left out of a record while they have their defaults."""
 
 Role = Literal["writer", "judge"]
 # As it will be once saved and loaded (no tuples, no numeric keys), so that it compares and hashes alike.
 Json = Annotated[dict[str, Any], AfterValidator(lambda data: json.loads(json.dumps(data)))]
 
 
-class Run(Record):
+class Run(Hashed):
     """`run.json`: a full copy of what produces the stories."""
+
+    format_1 = "format kind sampler iterations token_limits details"
 
     format: int = FORMAT
     created: str
@@ -34,15 +38,30 @@ class Run(Record):
     """Each `--max-tokens` that the run has been given, in order."""
     details: Json = {}
     """Where an imported run came from."""
+    folder: str | None = None
+    """The name that its folder was given, which shows when it has been renamed."""
 
     @property
     def is_benchmark(self) -> bool:
         return self.kind not in ("stories", "manuscripts")
 
 
-class GivenChapter(Record):
+class GivenChapter(Hashed):
+    format_1 = "title"
+
     text: str
     title: str = ""
+    number: int | None = None
+    """Given only where an earlier chapter is missing."""
+
+
+def without_gaps(chapters: Sequence[GivenChapter]) -> list[GivenChapter]:
+    """The chapters that have text. Those after an empty one keep their numbers."""
+    kept: list[GivenChapter] = []
+    for number, chapter in enumerate(chapters, 1):
+        if chapter.text:
+            kept.append(chapter if number == len(kept) + 1 else chapter.model_copy(update={"number": number}))
+    return kept
 
 
 class GivenText(Record):
@@ -108,8 +127,10 @@ class Key(Record):
     sample: int = 1
 
 
-class Attempt(Record):
+class Attempt(Hashed):
     """`calls/STORY/STEP.ASKED.SAMPLE.N.json`: one try at a call, valid or not."""
+
+    format_1 = "follows omitted_turns seconds batch reply failure cost_usd"
 
     key: Key
     role: Role
@@ -126,6 +147,26 @@ class Attempt(Record):
     """Set when the call itself failed. Whether a whole reply is valid is decided on reading it."""
     cost_usd: float | None = None
     """`None` when the price is unknown."""
+    token_limit: int | None = None
+    """The limit that was asked for. The reply's `sent` has the one that left."""
+    at_most: Usage | None = None
+    """Set if we never heard the bill: the most tokens that it could be for."""
+    at_most_usd: float | None = None
+    """The most that may have been billed, if that is not simply `cost_usd`."""
+    waived: Failure | None = None
+    """The failure that this would be, had the user not allowed it."""
+
+    @property
+    def charge(self) -> float:
+        """What a budget counts."""
+        return max(self.cost_usd or 0.0, self.at_most_usd or 0.0)
+
+    @property
+    def limit(self) -> int | None:
+        """The token limit, in either format."""
+        sent = self.reply.sent if self.reply else {}
+        limit = self.token_limit or sent.get("max_tokens") or sent.get("max_completion_tokens")
+        return limit if isinstance(limit, int) else None
 
 
 class BatchItem(Record):
@@ -134,6 +175,13 @@ class BatchItem(Record):
     attempt: Attempt
     sent: dict[str, Any]
     dropped: tuple[str, ...]
+
+    @property
+    def pending(self) -> Attempt:
+        """The attempt while its batch is open. Format 1 kept no bound, so a whole story's size stands in."""
+        limit = self.sent.get("max_tokens") or self.sent.get("max_completion_tokens")
+        most = self.attempt.at_most or Usage(input=25_000, output=limit if isinstance(limit, int) else 0)
+        return self.attempt.model_copy(update={"at_most": most})
 
 
 class Batch(Record):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from longform.calls.served import conflicts
 from longform.errors import InputError
 from longform.messages import Record
 from longform.stats.bootstrap import mean_estimate
@@ -17,7 +18,7 @@ from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.stories.judged import JudgedRun, load_judged, load_several, require_stories
 from longform.stories.measures import mean
-from longform.stories.notes import NO_SIGNAL, newer_judging, no_width, trimmed_note
+from longform.stories.notes import JUDGE_AFRESH, NO_SIGNAL, newer_judging, no_width, trimmed_note
 from longform.stories.result import Figures, StoryCounts
 from longform.stories.scores import Scores, differences, scores_of
 from longform.stories.summary import story_counts
@@ -142,6 +143,8 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         )
 
     no_signal = a.no_signal or b.no_signal
+    two_judges = [] if same_run else conflicts(a.served | b.served)
+    decided = not (no_signal or two_judges)
     score = measure(a.scores, b.scores)
     fall = measure(story_falls(a.chapters), story_falls(b.chapters))
     found = Comparison(
@@ -151,12 +154,12 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         same_terms=not unlike,
         paired=bool(common),
         no_signal=no_signal,
-        higher=None if no_signal or not score.significant else "a" if (score.difference or 0) > 0 else "b",
+        higher=("a" if (score.difference or 0) > 0 else "b") if decided and score.significant else None,
         verdict="",
         score=score,
         first_to_last=fall,
         slope=measure(story_slopes(a.chapters), story_slopes(b.chapters)),
-        criteria=[] if no_signal else _criteria(part_a, part_b, first, second, measure),
+        criteria=_criteria(part_a, part_b, first, second, measure) if decided else [],
         warnings=[
             *(f"A and B differ in {what}." for what in unlike),
             *(f"{side.folder.name}: {note}" for side in (first, second) for note in newer_judging(side)),
@@ -164,7 +167,11 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
             *no_width([score.ci, fall.ci]),
         ],
     )
-    return found.model_copy(update={"verdict": _finding(found)})
+    verdict = _finding(found)
+    if two_judges:
+        how = "; ".join(two_judges)
+        verdict = f"No verdict: the server served {how}, so any gap may be between judges. {JUDGE_AFRESH}"
+    return found.model_copy(update={"verdict": verdict})
 
 
 def _same(a: RunFolder, b: RunFolder) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from longform.display.wording import printable
 from longform.stories.markdown import escaped
-from longform.story import Chapter, Story
+from longform.story import Chapter, Story, lacks
 
 _OWN_HEADING = re.compile(
     r"\s*(?:(?:#{1,6} |\*\*)[* ]*|(?=chapter \d+ *[\n:–—-]))(chapter\b[^\n]{0,100}?)[#* \t]*\n\s*",
@@ -28,7 +28,7 @@ def story_record(story: Story) -> dict[str, object]:
         "complete": story.complete,
         "chapters": chapters,
         "text": "\n\n".join(chapters),
-    }
+    } | ({"missing_chapters": story.gaps} if story.gaps else {})
 
 
 def as_jsonl(stories: Iterable[Story]) -> str:
@@ -48,7 +48,8 @@ def _story(story: Story) -> str:
     if story.premise.text:
         blocks.append(f"> {escaped(story.premise.text)}")
     if not story.complete:
-        blocks.append(f"*Unfinished: {len(story.chapters)} of {story.expected_chapters} chapters.*")
+        gaps = f" It {lacks(story)}." if story.gaps else ""
+        blocks.append(f"*Unfinished: {len(story.chapters)} of {story.expected_chapters} chapters.{gaps}*")
     return "\n\n".join([*blocks, *map(_chapter, story.chapters)]) + "\n"
 
 

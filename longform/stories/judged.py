@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import attrgetter
 
-from longform.calls.models import NOT_ASKED
+from longform.calls.models import NOT_ASKED, Stored, read
+from longform.calls.served import Served
 from longform.errors import InputError
 from longform.judging.judge import Judge
 from longform.judging.judgings import terms
@@ -42,6 +43,9 @@ class JudgedRun:
     """For a panel, each judge's own view."""
     passed_over: str | None = None
     """A newer complete judging, which is not used because the runs beside this one lack it."""
+    served: Served = frozenset()
+    """Which models gave these verdicts."""
+    token_limits: frozenset[int] = frozenset()
 
     @functools.cached_property
     def method(self) -> Method:
@@ -211,18 +215,19 @@ def _best_of(folder: RunFolder, judgings: Sequence[Judging]) -> JudgedRun:
 def _judged(folder: RunFolder, run: Run, judging: Judging, stories: Sequence[Story]) -> JudgedRun:
     if judging.members:
         return _panel(folder, run, judging, stories)
-    method = method_for(judging, run)
+    method, models = method_for(judging, run), Stored(folder)
     result = JudgedRun(folder, run, judging, [JudgedStory(story) for story in stories])
     for judged in result.stories:
         wanted = method.parts(judged.story)
         for part in wanted:
-            found = method.stored(folder, judged.story, part)
+            found = read(method.verdict(models, judged.story, part))
             if isinstance(found, Verdict):
                 judged.verdicts[part] = found
             elif found != NOT_ASKED:
                 judged.failures[part] = found
         if judged.story.complete and len(judged.verdicts) == len(wanted):
             judged.score = method.story_score({part: one.score for part, one in judged.verdicts.items()})
+    result.served, result.token_limits = frozenset(models.served), frozenset(models.token_limits)
     return result
 
 
@@ -234,6 +239,8 @@ def _panel(folder: RunFolder, run: Run, judging: Judging, stories: Sequence[Stor
         if j.name in judging.members and not j.members
     ]
     result = JudgedRun(folder, run, judging, [JudgedStory(story) for story in stories], members)
+    result.served = frozenset(fact for member in members for fact in member.served)
+    result.token_limits = frozenset(limit for member in members for limit in member.token_limits)
     if len(members) < len(judging.members):
         return result
     names = [member.judging.judge.name for member in members if member.judging]

@@ -2,14 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 
+from longform.calls.served import Served, conflicts
 from longform.stats.bootstrap import ROUNDING
 from longform.stats.difference import rank_ranges
 from longform.store.folder import RunFolder
 from longform.stories.judged import JudgedRun, loader
+from longform.stories.notes import JUDGE_AFRESH
 from longform.stories.result import RunResult
 from longform.stories.scores import Scores, differences, scores_of
 from longform.stories.summary import summarise
@@ -77,10 +79,14 @@ def rank(entries: Iterable[ResultAndScores]) -> Leaderboard:
     eligible = [run for run in runs if not _unfit(run)]
     for index, run in enumerate(runs):
         if results[index].rank is None:
-            others = [runs[field[0]]] if field else [other for other in eligible if other is not run]
+            served = frozenset(fact for member in field for fact in runs[member].served)
+            others = (
+                [replace(runs[field[0]], served=served)] if field else [o for o in eligible if o is not run]
+            )
             reason = _unfit(run) or _apart(run, others, common)
             results[index] = results[index].model_copy(update={"unranked_reason": reason})
-    return Leaderboard(results, _notes(results))
+    mixed = conflicts(fact for run in runs for fact in run.served)
+    return Leaderboard(results, _notes(results) + [JUDGE_AFRESH] * bool(mixed))
 
 
 def _unfit(run: Scores) -> str | None:
@@ -88,6 +94,8 @@ def _unfit(run: Scores) -> str | None:
         return "not judged yet"
     if run.no_signal:
         return "its judge is too small to carry a signal"
+    if mixed := conflicts(run.served):
+        return f"its verdicts are not one judge's (the server served {'; '.join(mixed)})"
     if not run.scores or not run.mostly_scored:
         return f"under three quarters of its stories are scored ({len(run.scores)}/{run.total})"
     return None
@@ -111,12 +119,25 @@ def _apart(run: Scores, others: Sequence[Scores], common: Premises) -> str:
 
 def _field(runs: Sequence[Scores]) -> tuple[list[int], Premises]:
     """The largest set of runs that can be ranked together, and the premises that all of them have."""
-    groups: dict[Hashable, dict[int, Premises]] = defaultdict(dict)
+    groups: dict[Hashable, dict[int, Scores]] = defaultdict(dict)
     for index, run in enumerate(runs):
         if run.judging and not _unfit(run):
-            groups[run.basis][index] = run.terms
-    fields = (_sharing(group) for group in groups.values())
+            groups[run.basis][index] = run
+    fields = (
+        _sharing(_one_judge(group, served))
+        for group in groups.values()
+        for served in dict.fromkeys(run.served for run in group.values())
+    )
     return max(fields, key=lambda found: (len(found[0]), len(found[1])), default=([], frozenset()))
+
+
+def _one_judge(group: dict[int, Scores], served: Served) -> dict[int, Premises]:
+    """The runs whose judge, as far as its server said, may have been the one that was `served`."""
+    found = {}
+    for index, run in group.items():
+        if not conflicts(served | run.served):
+            found[index], served = run.terms, served | run.served
+    return found
 
 
 def _sharing(group: dict[int, Premises]) -> tuple[list[int], Premises]:

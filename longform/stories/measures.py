@@ -107,11 +107,11 @@ def _measure(chapters: Sequence[Chapter], texts: Sequence[slop.Text]) -> list[Me
                     start=loop.start,
                     end=loop.end,
                     words=loop.words,
-                    first_chapter=loop.first_chapter,
+                    first_chapter=chapters[loop.first_chapter - 1].number,
                     opening=" ".join(chapter.text[loop.start : loop.start + 200].split()[:12]),
                 )
                 for loop in loops
-                if loop.chapter == chapter.number
+                if chapters[loop.chapter - 1] is chapter
             ],
         )
         measured.append(Measured(shown, score, repeats, tokenised))

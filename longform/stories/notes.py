@@ -3,16 +3,19 @@
 import statistics
 from collections.abc import Collection, Iterable, Iterator
 
+from longform.calls.served import mixed_judge_notes
 from longform.display.wording import counted
 from longform.judging.method import method_named
 from longform.judging.rubric import EQBENCH_RUBRICS
 from longform.providers.families import kinship_warnings, too_small_to_judge
+from longform.providers.reasoning import split_reasoning
 from longform.stats.bootstrap import Interval, has_no_width
 from longform.store.records import Judging
 from longform.stories.judged import ENOUGH_SCORED, JudgedRun
 from longform.stories.measures import RunText
 from longform.stories.reference_score import asked_as_eqbench
 from longform.stories.spending import Spending
+from longform.story import lacks
 
 NO_SIGNAL = "A judge this small carries no signal. The scores show the tool working, and nothing else."
 NO_WIDTH = (
@@ -20,6 +23,10 @@ NO_WIDTH = (
     "the sample is too small, or the marks too coarse, to show the noise."
 )
 FEW_SCORED = "Under three quarters of the stories are scored, and those that fail are often the worst."
+JUDGE_AFRESH = (
+    "To move a run to the judge as it is served now, use `longform judge RUN --redo-judging`. "
+    "Its earlier verdicts are kept."
+)
 NEARLY_EMPTY = 20
 """A chapter of fewer words than this is no chapter at all."""
 TOO_LONG = ("overflow", "truncated")
@@ -36,7 +43,13 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
         found.append(NO_SIGNAL)
     if judged.scored and len(judged.scored) < ENOUGH_SCORED * len(judged.stories):
         found.append(FEW_SCORED)
-    found += [*newer_judging(judged), *_nearly_empty(text), *_penalised(judged)]
+    found += [
+        *call_notes(judged, spent),
+        *gap_notes(judged),
+        *newer_judging(judged),
+        *_nearly_empty(text),
+        *_penalised(judged),
+    ]
     judges = [member.judging for member in judged.members] or [judged.judging]
     if judged.judging and judges[0]:
         found += [*method_named(judges[0].method).notes(judges[0]), *_on_eqbench(judged.judging)]
@@ -51,8 +64,6 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
         found.append(trimmed_note(trimmed))
     if cut_off := sum(one.story.cut_off_plans for one in judged.stories):
         found.append(f"{cut_off} planning replies were cut off at the token limit.")
-    if len(spent.served_models) > 1:
-        found.append(f"The server named more than one writer: {', '.join(spent.served_models)}.")
     if spent.estimated_calls and spent.total:
         found.append(
             f"The server gave no token counts for {spent.estimated_calls} calls, so their cost is estimated."
@@ -62,6 +73,32 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
     if judged.folder.damaged:
         found.append(f"Damaged records count as missing: {', '.join(sorted(judged.folder.damaged))}.")
     return found
+
+
+def call_notes(judged: JudgedRun, spent: Spending) -> Iterator[str]:
+    """What the stored calls show of how any kind of run was really made."""
+    yield from (f"{note} {JUDGE_AFRESH}" for note in mixed_judge_notes(judged.served))
+    if len(spent.served_models) > 1:
+        yield f"The server named more than one writer: {', '.join(spent.served_models)}."
+    elif spent.writer_changed:
+        yield "The server held different weights for the writer at different times."
+    yield from spent.notes
+    stories = [one.story for one in judged.stories]
+    if blind := sum(story.blind_turns for story in stories):
+        yield (
+            f"{counted(blind, 'turn')} lacked the start of the conversation, which the server dropped to fit "
+            "its window. Raise the window, and write the stories again under a new --run-id."
+        )
+    texts = (chapter.text for story in stories for chapter in story.chapters)
+    if reasoned := sum(bool(split_reasoning(text)[1]) for text in texts):
+        yield f"What looks like reasoning is part of {counted(reasoned, 'text')}, and is judged with it."
+
+
+def gap_notes(judged: JudgedRun) -> Iterator[str]:
+    if gapped := [one.story for one in judged.stories if one.story.gaps]:
+        shown = "; ".join(f"story {story.id} {lacks(story)}" for story in gapped[:5])
+        more = f"; and {len(gapped) - 5} more" if len(gapped) > 5 else ""
+        yield f"Kept and not scored: {shown}{more}."
 
 
 def no_width(intervals: Iterable[Interval | None]) -> list[str]:

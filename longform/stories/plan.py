@@ -1,5 +1,6 @@
 """What `run` or `judge` means to do in one run: which stories, and which judges. It writes nothing."""
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
@@ -7,19 +8,21 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from longform.calls.config import ModelConfig
-from longform.errors import InputError, flag
+from longform.errors import InputError, LongformError, flag
 from longform.judging.judge import COLD, Judge, choose_judges, choose_window
 from longform.judging.judgings import choose_judging, choose_panel, coverage, latest_judgings
 from longform.judging.method import Guides, Method, Part, choose_method, method_for, method_named
 from longform.judging.rubric import EQBENCH_RUBRICS, load_rubric
 from longform.messages import ModelId, Sampler
 from longform.options import DEFAULT_METHOD, JudgeOptions, RunOptions
-from longform.store.disk import now
+from longform.store.disk import now, safe_name
 from longform.store.folder import RunFolder
+from longform.store.locate import all_runs, short_name
 from longform.store.records import GivenText, Judging, Run
 from longform.story import Premise, Story, story_id
 from longform.writing.conversation import Limits, given_story, load_story, pipeline_of
 from longform.writing.pipeline import Pipeline, load_pipeline
+from longform.writing.premise_text import LIST_MARK
 from longform.writing.premises import load_premises
 
 
@@ -176,11 +179,9 @@ def _eqbench_rubric(latest: Judging, options: JudgeOptions) -> dict[str, Any] | 
 
 def continue_run(folder: RunFolder, wanted: Run) -> tuple[Run, list[Premise]]:
     """The stored run extended by `wanted`, and `wanted`'s premises under the ids that the run gives them."""
-    if not folder.exists():
-        return wanted, list(wanted.premises)
-    stored = folder.run()
-    if not holds_work(folder):
-        return wanted, list(wanted.premises)  # A first try that bought nothing pins nothing.
+    stored = folder.run() if folder.exists() else None
+    if stored is None or not holds_work(folder):  # A first try that bought nothing pins nothing.
+        return wanted.model_copy(update={"folder": folder.name}), list(wanted.premises)
     if differences := _differences(stored, wanted):
         raise InputError(
             f"Run {folder.name} was made with other settings: {'; '.join(differences)}. "
@@ -195,6 +196,24 @@ def continue_run(folder: RunFolder, wanted: Run) -> tuple[Run, list[Premise]]:
         "token_limits": limits if limits[-1:] == wanted.token_limits else limits + wanted.token_limits,
     }
     return stored.model_copy(update=changes), asked
+
+
+def renamed_from(folder: RunFolder, wanted: Run) -> RunFolder | None:
+    """A run beside `folder` that once had its name and has `wanted`'s settings, if `folder` is new."""
+    if folder.exists():
+        return None
+    for other in all_runs(folder.path.parent):
+        with contextlib.suppress(LongformError, OSError):
+            run = other.run()
+            # Format 1 kept no name, but every name that it gave ended with the model's.
+            moved = (
+                run.folder == folder.name
+                if run.folder
+                else not other.name.endswith(safe_name(short_name(run.writer)))
+            )
+            if moved and not _differences(run, wanted) and holds_work(other):
+                return other
+    return None
 
 
 def holds_work(folder: RunFolder) -> bool:
@@ -217,7 +236,7 @@ def _differences(stored: Run, wanted: Run) -> list[str]:
     lowers_token_limit = wanted.token_limits and wanted.token_limits[:1] < stored.token_limits[:1]
     if lowers_token_limit:
         found.append(f"max_tokens was {stored.token_limits[0]}, and may be raised but not lowered")
-    found += _changed(stored.sampler.model_dump(), wanted.sampler.model_dump())
+    found += _changed(stored.sampler.without_keys.model_dump(), wanted.sampler.model_dump())
     return found + _changed(stored.pipeline, wanted.pipeline or {}, "the pipeline's ")
 
 
@@ -258,4 +277,5 @@ def match_premises(run: str, stored: Sequence[Premise], wanted: Sequence[Premise
 
 
 def _wording(premise: Premise) -> tuple[str, ...]:
-    return (*(message.content for message in premise.history), premise.text)
+    # Version 1.0 kept a list's bullets as part of the premises.
+    return (*(message.content for message in premise.history), LIST_MARK.sub("", premise.text))

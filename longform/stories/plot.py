@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from longform.calls.served import Served, conflicts
 from longform.display.wording import printable, with_interval
 from longform.errors import InputError
 from longform.stats.bootstrap import Interval, column_intervals
@@ -56,6 +57,7 @@ class RunCurve:
     passed_over: str | None = None
     trimmed: bool = False
     """Some turns were written without earlier ones, to fit a window."""
+    served: Served = frozenset()
 
 
 def curve_of_run(judged: JudgedRun) -> RunCurve:
@@ -76,6 +78,7 @@ def curve_of_run(judged: JudgedRun) -> RunCurve:
         guides=dict(scores.terms),
         passed_over=judged.passed_over,
         trimmed=scores.trimmed_turns > 0,
+        served=scores.served,
     )
 
 
@@ -234,6 +237,8 @@ def _terms(curves: Sequence[RunCurve]) -> str:
         bands += f" Written with --context-tokens: {who}."
     if len({curve.terms for curve in judged}) > 1:
         return f"Judges, their windows, rubrics or pipelines differ, so the levels cannot be compared.{bands}"
+    if conflicts(fact for curve in judged for fact in curve.served):
+        return f"The model behind the judge's name changed, so the levels cannot be compared.{bands}"
     guides = {pair for curve in judged for pair in curve.guides.items()}
     if len(guides) > len(dict(guides)):
         return (

@@ -94,7 +94,7 @@ def _verdicts(judged: JudgedStory, theirs: StoredStory | None) -> Iterator[Store
     yield from (verdict for verdict in stored if verdict.part not in ours)
     for part, verdict in ours.items():
         scores = {name: mark for name, mark in verdict.marks.items() if mark is not None}
-        index = None if part is None else staccato_index(judged.story.chapters[part - 1].text)
+        index = None if part is None else staccato_index(judged.story.chapter(part).text)
         yield StoredVerdict(part=part, reply="", scores=scores, staccato=index)
 
 
@@ -118,11 +118,12 @@ def _verdict_score(rubric: Rubric, verdict: StoredVerdict, strays: Counter[str])
 
 def _note(judged: JudgedRun, by_story: dict[str, float], strays: Counter[str], repeated: int) -> str | None:
     ours = {one.story.id: one.score for one in judged.stories if one.score is not None}
-    causes = []
+    causes, lacking = [], "a missing or unreadable verdict"
+    if gapped := sum(bool(one.story.gaps) for one in judged.stories if one.story.id in by_story):
+        lacking = "a missing chapter" + " or verdict" * (gapped < len(by_story.keys() - ours.keys()))
     if partial := len(by_story.keys() - ours.keys()):
         causes.append(
-            f"it counts {counted(partial, 'story', 'stories')} with a missing or unreadable verdict, "
-            "which our score leaves out"
+            f"it counts {counted(partial, 'story', 'stories')} with {lacking}, which our score leaves out"
         )
     if strays := +strays:
         names = ", ".join(f'"{name[:40]}"' for name, _ in strays.most_common(3))

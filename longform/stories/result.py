@@ -117,6 +117,8 @@ class Cost(Record):
     writer_usd: float | None
     judge_usd: float | None
     """Every judging, comparison and check in the run."""
+    maybe_billed_usd: float | None = 0.0
+    """The most that may have been billed besides, such as for calls that timed out."""
     calls: int
     input_tokens: int
     cached_input_tokens: int
@@ -128,6 +130,14 @@ class FailureCount(Record):
     kind: str
     count: int
     example: str
+
+
+class JudgeSettings(Record):
+    reasoning_effort: str | None
+    """As asked for. `None` leaves it to the server."""
+    max_tokens: list[int]
+    """Each token limit that these verdicts were given under."""
+    served_models: list[str]
 
 
 class JudgeResult(Record):
@@ -155,6 +165,7 @@ class RunResult(Record):
     test_model: str
     served_models: list[str]
     judge_model: str | None
+    judge_settings: JudgeSettings | None = None
     method: str | None
     rubric: str | None
     judging: str | None

@@ -69,7 +69,7 @@ def _verdict_rows(one: JudgedStory, part: Part, row: Row) -> Iterator[Row]:
 def _why_missing(one: JudgedStory, part: Part) -> str:
     if part in one.failures:
         return f"judge: {one.failures[part].kind}"
-    if part and part > len(one.story.chapters):
+    if part and all(chapter.number != part for chapter in one.story.chapters):
         return f"writer: {one.story.failure.kind}" if one.story.failure else "not written"
     return "not judged"
 

@@ -5,12 +5,21 @@ from collections.abc import Iterator, Sequence
 
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import MISSING, counted, dollars, interval, number, sparkline, with_interval
+from longform.display.wording import (
+    MISSING,
+    counted,
+    dollars,
+    interval,
+    number,
+    sparkline,
+    with_interval,
+    with_maybe_billed,
+)
 from longform.judging.method import Verdict
 from longform.stats.agreement import Agreement
 from longform.stats.degradation import Degradation
 from longform.store.disk import safe_name
-from longform.stories.result import RunResult
+from longform.stories.result import JudgeSettings, RunResult
 
 SHOWN = 6
 CHAPTER_HEADINGS = ("Chapter", "Score", "95% interval", "Stories", "Words", "Slop", "Repeated")
@@ -47,6 +56,8 @@ def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
             "Judge",
             f"{judge.judge_model}: {with_interval(judge.score, judge.ci)}  {sparkline(judge.chapters)}",
         )
+    if settings := settings_in_words(result.judge_settings):
+        yield "Judged with", settings
     for pair in result.panel_agreement:
         yield "Agreement", f"{' against '.join(pair.between)}: {agreement_in_words(pair)}"
     for failure in result.failures:
@@ -60,12 +71,22 @@ def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
     if cost.calls:
         roles = [("writer", cost.writer_usd), ("judges", cost.judge_usd)]
         known = "".join(f"{role} {dollars(usd)}, " for role, usd in roles if usd is not None)
-        yield "Cost", f"{dollars(result.cost_usd)} ({known}{counted(cost.calls, 'call')})"
+        total = f"{dollars(result.cost_usd)} ({known}{counted(cost.calls, 'call')})"
+        yield "Cost", with_maybe_billed(total, cost.maybe_billed_usd)
     yield (
         "Run",
         f"{result.run}, begun {result.created[:10]}"
         + (f", judging {result.judging}" if result.judging else ""),
     )
+
+
+def settings_in_words(settings: JudgeSettings | None) -> str:
+    """Empty for verdicts that were given elsewhere."""
+    if not settings or not (settings.max_tokens or settings.reasoning_effort):
+        return ""
+    words = f"{settings.reasoning_effort or 'default'} reasoning effort"
+    limits = " or ".join(f"{limit:,}" for limit in settings.max_tokens)
+    return f"{words}, up to {limits} tokens a reply" if limits else words
 
 
 def _score(result: RunResult) -> str:

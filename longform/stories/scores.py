@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from longform.calls.served import Served, conflicts
 from longform.hashing import digest
 from longform.judging.judge import Judge
 from longform.stats.bootstrap import Floats, mean_interval
@@ -34,6 +35,7 @@ class Scores:
     guides: list[str]
     scores: list[float]
     chapters: Floats
+    served: Served = frozenset()
 
     @property
     def no_signal(self) -> bool:
@@ -41,7 +43,7 @@ class Scores:
 
     @property
     def basis(self) -> Hashable:
-        """A key that is equal for runs whose scores can be compared."""
+        """A key that is equal for runs whose scores can be compared, unless their `served` conflict."""
         rubric = self.judging.rubric_hash if self.judging else None
         return frozenset(judge.ruler for judge in self.judges), rubric, self.task
 
@@ -108,6 +110,7 @@ def scores_of(judged: JudgedRun) -> Scores:
         guides=[digest(*filter(None, judged.guide(story))) for story in scored],
         scores=[story.score or 0.0 for story in scored],
         chapters=chapters,
+        served=judged.served,
     )
 
 
@@ -141,6 +144,8 @@ def differences(a: Scores, b: Scores) -> list[str]:
         same_models = {judge.ruler.model for judge in a.judges} == {judge.ruler.model for judge in b.judges}
         if not same_models:
             found.append(_against("judge", one.judge.name, other.judge.name, "other weights"))
+        elif mixed := conflicts(a.served | b.served):
+            found.append(f"judge (the server served {'; '.join(mixed)})")
         if one.rubric_hash != other.rubric_hash:
             found.append(_against("rubric", one.rubric_name, other.rubric_name, "other wording or weights"))
         if differ("imported"):
@@ -165,7 +170,11 @@ def _instructions(judging: Judging) -> str:
 
 
 def _settings(judges: Sequence[Judge]) -> str:
-    given = (item for judge in judges for item in judge.sampler.model_dump(exclude_defaults=True).items())
+    given = (
+        item
+        for judge in judges
+        for item in judge.sampler.without_keys.model_dump(exclude_defaults=True).items()
+    )
     return " ".join(dict.fromkeys(f"{name}={value}" for name, value in given)) or "the server's defaults"
 
 

@@ -1,11 +1,13 @@
 """What a run's stored calls cost, and what they show of how it was really made."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from longform.calls.ledger import spend
+from longform.calls.served import Fact, conflicts, served
+from longform.calls.spend import spend
 from longform.messages import Reply
+from longform.providers.endings import LOOPED, OVERRAN, stop_for
 from longform.store.folder import RunFolder
 from longform.store.records import Attempt
 from longform.stories.result import Cost
@@ -16,20 +18,26 @@ class Spending:
     cost: Cost
     total: float | None
     served_models: list[str]
-    dropped: dict[tuple[str, str], set[str]] = field(default_factory=dict)
+    writer_changed: bool
+    dropped: dict[tuple[str, str], set[str]]
     """By role and model name: the settings that could not be sent."""
-    estimated_calls: int = 0
+    estimated_calls: int
+    notes: list[str]
 
 
 def spending(folder: RunFolder) -> Spending:
     billed: dict[str, list[Attempt]] = {"writer": [], "judge": []}
-    served: dict[str, None] = {}
+    unanswered: list[Attempt] = []
+    names: dict[str, None] = {}
+    writers: set[Fact] = set()
     dropped: dict[tuple[str, str], set[str]] = defaultdict(set)
+    oddities: Counter[str] = Counter()
     sent = cached = received = estimated = 0
-    for attempt in folder.all_attempts():
+    for attempt in folder.billable():
         reply = attempt.reply
         if reply is None or reply.usage is None:
-            continue  # It failed before anything was billed, or it was imported.
+            unanswered += [attempt] if attempt.at_most else []
+            continue  # It failed before any reply began, is still in a batch, or was imported.
         # Without its text, since a large run has hundreds of megabytes of it.
         billed[attempt.role].append(attempt.model_copy(update={"reply": Reply(text="", usage=reply.usage)}))
         sent += reply.usage.input
@@ -37,18 +45,41 @@ def spending(folder: RunFolder) -> Spending:
         received += reply.usage.output
         estimated += reply.usage.estimated
         dropped[attempt.role, attempt.model.name].update(reply.dropped)
-        if attempt.role == "writer" and not attempt.failure and reply.text and reply.served_model:
-            served[reply.served_model] = None
+        if not attempt.failure and reply.text:
+            oddities.update(filter(None, [_oddity(attempt, reply)]))
+            if attempt.role == "writer" and reply.served_model:
+                names[reply.served_model] = None
+                writers |= served(attempt)
     every = billed["writer"] + billed["judge"]
+    in_all = spend(every + unanswered)
     cost = Cost(
         writer_usd=_total(billed["writer"]),
         judge_usd=_total(billed["judge"]),
+        maybe_billed_usd=in_all.maybe,
         calls=len(every),
         input_tokens=sent,
         cached_input_tokens=cached,
         output_tokens=received,
     )
-    return Spending(cost, _total(every), list(served), dropped, estimated)
+    notes = [*in_all.notes, *(f"{what}: {count:,}." for what, count in oddities.items())]
+    total = in_all.total if every else None
+    return Spending(cost, total, list(names), bool(conflicts(writers)), dropped, estimated, notes)
+
+
+def _oddity(attempt: Attempt, reply: Reply) -> str | None:
+    """What a reader should know of a reply that is used."""
+    whose = f"Replies of the {attempt.role}"
+    if attempt.waived and attempt.waived.kind == "truncated":
+        return f"{whose} for which the server read only part of the prompt (--allow-truncation)"
+    if attempt.waived:
+        return f"{whose} that are taken as finished with {reply.native_stop!r:.80} (--allow-finish-reason)"
+    if attempt.role == "writer" and reply.native_stop == LOOPED:
+        return f"{whose} that fell into a loop, were broken off by the server, and are kept as they stand"
+    if attempt.role == "writer" and reply.native_stop == OVERRAN:
+        return f"{whose} that ran far past the token limit, which the server ignores, and were cut off"
+    if reply.stop == "end" and stop_for(reply.native_stop or "") in ("refusal", "broken"):
+        return f"{whose} that ended with {reply.native_stop!r:.80}, and that version 1.0 took as finished"
+    return None
 
 
 def _total(attempts: Sequence[Attempt]) -> float | None:

@@ -111,9 +111,10 @@ def _source(judged: JudgedRun) -> Page:
 
 def _chapters(one: JudgedStory, only: int | None) -> list[tuple[Chapter, StoryChapter]]:
     chapters = list(zip(one.story.chapters, story_results([one])[0].chapters, strict=True))
-    if only and only > len(chapters):
+    shown = [pair for pair in chapters if only in (None, pair[0].number)]
+    if only and not shown:
         raise InputError(f"Story {one.story.id} has no chapter {only}; it has {len(chapters)}.")
-    return [chapters[only - 1]] if only else chapters
+    return shown
 
 
 def _measures(chapter: StoryChapter) -> Iterator[tuple[str, str]]:

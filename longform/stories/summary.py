@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from longform.calls.served import served_names
 from longform.stats.agreement import Agreement, agreement
 from longform.stats.bootstrap import Floats, column_intervals, mean_interval
 from longform.stats.degradation import criteria_changes
@@ -19,6 +20,7 @@ from longform.stories.result import (
     CriterionResult,
     FailureCount,
     JudgeResult,
+    JudgeSettings,
     Length,
     RunResult,
     StoryCounts,
@@ -57,6 +59,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         test_model=short_name(run.writer),
         served_models=spent.served_models,
         judge_model=short_name(judging.judge) if judging else None,
+        judge_settings=judge_settings(judged),
         method=judging.method if judging else None,
         rubric=judging.rubric_name if judging else None,
         judging=judging.name if judging else None,
@@ -88,6 +91,17 @@ def summarise(judged: JudgedRun) -> RunResult:
             *no_width([figures.ci, *intervals, figures.degradation.first_to_last_ci]),
         ],
         story_results=story_results(judged.stories, text),
+    )
+
+
+def judge_settings(judged: JudgedRun) -> JudgeSettings | None:
+    if not judged.judges:
+        return None
+    efforts = dict.fromkeys(filter(None, (judge.sampler.reasoning_effort for judge in judged.judges)))
+    return JudgeSettings(
+        reasoning_effort=" and ".join(efforts) or None,
+        max_tokens=sorted(judged.token_limits),
+        served_models=served_names(judged.served),
     )
 
 

@@ -20,15 +20,13 @@ from longform.providers.families import kinship_warnings
 from longform.store.folder import RunFolder
 from longform.store.locate import folder_for
 from longform.stories.judged import JudgedRun, load_judged
-from longform.stories.plan import RunPlan, plan_judging, plan_run
+from longform.stories.plan import RunPlan, plan_judging, plan_run, renamed_from
 from longform.story import Failure, Premise, Story, story_id
-from longform.writing.conversation import begin_conversation, usual_tokens
+from longform.writing.conversation import begin_conversation, story_tokens, usual_tokens
 
 log = logging.getLogger(__name__)
 
 R = TypeVar("R", covariant=True)
-PROMPT_TOKENS = 240
-"""About what one turn's instructions take."""
 
 
 class StoryWork(Task[R]):
@@ -55,6 +53,12 @@ class StoryWork(Task[R]):
                 plan.choose_judgings(redo=True)
 
     async def work(self, runner: Runner) -> bool:
+        for plan in self.plans:
+            if plan.writer and (other := renamed_from(plan.folder, plan.run)):
+                runner.job.warn_once(
+                    f"{other.path} looks like this run under another name, so its calls would be paid for "
+                    f"again. To go on with it, stop now and rename it to {plan.folder.name}."
+                )
         # Guides come first, since the judging that a command continues depends on them.
         changed = False
         for plan in self.plans:
@@ -192,7 +196,7 @@ def _warn(job: Job, plan: RunPlan, busy: Collection[ModelConfig]) -> None:
             f"{flag('batch')} all takes one round for each of the {len(replies)} turns and one for judging. "
             "A round usually takes under an hour, and may take 24."
         )
-    needed = sum(min(reply, plan.limits.max_tokens) + PROMPT_TOKENS for reply in replies)
+    needed = story_tokens(plan.pipeline, plan.limits.max_tokens)
     window = prices.context_window(model, plan.writer.url)
     if window and window < min(needed, plan.limits.context_tokens or needed):
         job.warn_once(

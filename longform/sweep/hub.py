@@ -69,11 +69,12 @@ class Hub:
         self._workers[worker].places.append((name, ticket))
         return ticket, self._stopped
 
-    async def release(self, worker: str, name: str, ticket: int, outcome: CallOutcome, stopped: Stop) -> None:
+    async def release(self, worker: str, name: str, ticket: int, outcome: CallOutcome, stopped: Stop) -> bool:
         self._stopped = self._stopped or stopped  # Before the place is given to another call.
         if (name, ticket) in (places := self._workers[worker].places):
             places.remove((name, ticket))
-            await self._limiters[name].release(ticket, outcome)
+            return await self._limiters[name].release(ticket, outcome)
+        return False
 
     async def reserve(self, worker: str, most: float) -> bool:
         granted = await self._budget.reserve(most)
@@ -130,6 +131,7 @@ def _after(earlier: Tally, later: Tally) -> Tally:
     total = Tally(
         later.counts, spent=earlier.spent + later.spent, unpriced=earlier.unpriced or later.unpriced
     )
+    total.maybe_billed = earlier.maybe_billed + later.maybe_billed
     total.open_batches = later.open_batches
     total.calls.done = earlier.calls.done + later.calls.done
     total.calls.total = earlier.calls.done + later.calls.total

@@ -42,6 +42,9 @@ class RunJob(Job):
             config, address, most if config.in_process else self._spec.in_flight[config.role]
         )
 
+    def server_limiter(self, address: str) -> Limiter:
+        return self._sweep.server_limiter(address)
+
     def warn_once(self, message: str, topic: str | None = None) -> None:
         name = self._spec.name
         self._sweep.warn_once(f"{name}: {message}", f"{name} {topic}" if topic else message)

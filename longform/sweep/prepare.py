@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from longform.calls.caller import Caller
 from longform.calls.config import ModelConfig
 from longform.calls.job import Job, Tally
-from longform.calls.ledger import spend
+from longform.calls.spend import spend
 from longform.errors import InputError
 from longform.providers.routing import ROUTING, VENDORS, role_endpoint, vendor_at
 from longform.providers.tokens import estimate_tokens
@@ -19,6 +19,17 @@ from longform.sweep.file import Sweep, SweepEntry
 from longform.sweep.naming import blaming, name_runs
 
 log = logging.getLogger(__name__)
+
+CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+_PASSED_ON = (
+    *("HF_TOKEN", "HF_HOME", "HF_HUB_CACHE", "HF_ENDPOINT", "HF_HUB_OFFLINE", "TIKTOKEN_CACHE_DIR"),
+    *("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"),
+    *_PROXIES,
+    *map(str.lower, _PROXIES),
+    *CERTIFICATES,
+)
+"""A worker gets these where they are set here, and otherwise keeps its node's own."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +79,10 @@ def check_ready(runs: list[PreparedRun]) -> None:
 
 
 def already_spent(runs: list[PreparedRun]) -> float:
-    spent = [spend(run.folder.all_attempts(), run.plan.configs) for run in runs]
+    spent = [spend(run.folder.billable(), run.plan.configs) for run in runs]
     for warning in dict.fromkeys(warning for one in spent for warning in one.budget_warnings):
         log.warning(warning)
-    return sum(one.known for one in spent)
+    return sum(one.at_most for one in spent)
 
 
 def _prepare(entry: SweepEntry) -> PreparedRun:
@@ -119,5 +130,5 @@ def check_keys_apart(writers: Sequence[ModelConfig]) -> None:
 
 def for_worker(entry: SweepEntry) -> dict[str, str | None]:
     """What another machine needs in order to route the entry's calls as this one would."""
-    if_set = [name for name in (entry.test_key_env, "HF_TOKEN") if name and name in os.environ]
+    if_set = [name for name in (entry.test_key_env, *_PASSED_ON) if name and name in os.environ]
     return {name: os.environ.get(name) for name in (*ROUTING, *if_set)}

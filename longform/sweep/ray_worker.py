@@ -20,6 +20,7 @@ from longform.errors import options_as_keys
 from longform.story import Failure
 from longform.sweep.hub import LogLines, Stop
 from longform.sweep.one_run import RunJob, RunOutcome, RunSpec
+from longform.sweep.prepare import CERTIFICATES
 from longform.sweep.ray_nodes import NOT_SHARED, appears
 
 REPORT_EVERY = 0.5
@@ -38,7 +39,7 @@ def do_run(
     for name, value in variables.items():
         if value is None:
             os.environ.pop(name, None)
-        else:
+        elif name not in CERTIFICATES or Path(value).exists():  # Else the node's own must do.
             os.environ[name] = value
     with contextlib.suppress(OSError):
         os.chdir(cwd)  # Where the command found what the sweep does not name, such as EQ-Bench's data folder.
@@ -108,8 +109,9 @@ class _RemoteLimiter:
         self.remote.heed(stopped)
         return int(ticket)
 
-    async def release(self, ticket: int, outcome: CallOutcome) -> None:
-        await self.remote.ask(self.remote.hub.release, self.name, ticket, outcome, self.remote.sweep.stopped)
+    async def release(self, ticket: int, outcome: CallOutcome) -> bool:
+        stopped = self.remote.sweep.stopped
+        return bool(await self.remote.ask(self.remote.hub.release, self.name, ticket, outcome, stopped))
 
 
 @dataclass

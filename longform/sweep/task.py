@@ -116,7 +116,7 @@ async def _run_all(job: Job, sweep: Sweep, runs: list[PreparedRun], executor: Ex
     allowance = math.inf if cap is None else cap - spent
 
     async def left() -> float:
-        return allowance - sum(tally.spent for tally in executor.tallies.values())
+        return allowance - sum(tally.spent + tally.maybe_billed for tally in executor.tallies.values())
 
     admission = Admission(left, MOST_AT_ONCE)
 
@@ -138,7 +138,7 @@ async def _run_all(job: Job, sweep: Sweep, runs: list[PreparedRun], executor: Ex
         _add_up(job.tally, runs, executor.tallies)
         job.tally.counts["runs"] = Count(sum(outcome.complete for outcome in outcomes.values()), len(runs))
 
-    # An open batch will be billed whatever happens, so no other run may spend that money first.
+    # An open batch holds its ceiling of the budget, and collecting it frees what it did not cost.
     in_order = sorted(runs, key=lambda run: not run.folder.open_batches())
     async with executor.sharing(job, cap, spent):
         work = asyncio.create_task(job.gather(map(do, in_order)))
@@ -166,5 +166,6 @@ def _add_up(total: Tally, runs: list[PreparedRun], begun: dict[str, Tally]) -> N
     total.counts["stories"] = added([tally["stories"] for tally in tallies])
     total.calls = added([tally.calls for tally in tallies])
     total.spent = sum(tally.spent for tally in tallies)
+    total.maybe_billed = sum(tally.maybe_billed for tally in tallies)
     total.open_batches = sum(tally.open_batches for tally in tallies)
     total.unpriced = any(tally.unpriced for tally in tallies)

@@ -75,14 +75,15 @@ def story_highlights(run: str, story: Story, result: StoryResult) -> list[list[H
         )
     loops = slop.loops(texts) if any(chapter.loops for chapter in result.chapters) else []
     for index, loop in enumerate(loops, 1):
-        label = f"Loop of {counted(loop.words, 'word')}, first in chapter {loop.first_chapter}"
+        first = story.chapters[loop.first_chapter - 1]
+        label = f"Loop of {counted(loop.words, 'word')}, first in chapter {first.number}"
         origin = f"origin-{index}"
-        related = address(run, story.id, loop.first_chapter, origin)
+        related = address(run, story.id, first.number, origin)
         found[loop.chapter - 1].append(
             Highlight("loop", loop.start, loop.end, label, f"loop-{index}", related)
         )
         # Only the opening is known to have come from here.
-        end = loop.first_start + len(_opening(story.chapters[loop.first_chapter - 1].text, loop.first_start))
+        end = loop.first_start + len(_opening(first.text, loop.first_start))
         found[loop.first_chapter - 1].append(Highlight("origin", loop.first_start, end, anchor=origin))
     return found
 
@@ -224,13 +225,13 @@ def _pages(
     one: JudgedStory, result: StoryResult, highlights: Sequence[Sequence[Highlight]]
 ) -> list[dict[str, Any]]:
     story = one.story
-    pages = [
-        _page(one, chapter.number) | _chapter(chapter, measured, marked)
+    written = {
+        chapter.number: _chapter(chapter, measured, marked)
         for chapter, measured, marked in zip(story.chapters, result.chapters, highlights, strict=True)
-    ]
-    pages += [
-        _page(one, part) | {"notice": "This chapter has not been written."}
-        for part in range(len(pages) + 1, story.expected_chapters + 1)
+    }
+    pages = [
+        _page(one, part) | written.get(part, {"notice": "This chapter has not been written."})
+        for part in range(1, max(story.expected_chapters, *written, 0) + 1)
     ]
     if None in one.verdicts or None in one.failures or not pages:
         pages.append(_page(one, None))

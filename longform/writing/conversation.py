@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from longform.calls.models import NOT_ASKED, Models, Stored, read
 from longform.calls.question import Answer, Invalid, Question, settings_digest
+from longform.calls.truncation import lost_turns
 from longform.errors import InputError, flag
 from longform.hashing import digest
 from longform.messages import Message, Reply, Request, Sampler
@@ -20,6 +21,8 @@ MARGIN = 1.15
 # Median reply sizes, in tokens, of sixteen runs published with EQ-Bench Longform.
 PLANNING_TOKENS = 1_460
 TOKENS_PER_WORD_ASKED = 1.44
+PROMPT_TOKENS = 240
+"""About what one turn's instructions take."""
 
 
 @dataclass
@@ -82,6 +85,11 @@ def usual_tokens(pipeline: Pipeline) -> list[int]:
     return [PLANNING_TOKENS] * len(pipeline.planning) + [chapter] * pipeline.chapters
 
 
+def story_tokens(pipeline: Pipeline, max_tokens: int) -> int:
+    """The usual length of a whole conversation."""
+    return sum(min(reply, max_tokens) + PROMPT_TOKENS for reply in usual_tokens(pipeline))
+
+
 @dataclass(frozen=True)
 class Limits:
     """How a turn is asked, which is no part of what it asks."""
@@ -108,6 +116,7 @@ class Conversation:
         )
         self._follows: str | None = None
         self._counted: list[int] = []
+        self._last_output = 0
 
     @property
     def turns_left(self) -> int:
@@ -150,6 +159,7 @@ class Conversation:
             follows=self._follows,
             omitted_turns=omitted,
             least_input=0 if omitted else self._least_input(prompt),
+            known_input=0 if omitted else self._known_input(prompt),
         )
 
     async def write(
@@ -161,15 +171,19 @@ class Conversation:
             # A stored turn needs no room in the window.
             if limits.context_tokens and not isinstance(models.stored(question), Answer):
                 question = self.question(limits)
-            self._accept(await models.ask(question))
+            self._accept(question, await models.ask(question))
             after_turn(self.story)
         return self.story
 
-    def _accept(self, answer: Answer[str]) -> None:
-        self.story.trimmed_turns += answer.attempt.omitted_turns > 0
-        usage = answer.reply.usage
-        whole = usage and not usage.estimated and not answer.attempt.omitted_turns
+    def _accept(self, question: Question[str], answer: Answer[str]) -> None:
+        attempt, usage = answer.attempt, answer.reply.usage
+        self.story.trimmed_turns += attempt.omitted_turns > 0
+        # Version 1.0, which kept no token limit, accepted some of these.
+        if attempt.token_limit is None and not attempt.omitted_turns:
+            self.story.blind_turns += lost_turns(question, answer.reply)
+        whole = usage and not usage.estimated and not attempt.omitted_turns
         self._counted = [*self._counted, usage.input] if usage and whole else []
+        self._last_output = usage.output if usage and not answer.reply.reasoning else 0
         self.add(answer.value, cut_off=answer.reply.stop == "length")
 
     def add(self, text: str, *, cut_off: bool = False) -> None:
@@ -195,6 +209,15 @@ class Conversation:
             return 0
         return self._counted[-1] + estimate_tokens(self._exchanges[-1].reply.content + prompt) // 3
 
+    def _known_input(self, prompt: str) -> int:
+        """The last turn's input and reply as the server counted them, and the least that the prompt adds."""
+        if not self._counted:
+            return 0
+        guess = estimate_tokens(self._exchanges[-1].reply.content)
+        # A reply may take fewer tokens when it is read back than when it was written.
+        reply = 0.95 * min(self._last_output, guess) if self._last_output else guess / 2
+        return self._counted[-1] + int(reply) + estimate_tokens(prompt) // 2
+
     def _read(self, reply: Reply) -> str:
         text = reply.text.strip() if self._pipeline.trim else reply.text
         if self._pipeline.is_refusal(text):
@@ -217,7 +240,7 @@ def begin_conversation(
     """A story's conversation, with any turns that were imported."""
     conversation = Conversation(run, pipeline, premise, iteration)
     if given := folder.given_text(conversation.story.id):
-        texts = [*given.planning, *(chapter.text for chapter in given.chapters)]
+        texts = [*given.planning, *(chapter.text for chapter in given.chapters if chapter.number is None)]
         for text in texts[: conversation.turns_left]:
             conversation.add(text)
         if conversation.turns_left:
@@ -245,7 +268,9 @@ def load_story(
 
 
 def given_story(given: GivenText, premise: Premise, iteration: int) -> Story:
-    chapters = [Chapter(number, one.text, one.title) for number, one in enumerate(given.chapters, 1)]
+    chapters = [
+        Chapter(one.number or place, one.text, one.title) for place, one in enumerate(given.chapters, 1)
+    ]
     planning, length = list(given.planning), given.expected_chapters
     return Story(premise, iteration, length, planning, chapters, given.plan, given.profiles, given.failure)
 

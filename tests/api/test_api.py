@@ -144,7 +144,8 @@ def test_keywords_are_the_commands_options(keywords, model):
     for name, kind in expected.items():
         if Path in (kind, *typing.get_args(kind)) or name in ("rubric", "pipeline", "reference"):
             expected[name] = kind | str | Path
-    assert typing.get_type_hints(keywords) == expected | {"judge_model": str | Sequence[str]}
+    listed = dict.fromkeys(("judge_model", "allow_finish_reason"), str | Sequence[str])
+    assert typing.get_type_hints(keywords) == expected | listed
 
 
 def test_no_submodule_can_shadow_a_public_name():

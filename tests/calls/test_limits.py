@@ -28,9 +28,9 @@ def test_a_cancelled_wait_does_not_use_up_a_place():
         await limiter.release(ticket, "answered")
         waiting.cancel()
         await asyncio.gather(waiting, return_exceptions=True)
-        return await asyncio.wait_for(limiter.acquire(), 5)
+        return await limiter.release(await asyncio.wait_for(limiter.acquire(), 5), "answered")
 
-    assert asyncio.run(scenario()) == 0
+    assert asyncio.run(scenario()), "the last call had company"
 
 
 def test_spend_and_reservations_never_pass_the_cap():

@@ -64,7 +64,7 @@ def stored():
 
 def test_no_paying_command_is_left_out(lf):
     paying = {name for name in COMMANDS if "--dry-run" in lf(name, "--help").out}
-    assert {words.split()[0] for words in PAYING.values()} == paying
+    assert {words.split()[0] for words in PAYING.values()} == paying - {"doctor"}  # It keeps nothing.
 
 
 @pytest.mark.parametrize("name", PAYING)

@@ -133,7 +133,7 @@ class TestSmallRuns:
         assert api.calls["writer"] - before == 5
 
     @pytest.mark.parametrize("spoil", ["no scores", "out of range", "cut off"])
-    def test_a_bad_verdict_is_asked_three_times_and_is_never_a_score(self, lf, api, spoil):
+    def test_a_bad_verdict_is_asked_at_most_three_times_and_is_never_a_score(self, lf, api, spoil):
         def reply(request):
             if is_judging(request) and "Chapter Plan Adherence:" not in request.prompt:
                 cut_off = Answer(verdict(request), stop="length")
@@ -144,8 +144,9 @@ class TestSmallRuns:
 
         api.reply = reply
         result = lf.run("--limit", 1, status=3).json
-        assert api.calls["judge"] == 2 + 3
-        assert len([c for c in stored_calls() if c["role"] == "judge"]) == 5
+        tries = 1 if spoil == "cut off" else 3
+        assert api.calls["judge"] == 2 + tries
+        assert len([c for c in stored_calls() if c["role"] == "judge"]) == 2 + tries
         assert (result["score"], result["stories"]["judge_failed"]) == (None, 1)
         assert [chapter["score"] for chapter in result["chapters"]] == [None, None]
 

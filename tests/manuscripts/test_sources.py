@@ -173,7 +173,9 @@ def test_stories_from_other_pipelines(tmp_path, record, field, layout):
 
 def test_chapters_after_an_empty_one_are_not_dropped_in_silence(tmp_path):
     (tmp_path / "a.jsonl").write_text(json.dumps({"chapters": [body(0), "", body(2)]}))
-    assert read(tmp_path / "a.jsonl")[0].notes == ["Chapter 2 is empty. Left out after it: 1."]
+    (story,) = read(tmp_path / "a.jsonl")
+    assert story.notes == ["Chapter 2 is empty. The later ones are kept."]
+    assert [(one.number, one.text) for one in story.chapters] == [(None, body(0)), (3, body(2))]
 
 
 def _write(path, data):

@@ -43,7 +43,6 @@ def test_system_messages_arrive(server, client):
     [
         ("length", "length"),
         ("refusal", "refusal"),
-        ("model_context_window_exceeded", "length"),
         ("eos", "end"),
     ],
 )

@@ -168,15 +168,13 @@ WINDOW = "This model's maximum context length is 8192 tokens"
         WINDOW
         + ". However, you requested about {total} tokens ({input} of text input, {sent} in the output).",
         "'max_tokens' is too large: {sent}. " + WINDOW + " and your request has {input} input tokens.",
-        WINDOW
-        + ". You requested {sent} output tokens and your prompt contains at least {least} input tokens.",
         "input length and `max_tokens` exceed context limit: {input} + {sent} > 8192",
     ],
 )
 def test_output_that_is_counted_against_the_window_is_cut_to_fit(server, client_for, message):
     def fault(request):
         size, sent = tokens(request.text) * 5 // 4, request.max_tokens
-        words = message.format(input=size, sent=sent, total=size + sent, least=max(1, 8193 - sent))
+        words = message.format(input=size, sent=sent, total=size + sent)
         return Error(400, words) if size + sent > 8192 else None
 
     server.fault = fault

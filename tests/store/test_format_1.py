@@ -84,6 +84,7 @@ def test_every_kind_of_record_is_here_and_valid():
     assert set(re.findall(r'(?:KIND = |save_document\(\s*)"(\w+)"', source)) == RECORDS.keys() - {
         "run.json",
         "calls",
+        "batches",
     }
     kinds = set()
     for path, content in stored().items():
@@ -191,6 +192,7 @@ READERS = [
     "show writer 1",
     "export writer",
     "sweep sweep.toml",
+    "doctor --test-model writer",
 ]
 
 

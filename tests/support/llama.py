@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -37,40 +38,54 @@ def model_file() -> Path:
 
 
 @contextmanager
-def llama_server(context: int) -> Iterator[str]:
+def llama_server(context: int, weights: Path | None = None, port: int | None = None) -> Iterator[str]:
     """Yield the base URL, which ends in `/v1`; add `/messages` for Anthropic's protocol.
 
-    It answers one request at a time, with a window of `context` tokens rounded up to a multiple of 256.
+    Its default slots share one window, of `context` tokens rounded up to a multiple of 256.
     """
     program = shutil.which(os.environ.get("LLAMA_SERVER") or "llama-server")
     if program is None:
         raise RuntimeError("Put llama-server (conda-forge's llama.cpp) on PATH, or its path in LLAMA_SERVER.")
-    command = [program, "--model", str(model_file()), "--alias", MODEL, "--ctx-size", str(context)]
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command += ["--parallel", "1", "--host", "127.0.0.1", "--port", str(port)]
+    port = port or free_port()
+    command = [program, "--model", str(weights or model_file()), "--alias", MODEL, "--ctx-size", str(context)]
+    command += ["--host", "127.0.0.1", "--port", str(port)]
     if threads := os.environ.get("OMP_NUM_THREADS"):
         command += ["--threads", threads]
-    with tempfile.TemporaryFile() as log, subprocess.Popen(command, stdout=log, stderr=log) as server:
+    with serving(command, port, "/health"):
+        yield f"http://127.0.0.1:{port}/v1"
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(command: list[str], port: int, page: str, environment: dict | None = None) -> Iterator[None]:
+    """Run a server until the block ends. It is ready once `page` answers."""
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(command, stdout=log, stderr=log, env=environment, start_new_session=True) as server,
+    ):
         try:
             deadline = time.monotonic() + 120
-            while not _healthy(port):
+            while not _answers(port, page):
                 if server.poll() is not None or time.monotonic() > deadline:
                     log.seek(0)
-                    raise RuntimeError(
-                        f"llama-server did not start:\n{log.read().decode(errors='replace')[-2000:]}"
-                    )
+                    said = log.read().decode(errors="replace")[-2000:]
+                    raise RuntimeError(f"{command[0]} did not start:\n{said}")
                 time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}/v1"
+            yield
         finally:
-            server.kill()
+            with suppress(ProcessLookupError):
+                os.killpg(server.pid, signal.SIGKILL)  # With the runners that it started.
 
 
-def _healthy(port: int) -> bool:
+def _answers(port: int, page: str) -> bool:
     with (
         suppress(OSError, HTTPException),
         closing(HTTPConnection("127.0.0.1", port, timeout=5)) as connection,
     ):
-        connection.request("GET", "/health")
+        connection.request("GET", page)
         return connection.getresponse().status == 200
     return False

@@ -25,7 +25,7 @@ def test_a_dead_workers_place_is_freed_and_its_reservation_is_charged(how):
         assert not waiting.done()
         ends = {"retried": lambda: hub.join("third", "a"), "given up": lambda: hub.dismiss("a")}
         await ends.get(how, lambda: hub.news(None))()
-        assert await asyncio.wait_for(waiting, 5) == [(0, None), False]
+        assert await asyncio.wait_for(waiting, 5) == [(2, None), False]
         assert await hub.left("second") == 4.0
 
     asyncio.run(check())

@@ -160,7 +160,7 @@ class RubricMethod(Method):
 
     def _divided(self, story: Story, part: Part) -> list[list[Chapter]]:
         """What the judge is shown, call by call. There is one piece unless the window is too small."""
-        chapters = story.chapters if part is None else [story.chapters[part - 1]]
+        chapters = story.chapters if part is None else [story.chapter(part)]
         if not self.judge.window:
             return [chapters]
         return window.divide(chapters, window.room_in(self.judge.window, self._overhead(story, part)))
@@ -183,7 +183,7 @@ class RubricMethod(Method):
         prompt = self._prompt(story, part, shown)
 
         def read(reply: str) -> Verdict:
-            chapters = story.chapters if part is None else [story.chapters[part - 1]]
+            chapters = story.chapters if part is None else [story.chapter(part)]
             text = "\n\n".join(chapter.text for chapter in chapters)
             marks = read_scores(reply, [criterion.name for criterion in criteria], judged=text)
             target = (self.run.pipeline or {}).get("chapter_words")
