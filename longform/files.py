@@ -39,8 +39,10 @@ def read_bytes(path: Path, limit: int = LIMIT) -> bytes:
     """The file's content, unpacked if it is gzipped. `limit` bounds it both before and after."""
     try:
         with path.open("rb") as file:
-            too_large = path.stat().st_size > limit
-            data = b"" if too_large else file.read(limit + 1)
+            size = path.stat().st_size
+            too_large = size > limit
+            # A pipe has no size. For a file, asking for the limit would set that much memory aside.
+            data = b"" if too_large else file.read((size or limit) + 1)
         if data.startswith(b"\x1f\x8b"):
             too_large = _unpacks_past(data, limit, path)
             data = b"" if too_large else gzip.decompress(data)

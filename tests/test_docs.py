@@ -36,13 +36,13 @@ RUNS = {
     "benchmarks.md": ["anthropic:claude-opus-4-6"],
     "pairwise.md": ["new", "old", "other", "third"],
     "python.md": ["step-100"],
-    "reports.md": ["openai:gpt-5", "anthropic:claude-sonnet-4-6"],
+    "reports.md": ["openai:gpt-6.2-sol", "anthropic:claude-sonnet-4-6"],
 }
 """The runs that a page takes its reader to have already."""
 
 FILES = {
     ("audit.md", "csv"): ("ratings.csv", "longform audit my-run --ratings ratings.csv"),
-    ("benchmarks.md", "json"): ("g.json", "longform judge gpt-5 --method checklist --guides g.json"),
+    ("benchmarks.md", "json"): ("g.json", "longform judge gpt-6.2-sol --method checklist --guides g.json"),
     ("rubrics.md", "toml"): ("wit.toml", "longform run --test-model writer --rubric wit.toml"),
     ("sweeps.md", "toml"): ("sweep.toml", "longform sweep sweep.toml --dry-run"),
 }
@@ -167,7 +167,7 @@ def test_examples_run(page, shell, api):
     for language, code in blocks(page):
         # Every server becomes the stand-in, and so does a checkpoint in a folder.
         code = re.sub(r"https?://[\w.:-]+", api.url, code)
-        code = re.sub(r"hf:checkpoints/[\w-]+", "openai:gpt-4.1", code)
+        code = re.sub(r"hf:checkpoints/[\w-]+", "openai:gpt-6.2-sol", code)
         if language == "sh":
             for line in filter(can_run, lines(code)):
                 shell(line)

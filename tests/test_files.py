@@ -1,8 +1,10 @@
 import gzip
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
+from longform import files
 from longform.errors import InputError
 from longform.files import json_by_line, read_table, read_text, read_toml
 from longform.judging.rubric import load_rubric
@@ -176,3 +178,35 @@ def test_premises_and_books_in_an_old_encoding_read_as_they_were_written(
 def test_one_short_line_of_windows_1252_is_not_taken_for_another_code_page(tmp_path, line, word):
     (tmp_path / "premise.txt").write_bytes(line.format(word).encode("cp1252"))
     assert read_text(tmp_path / "premise.txt") == line.format(word)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a." * 30_000 + "a = 1",
+        "[" + '"a" . ' * 10_000 + "a]",
+        "a." * 30_000,
+        "".join(f"k{n}.a.b.c.d.e.f.g = 1\n" for n in range(4_000)),
+    ],
+    ids=["key", "table", "no value", "many"],
+)
+def test_dotted_keys_past_the_limit_are_refused_unparsed(tmp_path, text):
+    with pytest.raises(InputError, match="dotted keys past the limit"):
+        files.parse_toml(text, tmp_path)
+
+
+def test_dots_in_text_comments_and_numbers_are_no_keys(tmp_path):
+    text = f'a.b = "{"x." * 99}" # {"." * 99}\nc = [{"0.5, " * 30_000}]'
+    assert len(files.parse_toml(text, tmp_path)["c"]) == 30_000
+
+
+def test_a_gzip_bomb_is_refused_without_being_held(tmp_path):
+    (tmp_path / "runs.json.gz").write_bytes(gzip.compress(bytes(files.MB)) * 900)
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="100 to 1"):
+            files.read_bytes(tmp_path / "runs.json.gz", 1000 * files.MB)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 20 * files.MB

@@ -47,4 +47,5 @@ def lost_turns(question: Question[Any], reply: Reply) -> bool:
     usage = reply.usage
     if reply.server != "ollama" or usage is None or usage.estimated:
         return False
-    return question.known_input > max(usage.input, min(_USUAL_WINDOWS) // 2)
+    could_overflow = question.known_input > (reply.window or min(_USUAL_WINDOWS)) // 2
+    return could_overflow and usage.input < question.known_input

@@ -40,7 +40,7 @@ _INPUT = re.compile(
     r"(\d+) (?:in the messages|in your prompt|of text input|input tokens"
     r"|tokens from the input|`inputs`|\+ \d+ >)"
 )
-_STOPPED_COUNTING = re.compile(r"at least \d+ input tokens|upper bound for \d+ input tokens")
+_STOPPED_COUNTING = re.compile(r"(at least|upper bound for) -?\d+ input tokens")
 """vLLM's wordings, whose number is what the limit leaves for the prompt and not the prompt's size."""
 MAX_BREAKPOINTS = 4
 

@@ -1,6 +1,7 @@
 import time
 from email.utils import formatdate
 
+import httpx2
 import pytest
 
 from longform.providers.faults import classify, read_error
@@ -113,6 +114,12 @@ def test_retry_after_in_each_form():
         (400, {"message": "a/b is not a valid model ID"}, "fatal"),
         (400, {"message": "API key not valid."}, "fatal"),
         (403, {"message": "a/b requires moderation. Your input was flagged."}, "rejected"),
+        (403, {"message": "Declined.", "metadata": {"error_type": "refusal"}}, "rejected"),
+        (403, "Content violates usage guidelines", "rejected"),
+        (403, {"message": "We would rather not."}, "rejected"),
+        (429, {"message": "Your prepayment credits are depleted."}, "fatal"),
+        (400, "Cannot truncate prompt with n_keep (15028) >= n_ctx (7424)", "overflow"),
+        (400, "the prompt is longer than the context length currently available", "overflow"),
         (403, {"message": "Your key may not use this model."}, "fatal"),
         (404, "model 'qwen' not found, try pulling it first", "fatal"),
         (None, {"code": 402, "message": "Pay up"}, "fatal"),
@@ -126,3 +133,46 @@ def test_retry_after_in_each_form():
 )
 def test_real_servers_wordings(status, error, fault):
     assert classify(read_error({"error": error}, status))[0] == fault
+
+
+def test_a_key_that_has_worked_is_not_blamed_for_a_403(server, client):
+    server.fault = lambda request: Error(403, "Forbidden") if request.prompt == "Odd." else None
+    assert client.error("Odd.").fault == "fatal"
+    client.once()
+    assert client.error("Odd.").fault == "rejected"
+
+
+def test_only_a_call_that_may_have_been_done_may_have_been_billed(server, client):
+    server.fault = lambda request: request.prompt
+    names = ["429", "500", "529", "moderation", "billed_drop", "billed_504", "blank", "early_end"]
+    assert [name for name in names if client.error(name).maybe_billed] == names[4:]
+
+
+def test_a_server_that_ignores_the_limit_is_hung_up_on(server, client):
+    server.fault, server.chunk_size = lambda request: "flood", 20
+    reply = client.once(max_tokens=20)
+    assert (reply.stop, reply.native_stop) == ("length", "limit_ignored")
+    assert len(reply.text) < 2_500
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_a_huge_body_is_not_read_to_its_end(server, client_for, monkeypatch, status):
+    read, real = [], httpx2.Response.aiter_bytes
+
+    async def counted(self, *arguments):
+        async for chunk in real(self, *arguments):
+            read.append(len(chunk))
+            yield chunk
+
+    monkeypatch.setattr(httpx2.Response, "aiter_bytes", counted)
+    server.fault = lambda request: Error(status, body='{"choices": "' + "x" * 8_000_000)
+    assert client_for().error(max_tokens=20).fault == ("rejected" if status == 200 else "transient")
+    assert sum(read) < 2_000_000
+
+
+@pytest.mark.slow
+def test_a_reply_that_trickles_for_ever_meets_its_deadline(server, client_for):
+    server.fault, server.chunk_size = lambda request: "trickle", 1
+    error = client_for(timeout=0.5).error()
+    assert (error.fault, error.maybe_billed) == ("too slow", True)
+    assert "--request-timeout" in str(error) and error.partial.text

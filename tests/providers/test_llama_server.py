@@ -8,7 +8,7 @@ import pytest
 from longform.messages import Message, Request, Sampler
 from longform.providers.base import ProviderError
 from longform.providers.routing import connect, identify
-from tests.support.llama import MODEL, llama_server
+from tests.support.llama import MODEL, llama_server, model_file
 
 pytestmark = pytest.mark.llama
 
@@ -72,3 +72,34 @@ def test_a_schema_constrains_the_reply(server):
     verdict = json.loads(ask(server, QUESTION, schema=schema).text)
     assert list(verdict) == ["Pacing"]
     assert verdict["Pacing"] in range(21)
+
+
+SHORT = ("--pipeline", "direct", "--chapters", 1, "--max-tokens", 60, "--extra", '{"ignore_eos": true}')
+UNJUDGED = ("--skip-chapter-judging", "--skip-final-judging", "--judge-url", "http://127.0.0.1:9")
+
+
+def test_four_stories_finish_on_the_default_slots_which_share_one_window(lf, no_plots):
+    with llama_server(context=512) as url:
+        done = lf.run("--test-model", MODEL, "--test-url", url, "--limit", 4, *SHORT, *UNJUDGED)
+        assert lf("list", "--format", "json").json[0]["written"] == 4
+        assert "Fewer are now sent" in done.err and "--context-tokens" not in done.err
+        flags = ("--test-model", MODEL, "--test-url", url, "--judge-url", url, "--judge-model", MODEL)
+        assert (
+            "it holds 512. Raise the server's --ctx-size"
+            in lf("doctor", *flags, "--max-tokens", 50, "--run-id", "d", status=1).out
+        )
+
+
+def test_a_reply_that_fills_the_window_is_an_overflow_and_no_chapter(server):
+    with pytest.raises(ProviderError, match="full before the reply ended"):
+        ask(server, "word " * 440, Sampler(extra={"ignore_eos": True}), max_tokens=200)
+
+
+def test_other_weights_under_one_alias_are_told_apart(server, tmp_path):
+    (tmp_path / "other.gguf").symlink_to(model_file())
+    with llama_server(context=512, weights=tmp_path / "other.gguf") as other:
+        first, again, second = (
+            ask(url, QUESTION, max_tokens=2) for url in (server, server + "/messages", other)
+        )
+    assert first.served_model == second.served_model
+    assert first.weights == again.weights != second.weights

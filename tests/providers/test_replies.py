@@ -38,17 +38,46 @@ def test_system_messages_arrive(server, client):
     assert ("system" in server.requests[0].body) == (server.requests[0].protocol == "anthropic")
 
 
+ENDINGS = {
+    "end": ["stop", "STOP", "eos", "eos_token", "end_turn", "EndTurn", "stop_sequence", "FinishReason.STOP"],
+    "length": ["length", "MAX_TOKENS", "max_output_tokens"],
+    "refusal": ["refusal", "content_filter: PROHIBITED_CONTENT", "RECITATION", "sensitive", "SAFETY"],
+    "unknown": ["tool_calls", "tool_use", "OTHER", "a new word"],
+}
+
+
+def test_stop_reasons(server, client):
+    server.reply = lambda request: Answer("Text", stop=request.prompt)
+    assert {
+        stop: [word for word in words if client.once(word).stop == stop] for stop, words in ENDINGS.items()
+    } == ENDINGS
+    faults = {"network_error": "transient", "ABORT": "transient", "model_context_window_exceeded": "overflow"}
+    assert {word: client.error(word).fault for word in faults} == faults
+
+
+def events(*choices):
+    return Error(200, body="".join(f"data: {json.dumps({'choices': [choice]})}\n\n" for choice in choices))
+
+
 @pytest.mark.parametrize(
-    ("sent", "read"),
+    ("ending", "stop"),
     [
-        ("length", "length"),
-        ("refusal", "refusal"),
-        ("eos", "end"),
+        ([{"finish_reason": "stop", "native_finish_reason": "RECITATION"}], "refusal"),
+        ([{"finish_reason": "stop", "native_finish_reason": "its_own_word"}], "end"),
+        ([{"finish_reason": "content_filter"}, {"finish_reason": "stop"}], "refusal"),
     ],
 )
-def test_stop_reasons(server, client, sent, read):
-    server.reply = lambda request: Answer("Text", stop=sent)
-    assert client.once().stop == read
+def test_a_gateways_stop_hides_nothing_worse(server, client_for, ending, stop):
+    server.fault = lambda request: events({"delta": {"content": "Text"}}, *ending)
+    assert client_for().once().stop == stop
+
+
+def test_a_second_reply_is_not_woven_into_the_first(server, client_for):
+    pieces = [{"index": n % 2, "delta": {"content": letter}} for n, letter in enumerate("aXbYcZ")]
+    ends = [{"index": 1, "finish_reason": "length"}, {"index": 0, "finish_reason": "stop"}]
+    server.fault = lambda request: events(*pieces, *ends)
+    reply = client_for().once()
+    assert (reply.text, reply.stop) == ("abc", "end")
 
 
 def test_missing_counts_are_estimated(server, client):
@@ -97,6 +126,21 @@ def test_inline_reasoning_goes_apart_and_the_raw_reply_is_kept(server, client):
         ("<thinking>A</thinking>Prose.", "Prose.", "A"),
         ("[THINK]A[/THINK]Prose.", "Prose.", "A"),
         ("<|channel|>analysis<|message|>A<|channel|>final<|message|>Prose.", "Prose.", "A"),
+        ("A</thinking>\nProse.", "Prose.", "A"),
+        ("A[/THINK]Prose.", "Prose.", "A"),
+        ("Sure.\n<thinking>A</thinking>\nProse.", "Sure.\nProse.", "A"),
+        (
+            "<|start|>assistant<|channel|>analysis<|message|>A<|end|>"
+            "<|start|>assistant<|channel|>commentary<|message|>B<|end|>"
+            "<|start|>assistant<|channel|>final<|message|>Prose.<|return|>",
+            "Prose.",
+            "A\n\nB",
+        ),
+        ("A<|end|><|start|>assistant<|channel|>final<|message|>Prose.", "Prose.", "A"),
+        ("<|channel|>final <|constrain|>json<|message|>{}", "{}", ""),
+        ("<|channel|>analysis<|message|>Cut off", "", "Cut off"),
+        ("analysisWe plan.assistantfinalProse.", "Prose.", "We plan."),
+        ("analysis of the wreck took a year.", "analysis of the wreck took a year.", ""),
         ("She typed <think> and waited.\n", "She typed <think> and waited.\n", ""),
     ],
 )

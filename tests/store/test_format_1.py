@@ -209,3 +209,11 @@ def test_a_newer_format_is_refused_by_every_command(lf, api):
         if not clear or (done.status != 2 and command != "list") or stored() != before or api.requests:
             faults[command], before = done, stored()
     assert faults == {}
+
+
+def test_a_run_becomes_format_2_with_its_first_new_call_and_keeps_all_that_it_had(lf, api):
+    before, run = stored(), Path("runs/old/run.json")
+    lf("judge", "old", "--redo-judging")
+    assert json.loads(run.read_bytes()) == json.loads(before.pop(run)) | {"format": 2}
+    assert before.items() <= stored().items()
+    assert lf.report("old", "--judging", "judge_wit")["score"] == approx(76.667, abs=0.001)

@@ -25,6 +25,7 @@ from tests.support.server_faults import (
     LASTING,
     MIDWAY,
     PASSING,
+    UNHEARD,
     Error,
     at_random,
     error_named,
@@ -39,7 +40,7 @@ __all__ = [
     "at_random", "criteria_in", "default_reply", "is_judging", "prose", "verdict",
 ]  # fmt: skip
 
-_OTHER_FAULTS = (None, "drop", "hang", "pings", "empty", "refusal", "length", "expired", *MIDWAY)
+_OTHER_FAULTS = (None, "drop", "hang", "pings", "empty", "refusal", "length", "expired", *MIDWAY, *UNHEARD)
 
 
 class Server:
@@ -67,6 +68,9 @@ class Server:
         self.window = None
         self.on_overflow = "error"
         """`error`; `count_output`, as vLLM does; or `truncate`, silently, as Ollama does."""
+        self.obeys_limit = True
+        self.pages = {}
+        """JSON to serve, by path, such as Ollama's `/api/ps`."""
         self.retry_after = 0
         self.keep_requests = True
         for name, value in settings.items():
@@ -146,11 +150,13 @@ class Server:
             answer = Answer("", stop="end" if request.fault == "empty" else "refusal")
         elif request.fault in ("length", *MIDWAY):
             answer = replace(answer, text=half, stop="length")
-        elif request.max_tokens and tokens(answer.text) > request.max_tokens:
+        elif self.obeys_limit and request.max_tokens and tokens(answer.text) > request.max_tokens:
             answer = replace(answer, text=answer.text[: request.max_tokens * 4], stop="length")
         if self.window and self.on_overflow == "truncate":
             answer = replace(answer, fields={"system_fingerprint": "fp_ollama"})
             counts.input, counts.read = min(counts.input, self.window), 0
+        if answer.input is not None:
+            counts.input, counts.read = answer.input, 0
         counts.output = tokens(answer.text) + tokens(answer.reasoning)
         request.answer = answer
         self.bill.charge(request, counts)
@@ -176,6 +182,7 @@ class Server:
         app.add_routes(
             [web.get(path, self._probe) for path in ("/v1/key", "/v1/models", "/v1/models/{name}")]
         )
+        app.add_routes([web.get(path, self._page) for path in ("/api/ps", "/props")])
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self._port, backlog=2048).start()
@@ -185,7 +192,14 @@ class Server:
         await self._runner.cleanup()
         await self._loop.shutdown_default_executor()
 
+    async def _page(self, http):
+        if http.path not in self.pages:
+            raise web.HTTPNotFound
+        return web.json_response(self.pages[http.path])
+
     async def _probe(self, http):
+        if http.path in self.pages:
+            return await self._page(http)
         self.probes.append(http.path)
         name = http.match_info.get("name")
         if not self.accepts_key(http.headers):
@@ -230,6 +244,10 @@ class Server:
         await asyncio.sleep(delay * self.start_share)
         self.bill.keep(prefixes)
         answer = self.answer(request, counts)
+        if request.fault in ("billed_hang", "billed_drop"):
+            return await _cut(http, "stall" if request.fault == "billed_hang" else "drop")
+        if request.fault == "billed_504":
+            return web.Response(status=504, text="<title>Gateway time-out</title>", content_type="text/html")
         if streaming:
             opening, content, ending = stream(request, answer, counts, self.chunk_size)
             await response.prepare(http)
@@ -237,6 +255,9 @@ class Server:
         await asyncio.sleep(delay * (1 - self.start_share))
         if not streaming:
             return web.json_response(whole(request, answer, counts))
+        while request.fault in ("trickle", "flood"):
+            await response.write(content[1] if request.protocol == "anthropic" else content[0])
+            await asyncio.sleep(0.02 if request.fault == "trickle" else 0)
         if request.fault not in MIDWAY:
             content += ending
         elif request.fault == "error_in_stream":

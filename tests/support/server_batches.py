@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from aiohttp import web
 
 from tests.support.server_faults import Error
-from tests.support.server_protocols import whole
+from tests.support.server_protocols import tokens, whole
 
 
 @dataclass
@@ -25,6 +25,11 @@ class Batch:
     results: list | None = None
     failure: dict | None = None
     """Set it to have OpenAI's validation fail the whole batch."""
+    unlisted: int = 0
+
+    @property
+    def tokens(self):
+        return sum(tokens(json.dumps(body["messages"])) for body in self.items.values())
 
 
 class Batches:
@@ -41,8 +46,12 @@ class Batches:
         self.cache = "holds"
         """Items read what earlier items wrote (`holds`), earlier batches (`between`), or none (`misses`)."""
         self.submit_fault = lambda batch: None
-        """May return an `Error` (the batch is refused), or `drop` or `hang` (it is accepted, unanswered)."""
+        """May return an `Error` (refused), `drop` or `hang` (accepted, unanswered), or `vanish` (neither)."""
         self.page_size = 100
+        self.list_lag = 0
+        """How many lists leave out a new batch."""
+        self.queue_limit = None
+        """The most tokens that may wait in OpenAI's batches at once."""
         self._server = server
         self._files = {}
 
@@ -91,16 +100,28 @@ class Batches:
         fault = self.submit_fault(batch)
         if isinstance(fault, Error):
             return web.json_response(fault.body_for(protocol), status=fault.status, headers=fault.headers)
+        waiting = sum(other.tokens for other in self.submitted if other.results is None and not other.failure)
+        if self.queue_limit and waiting + batch.tokens > self.queue_limit:
+            said = (
+                f"Enqueued token limit reached for this model. Limit: {self.queue_limit:,} enqueued tokens."
+            )
+            batch.failure = {"code": "token_limit_exceeded", "message": said}
+        batch.unlisted = self.list_lag
         self.submitted.append(batch)
+        if fault == "vanish":
+            self.submitted.pop()
         if fault == "hang":
             await asyncio.Event().wait()
-        if fault == "drop":
+        if fault in ("drop", "vanish"):
             http.transport.abort()
         return web.json_response(self._describe(batch))
 
     async def _list(self, http):
         protocol = self._check(http)
         newest = [batch for batch in reversed(self.submitted) if batch.protocol == protocol]
+        for batch in newest:
+            batch.unlisted -= 1
+        newest = [batch for batch in newest if batch.unlisted < 0]
         if after := http.query.get("after_id" if protocol == "anthropic" else "after"):
             newest = newest[[batch.id for batch in newest].index(after) + 1 :]
         page = [self._describe(batch) for batch in newest[: self.page_size]]

@@ -13,6 +13,8 @@ PASSING = (
 LASTING = ("401", "402", "quota", "unknown_model", "overflow", "moderation")
 MIDWAY = ("drop_midway", "stall", "early_end", "error_in_stream")
 """These strike after half of a streamed reply, and are billed for that half."""
+UNHEARD = ("billed_hang", "billed_drop", "billed_504", "trickle", "flood")
+"""The whole reply is billed, and its end never comes. The last two repeat its first event for ever."""
 # Besides: `hang` never answers, `pings` sends only keep-alives, and `refusal` and `length` end a reply so.
 
 PAGE = "<!DOCTYPE html><html><head><title>Bad gateway</title></head><body>Try later</body></html>"

@@ -23,6 +23,8 @@ class Answer:
     """Whether to report token counts."""
     cost: float | None = None
     """Reported as OpenRouter does."""
+    input: int | None = None
+    """The input tokens to report, if not all of them."""
     fields: dict = field(default_factory=dict)
     """Added to every message or chunk."""
 

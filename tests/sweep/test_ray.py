@@ -12,7 +12,7 @@ import pytest
 from longform.bundled_files import RUBRICS
 from longform.errors import InputError
 from longform.sweep.file import read_sweep
-from longform.sweep.prepare import prepare
+from longform.sweep.prepare import for_worker, prepare
 from tests.support.server import Server, prose
 from tests.support.shell import wait_until
 from tests.support.sweeps import PRICED, asked, models, spent, stored, sweep_file
@@ -213,3 +213,13 @@ def test_a_wrong_address_is_refused_at_once_and_starts_no_cluster(lf, api, addre
     pytest.importorskip("ray")
     assert "Cannot join" in lf("sweep", sweep_file(models("a")), "--ray", address, status=2).err
     assert not api.requests
+
+
+def test_a_worker_gets_the_commands_account_and_network_settings(cluster, lf, api, monkeypatch, tmp_path):
+    given = {"OPENAI_ORG_ID": "org-1", "HF_HOME": str(tmp_path), "all_proxy": "socks5://127.0.0.1:9"}
+    for name, value in given.items():
+        monkeypatch.setenv(name, value)
+    text = PRICED + models("openai:gpt-6.2-sol")
+    assert given.items() <= for_worker(read_sweep(sweep_file(text)).entries[0]).items()
+    finish(start(lf, cluster, text))
+    assert {one.headers["openai-organization"] for one in api.requests_for("gpt-6.2-sol")} == {"org-1"}

@@ -1,4 +1,5 @@
 import json
+import textwrap
 
 import pytest
 
@@ -105,3 +106,71 @@ def test_faults_are_named(load, name, text, message):
 )
 def test_a_fence_or_a_rule_is_not_paid_for_as_a_premise(load, name, text):
     assert [premise.text for premise in load(name, text)] == ["A cat", "A dog"]
+
+
+SURVEYOR = "A surveyor returns to the valley he helped to flood, and finds the church still standing."
+SISTERS = "Two sisters inherit a cafe in Lyon from an aunt whom neither had met. One wants to sell it."
+
+
+def typed(tmp_path, text):
+    (tmp_path / "mine.md").write_text(text, encoding="utf-8")
+    return load_premises(tmp_path / "mine.md")
+
+
+@pytest.mark.parametrize("width", [40, 51, 70, 72, 80])
+@pytest.mark.parametrize(
+    ("layout", "indent"),
+    [
+        ("{}\n\n{}\n", ""),
+        ("# Premises\n\n## Valley\n{}\n\n---\n## Cafe\n\n{}", ""),
+        ("My premises:\n- {}\n- {}", "  "),
+        ("1. {}\n\n2) {}", ""),
+        ("## Mine\n\n1. **Valley**\n   {}\n\n---\n\n2. **Cafe:** {}", "   "),
+        ("**Valley**\n\n> {}\n\n**Cafe**\n\n> {}", "> "),
+    ],
+)
+def test_wrapped_and_markdown_premises_stay_whole(tmp_path, layout, indent, width):
+    wrapped = (textwrap.fill(text, width, subsequent_indent=indent) for text in (SURVEYOR, SISTERS))
+    premises = typed(tmp_path, layout.format(*wrapped))
+    assert [premise.text for premise in premises] == [SURVEYOR, SISTERS]
+    assert "**" not in layout or [premise.title for premise in premises] == ["Valley", "Cafe"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [SURVEYOR, SISTERS, "", "A third."],
+        [SURVEYOR[:-1], SISTERS[:-1]],
+        [SURVEYOR[:-1].lower(), SISTERS[:-1].lower()],
+        [SURVEYOR[:-1] * 2, SISTERS],
+        ["A heist", "two sisters.", "1984 again, but with cats."],
+        ["**Bold** words open this one.", "A plain one."],
+    ],
+)
+def test_one_premise_a_line_is_not_taken_for_wrapping(tmp_path, lines):
+    assert [premise.text for premise in typed(tmp_path, "\n".join(lines))] == list(filter(None, lines))
+
+
+def test_wrapped_chinese_gains_no_spaces(tmp_path):
+    lines = ["一位测量员回到三十年前他亲手淹没的", "山谷，发现教堂仍在。"]
+    assert typed(tmp_path, "\n".join(lines) + "\n\n两姐妹。")[0].text == "".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"- {SURVEYOR}\n\n{SISTERS}", "line 3: this is outside the list"),
+        (textwrap.fill(SISTERS[:69], 36) + "\nSomething more happens.", "line 3: the lines are wrapped"),
+    ],
+)
+def test_a_layout_with_two_readings_is_refused(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        typed(tmp_path, text)
+
+
+def test_a_run_whose_premises_kept_their_bullets_resumes(lf, api, no_plots, tmp_path):
+    (tmp_path / "old.json").write_text(f'["- {SURVEYOR}"]')
+    (tmp_path / "mine.md").write_text(f"- {SURVEYOR}")
+    for name in "old.json", "mine.md":
+        lf.run("--prompts", name, "--pipeline", "direct")
+    assert len(api.requests) == 5
