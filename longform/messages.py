@@ -155,6 +155,8 @@ class Reply(Hashed):
     """The serving program, where it gives itself away, such as `ollama`."""
     weights: str | None = None
     """A digest of what a self-hosted server said that it had loaded."""
+    counts_lost: bool = False
+    """The server gives token counts and they did not arrive, so any hidden reasoning went uncounted."""
     window: int | None = None
     """The context window that a self-hosted server said that it had."""
     sent: dict[str, Any] = {}

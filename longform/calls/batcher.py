@@ -103,6 +103,12 @@ class Batcher:
         """File the results of a batch that an earlier process left open, and return their charge."""
         log.info("Collecting a batch of %d calls that was left open.", len(batch.items))
         found = batch if batch.id else await self._find(batch, lost=not self._resend)
+        if not found and time.time() < batch.created + LISTED_WITHIN:  # It may yet turn out to have arrived.
+            lost = Failure("transient", "The answer to its batch's submission was lost.")
+            pending = [item.pending for item in batch.items.values()]
+            return sum(
+                [(await self._ledger.file(one, None, lost, maybe_billed=True)).charge for one in pending]
+            )
         outcomes = await self._file(found) if found else {}
         return sum(outcome.attempt.charge for outcome in outcomes.values() if outcome.attempt)
 

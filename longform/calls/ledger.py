@@ -33,11 +33,17 @@ class Ledger:
         """The record of a call that is about to be made, with the most that it could cost."""
         # Some tokenisers need half as many tokens again as the estimate.
         most = Usage(input=int(1.6 * input_estimate(request)) + 500, output=request.max_tokens)
-        price, ceiling = self._config.price, None
-        if price:
-            ceiling = self._excess * price.ceiling(most.input, most.output, self._config.half_price)
-        bounds = {"token_limit": request.max_tokens, "at_most": most, "at_most_usd": ceiling}
+        ceiling = self._ceiling(most)
+        bounds = {
+            "token_limit": request.max_tokens,
+            "at_most": most,
+            "at_most_usd": ceiling and ceiling * self._excess,
+        }
         return question.blank_attempt(self._config.model).model_copy(update=bounds)
+
+    def _ceiling(self, most: Usage) -> float | None:
+        price = self._config.price
+        return price.ceiling(most.input, most.output, self._config.half_price) if price else None
 
     async def reserve(self, blank: Attempt) -> float:
         """Set aside the most that a call could cost, or stop the job at its budget."""
@@ -47,9 +53,9 @@ class Ledger:
         if not await budget.reserve(most):
             self._job.stop(
                 "budget",
-                f"${budget.cap - await budget.left():,.2f} of the ${budget.cap:,.2f} budget is spent, "
-                "earlier commands and what may have been billed included, and the next call could cost "
-                f"${most:,.2f}. Raise {flag('budget')} to go on.",
+                f"${budget.cap - await budget.left():,.2f} of the ${budget.cap:,.2f} budget is spent or may "
+                f"have been billed, over all commands, and the next call could cost ${most:,.2f}. "
+                f"Raise {flag('budget')} to go on.",
             )
             self._job.check()
         return most
@@ -69,12 +75,12 @@ class Ledger:
         """Save an attempt and its cost, before anything uses it. If `maybe_billed`, it keeps its bound."""
         cost, most = self._cost(reply, blank.batch is not None) if reply else (0.0, None)
         changes = {"reply": reply, "failure": failure, "cost_usd": cost}
-        if blank.at_most_usd and (dearest := max(cost or 0.0, most or 0.0)) > blank.at_most_usd:
-            self._excess *= dearest / blank.at_most_usd
+        if blank.at_most and (ceiling := self._ceiling(blank.at_most)):
+            self._excess = max(self._excess, max(cost or 0.0, most or 0.0) / ceiling)
         if reply and reply.native_stop == OVERRAN and blank.at_most_usd is not None:
             # It went on writing until it noticed that we had hung up.
             changes["at_most_usd"] = blank.at_most_usd + (cost or 0.0)
-        elif not maybe_billed:
+        elif not (maybe_billed or (reply and reply.counts_lost and not reply.billed_usd)):
             changes |= {"at_most": None, "at_most_usd": most}
         attempt = blank.model_copy(update=changes)
         self._job.tally.spent += cost or 0.0
@@ -135,7 +141,8 @@ class Ledger:
                     f"If those are different models, stop now and give the new one a {flag('run_id')}, or "
                     "they will share one score."
                     if config.role == "writer"
-                    else "Scores that mix two judges are not ranked. Stop now and put the first one back."
+                    else "Scores that mix two judges are not ranked. Stop now and put the first one back, or "
+                    f"finish and then judge afresh with {flag('redo_judging')}."
                 )
             )
 

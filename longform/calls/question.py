@@ -94,10 +94,11 @@ def answer_from(attempt: Attempt, read: Callable[[Reply], T]) -> Answer[T]:
         why = f" ({reply.native_stop:.80})" if reply.native_stop not in (None, "stop", "refusal") else ""
         raise Invalid("refusal", f"The model refused, or a content filter stopped it{why}.", tries=1)
     if reply.stop == "unknown" and not attempt.waived:
+        word = (reply.native_stop or "")[:80]
         raise Invalid(
             "unknown ending",
-            f"The reply ended with the unknown reason {reply.native_stop!r:.80}, so it may be incomplete. "
-            f"If that is this server's normal end, give it with {flag('allow_finish_reason')}.",
+            f"The reply ended with the unknown reason {word!r}, so it may be incomplete. "
+            f"If that is this server's normal end, add {flag('allow_finish_reason', word)}.",
             tries=1,
         )
     if not reply.text.strip():
@@ -124,11 +125,15 @@ def stored_answer(folder: RunFolder, question: Question[T]) -> Answer[T] | Failu
 
 def would_fail_again(folder: RunFolder, question: Question[T], failure: Failure) -> bool:
     """Whether to expect `failure`, which is the question's last, from asking it once more as it stands."""
-    # A writer that samples may well be briefer next time. A verdict's length hardly varies.
-    is_settled = question.role == "judge" or question.request.sampler.is_repeatable
-    if not (is_settled and failure.kind in ("cut off", "no answer")):
+    if failure.kind not in ("overflow", "cut off", "no answer"):
         return False
-    own = (one for one in folder.attempts(question.key) if one.model.identity == question.model.identity)
+    own = [one for one in folder.attempts(question.key) if one.model.identity == question.model.identity]
+    if failure.kind == "overflow":  # Only a server of one's own can be given a larger window.
+        paid = any(one.reply and one.reply.stop == "length" for one in own)
+        return paid and question.role == "judge" and question.model.provider != "endpoint"
+    # A writer that samples may well be briefer next time. A verdict's length hardly varies.
+    if question.role == "writer" and not question.request.sampler.is_repeatable:
+        return False
     limits = (attempt.limit or 0 for attempt in own if not attempt.failure)
     return question.request.max_tokens <= max(limits, default=0)
 

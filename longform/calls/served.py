@@ -49,12 +49,14 @@ def conflicts(facts: Iterable[Fact]) -> list[str]:
     values: dict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
     for fact in sorted(facts) if isinstance(facts, frozenset) else facts:
         values[fact[:3]][fact.value] = None
+    dates = (value for key, seen in values.items() if key[2] == "date" for value in seen)
+    dated = {_DATE.sub("", value): value for value in dates}
     found = {}
     for (asked, _, aspect), seen in sorted(
         values.items(), key=lambda item: (item[0][2] != "weights", item[0])
     ):
         if len(seen) > 1:
-            *first, last = seen
+            *first, last = (dated.get(value, value) for value in seen)
             listed = f"{'both ' * (len(first) == 1)}{', '.join(first)} and {last}"
             found[asked] = (
                 f"{asked} with different weights" if aspect == "weights" else f"{asked} as {listed}"

@@ -17,6 +17,7 @@ class Spend:
     """The models that those calls went to."""
     maybe: float | None
     """The most that may have been billed beyond `known`; `None` if a price for that is unknown."""
+    maybe_as_priced: float
     unsure_calls: int
 
     @property
@@ -26,7 +27,7 @@ class Spend:
     @property
     def at_most(self) -> float:
         """What a budget counts."""
-        return self.known + (self.maybe or 0.0)
+        return self.known + self.maybe_as_priced
 
     @property
     def budget_warnings(self) -> list[str]:
@@ -68,4 +69,4 @@ def spend(attempts: Iterable[Attempt], configs: Sequence[ModelConfig] = ()) -> S
                 unsure, unbounded = unsure + 1, True
         if most and most > (cost or 0.0):
             maybe, unsure = maybe + most - (cost or 0.0), unsure + 1
-    return Spend(known, list(unpriced), None if unbounded and not maybe else maybe, unsure)
+    return Spend(known, list(unpriced), None if unbounded else maybe, maybe, unsure)

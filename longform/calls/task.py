@@ -79,10 +79,11 @@ class Task(ABC, Generic[R]):
         if waiting := sum(len(batch.items) for folder in self.folders for batch in folder.open_batches()):
             log.warning("%d of these calls are already in a batch, and will not be paid for again.", waiting)
         forecast = self.forecast().forecast
+        found = forecast.estimate(self.name)
         cap, spent = self.options.budget, spend(self.attempts(), list(forecast.calls)).at_most
-        if cap is not None and spent:
-            log.info("Earlier calls already take %s of the %s budget.", dollars(spent), dollars(cap))
-        return forecast.estimate(self.name)
+        if shortfall := budget_shortfall(cap, spent, found.cost_usd):
+            log.warning("%s", shortfall)
+        return found
 
     async def perform(self, job: Job) -> bool:
         """Lock the folders, and pay for what is missing. Returns whether nothing is missing afterwards."""
@@ -105,3 +106,11 @@ class Task(ABC, Generic[R]):
                 return await self.work(runner)
             except Unanswered:  # Stopped while waiting for a batch or another lock.
                 return False
+
+
+def budget_shortfall(cap: float | None, spent: float, forecast: float | None) -> str | None:
+    """Say so if the budget should end before the work does."""
+    if cap is None or not forecast or spent + forecast <= cap:
+        return None
+    earlier = f" Earlier calls already take {dollars(spent)} of it." if spent else ""
+    return f"{flag('budget')} {cap:g} should stop this before it is done.{earlier}"

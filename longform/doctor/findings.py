@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 
 from longform.calls.forecast import Estimate
+from longform.calls.job import StopKind
+from longform.calls.served import conflicts, served_in
+from longform.calls.task import budget_shortfall
 from longform.display.wording import counted, dollars
 from longform.doctor.result import Finding, Status
 from longform.doctor.trial import Trial
@@ -13,36 +16,52 @@ from longform.providers.tokens import estimate_tokens
 from longform.stories.notes import NO_SIGNAL, TOO_LONG
 
 Row = tuple[str, Status, str]
+Stop = tuple[StopKind, str] | None
 
 
-def findings(trial: Trial, stopped: str | None) -> Iterator[Finding]:
+def findings(trial: Trial, stopped: Stop) -> Iterator[Finding]:
     """`stopped` is why the trial could not be made or finished, if so."""
     for check, status, detail in _rows(trial, stopped):
         config = trial.config
         yield Finding(role=config.role, model=config.model.name, check=check, status=status, detail=detail)
 
 
-def run_finding(forecast: Estimate, budget: float | None) -> Finding:
+def run_finding(forecast: Estimate, budget: float | None, spent: float) -> Finding:
     status: Status = "unknown"
     calls = f"{counted(forecast.calls, 'call')} to make"
     detail = f"{calls}, at an unknown price."
     if (cost := forecast.cost_usd) is not None:
         status = "ok"
         detail = f"{calls}, for about {dollars(cost)} (modelled, with no reasoning)."
-        if budget is not None and cost > budget:
-            status, detail = "warning", f"{detail} {flag('budget')} {budget:g} will stop it early."
+        if shortfall := budget_shortfall(budget, spent, cost):
+            status, detail = "warning", f"{detail} {shortfall}"
     return Finding(role="run", model=None, check="cost", status=status, detail=detail)
 
 
-def _rows(trial: Trial, stopped: str | None) -> Iterator[Row]:
+def _rows(trial: Trial, stopped: Stop) -> Iterator[Row]:
     reply, failure = trial.reply, trial.failure_of.get("first")
     if reply is None:
-        yield "key and model", "failed", stopped or (failure.message if failure else "It gave no reply.")
+        if stopped and (stopped[0] == "budget" or _price(trial)[1] == "failed"):
+            yield "key and model", "unknown", f"Not tried, because of {flag('budget')}."
+            yield ("budget", "failed", stopped[1]) if stopped[0] == "budget" else _price(trial)
+            return
+        yield (
+            "key and model",
+            "failed",
+            stopped[1] if stopped else failure.message if failure else "No reply.",
+        )
         yield _price(trial)
         return
     served = reply.served_model
     renamed = f" It is served as {served}." if served and served != trial.config.model.name else ""
-    yield "key and model", "ok", f"It answered.{renamed}"
+    if changed := _changed(trial):
+        yield (
+            "key and model",
+            "warning",
+            f"It answered, but may not be the run's own: the server has served {changed[0]}.",
+        )
+    else:
+        yield "key and model", "ok", f"It answered.{renamed}"
     yield from (_window(trial), _sampler(reply), _reasoning(trial, reply), _price(trial))
     if trial.method:
         yield from _verdict(trial)
@@ -52,7 +71,16 @@ def _rows(trial: Trial, stopped: str | None) -> Iterator[Row]:
         refused = trial.failure_of["batch"]
         yield ("batch", "failed", refused.message) if refused else ("batch", "ok", "It has a batch API.")
     if stopped:
-        yield "the rest", "failed", stopped
+        yield "the rest", "failed", stopped[1]
+
+
+def _changed(trial: Trial) -> list[str]:
+    """How the model differs from the one that gave the run's stored replies."""
+    own = trial.config.role, trial.config.model, trial.question.key.sample
+    stored = (
+        one for one in trial.run_plan.folder.all_attempts() if (one.role, one.model, one.key.sample) == own
+    )
+    return conflicts(served_in([*stored, *trial.tries]))
 
 
 def _window(trial: Trial) -> Row:
@@ -102,7 +130,11 @@ def _price(trial: Trial) -> Row:
     config, option = trial.config, flag(f"{trial.config.prefix}_price", "IN,OUT")
     if (price := config.price) is None:
         status: Status = "warning" if trial.options.budget is None else "failed"
-        return "price", status, f"Unknown, and {flag('budget')} needs it. Give {option} (0,0 if it is free)."
+        return (
+            "price",
+            status,
+            f"Unknown, and a {flag('budget')} would need it. Give {option} (0,0 if it is free).",
+        )
     source = "as given" if config.given_price else "at list price"
     detail = f"${price.input:g} in and ${price.output:g} out for a million tokens, {source}."
     reply = trial.reply
@@ -125,7 +157,7 @@ def _verdict(trial: Trial) -> Iterator[Row]:
         untried = f"{flag('method')} {plan.judging.method} was not tried, since its guides cost more calls."
         yield "verdict format", "warning", f"A verdict on the default rubric could be read. {untried}"
     else:
-        yield "verdict format", "ok", f"A verdict with {plan.judging.rubric_name} could be read."
+        yield "verdict format", "ok", f"A verdict on the rubric {plan.judging.rubric_name} could be read."
     doubts = [NO_SIGNAL] * too_small_to_judge(judge.model) + kinship_warnings(plan.run.writer, [judge.model])
     if doubts:
         yield "as a judge", "warning", " ".join(doubts)

@@ -28,6 +28,7 @@ class DoctorTask(Task[Diagnosis]):
         super().__init__(f"the check of {run.name}", [], options)
         self._forecast = run.forecast().forecast.estimate(run.name)
         plan = run.plans[0]
+        self._spent = spend(run.attempts(), plan.configs).at_most
         configs = sorted(plan.configs, key=lambda config: config.role != "writer")
         self._trials = [Trial(plan, one, RunFolder(scratch / str(n))) for n, one in enumerate(configs)]
         self._findings: list[Finding] = []
@@ -46,11 +47,11 @@ class DoctorTask(Task[Diagnosis]):
                 await trial.perform(job)
             except InputError as error:
                 job.stop("fatal", str(error))
-            if job.stopped and job.stopped[0] != "fatal":
+            if job.stopped and job.stopped[0] == "interrupted":
                 runner.job.stop(*job.stopped)
                 return False
-            self._findings += findings(trial, job.stopped[1] if job.stopped else None)
-        self._findings.append(run_finding(self._forecast, cap))
+            self._findings += findings(trial, job.stopped)
+        self._findings.append(run_finding(self._forecast, cap, self._spent))
         if failed := sum(finding.status == "failed" for finding in self._findings):
             self.failure = f"{counted(failed, 'check')} failed, so this run would not work as it stands."
         return True
@@ -58,9 +59,8 @@ class DoctorTask(Task[Diagnosis]):
     def result(self) -> Diagnosis:
         attempts = [attempt for trial in self._trials for attempt in trial.attempts()]
         spent = spend(attempts)
-        finished = any(finding.role == "run" for finding in self._findings)
         return Diagnosis(
-            ok=finished and not self.failure,
+            ok=not self.failure,
             findings=self._findings,
             calls=sum(attempt.reply is not None for attempt in attempts),
             cost_usd=spent.total,

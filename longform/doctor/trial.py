@@ -1,6 +1,5 @@
 """Trying one model with the run's own settings, through the runner that the run would use."""
 
-import math
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -55,7 +54,9 @@ class Trial(Task[None]):
     async def work(self, runner: Runner) -> bool:
         await runner.do([self._unit("first", self.question)])
         if self.reply and not self.window and self._window_is_cheap_to_try():
-            times = math.ceil(self.needed / estimate_tokens(wording()["chapter"]))
+            # Where the user has named the window, the run leaves part of it free for the reply.
+            size = self.needed if self.needed == self._whole else 0.7 * self.needed
+            times = max(1, int(size / estimate_tokens(wording()["chapter"])))
             prompt = wording()["chapter"] * times + wording()["window"]
             await runner.do([self._unit("window", self._ask("window", prompt, max_tokens=16))])
         if self.reply and self.config.batched:
@@ -88,14 +89,18 @@ class Trial(Task[None]):
     def needed(self) -> int:
         """The tokens of the longest call that the run should make."""
         plan = self.run_plan
+        named = plan.options.judge_context_tokens if self.method else plan.limits.context_tokens
+        return min(self._whole, named or self._whole)
+
+    @property
+    def _whole(self) -> int:
+        plan = self.run_plan
         if plan.pipeline is None:
             return JUDGE_OVERHEAD
         if self.config.role == "writer":
-            whole = story_tokens(plan.pipeline, plan.limits.max_tokens)
-            return min(whole, plan.limits.context_tokens or whole)
+            return story_tokens(plan.pipeline, plan.limits.max_tokens)
         chapters = usual_tokens(plan.pipeline)[len(plan.pipeline.planning) :]
-        whole = JUDGE_OVERHEAD + sum(min(one, plan.limits.max_tokens) for one in chapters)
-        return min(whole, plan.options.judge_context_tokens or whole)
+        return JUDGE_OVERHEAD + sum(min(one, plan.limits.max_tokens) for one in chapters)
 
     def _window_is_cheap_to_try(self) -> bool:
         if price := self.config.price:

@@ -11,6 +11,7 @@ LOOPED = "repeat_limit"
 OVERRAN = "limit_ignored"
 """Our `native_stop` for a reply that we hung up on, because it ran far past its token limit."""
 
+_WORSENING = ("end", "length", "unknown", "broken", "refusal")
 # Ollama allows 30 repeats, or in later versions 100, and takes all blank tokens to be the same.
 _LOOP = re.compile(r"(?:(\S{1,40}?)(?:\s*\1){24,}\s*|\s{25})$")
 
@@ -18,7 +19,7 @@ _LOOP = re.compile(r"(?:(\S{1,40}?)(?:\s*\1){24,}\s*|\s{25})$")
 def stop_for(finish: str, native: str | None = None) -> Stop:
     """What a finish reason means. A gateway's own word for it gives way to a worse `native` one."""
     given, behind = _meaning(finish), _meaning(native or finish)
-    return given if behind in ("end", "unknown") else behind
+    return given if behind == "unknown" else max(given, behind, key=_WORSENING.index)
 
 
 def filled_the_window(native: str | None) -> bool:

@@ -15,6 +15,7 @@ from longform.providers.base import Fault
 # By the causes that `classify` gives.
 MESSAGES = {
     "key": "{host} refused access to {name} ({said}). {key}.",
+    "region": "{host} does not serve {name} where you are ({said}).",
     "quota": "The account for {name} is out of credit or quota ({said}). Top it up and run again.",
     "model": "{host} does not know the model {name} ({said}). Check the name and the URL.",
     "address": "{host} serves no chat API at this URL ({said}). Check the URL.",
@@ -62,7 +63,10 @@ _NO_QUOTA = re.compile(
     r"|free-models-per-day|key limit exceeded|credits are depleted"
     r"|^(?!.*retry).*exceeded your current quota"
 )
-_BAD_KEY = re.compile(r"api[ _-]key (is )?(not valid|invalid)|(invalid|incorrect)[ _](x-)?api[ _-]key")
+_BAD_KEY = re.compile(
+    r"api[ _-]key (is |was |has been |has )?(not valid|invalid|revoked|disabled|expired|blocked)"
+    r"|(invalid|incorrect)[ _](x-)?api[ _-]key"
+)
 _NO_MODEL = re.compile(
     r"model_not_found|not a valid model|(unknown|invalid|no such) model|model not exist"
     r"|\bmodel:? (\S+ )?(was |is )?(not found|does not exist)|not a chat model"
@@ -72,7 +76,7 @@ _MODERATION = re.compile(
     r"moderation|flagged|content[ _](policy|filter|management)|invalid_prompt|guardrail|refusal|safety"
     r"|usage (guidelines|polic)|prohibited[ _]content|(inappropriate|sensitive) content|data_?inspection"
 )
-_NO_ACCESS = re.compile(r"key|token|auth|permission|access|forbidden|account|region|country|web page|^\s*$")
+_NO_ACCESS = re.compile(r"key|token|auth|permission|access|forbidden|account|web page|^\s*$")
 
 
 @dataclass
@@ -85,6 +89,8 @@ class ServerError(Exception):
     """Its type and codes, in lower case."""
     param: str = ""
     retry_after: float | None = None
+    relayed: bool = False
+    """A gateway passed it on from one of several hosts."""
 
     @property
     def text(self) -> str:
@@ -110,7 +116,8 @@ def read_error(body: Any, status: int | None = None, headers: Mapping[str, str] 
     message = _words(error.get("message") or error.get("error") or error.get("detail") or "")
     if metadata.get("raw"):  # OpenRouter passes the real cause on here.
         message += f": {_words(metadata['raw'])}"
-    return ServerError(status, message, " ".join(labels), str(error.get("param") or ""), _wait(headers or {}))
+    param, wait = str(error.get("param") or ""), _wait(headers or {})
+    return ServerError(status, message, " ".join(labels), param, wait, relayed=bool(metadata.get("raw")))
 
 
 def classify(failure: ServerError, *, key_works: bool = False) -> tuple[Fault, str]:
@@ -139,6 +146,8 @@ def classify(failure: ServerError, *, key_works: bool = False) -> tuple[Fault, s
         return "rejected", "moderation"
     if status == 404 or (status < 500 and _NO_MODEL.search(text)):
         return "fatal", "model"
+    if status == 403 and re.search("region|country", text):
+        return "fatal", "region"
     if status == 403 and not key_works and _NO_ACCESS.search(text):
         return "fatal", "key"
     if 300 <= status < 400 or status in (405, 407, 410, 501):

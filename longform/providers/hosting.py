@@ -36,11 +36,14 @@ async def look_up(page: Page, name: str, server: str | None) -> Hosting:
     if server == "llama.cpp":
         props = await page("/props")
         window = _at(props, "default_generation_settings", "n_ctx") or _at(listed, "meta", "n_ctx")
-        # The file's name without its folder, which differs from machine to machine.
-        file = re.split(r"[/\\]", str(_at(props, "model_path") or ""))[-1]
-        return _hosting(server, [file, _at(listed, "meta", "size")], window)
-    root = listed.get("root") if server == "vllm" else None
+        return _hosting(server, [_last_part(_at(props, "model_path")), _at(listed, "meta", "size")], window)
+    root = _last_part(listed.get("root")) if server == "vllm" else None
     return _hosting(server, [root], listed.get("max_model_len"))
+
+
+def _last_part(path: object) -> str:
+    """A name without its folder, which differs from machine to machine."""
+    return re.split(r"[/\\]", str(path or "").rstrip("/"))[-1]
 
 
 def _hosting(server: str | None, marks: list[object], window: object) -> Hosting:

@@ -15,6 +15,10 @@ _TAGS = (
     ("<|channel>thought", "<channel|>"),
 )
 _PAIRS = [tuple(re.compile(re.escape(tag), re.IGNORECASE) for tag in pair) for pair in _TAGS]
+_OWN_LINE_BLOCKS = [
+    re.compile(rf"^{a}((?:(?!{a}).)*?){b}\s*", re.I | re.DOTALL | re.MULTILINE)
+    for a, b in (map(re.escape, pair) for pair in _TAGS[2:])
+]
 _THINK_BLOCK = re.compile(
     r"<(think|thinking)>((?:(?!<\1>).)*?)</\1>\s*|^<think(?:ing)?>(.*)", re.I | re.DOTALL | re.MULTILINE
 )
@@ -23,7 +27,9 @@ _CHANNEL = re.compile(
     r"(?:<\|start\|>assistant\s*)?<\|channel\|>\s*(\w+)(?:[^<]|<\|constrain\|>){0,80}<\|message\|>"
 )
 _MESSAGE_END = re.compile(r"<\|(?:end|return|call)\|>")
-_UNMARKED_CHANNELS = re.compile(r"\s*(?:(?:assistant)?analysis(.*?))?assistantfinal", re.DOTALL)
+_UNMARKED_CHANNELS = re.compile(
+    r"\s*(?:(?:(?:assistant)?analysis(.*?))?assistantfinal|(?:assistant)?analysis([A-Z].*))", re.DOTALL
+)
 """The same, from a server that drops special tokens."""
 
 
@@ -32,12 +38,17 @@ def split_reasoning(content: str) -> tuple[str, str]:
     text, thoughts = _final_channel(content)
     # Some chat templates write the opening tag themselves, so that only the closing one is generated.
     for opens, closes in _PAIRS:
-        if (closing := closes.search(text)) and not opens.search(text, 0, closing.start()):
-            thoughts.append(text[: closing.start()])
-            text = text[closing.end() :]
+        for closing in reversed(list(closes.finditer(text))):
+            if not (opens.search(text, 0, closing.start()) or _is_a_mention(text, closing)):
+                thoughts.append(closes.sub("\n", text[: closing.start()]))
+                text = text[closing.end() :]
+                break
     while leading := _leading_block(text.lstrip()):
         thought, text = leading
         thoughts.append(thought)
+    for block in _OWN_LINE_BLOCKS:
+        thoughts += block.findall(text)
+        text = block.sub("", text)
     # Further on, an unclosed tag counts only if it opens a line: a story may well mention one.
     thoughts += [closed or unclosed for _, closed, unclosed in _THINK_BLOCK.findall(text)]
     if not thoughts:
@@ -46,9 +57,15 @@ def split_reasoning(content: str) -> tuple[str, str]:
     return _THINK_BLOCK.sub("", text).strip(), reasoning
 
 
+def _is_a_mention(text: str, tag: re.Match[str]) -> bool:
+    """Whether the tag stands inside a sentence, as in a story about a model. `</think>` never does."""
+    before, after = text[tag.start() - 1 : tag.start()], text[tag.end() : tag.end() + 1]
+    return tag[0].lower() != "</think>" and before in tuple(" \"'`“‘") and after in tuple(" \"'`”’.,")
+
+
 def _final_channel(content: str) -> tuple[str, list[str]]:
     if unmarked := _UNMARKED_CHANNELS.match(content):
-        return content[unmarked.end() :], [unmarked[1] or ""]
+        return content[unmarked.end() :], [unmarked[1] or unmarked[2] or ""]
     before, *rest = _CHANNEL.split(content) if "<|channel|>" in content else [content]
     if not rest:
         return content, []
@@ -56,7 +73,9 @@ def _final_channel(content: str) -> tuple[str, list[str]]:
     thoughts = [_MESSAGE_END.split(before)[0].removeprefix("analysis<|message|>")]
     for channel, message in zip(rest[::2], rest[1::2], strict=True):
         (answer if channel == "final" else thoughts).append(_MESSAGE_END.split(message)[0])
-    return "\n\n".join(answer), thoughts
+    # llama.cpp may leave the final message's header out.
+    unmarked_answer = "".join(_MESSAGE_END.split(rest[-1])[1:]).removeprefix("<|start|>assistant")
+    return "\n\n".join(answer) or unmarked_answer, thoughts
 
 
 def _leading_block(text: str) -> tuple[str, str] | None:

@@ -33,6 +33,8 @@ from longform.providers.streamed import StreamedReply
 from longform.providers.watch import Overdue, Stalled, Watch
 
 PROBE_SECONDS = 5.0
+MOST_LOOK_UPS = 3
+"""Of a server whose free pages have never answered."""
 _ANSWER_LOST = (200, 504, 524)
 """Statuses after which the work may have been done: a success that cannot be read, or a gateway's timeout."""
 
@@ -49,7 +51,10 @@ class RemoteProvider(ABC):
         self._settings = Settings(quirks_of(model.name, endpoint.dialect), endpoint.speaks_anthropic)
         self._client: Any = None
         self._opening = asyncio.Lock()
-        self._key_works = self._pages_answer = False
+        self._key_works = False
+        self._gives_counts = not endpoint.dialect.endswith("compatible")
+        self._pages_answer = False
+        self._look_ups = 0
         self._hosting: hosting.Hosting | None = None
 
     async def complete(self, request: Request, on_start: Callable[[], None]) -> Reply:
@@ -70,11 +75,17 @@ class RemoteProvider(ABC):
                 raise self._broken(problem, body, streamed, body) from None
         self._key_works = True
         reply = await self._with_hosting(streamed.reply(body))
+        if reply.usage and not reply.usage.estimated:
+            self._gives_counts = True
+        elif self._gives_counts or not streamed.closed:
+            reply = reply.model_copy(update={"counts_lost": True})
         if _filled_the_window(reply, body):
-            said = "it was full before the reply ended"
-            message = MESSAGES["window"].format(name=self.model.name, said=said)
-            raise ProviderError("overflow", message, partial=reply, option=OPTION_FOR["window"])
+            raise self._window_full(reply)
         return reply
+
+    def _window_full(self, reply: Reply) -> ProviderError:
+        message = MESSAGES["window"].format(name=self.model.name, said="it was full before the reply ended")
+        return ProviderError("overflow", message, partial=reply, option=OPTION_FOR["window"])
 
     async def _receive(
         self, body: RequestBody, streamed: StreamedReply, on_start: Callable[[], None]
@@ -106,7 +117,8 @@ class RemoteProvider(ABC):
         if not (reply.server or self._endpoint.dialect.endswith("compatible")):
             return reply
         known = self._hosting
-        if known is None or (known.may_change and self._pages_answer):
+        if known is None or (known.may_change and (self._pages_answer or self._look_ups < MOST_LOOK_UPS)):
+            self._look_ups += 1
             found = await hosting.look_up(self._page, self.model.name, reply.server)
             # Ollama may already have unloaded the model, to make room for the next call's.
             self._hosting = known = known if known and not (found.weights or found.window) else found
@@ -230,7 +242,8 @@ class RemoteProvider(ABC):
             error = self._broken(failure, self._settings.batch_body(), streamed, None)
             error.maybe_billed &= streamed.begun  # An item that failed is not billed.
             return error
-        return streamed.reply()
+        reply = streamed.reply()
+        return self._window_full(reply) if filled_the_window(reply.native_stop) else reply
 
     def _error(self, problem: Exception, body: RequestBody | None) -> ProviderError:
         name, endpoint = self.model.name, self._endpoint
@@ -279,14 +292,14 @@ class RemoteProvider(ABC):
             return ProviderError("rejected", message, maybe_billed=True)
         message = f"The connection to {name} dropped ({detail})."
         if isinstance(problem, httpx2.TimeoutException | Stalled):
-            message = f"{name} wrote nothing for {self._timeout:g} seconds. See {timeout}."
+            message = f"{name} wrote nothing for {self._timeout:g} s. See {timeout}."
         return ProviderError("transient", message, maybe_billed=True)
 
 
 def _require_an_end(streamed: StreamedReply) -> None:
     if streamed.stop == "broken":
-        why = f", with the reason {streamed.ending!r:.60}" if streamed.ending else ""
-        raise ServerError(200, f"a reply that ended before it was finished{why}")
+        why = f", with the reason {streamed.ending!r:.60}" if streamed.ending else ", with no finish reason"
+        raise ServerError(200, f"a reply that broke off{why}")
 
 
 def _filled_the_window(reply: Reply, body: RequestBody) -> bool:

@@ -150,7 +150,8 @@ class Settings:
         if not (window and has_limit and body.request.messages and re.search(rf"\b{sent}\b", text)):
             return None
         if _STOPPED_COUNTING.search(text):
-            if not self._anthropic:
+            # A gateway might send the next try to a host with a larger window, and no limit at all.
+            if not (self._anthropic or failure.relayed):
                 # Without a limit vLLM uses what is left of the window, which is less than we asked for.
                 self._fitted[hash(body.request.messages)] = None
                 return "its reply may now take the rest of the window"

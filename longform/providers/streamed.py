@@ -25,6 +25,9 @@ class StreamedReply(ABC):
         self._finish: str | None = None
         self._native_stop: str | None = None
         self._refused = False
+        self._ends_every_event = False
+        """Some gateways give a finish reason with each piece, so only the stream's end shows it whole."""
+        self._cut: str | None = None
         self._model: str | None = None
         self._server = ""
         self._usage: dict[str, Any] = {}
@@ -41,14 +44,18 @@ class StreamedReply(ABC):
 
     @property
     def stop(self) -> Stop:
-        if self._finish is None:
-            return "length" if self._native_stop else "broken"
+        if self._cut:
+            return "length"
+        if self._finish is None or self.ending is None:
+            return "broken"
         return "refusal" if self._refused else stop_for(self._finish, self._native_stop)
 
     @property
     def ending(self) -> str | None:
-        """The server's own word for why the reply ended, once it has."""
-        return self._native_stop or self._finish
+        """The word for why the reply ended, once it has."""
+        if self._ends_every_event and not self.closed:
+            return self._cut
+        return self._cut or self._native_stop or self._finish
 
     @property
     def aborted_for_looping(self) -> bool:
@@ -57,7 +64,7 @@ class StreamedReply(ABC):
 
     def cut_off(self, why: str) -> None:
         """End a reply that the server will not end, as if it had reached its token limit."""
-        self._native_stop = why
+        self._cut = why
 
     def reply(self, body: RequestBody | None = None) -> Reply:
         """What has come so far. A batch's results come without their request body."""
@@ -93,7 +100,7 @@ class StreamedReply(ABC):
         if not usage.input:
             messages = body.request.messages if body else ()
             guesses["input"] = sum(estimate_tokens(message.content) for message in messages)
-        if self._finish is None or (written and not usage.output):
+        if self._cut or self.ending is None or (written and not usage.output):
             guesses["output"] = max(usage.output, estimate_tokens(written))
         return usage.model_copy(update={**guesses, "estimated": True}) if guesses else usage
 
@@ -154,6 +161,8 @@ class ChatStream(StreamedReply):
         if choice.get("index"):  # A server that writes several replies at once interleaves them.
             choice = next((one for one in event["choices"] if not one.get("index")), {})
         part = choice.get("delta") or choice.get("message") or {}
+        if part.get("content") and self._finish is not None and stop_for(self._finish) in ("end", "unknown"):
+            self._finish, self._native_stop, self._ends_every_event = None, None, True
         self._add_content(part.get("content"))
         if thought := part.get("reasoning") or part.get("reasoning_content") or part.get("reasoning_details"):
             self._add_reasoning(_plain(thought))
@@ -162,9 +171,9 @@ class ChatStream(StreamedReply):
             self._add_text(_plain(part["refusal"]))
         if choice.get("error"):
             raise read_error(choice)
-        if choice.get("finish_reason"):
+        if choice.get("finish_reason") not in (None, "", "null"):
             # Some gateways add a last chunk that says `stop`, whatever came before it.
-            if self._finish is None or self.stop == "end":
+            if self._finish is None or stop_for(self._finish, self._native_stop) == "end":
                 self._finish = str(choice["finish_reason"])
                 self._native_stop = str(choice.get("native_finish_reason") or self._finish)
         elif "message" in choice and "delta" not in choice:

@@ -93,6 +93,7 @@ async def read_reply(
     body = decode(b"\n".join(other))
     if isinstance(body, dict):
         streamed.add(body)
+        streamed.closed = True
     if not streamed.begun:
         said = read_error(body)
         raise said if said.message else ServerError(200, "a response with no reply in it")

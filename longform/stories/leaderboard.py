@@ -85,7 +85,8 @@ def rank(entries: Iterable[ResultAndScores]) -> Leaderboard:
             )
             reason = _unfit(run) or _apart(run, others, common)
             results[index] = results[index].model_copy(update={"unranked_reason": reason})
-    mixed = conflicts(fact for run in runs for fact in run.served)
+    # A run that mixes judges by itself has this advice among its own notes.
+    mixed = conflicts(fact for run in runs if not conflicts(run.served) for fact in run.served)
     return Leaderboard(results, _notes(results) + [JUDGE_AFRESH] * bool(mixed))
 
 

@@ -24,8 +24,8 @@ NO_WIDTH = (
 )
 FEW_SCORED = "Under three quarters of the stories are scored, and those that fail are often the worst."
 JUDGE_AFRESH = (
-    "To move a run to the judge as it is served now, use `longform judge RUN --redo-judging`. "
-    "Its earlier verdicts are kept."
+    "To move a run to the judge as it is served now, use `longform judge RUN --redo-judging`, with "
+    "--judge-url if it has its own server. The earlier verdicts are kept."
 )
 NEARLY_EMPTY = 20
 """A chapter of fewer words than this is no chapter at all."""

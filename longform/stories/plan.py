@@ -22,7 +22,6 @@ from longform.store.records import GivenText, Judging, Run
 from longform.story import Premise, Story, story_id
 from longform.writing.conversation import Limits, given_story, load_story, pipeline_of
 from longform.writing.pipeline import Pipeline, load_pipeline
-from longform.writing.premise_text import LIST_MARK
 from longform.writing.premises import load_premises
 
 
@@ -128,7 +127,7 @@ def plan_run(
         if not folder.exists():
             raise InputError(f"{flag('skip_generation')} needs stored stories, and {folder.path} has none.")
         return plan_judging(folder, options, limit=options.limit, rubric=rubric)
-    run, premises = continue_run(folder, wanted or wanted_run(options, writer.model))
+    run, premises = continue_run(folder, wanted or wanted_run(options, writer.model, folder))
     limits = Limits(options.max_tokens, options.context_tokens)
     return RunPlan(folder, run, options, premises, options.iterations, writer, limits).add_judges((), rubric)
 
@@ -150,7 +149,7 @@ def plan_judging(
     )
 
 
-def wanted_run(options: RunOptions, writer: ModelId) -> Run:
+def wanted_run(options: RunOptions, writer: ModelId, folder: RunFolder | None = None) -> Run:
     sizes = {"chapters": options.chapters, "chapter_words": options.chapter_words}
     pipeline = load_pipeline(options.pipeline).model_copy(update={k: v for k, v in sizes.items() if v})
     return Run(
@@ -158,10 +157,20 @@ def wanted_run(options: RunOptions, writer: ModelId) -> Run:
         writer=writer,
         sampler=options.sampler,
         pipeline=pipeline.model_dump(),
-        premises=tuple(load_premises(options.prompts)[: options.limit]),
+        premises=tuple(_premises(options, folder)[: options.limit]),
         iterations=options.iterations,
         token_limits=(options.max_tokens,),
     )
+
+
+def _premises(options: RunOptions, folder: RunFolder | None) -> list[Premise]:
+    """A run that version 1.0 began goes on with its reading of the file, or it could not be resumed."""
+    if options.prompts and folder and folder.exists() and (run := folder.run()).folder is None:
+        with contextlib.suppress(InputError):
+            lines = load_premises(options.prompts, by_line=True)
+            if {one.text for one in run.premises} <= {one.text for one in lines} and holds_work(folder):
+                return lines
+    return load_premises(options.prompts)
 
 
 def _eqbench_rubric(latest: Judging, options: JudgeOptions) -> dict[str, Any] | None:
@@ -277,5 +286,4 @@ def match_premises(run: str, stored: Sequence[Premise], wanted: Sequence[Premise
 
 
 def _wording(premise: Premise) -> tuple[str, ...]:
-    # Version 1.0 kept a list's bullets as part of the premises.
-    return (*(message.content for message in premise.history), LIST_MARK.sub("", premise.text))
+    return (*(message.content for message in premise.history), premise.text)

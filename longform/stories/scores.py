@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from longform.calls.served import Served, conflicts
+from longform.calls.served import Served, conflicts, served_names
 from longform.hashing import digest
 from longform.judging.judge import Judge
 from longform.stats.bootstrap import Floats, mean_interval
@@ -145,7 +145,9 @@ def differences(a: Scores, b: Scores) -> list[str]:
         if not same_models:
             found.append(_against("judge", one.judge.name, other.judge.name, "other weights"))
         elif mixed := conflicts(a.served | b.served):
-            found.append(f"judge (the server served {'; '.join(mixed)})")
+            ours, theirs = (" and ".join(served_names(run.served)) for run in (a, b))
+            how = f"served as {ours}, against {theirs}" if ours != theirs else f"the server served {mixed[0]}"
+            found.append(f"judge ({how})")
         if one.rubric_hash != other.rubric_hash:
             found.append(_against("rubric", one.rubric_name, other.rubric_name, "other wording or weights"))
         if differ("imported"):

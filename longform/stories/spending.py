@@ -79,6 +79,8 @@ def _oddity(attempt: Attempt, reply: Reply) -> str | None:
         return f"{whose} that ran far past the token limit, which the server ignores, and were cut off"
     if reply.stop == "end" and stop_for(reply.native_stop or "") in ("refusal", "broken"):
         return f"{whose} that ended with {reply.native_stop!r:.80}, and that version 1.0 took as finished"
+    if reply.stop == "end" and stop_for(reply.native_stop or "") == "unknown":
+        return f"{whose} that are taken as finished, though {reply.native_stop!r:.80} is not a known ending"
     return None
 
 

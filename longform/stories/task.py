@@ -1,6 +1,7 @@
 """Writing and judging stories, each chapter being judged while the next is written."""
 
 import logging
+import textwrap
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -8,11 +9,13 @@ from functools import partial
 from typing import Any, TypeVar
 
 from longform.calls.config import ModelConfig, writer_config
+from longform.calls.forecast import Estimate
 from longform.calls.job import Job
 from longform.calls.models import NOT_ASKED, Models, Unit, outcome
 from longform.calls.question import Unanswered
 from longform.calls.runner import Runner
 from longform.calls.task import Task
+from longform.display.wording import counted
 from longform.errors import flag
 from longform.options import JudgeOptions, RunOptions
 from longform.providers import prices
@@ -27,6 +30,7 @@ from longform.writing.conversation import begin_conversation, story_tokens, usua
 log = logging.getLogger(__name__)
 
 R = TypeVar("R", covariant=True)
+SHOWN_PREMISES = 12
 
 
 class StoryWork(Task[R]):
@@ -147,6 +151,18 @@ class RunTask(JudgeTask):
 
     def plan_run(self, folder: RunFolder) -> RunPlan:
         return plan_run(folder, self.writer, self.options)
+
+    def estimate(self) -> Estimate | list[Estimate]:
+        found = super().estimate()
+        if self.options.prompts:
+            premises = self.plans[0].premises
+            starts = (
+                f"  {textwrap.shorten(one.text, 70, placeholder='…')}" for one in premises[:SHOWN_PREMISES]
+            )
+            log.info(
+                "%s from %s:\n%s", counted(len(premises), "premise"), self.options.prompts, "\n".join(starts)
+            )
+        return found
 
 
 async def _write(

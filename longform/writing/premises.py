@@ -10,7 +10,7 @@ from longform.errors import InputError, flag
 from longform.story import Premise
 from longform.templates import suggest
 from longform.toml_errors import key_lines
-from longform.writing.premise_text import read_typed
+from longform.writing.premise_text import read_by_line, read_typed
 
 _ALIASES = {
     "text": ("writing_prompt", "premise", "prompt", "premises", "prompts", "brief"),
@@ -24,10 +24,13 @@ _Entry = tuple[str, Any, str]
 """Where it is in the file, what is there, and the id that it is filed under, if any."""
 
 
-def load_premises(path: Path | None = None) -> list[Premise]:
-    """The premises in `path`, or the bundled ones. One without an id is numbered by its position."""
+def load_premises(path: Path | None = None, *, by_line: bool = False) -> list[Premise]:
+    """The premises in `path`, or the bundled ones. One without an id is numbered by its position.
+
+    `by_line` takes each line of plain text for a premise, as version 1.0 did.
+    """
     path = path or PROMPTS / "premises.toml"
-    entries = _entries(path)
+    entries = _entries(path, by_line)
     if not entries:
         raise InputError(f"{path} holds no premises. Write one a line, or leave out {flag('prompts')}.")
     premises = []
@@ -53,7 +56,7 @@ def load_premises(path: Path | None = None) -> list[Premise]:
     return premises
 
 
-def _entries(path: Path) -> list[_Entry]:
+def _entries(path: Path, by_line: bool) -> list[_Entry]:
     suffix = files.kind_of(path)
     if suffix in (".csv", ".tsv"):
         rows = files.read_table(path, ["text"], ["id", "title", "category"], _ALIASES)
@@ -70,9 +73,8 @@ def _entries(path: Path) -> list[_Entry]:
         if 0 in values or (len(values) == 1 and suffix not in (".jsonl", ".ndjson")):
             return _collection(next(iter(values.values())), path, {})
         return [(f"line {number}", value, "") for number, value in values.items()]
-    return [
-        (f"line {one.line}", {"text": one.text, "title": one.title}, "") for one in read_typed(text, path)
-    ]
+    typed = read_by_line(text) if by_line else read_typed(text, path)
+    return [(f"line {one.line}", {"text": one.text, "title": one.title}, "") for one in typed]
 
 
 def _collection(data: Any, path: Path, lines: dict[tuple[str | int, ...], int]) -> list[_Entry]:

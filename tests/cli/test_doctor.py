@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.real_servers import as_ollama
-from tests.support.server import Answer, is_judging
+from tests.support.server import Answer, default_reply, is_judging
 from tests.support.sizes import median_reply
 
 LOCAL = ("--test-model", "writer", "--judge-model", "judge")
@@ -12,7 +12,7 @@ SONNET = ("--test-model", "anthropic:claude-sonnet-4-6")
 
 def doctor(lf, *flags, status=0):
     found = lf("doctor", *flags, "--format", "json", status=status).json
-    assert found["ok"] == (status == 0)
+    assert status is None or found["ok"] == (status == 0)
     return {(one["role"], one["check"]): (one["status"], one["detail"]) for one in found["findings"]}
 
 
@@ -55,6 +55,7 @@ def test_a_window_that_is_stated_is_not_tried(lf, api):
 def test_a_window_that_is_not_stated_is_tried_only_where_that_is_cheap(lf, api):
     api.window = 18_000
     assert list(failed(doctor(lf, *LOCAL, status=1))) == [("writer", "window")]
+    doctor(lf, *LOCAL, "--context-tokens", 18_000)
     rows = doctor(lf, *LOCAL, "--test-price", "3,15")
     assert (rows["writer", "window"][0], rows["judge", "window"][0]) == ("unknown", "ok")
 
@@ -96,3 +97,26 @@ def test_the_runs_own_flags_are_what_is_tried(lf, api):
 def test_a_budget_with_no_price_is_a_failure(lf, api):
     assert "--test-price" in failed(doctor(lf, *LOCAL, "--budget", 5, status=1))["writer", "price"]
     assert not api.requests
+
+
+def test_a_budget_too_small_for_one_call_is_a_finding(lf, api):
+    assert list(failed(doctor(lf, *SONNET, "--budget", 0.1, status=1))) == [("judge", "budget")]
+
+
+def test_a_stored_run_is_taken_into_account(lf, api, no_plots):
+    flags = (
+        *LOCAL,
+        "--test-price",
+        "100,100",
+        "--judge-price",
+        "0,0",
+        "--pipeline",
+        "direct",
+        "--chapters",
+        1,
+    )
+    spent = lf("run", *flags, "--limit", 1, "--format", "json").json["cost_usd"]
+    api.reply = lambda request: Answer(default_reply(request), model="other") if is_judging(request) else None
+    rows = doctor(lf, *flags, "--limit", 2, "--max-tokens", 16_000, "--budget", spent + 0.1, status=None)
+    assert "already take" in rows["run", "cost"][1]
+    assert "both judge and other" in rows["judge", "key and model"][1]

@@ -14,7 +14,7 @@ from tests.support.real_servers import CROWDED, OLLAMA, REFUSALS, as_ollama, as_
 from tests.support.server import Answer, Error, default_reply, is_judging, prose, verdict
 from tests.support.shell import stored_calls
 
-pytestmark = pytest.mark.usefixtures("no_plots")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_plots")]
 ONE = ("--limit", 1, "--pipeline", "direct")
 
 
@@ -77,7 +77,6 @@ def test_one_403_fails_one_story(lf, api, refusal):
 
 
 class TestOllama:
-    @pytest.mark.slow
     @pytest.mark.parametrize("states_window", [True, False])
     @pytest.mark.parametrize("words", [350, 500, 560, 590, 620, 700, 900, 1100])
     def test_no_turn_is_kept_that_lacked_its_premise(self, lf, api, states_window, words):
@@ -111,7 +110,6 @@ class TestOllama:
         assert any("loop" in note for note in result["notes"])
         assert any(text in request.prompt for request in api.requests_for("judge"))
 
-    @pytest.mark.slow
     def test_waiting_in_its_queue_is_no_stall(self, lf, api):
         api.delay, api.start_share = one_at_a_time(0.4), 1
         flags = ("--limit", 8, "--threads", 8, "--pipeline", "direct", "--chapters", 1)
@@ -181,14 +179,12 @@ class TestServedJudge:
         assert "may have changed" not in lf("judge", "a", "--redo-judging").err
         assert self.ranks(lf, "a", "b") == [True, True]
 
-    @pytest.mark.slow
     def test_a_dated_name_goes_with_its_alias_and_not_with_another_date(self, lf, api):
         for writer, served in {"a": "judge", "b": "judge-20260101", "c": "judge-20261201"}.items():
             self.run(lf, api, writer, served)
         assert self.ranks(lf, "a", "b") == self.ranks(lf, "a", "c") == [True, True]
         assert self.ranks(lf, "a", "b", "c") == [True, True, False]
 
-    @pytest.mark.slow
     def test_a_gateways_spelling_is_the_same_judge(self, lf, api):
         self.run(lf, api, "a", "claude-sonnet-4-6", "--judge-model", "anthropic:claude-sonnet-4-6")
         routed = ("--judge-model", "openrouter:anthropic/claude-sonnet-4.6")
@@ -235,7 +231,6 @@ def test_a_key_among_the_extra_fields_is_sent_and_never_kept(lf, api):
     assert [request.body["api_key"] for request in api.requests[5:]] == ["a-new-key"]
 
 
-@pytest.mark.slow
 def test_a_run_that_stored_its_key_resumes_without_paying_again(lf, api, monkeypatch):
     flags = (*ONE, "--extra", '{"api_key": "k"}', "--judge-extra", '{"api_key": "k"}')
     with monkeypatch.context() as as_version_1:

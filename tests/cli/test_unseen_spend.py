@@ -17,7 +17,7 @@ from longform.store import folder
 from tests.support.server import Answer, default_reply, is_judging, verdict
 from tests.support.shell import SMALL, stored_calls, wait_until
 
-pytestmark = pytest.mark.usefixtures("no_plots")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_plots")]
 ONE = ("--limit", 1, "--pipeline", "direct")
 PRICES = ("--test-price", "3,15", "--judge-price", "3,15")
 BATCHED = (*ONE, "--test-price", "0,0", "--batch", "judge", "--judge-model")
@@ -30,9 +30,7 @@ def quick_batches(monkeypatch):
     monkeypatch.setattr(batcher, "LEAST_PATIENCE", 0.0)
 
 
-@pytest.mark.parametrize(
-    "fault", ["billed_drop", "billed_504", pytest.param("billed_hang", marks=pytest.mark.slow)]
-)
+@pytest.mark.parametrize("fault", ["billed_drop", "billed_504", "billed_hang"])
 def test_an_abandoned_call_keeps_its_reservation_across_resumes(lf, api, fault):
     api.reply, api.fault = lambda request: "word " * 2000, lambda request: fault
     flags = (*ONE, *PRICES, "--max-tokens", 2000, "--budget", 0.2, "--request-timeout", 0.5)
@@ -62,6 +60,21 @@ def test_the_users_price_wins_and_a_higher_bill_is_still_counted(lf, api):
     done = lf.run(*ONE, "--test-price", "0,0", "--judge-price", "0,0")
     assert (done.json["cost_usd"], done.json["cost"]["maybe_billed_usd"]) == (0, 2)
     assert "--test-price" in done.err
+
+
+def test_a_reply_whose_counts_were_lost_keeps_its_reservation(lf, api):
+    api.reply = lambda r: Answer(default_reply(r), usage=r.number != 1)
+    assert lf.run(*ONE, *PRICES, "--skip-chapter-judging").json["cost"]["maybe_billed_usd"] > 0.2
+    api.reply = lambda r: Answer(default_reply(r), usage=False)  # A server that never gives any.
+    assert lf.run(*ONE, *PRICES, "--run-id", "never").json["cost"]["maybe_billed_usd"] == 0
+
+
+def test_calls_that_pass_their_ceiling_together_raise_it_once(lf, api):
+    api.delay = 0.05
+    api.reply = lambda r: None if is_judging(r) else Answer("Some words.", reasoning="Hmm. " * 4000)
+    lf.run(
+        "--pipeline", "direct", "--limit", 8, "--threads", 8, *PRICES, "--max-tokens", 100, "--budget", 100
+    )
 
 
 class TestNotRepeated:
@@ -135,6 +148,22 @@ class TestBatches:
         )
         assert "budget is spent" in done.err and not api.calls["other"]
 
+    def test_one_that_the_user_sends_again_may_have_been_billed(self, lf, api, left_open):
+        api.batches.submit_fault, api.batches.list_lag, api.batches.submitted[0].unlisted = (
+            lambda b: None,
+            0,
+            99,
+        )
+        assert lf.run(*BATCHED, BATCH_JUDGES[0], "--retry-failed").json["cost"]["maybe_billed_usd"] > 0.2
+
+    def test_a_verdict_that_the_window_cut_is_an_overflow_and_is_bought_once(self, lf, api):
+        api.reply = lambda r: (
+            Answer(verdict(r), stop="model_context_window_exceeded") if is_judging(r) else None
+        )
+        for _ in range(2):
+            assert lf.run(*BATCHED, BATCH_JUDGES[0], status=3).json["failures"][0]["kind"] == "overflow"
+        assert len(api.batches.submitted) == 1
+
     @pytest.mark.parametrize("copies", [1, 2])
     def test_a_truncated_record_buys_no_second_batch(self, lf, api, left_open, copies):
         for path in sorted(left_open.parent.iterdir())[:copies]:
@@ -150,7 +179,6 @@ class TestBatches:
         )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("ignored", [False, True])
 def test_a_closed_terminal_loses_no_call(lf, api, ignored):
     release = []

@@ -64,12 +64,21 @@ def events(*choices):
     [
         ([{"finish_reason": "stop", "native_finish_reason": "RECITATION"}], "refusal"),
         ([{"finish_reason": "stop", "native_finish_reason": "its_own_word"}], "end"),
+        ([{"finish_reason": "content_filter", "native_finish_reason": "MAX_TOKENS"}], "refusal"),
+        ([{"delta": {"content": "."}, "finish_reason": "null"}, {"finish_reason": "stop"}], "end"),
         ([{"finish_reason": "content_filter"}, {"finish_reason": "stop"}], "refusal"),
     ],
 )
 def test_a_gateways_stop_hides_nothing_worse(server, client_for, ending, stop):
     server.fault = lambda request: events({"delta": {"content": "Text"}}, *ending)
     assert client_for().once().stop == stop
+
+
+def test_a_gateway_that_says_stop_with_every_piece_is_believed_only_at_the_end(server, client_for):
+    stream = events(*({"delta": {"content": word}, "finish_reason": "stop"} for word in "ab")).body
+    server.fault = lambda request: Error(200, body=f"{stream}data: {request.prompt}\n\n")
+    assert client_for().once("[DONE]").text == "ab"
+    assert client_for().error('{"error": "Upstream failed."}').partial.stop == "broken"
 
 
 def test_a_second_reply_is_not_woven_into_the_first(server, client_for):
@@ -141,6 +150,11 @@ def test_inline_reasoning_goes_apart_and_the_raw_reply_is_kept(server, client):
         ("<|channel|>analysis<|message|>Cut off", "", "Cut off"),
         ("analysisWe plan.assistantfinalProse.", "Prose.", "We plan."),
         ("analysis of the wreck took a year.", "analysis of the wreck took a year.", ""),
+        ("<|channel|>analysis<|message|>A<|end|>Prose.", "Prose.", "A"),
+        ("analysisThe user wants", "", "The user wants"),
+        ("A</think>B</think>Prose.", "Prose.", "A\nB"),
+        ("Sure.\n[THINK]A[/THINK]\nProse.", "Sure.\nProse.", "A"),
+        ("It printed </reasoning> and died.", "It printed </reasoning> and died.", ""),
         ("She typed <think> and waited.\n", "She typed <think> and waited.\n", ""),
     ],
 )

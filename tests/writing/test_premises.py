@@ -123,6 +123,8 @@ def typed(tmp_path, text):
     [
         ("{}\n\n{}\n", ""),
         ("# Premises\n\n## Valley\n{}\n\n---\n## Cafe\n\n{}", ""),
+        ("---\ntitle: Mine\n---\n{}\n\n{}", ""),
+        ("Valley\n{}\n\nCafe\n{}", ""),
         ("My premises:\n- {}\n- {}", "  "),
         ("1. {}\n\n2) {}", ""),
         ("## Mine\n\n1. **Valley**\n   {}\n\n---\n\n2. **Cafe:** {}", "   "),
@@ -143,6 +145,8 @@ def test_wrapped_and_markdown_premises_stay_whole(tmp_path, layout, indent, widt
         [SURVEYOR[:-1], SISTERS[:-1]],
         [SURVEYOR[:-1].lower(), SISTERS[:-1].lower()],
         [SURVEYOR[:-1] * 2, SISTERS],
+        [SISTERS[:-1], SURVEYOR, "A short one.", "", "Another.", "And another."],
+        [f"{SURVEYOR[:-1]},", f"{SISTERS[:-1]},", "A third"],
         ["A heist", "two sisters.", "1984 again, but with cats."],
         ["**Bold** words open this one.", "A plain one."],
     ],
@@ -159,8 +163,12 @@ def test_wrapped_chinese_gains_no_spaces(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        (f"| Premise |\n|---|\n| {SURVEYOR} |", "line 2: a table"),
+        (f"- Quiet ones\n  - {SURVEYOR}\n  - {SISTERS}", "line 2: this nested item"),
+        (f"1. {SURVEYOR}\n{SISTERS}", "line 2: this is outside the list"),
+        ("## Ferry\nA late ferry\n- setting: Orkney\n- tone: bleak", "line 2: this is outside the list"),
         (f"- {SURVEYOR}\n\n{SISTERS}", "line 3: this is outside the list"),
-        (textwrap.fill(SISTERS[:69], 36) + "\nSomething more happens.", "line 3: the lines are wrapped"),
+        (textwrap.fill(SISTERS[:69], 36) + "\nSomething more happens.", "line 3: the lines seem"),
     ],
 )
 def test_a_layout_with_two_readings_is_refused(tmp_path, text, cause):
@@ -168,9 +176,11 @@ def test_a_layout_with_two_readings_is_refused(tmp_path, text, cause):
         typed(tmp_path, text)
 
 
-def test_a_run_whose_premises_kept_their_bullets_resumes(lf, api, no_plots, tmp_path):
-    (tmp_path / "old.json").write_text(f'["- {SURVEYOR}"]')
-    (tmp_path / "mine.md").write_text(f"- {SURVEYOR}")
-    for name in "old.json", "mine.md":
-        lf.run("--prompts", name, "--pipeline", "direct")
+def test_a_run_that_version_1_read_line_by_line_resumes(lf, api, no_plots, tmp_path):
+    line, run = f"1. **Valley**: {SURVEYOR}", tmp_path / "runs/writer/run.json"
+    (tmp_path / "old.json").write_text(json.dumps([line]))
+    (tmp_path / "mine.md").write_text(line)
+    lf.run("--prompts", "old.json", "--pipeline", "direct")
+    run.write_text(json.dumps(json.loads(run.read_text()) | {"format": 1, "folder": None}))
+    lf.run("--prompts", "mine.md", "--pipeline", "direct")
     assert len(api.requests) == 5
