@@ -110,6 +110,7 @@ def test_every_command_works_from_the_wheel(from_wheel, wheel, api, monkeypatch)
 
 
 def write_and_judge(sh):
+    assert sh.json(f"longform doctor --test-model a {SMALL}")["ok"]
     assert sh.json(f"longform run --test-model a {SMALL}")["stories"]["scored"] == 2
     assert Path("plots/a.png").is_file()
     Path("sweep.toml").write_text(

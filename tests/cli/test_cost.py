@@ -66,6 +66,7 @@ def test_a_budget_holds_when_every_reply_runs_to_the_limit(lf, api):
     assert 0.5 < api.bill.total <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [SONNET, "openai:gpt-4.1"])
 class TestBatches:
     def flags(self, model, batch="judge"):
@@ -101,7 +102,6 @@ class TestBatches:
         assert lf.run(*self.flags(model)).json["stories"]["scored"] == 2
         assert len(api.requests) == 20
 
-    @pytest.mark.slow
     @pytest.mark.parametrize("answered", [True, False])
     def test_a_killed_process_collects_its_batch_later(self, lf, api, model, answered):
         api.batches.hold()

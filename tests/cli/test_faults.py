@@ -181,6 +181,7 @@ def test_a_full_disk_loses_nothing(lf, api, monkeypatch, tmp_path):
     assert len(api.requests) == 20
 
 
+@pytest.mark.slow
 def test_ctrl_c_saves_the_calls_in_flight_and_starts_no_more(lf, api):
     release = []
 
