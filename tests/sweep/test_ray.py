@@ -220,6 +220,6 @@ def test_a_worker_gets_the_commands_account_and_network_settings(cluster, lf, ap
     for name, value in given.items():
         monkeypatch.setenv(name, value)
     text = PRICED + models("openai:gpt-6.2-sol")
-    assert given.items() <= for_worker(read_sweep(sweep_file(text)).entries[0]).items()
+    assert given.items() <= for_worker(read_sweep(Path(sweep_file(text))).entries[0]).items()
     finish(start(lf, cluster, text))
     assert {one.headers["openai-organization"] for one in api.requests_for("gpt-6.2-sol")} == {"org-1"}
