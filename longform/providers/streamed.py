@@ -161,7 +161,7 @@ class ChatStream(StreamedReply):
         if choice.get("index"):  # A server that writes several replies at once interleaves them.
             choice = next((one for one in event["choices"] if not one.get("index")), {})
         part = choice.get("delta") or choice.get("message") or {}
-        if part.get("content") and self._finish is not None and stop_for(self._finish) in ("end", "unknown"):
+        if self._finish is not None and part.get("content") and stop_for(self._finish) in ("end", "unknown"):
             self._finish, self._native_stop, self._ends_every_event = None, None, True
         self._add_content(part.get("content"))
         if thought := part.get("reasoning") or part.get("reasoning_content") or part.get("reasoning_details"):

@@ -62,7 +62,9 @@ async def read_reply(
 
     async for size, lines in _lines(chunks):
         for line in lines:
-            if overran():
+            if not line:
+                continue
+            if streamed.answer_length > most and overran():
                 break
             if line.startswith(b"data:"):
                 _add_event(streamed, line[5:].strip())
