@@ -15,10 +15,15 @@ class Spend:
     """Dollars, without the calls whose price is unknown."""
     unpriced: list[str]
     """The models that those calls went to."""
-    maybe: float | None
-    """The most that may have been billed beyond `known`; `None` if a price for that is unknown."""
     maybe_as_priced: float
+    unbounded: bool
+    """Some call may have been billed at a price that is unknown."""
     unsure_calls: int
+
+    @property
+    def maybe(self) -> float | None:
+        """The most that may have been billed beyond `known`; `None` if a price for that is unknown."""
+        return None if self.unbounded else self.maybe_as_priced
 
     @property
     def total(self) -> float | None:
@@ -69,4 +74,4 @@ def spend(attempts: Iterable[Attempt], configs: Sequence[ModelConfig] = ()) -> S
                 unsure, unbounded = unsure + 1, True
         if most and most > (cost or 0.0):
             maybe, unsure = maybe + most - (cost or 0.0), unsure + 1
-    return Spend(known, list(unpriced), None if unbounded else maybe, maybe, unsure)
+    return Spend(known, list(unpriced), maybe, unbounded, unsure)

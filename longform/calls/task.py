@@ -80,9 +80,10 @@ class Task(ABC, Generic[R]):
             log.warning("%d of these calls are already in a batch, and will not be paid for again.", waiting)
         forecast = self.forecast().forecast
         found = forecast.estimate(self.name)
-        cap, spent = self.options.budget, spend(self.attempts(), list(forecast.calls)).at_most
-        if shortfall := budget_shortfall(cap, spent, found.cost_usd):
-            log.warning("%s", shortfall)
+        if (cap := self.options.budget) is not None:
+            spent = spend(self.attempts(), list(forecast.calls)).at_most
+            if shortfall := budget_shortfall(cap, spent, found.cost_usd):
+                log.warning("%s", shortfall)
         return found
 
     async def perform(self, job: Job) -> bool:

@@ -146,7 +146,8 @@ def summarise_matches(pairing: Pairing, matches: Sequence[Match], margin: int | 
     no_signal = too_small_to_judge(pairing.judge.model)
     results = [_match(pairing, match, margin, no_signal) for match in matches]
     outcomes = [outcome for match in matches for both in match.parts() for outcome in both.outcomes]
-    spent = spend(pairing.attempts(matches))
+    attempts = list(pairing.attempts(matches))
+    spent = spend(attempts)
     found = PairwiseResult(
         **dict(_rewards(pairing, matches[:baselines], margin)),
         run=matches[0].a,
@@ -166,7 +167,7 @@ def summarise_matches(pairing: Pairing, matches: Sequence[Match], margin: int | 
         cost_usd=spent.total,
         maybe_billed_usd=spent.maybe,
     )
-    mixed = mixed_judge_notes(served_in(pairing.attempts(matches)))
+    mixed = mixed_judge_notes(served_in(attempts))
     notes = [*mixed, *_notes(found, pairing, matches), *spent.notes]
     return found.model_copy(update={"verdict": _finding(found), "notes": notes})
 

@@ -11,7 +11,7 @@ from longform.messages import ModelId
 
 
 def families(model: ModelId) -> list[str]:
-    name = _last_part(model).lower()
+    name = last_part(model.name).lower()
     return [
         family
         for family, pattern in _known()["families"].items()
@@ -41,7 +41,7 @@ def kinship_warnings(writer: ModelId, judges: Iterable[ModelId]) -> list[str]:
     """A warning for each judge that is the writer, or of its family."""
     found = []
     for judge in judges:
-        ours, theirs = _last_part(judge), _last_part(writer)
+        ours, theirs = last_part(judge.name), last_part(writer.name)
         shared = [family for family in families(judge) if family in families(writer)]
         weights = judge.fingerprint and writer.fingerprint
         same = (
@@ -57,8 +57,9 @@ def kinship_warnings(writer: ModelId, judges: Iterable[ModelId]) -> list[str]:
     return found
 
 
-def _last_part(model: ModelId) -> str:
-    return re.split(r"[/\\]", model.name.rstrip("/\\"))[-1]
+def last_part(name: str) -> str:
+    """A model's name without its owner or its folder, which differs from machine to machine."""
+    return re.split(r"[/\\]", name.rstrip("/\\"))[-1]
 
 
 @cache

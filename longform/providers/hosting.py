@@ -1,11 +1,12 @@
 """What a self-hosted server says of its model on its free pages: the weights and the window."""
 
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
 from longform.hashing import digest
+from longform.providers.families import last_part
+from longform.providers.streamed import value_at
 
 Page = Callable[[str], Awaitable[Any]]
 """Fetches JSON from a path under the server's root. It gives `None` for a page that cannot be had."""
@@ -35,15 +36,11 @@ async def look_up(page: Page, name: str, server: str | None) -> Hosting:
         return _hosting(server, [loaded.get("digest")], loaded.get("context_length"))
     if server == "llama.cpp":
         props = await page("/props")
-        window = _at(props, "default_generation_settings", "n_ctx") or _at(listed, "meta", "n_ctx")
-        return _hosting(server, [_last_part(_at(props, "model_path")), _at(listed, "meta", "size")], window)
-    root = _last_part(listed.get("root")) if server == "vllm" else None
+        window = value_at(props, "default_generation_settings", "n_ctx") or value_at(listed, "meta", "n_ctx")
+        file = last_part(str(value_at(props, "model_path") or ""))
+        return _hosting(server, [file, value_at(listed, "meta", "size")], window)
+    root = last_part(str(listed.get("root") or "")) if server == "vllm" else None
     return _hosting(server, [root], listed.get("max_model_len"))
-
-
-def _last_part(path: object) -> str:
-    """A name without its folder, which differs from machine to machine."""
-    return re.split(r"[/\\]", str(path or "").rstrip("/"))[-1]
 
 
 def _hosting(server: str | None, marks: list[object], window: object) -> Hosting:
@@ -53,14 +50,8 @@ def _hosting(server: str | None, marks: list[object], window: object) -> Hosting
 
 def _entry(page: Any, under: str, field: str, name: str, *, alone: bool = False) -> dict[str, Any]:
     """The model's entry in a list. With `alone`, a server that has one model serves it under any name."""
-    items = _at(page, under)
+    items = value_at(page, under)
     entries = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
     names = (name.lower(), f"{name.lower()}:latest")
     named = (entry for entry in entries if str(entry.get(field)).lower() in names)
     return next(named, entries[0] if alone and len(entries) == 1 else {})
-
-
-def _at(value: Any, *path: str) -> Any:
-    for name in path:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value

@@ -111,9 +111,7 @@ class StreamedReply(ABC):
         return cost if isinstance(cost, int | float) else 0.0
 
     def _count(self, *path: str) -> int:
-        value: Any = self._usage
-        for name in path:
-            value = value.get(name) if isinstance(value, dict) else None
+        value = value_at(self._usage, *path)
         return int(value) if isinstance(value, int | float) and 0 < value < 1e12 else 0
 
     def _add_content(self, content: Any) -> None:
@@ -238,6 +236,13 @@ class MessageStream(StreamedReply):
             cache_write_hour=self._count("cache_creation", "ephemeral_1h_input_tokens"),
             reasoning=self._count("output_tokens_details", "thinking_tokens"),
         )
+
+
+def value_at(value: Any, *path: str) -> Any:
+    """What a server's JSON holds under these names, or `None` if it has another shape."""
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
 
 
 def _plain(value: Any) -> str:

@@ -178,7 +178,7 @@ class RunFolder:
 
     def attempts(self, key: Key) -> Iterator[Attempt]:
         """Every stored try at one call, oldest first."""
-        folder = self.path / "calls" / unique_name(key.story)
+        folder = self._calls_folder(key)
         return self._distinct([folder / name for _, name in self._listed(key)])
 
     def was_asked(self, key: Key) -> bool:
@@ -212,7 +212,7 @@ class RunFolder:
 
     def amend_attempt(self, was: Attempt, now: Attempt) -> None:
         for _, name in self._listed(was.key):
-            if self._read(path := self._next_path(was.key).with_name(name), Attempt) == was:
+            if self._read(path := self._calls_folder(was.key) / name, Attempt) == was:
                 self._write(path, now)
 
     def rescue(self, attempt: Attempt) -> Path:
@@ -233,15 +233,18 @@ class RunFolder:
             log.info("Took back the replies that were rescued to %s.", shelter)
             shutil.rmtree(shelter)
 
+    def _calls_folder(self, key: Key) -> Path:
+        return self.path / "calls" / unique_name(key.story)
+
     def _next_path(self, key: Key) -> Path:
         number = max((number for number, _ in self._listed(key)), default=0) + 1
-        return self.path / "calls" / unique_name(key.story) / f"{_stem(key)}.{number}.json"
+        return self._calls_folder(key) / f"{_stem(key)}.{number}.json"
 
     def _listed(self, key: Key) -> list[tuple[int, str]]:
         if key.story not in self._listings:
             listing: dict[str, list[tuple[int, str]]] = {}
             with contextlib.suppress(FileNotFoundError):
-                for name in sorted(os.listdir(self.path / "calls" / unique_name(key.story)), key=len):
+                for name in sorted(os.listdir(self._calls_folder(key)), key=len):
                     stem, number = _place(name)
                     listing.setdefault(stem, []).append((number, name))
             in_order = {stem: sorted(found, key=lambda one: one[0]) for stem, found in listing.items()}

@@ -164,9 +164,12 @@ class Attempt(Hashed):
     @property
     def limit(self) -> int | None:
         """The token limit, in either format."""
-        sent = self.reply.sent if self.reply else {}
-        limit = self.token_limit or sent.get("max_tokens") or sent.get("max_completion_tokens")
-        return limit if isinstance(limit, int) else None
+        return self.token_limit or _limit_in(self.reply.sent if self.reply else {})
+
+
+def _limit_in(sent: dict[str, Any]) -> int | None:
+    limit = sent.get("max_tokens") or sent.get("max_completion_tokens")
+    return limit if isinstance(limit, int) else None
 
 
 class BatchItem(Record):
@@ -179,8 +182,7 @@ class BatchItem(Record):
     @property
     def pending(self) -> Attempt:
         """The attempt while its batch is open. Format 1 kept no bound, so a whole story's size stands in."""
-        limit = self.sent.get("max_tokens") or self.sent.get("max_completion_tokens")
-        most = self.attempt.at_most or Usage(input=25_000, output=limit if isinstance(limit, int) else 0)
+        most = self.attempt.at_most or Usage(input=25_000, output=_limit_in(self.sent) or 0)
         return self.attempt.model_copy(update={"at_most": most})
 
 

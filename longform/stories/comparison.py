@@ -167,10 +167,11 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
             *no_width([score.ci, fall.ci]),
         ],
     )
-    verdict = _finding(found)
     if two_judges:
         how = "; ".join(two_judges)
         verdict = f"No verdict: the server served {how}, so any gap may be between judges. {JUDGE_AFRESH}"
+    else:
+        verdict = _finding(found)
     return found.model_copy(update={"verdict": verdict})
 
 

@@ -77,9 +77,9 @@ def rank(entries: Iterable[ResultAndScores]) -> Leaderboard:
             update={"rank": better + 1, "rank_range": places, "ranked": own}
         )
     eligible = [run for run in runs if not _unfit(run)]
+    served = frozenset(fact for member in field for fact in runs[member].served)
     for index, run in enumerate(runs):
         if results[index].rank is None:
-            served = frozenset(fact for member in field for fact in runs[member].served)
             others = (
                 [replace(runs[field[0]], served=served)] if field else [o for o in eligible if o is not run]
             )
