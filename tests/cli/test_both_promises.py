@@ -1,8 +1,10 @@
 """Every paying command, against a server that keeps its own bill and deals every fault that we know of."""
 
+import itertools
 import json
 import random
 import shlex
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,8 +15,9 @@ from tests.bench import samples
 from tests.cli.test_every_command import PAYING, SHORT, command
 from tests.store.make_format_1 import write_inputs
 from tests.support.every_reply import reply
-from tests.support.real_servers import CROWDED, REFUSALS
-from tests.support.server import PASSING, Answer
+from tests.support.real_servers import CROWDED, OLLAMA, REFUSALS, vllm_overflow
+from tests.support.server import PASSING, Answer, Error
+from tests.support.server_protocols import tokens
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_plots")]
 BROKEN, PRIVATE = "Brokenly,", "Privately,"
@@ -25,6 +28,7 @@ REASONING = (
     "<|start|>assistant<|channel|>final<|message|>{}<|return|>",
 )
 ERRORS = (*PASSING, "billed_hang", "billed_drop", "billed_504", "refusal", CROWDED, *REFUSALS)
+LIMIT = 1000
 BATCHED = ["run", "judge", "compare", "check"]
 
 
@@ -60,6 +64,37 @@ class Dealer:
         )
 
 
+class SelfHosted:
+    """Deals the faults of Ollama and vLLM in turn, which a throw of the dice would seldom reach."""
+
+    def __init__(self, server):
+        self.rate = 1.0
+        self.sound = set()
+        self.dealt = set()
+        self._turns = defaultdict(lambda: itertools.cycle(("loop", "window", "vllm", None)))
+        server.fault, server.reply = self._fault, self._reply
+
+    def _fault(self, request):
+        request.turn = next(self._turns[request.model]) if self.rate else None
+        if request.turn == "vllm" and request.max_tokens:
+            self.dealt.add("vllm")
+            return vllm_overflow(request, window=tokens(request.text) + request.max_tokens - 1)
+        if request.turn == "loop" and request.model == "judge":  # A writer's loop is kept on purpose.
+            self.dealt.add("loop")
+            looping = f"{BROKEN} {reply(request, most_words=40)}{' and' * 31}"
+            event = {"choices": [{"delta": {"content": looping}}], **OLLAMA}
+            return Error(200, body=f"data: {json.dumps(event)}\n\n")
+        return None
+
+    def _reply(self, request):
+        text = reply(request, most_words=40)
+        if request.turn == "window" and tokens(request.text) > 1000:
+            self.dealt.add("window")
+            return Answer(f"{BROKEN} {text}", fields=OLLAMA, input=600)
+        self.sound.add((request.model, request.text))
+        return text
+
+
 @pytest.fixture(autouse=True)
 def two_free_runs(lf, api, monkeypatch):
     monkeypatch.setattr("longform.sweep.plot.plot_sweep", lambda results, title, path: None)
@@ -91,21 +126,16 @@ def reported(printed):
     return sum((one["cost_usd"] or 0) + one.get("cost", one)["maybe_billed_usd"] for one in results)
 
 
-@pytest.mark.parametrize(
-    ("name", "batch"), [*((name, None) for name in PAYING), *((name, "judge") for name in BATCHED)]
-)
-@pytest.mark.parametrize("seed", [1, 2])
-def test_no_broken_reply_is_used_and_no_spend_escapes(lf, api, name, batch, seed):
-    dealer = Dealer(api, f"{name} {seed}")
-    options = {
+def both_promises_hold(lf, api, dealer, name, **options):
+    """Run a command under rising caps, and at last with no faults."""
+    options |= {
         "judge_model": "judge",
         "judge_price": "3,15",
-        "judge_max_tokens": 1000,
+        "judge_max_tokens": LIMIT,
         "request_timeout": 0.5,
     }
-    options |= {"batch": batch} if batch else {}
     if name.split()[0] in ("run", "bench", "sweep"):
-        options |= {"test_price": "3,15", "max_tokens": 1000}
+        options |= {"test_price": "3,15", "max_tokens": LIMIT}
     statuses = []
     for cap in 0.025, 0.06, 0.2, 0.6, 50, 50:
         dealer.rate = 0.0 if len(statuses) == 5 else dealer.rate
@@ -123,9 +153,33 @@ def test_no_broken_reply_is_used_and_no_spend_escapes(lf, api, name, batch, seed
         refused = (r for r in api.requests if r.answer and r.answer.stop in ("refusal", *ENDINGS[:3]))
         unsound -= {(request.model, request.text) for request in refused}
     assert not unsound
+
+
+@pytest.mark.parametrize(
+    ("name", "batch"), [*((name, None) for name in PAYING), *((name, "judge") for name in BATCHED)]
+)
+@pytest.mark.parametrize("seed", [1, 2])
+def test_no_broken_reply_is_used_and_no_spend_escapes(lf, api, name, batch, seed):
+    both_promises_hold(lf, api, Dealer(api, f"{name} {seed}"), name, **({"batch": batch} if batch else {}))
     assert all(batch.results is not None for batch in api.batches.submitted), (
         "a batch was sent and never read"
     )
+
+
+@pytest.mark.parametrize("name", PAYING)
+def test_they_hold_on_a_server_of_ones_own(lf, api, name):
+    dealer = SelfHosted(api)
+    both_promises_hold(lf, api, dealer, name, judge_url=f"{api.url}/v1")
+    # The other commands' prompts are too short here to outgrow any window.
+    assert dealer.dealt == {"loop", "vllm", *(["window"] if name in ("run", "sweep") else [])}
+
+
+@pytest.mark.parametrize(("name", "room"), [("run", 2500), ("judge", 600), ("compare", 900), ("check", 900)])
+def test_they_hold_when_the_batch_queue_has_room_for_one_call(lf, api, name, room):
+    api.batches.queue_limit = room
+    both_promises_hold(lf, api, Dealer(api, name), name, judge_url=f"{api.url}/v1", batch="judge")
+    assert any(batch.failure for batch in api.batches.submitted)
+    assert all(batch.results is not None for batch in api.batches.submitted if not batch.failure)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -45,30 +45,29 @@ def one_at_a_time(seconds):
     return wait
 
 
+def vllm_overflow(request, window):
+    size, output = tokens(request.text), request.max_tokens or 0
+    if size + output <= window:
+        return None
+    if output > window:
+        return Error(400, f"max_tokens={output} cannot be greater than max_model_len={window}.")
+    allowed = window - output
+    start = f"This model's maximum context length is {window} tokens. However, you requested {output} output"
+    if len(request.text) > 16 * allowed:
+        found = (
+            f"{len(request.text)} characters (more than {16 * allowed} characters, "
+            f"which is the upper bound for {allowed} input tokens)"
+        )
+    else:
+        found = f"at least {allowed + 1} input tokens, for a total of at least {window + 1} tokens"
+    return Error(400, f"{start} tokens and your prompt contains {found}.", "BadRequestError")
+
+
 def as_vllm(server, window, reply=default_reply):
     """It counts unwritten output against the window. With no limit, it uses what is left."""
-
-    def fault(request):
-        size, output = tokens(request.text), request.max_tokens or 0
-        if size + output <= window:
-            return None
-        if output > window:
-            return Error(400, f"max_tokens={output} cannot be greater than max_model_len={window}.")
-        allowed = window - output
-        start = (
-            f"This model's maximum context length is {window} tokens. However, you requested {output} output"
-        )
-        if len(request.text) > 16 * allowed:
-            found = (
-                f"{len(request.text)} characters (more than {16 * allowed} characters, "
-                f"which is the upper bound for {allowed} input tokens)"
-            )
-        else:
-            found = f"at least {allowed + 1} input tokens, for a total of at least {window + 1} tokens"
-        return Error(400, f"{start} tokens and your prompt contains {found}.", "BadRequestError")
 
     def answer(request):
         text, room = reply(request), window - tokens(request.text)
         return Answer(text[: 4 * room], stop="length") if tokens(text) > room else text
 
-    server.fault, server.reply = fault, answer
+    server.fault, server.reply = lambda request: vllm_overflow(request, window), answer
