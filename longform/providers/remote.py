@@ -33,6 +33,8 @@ from longform.providers.streamed import StreamedReply
 from longform.providers.watch import Overdue, Stalled, Watch
 
 PROBE_SECONDS = 5.0
+PAGE_TRIES = 3
+"""llama-server hangs up after a stream, so the next request may go out on a dead connection."""
 MOST_LOOK_UPS = 3
 """Of a server whose free pages have never answered."""
 _ANSWER_LOST = (200, 504, 524)
@@ -128,13 +130,17 @@ class RemoteProvider(ABC):
     async def _page(self, path: str) -> Any:
         """A free page. Nothing that goes wrong here may cost the reply that is waiting to be saved."""
         url = self.address.removesuffix("/v1") + path
-        try:
-            async with asyncio.timeout(PROBE_SECONDS):
-                page = wire.decode(await self._fetch("GET", url, headers=self._headers([])))
-        except Exception:
-            return None
-        self._pages_answer = True
-        return page
+        for _ in range(PAGE_TRIES):
+            try:
+                async with asyncio.timeout(PROBE_SECONDS):
+                    page = wire.decode(await self._fetch("GET", url, headers=self._headers([])))
+            except Exception as raised:
+                if isinstance(_problem(raised), httpx2.RemoteProtocolError | httpx2.NetworkError):
+                    continue
+                return None
+            self._pages_answer = True
+            return page
+        return None
 
     async def probe(self) -> None:
         """Try a free page. Many servers lack it or guard it differently, so only a plain answer counts."""

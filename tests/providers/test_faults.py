@@ -148,6 +148,12 @@ def test_only_a_call_that_may_have_been_done_may_have_been_billed(server, client
     assert [name for name in names if client.error(name).maybe_billed] == names[4:]
 
 
+def test_a_dead_connection_does_not_hide_the_servers_window(server, client):
+    server.pages = {"/v1/models": {"data": [{"id": "any", "owned_by": "vllm", "max_model_len": 4096}]}}
+    server.page_drops = 2
+    assert client.once().window == 4096
+
+
 def test_a_server_that_ignores_the_limit_is_hung_up_on(server, client):
     server.fault, server.chunk_size = lambda request: "flood", 20
     reply = client.once(max_tokens=20)

@@ -71,6 +71,8 @@ class Server:
         self.obeys_limit = True
         self.pages = {}
         """JSON to serve, by path, such as Ollama's `/api/ps`."""
+        self.page_drops = 0
+        """How many requests for a page are hung up on first."""
         self.retry_after = 0
         self.keep_requests = True
         for name, value in settings.items():
@@ -193,6 +195,9 @@ class Server:
         await self._loop.shutdown_default_executor()
 
     async def _page(self, http):
+        if self.page_drops:
+            self.page_drops -= 1
+            return await _cut(http, "drop")
         if http.path not in self.pages:
             raise web.HTTPNotFound
         return web.json_response(self.pages[http.path])
