@@ -51,7 +51,8 @@ def test_a_sensible_reply_with_its_usage(url):
 
 
 def test_a_reply_cut_off_at_the_limit(url):
-    reply = ask(url, "Tell me a long story.", Sampler(temperature=0.7, min_p=0.1), max_tokens=5)
+    # Without top_k, about one reply in a hundred ends by itself within the limit.
+    reply = ask(url, "Tell me a long story.", Sampler(temperature=0.7, min_p=0.1, top_k=1), max_tokens=5)
     assert (reply.stop, reply.usage.output) == ("length", 5)
     assert reply.sent["temperature"] == 0.7
 
