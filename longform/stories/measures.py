@@ -8,9 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import slop
+from longform.defects.find import find_defects
+from longform.defects.kinds import ChapterDefects
+from longform.stories.defect_counts import with_excerpts
 from longform.stories.judged import JudgedStory
 from longform.stories.result import Loop, Overuse, Repetition, Slop, SlopProfile, StoryChapter
-from longform.story import Chapter
+from longform.story import Story
 from longform.words import count_words
 
 MOST_KEPT_CHARACTERS = 3_000_000
@@ -26,10 +29,11 @@ class Measured:
     repeats: slop.ChapterRepeats
     tokenised: bool
     """`slop` sees only Latin letters, so in another script it finds no repeats however many there are."""
+    defects: ChapterDefects
 
 
 class RunText:
-    def __init__(self, stories: Sequence[JudgedStory]) -> None:
+    def __init__(self, stories: Sequence[JudgedStory], target_words: int | None = None) -> None:
         self.by_story: dict[str, list[Measured]] = {}
         self.finished: list[Measured] = []
         """Run figures leave out unfinished stories, which would tilt them towards early chapters."""
@@ -38,13 +42,17 @@ class RunText:
         for judged in stories:
             chapters = judged.story.chapters
             texts = [slop.Text(chapter.text) for chapter in chapters]
-            measured = self.by_story[judged.story.id] = _measure(chapters, texts)
+            measured = self.by_story[judged.story.id] = _measure(judged.story, texts, target_words)
             if judged.story.complete:
                 self.finished += measured
                 if any(chapter.score for chapter in measured):
                     self._by_premise[judged.story.premise_key] += (
                         texts if keep else [c.text for c in chapters]
                     )
+
+    def defects(self) -> list[ChapterDefects]:
+        """One entry for every written chapter, in unfinished stories too."""
+        return [chapter.defects for story in self.by_story.values() for chapter in story]
 
     def slop(self) -> Slop:
         score = _combined(self.finished)
@@ -83,10 +91,11 @@ def mean(values: Iterable[float | None]) -> float | None:
     return statistics.fmean(known) if known else None
 
 
-def _measure(chapters: Sequence[Chapter], texts: Sequence[slop.Text]) -> list[Measured]:
-    loops = slop.loops(texts)
+def _measure(story: Story, texts: Sequence[slop.Text], target_words: int | None) -> list[Measured]:
+    chapters, loops = story.chapters, slop.loops(texts)
+    found = find_defects(story, target_words, texts, loops)
     measured = []
-    for chapter, text, repeats in zip(chapters, texts, slop.within_story(texts), strict=True):
+    for chapter, text, repeats, defects in zip(chapters, texts, slop.within_story(texts), found, strict=True):
         score = None
         with contextlib.suppress(slop.SlopError):
             score = slop.score(text)
@@ -113,8 +122,10 @@ def _measure(chapters: Sequence[Chapter], texts: Sequence[slop.Text]) -> list[Me
                 for loop in loops
                 if chapters[loop.chapter - 1] is chapter
             ],
+            defects=[with_excerpts(defect, chapter.text) for defect in defects.found],
+            defects_unchecked=defects.unchecked,
         )
-        measured.append(Measured(shown, score, repeats, tokenised))
+        measured.append(Measured(shown, score, repeats, tokenised, defects))
     return measured
 
 

@@ -2,6 +2,7 @@
 
 from pydantic import Field
 
+from longform.defects.kinds import Kind
 from longform.messages import Record
 from longform.stats.agreement import Agreement
 from longform.stats.bootstrap import Interval
@@ -56,6 +57,35 @@ class Loop(Record):
     opening: str
 
 
+class Excerpt(Record):
+    """A passage. `start` and `end` are offsets in the chapter's text."""
+
+    start: int
+    end: int
+    text: str
+    """On one line, and shortened if it is long."""
+
+
+class DefectFound(Record):
+    kind: Kind
+    detail: str
+    passages: list[Excerpt]
+    """The most telling few."""
+
+
+class DefectCoverage(Record):
+    """What a run's counts of defects are out of."""
+
+    chapters: int
+    """Every written chapter, in unfinished stories too."""
+    serious: int
+    """The chapters that have any defect other than `off_length`."""
+    checked: dict[Kind, int]
+    """The chapters in which each kind could be looked for."""
+    unchecked: dict[Kind, str]
+    """Why, for each kind that could not be looked for in all of them."""
+
+
 class TextMeasures(Record):
     """The measures of one chapter, or of the mean chapter of several. Rates and shares are percentages."""
 
@@ -73,6 +103,9 @@ class StoryChapter(TextMeasures):
     cut_off: bool = False
     repeated_phrases: list[str] = []
     loops: list[Loop] = []
+    defects: list[DefectFound] = []
+    defects_unchecked: dict[Kind, str] = {}
+    """The kinds that could not be looked for, each with the reason."""
 
 
 class StoryResult(TextMeasures):
@@ -192,6 +225,9 @@ class RunResult(Record):
     repetition: Repetition
     style: TextMeasures
     length: Length
+    defects: dict[Kind, int | None]
+    """How many chapters have each kind; `None` if it could be looked for in none."""
+    defect_coverage: DefectCoverage
     cost_usd: float | None
     cost: Cost
     failures: list[FailureCount]

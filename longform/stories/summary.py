@@ -11,6 +11,7 @@ from longform.stats.agreement import Agreement, agreement
 from longform.stats.bootstrap import Floats, column_intervals, mean_interval
 from longform.stats.degradation import criteria_changes
 from longform.store.locate import short_name
+from longform.stories.defect_counts import defect_counts, defect_coverage, target_words
 from longform.stories.judged import JudgedRun, JudgedStory, require_stories
 from longform.stories.measures import Measured, RunText, mean, pooled
 from longform.stories.notes import no_width, notes
@@ -39,7 +40,7 @@ def summarise(judged: JudgedRun) -> RunResult:
     scores = scores_of(judged)
     figures, matrix, groups = scores.figures(), scores.chapters, scores.premises
     intervals, by_criterion = column_intervals(matrix, groups), criterion_matrices(judged)
-    text, spent = RunText(judged.stories), spending(judged.folder)
+    text, spent = RunText(judged.stories, target_words(run)), spending(judged.folder)
     style = TextMeasures(**pooled(text.finished))
     theirs = reference_score(judged)
     difference = theirs.difference if theirs else None
@@ -79,6 +80,8 @@ def summarise(judged: JudgedRun) -> RunResult:
         repetition=text.repetition(),
         style=style,
         length=_length(judged, style.words),
+        defects=defect_counts(text.defects()),
+        defect_coverage=defect_coverage(text.defects()),
         cost_usd=spent.total,
         cost=spent.cost,
         failures=_failures(judged),
@@ -90,7 +93,7 @@ def summarise(judged: JudgedRun) -> RunResult:
             *notes(judged, spent, text),
             *no_width([figures.ci, *intervals, figures.degradation.first_to_last_ci]),
         ],
-        story_results=story_results(judged.stories, text),
+        story_results=[_story(one, text.by_story[one.story.id]) for one in judged.stories],
     )
 
 
@@ -105,8 +108,9 @@ def judge_settings(judged: JudgedRun) -> JudgeSettings | None:
     )
 
 
-def story_results(stories: Sequence[JudgedStory], text: RunText | None = None) -> list[StoryResult]:
-    text = text or RunText(stories)
+def story_results(stories: Sequence[JudgedStory], target: int | None = None) -> list[StoryResult]:
+    """`target` is the run's `target_words`, without which no chapter is off length."""
+    text = RunText(stories, target)
     return [_story(story, text.by_story[story.story.id]) for story in stories]
 
 
