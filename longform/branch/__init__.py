@@ -1,0 +1,1 @@
+"""Writing a chapter again from a stored story's history, and what that shows of why a model falls."""
