@@ -14,12 +14,11 @@ from longform.calls.config import ModelConfig
 from longform.calls.job import Job
 from longform.calls.ledger import Ledger
 from longform.calls.limiter import CallOutcome
-from longform.calls.question import Answer, Invalid, Question, Unanswered, answer_from
+from longform.calls.question import Answer, Invalid, Question, Unanswered, answer_from, shared_prefixes
 from longform.calls.retry import Health, RetryPolicy
 from longform.calls.truncation import silent_truncation
 from longform.calls.waivers import allowing
 from longform.errors import InputError, flag
-from longform.hashing import digest
 from longform.hidden_keys import HIDDEN, hide, keys_in
 from longform.messages import Reply, Request
 from longform.options import CallOptions
@@ -271,8 +270,7 @@ class Caller:
                 event.set()
 
         try:
-            for end in request.cache_breaks:
-                prefix = digest(request.messages[-1].content[:end])
+            for prefix, _ in shared_prefixes(request):
                 if prefix in self._warm:
                     await self._warm[prefix].wait()
                 else:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from longform.calls.config import ModelConfig, config_for
 from longform.calls.job import Count
 from longform.calls.models import Models, Unit, outcome
-from longform.calls.question import Answer, Question, Unanswered
+from longform.calls.question import Answer, Question, Unanswered, shared_prefixes
 from longform.hashing import digest
 from longform.messages import Record, Reply, Request, Usage
 from longform.options import CallOptions
@@ -74,6 +74,7 @@ class Forecast(Models):
     async def walk(self, unit: Unit) -> bool:
         """Add a unit's calls to the forecast. Returns whether the unit is already done."""
         self.folders, self._home, missed = unit.folders, unit.folder, self.missed
+        self._shared.clear()
         return not isinstance(await outcome(unit.work(self)), Failure) and self.missed == missed
 
     async def cost(self, unit: Unit) -> float:
@@ -170,9 +171,9 @@ def _prefixes(request: Request, count: Callable[[str], int]) -> tuple[int, dict[
             prefixes[name] = total
     if request.cache == "ending":
         del prefixes[name]
-    for end in request.cache_breaks:
-        shared = request.messages[-1].content[:end]
-        prefixes[digest(shared)] = count(shared)
+    shared = 0
+    for prefix, added in shared_prefixes(request):
+        prefixes[prefix] = shared = shared + count(added)
     return total, prefixes
 
 

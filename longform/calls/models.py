@@ -4,11 +4,12 @@ A piece of work is an async function of `Models`, with no effect but its questio
 pays (`Live`), reads back (`Stored`) and forecasts (`Forecast`), so all three ask the same questions.
 """
 
+import asyncio
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from longform.calls.question import Answer, Question, Unanswered, stored_answer, would_fail_again
 from longform.calls.served import Fact, served
@@ -26,6 +27,8 @@ class Models(ABC):
 
     def __init__(self, *folders: RunFolder) -> None:
         self.folders = folders
+        self._shared: dict[Hashable, object] = {}
+        self._sharing: dict[Hashable, asyncio.Lock] = {}
 
     async def ask(self, question: Question[T]) -> Answer[T]:
         """Return the answer, or raise `Unanswered`."""
@@ -58,6 +61,15 @@ class Models(ABC):
         if failure := first_failure(found):
             raise Unanswered(failure)
         return [one for one in found if not isinstance(one, Failure)]
+
+    async def once(self, name: Hashable, work: Callable[[], Awaitable[T]]) -> T:
+        """Do work that many pieces are built on, the first time that its name is given."""
+        async with self._sharing.setdefault(name, asyncio.Lock()):
+            if name not in self._shared:
+                self._shared[name] = await outcome(work())
+        if isinstance(found := self._shared[name], Failure):
+            raise Unanswered(found)
+        return cast("T", found)
 
     def start(self, work: Coroutine[Any, Any, T]) -> Awaitable[T]:
         """Begin work that is awaited later."""
@@ -114,21 +126,23 @@ def read(work: Coroutine[Any, Any, T]) -> T | Failure:
     raise RuntimeError("work on stored answers waited for something")
 
 
-def questions_of(work: Callable[[Models], Coroutine[Any, Any, object]]) -> list[Question[Any]]:
-    """What the work asks before it has any answer."""
-    models = _Noting()
+def questions_of(
+    work: Callable[[Models], Coroutine[Any, Any, object]], *folders: RunFolder
+) -> list[Question[Any]]:
+    """What the work asks, as far as it gets on the answers in `folders`."""
+    models = _Noting(*folders)
     read(work(models))
     return models.asked
 
 
-class _Noting(Models):
-    def __init__(self) -> None:
-        super().__init__()
+class _Noting(Stored):
+    def __init__(self, *folders: RunFolder) -> None:
+        super().__init__(*folders)
         self.asked: list[Question[Any]] = []
 
-    async def _missing(self, question: Question[T], why: Failure) -> Answer[T]:
+    async def ask(self, question: Question[T]) -> Answer[T]:
         self.asked.append(question)
-        raise Unanswered(why)
+        return await super().ask(question)
 
 
 @dataclass(frozen=True)

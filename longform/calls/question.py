@@ -1,7 +1,8 @@
 """A question, and finding its answer in the store. Nothing here touches the network."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Generic, TypeVar
 
 from longform.calls.config import role_flag
@@ -144,6 +145,14 @@ class Unanswered(Exception):
     def __init__(self, failure: Failure) -> None:
         super().__init__(failure.message)
         self.failure = failure
+
+
+def shared_prefixes(request: Request) -> Iterator[tuple[str, str]]:
+    """For each cache break: a name for the prompt up to there, and the text since the break before."""
+    name = ""
+    for start, end in pairwise((0, *request.cache_breaks)):
+        added = request.messages[-1].content[start:end]
+        yield (name := digest(name, added)), added
 
 
 def input_estimate(request: Request) -> int:

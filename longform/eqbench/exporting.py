@@ -7,7 +7,7 @@ from typing import Any
 from longform.eqbench.importing import is_pinned
 from longform.eqbench.runs_file import FAILED_CALL, PLANNING_STEPS, FileRun, FileTask, JudgeReply, Origin
 from longform.judging.method import Part
-from longform.judging.rubric import staccato_index
+from longform.judging.penalties import staccato_index
 from longform.messages import ModelId, Sampler
 from longform.stats.bootstrap import ALPHA, RESAMPLES, SCORE_BOUNDS, mean_estimate
 from longform.store.disk import now

@@ -107,6 +107,10 @@ class Method(ABC):
         """How many pieces the text is judged in, to fit the judge's window."""
         return 1
 
+    def summarised(self, story: Story, part: Part) -> int:
+        """How many earlier chapters the judge is shown only in summary."""
+        return 0
+
     def unpenalised(self, verdict: Verdict, part: Part) -> float:
         """The judge's own score, without penalties that are computed from the text.
 
@@ -131,8 +135,9 @@ class Method(ABC):
     def stored(self, folder: RunFolder, story: Story, part: Part) -> Verdict | Failure:
         return read(self.verdict(Stored(folder), story, part))
 
-    def questions(self, story: Story, part: Part) -> list[Question[Any]]:
-        return questions_of(lambda models: self.verdict(models, story, part))
+    def questions(self, story: Story, part: Part, *folders: RunFolder) -> list[Question[Any]]:
+        """What is asked for a verdict, as far as can be told from the answers in `folders`."""
+        return questions_of(lambda models: self.verdict(models, story, part), *folders)
 
     def filed_under(self, step: str) -> Self:
         """The same method, with calls that no judging can mistake for its own."""

@@ -11,35 +11,26 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from longform.bundled_files import PROMPTS, RUBRICS, bundled_toml
 from longform.files import find_toml, read_toml
+from longform.judging.penalties import (
+    Amount,
+    LengthPenalty,
+    RepeatPenalty,
+    StructurePenalty,
+    length_factor,
+    repeat_factor,
+    structure_factor,
+)
 from longform.judging.replies import Unreadable
 from longform.judging.score_lines import name_key
 from longform.messages import Hashed
 from longform.story import Story
 from longform.templates import from_toml, placeholders
-from longform.words import count_words, has_few_words
 
 TOP_SCORE = 20
 EQBENCH_RUBRICS = ("eqbench", "eqbench-v1.1")
 
-Amount = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False, strict=True)]
-Share = Annotated[float, Field(ge=0, le=1, strict=True)]
-
 _LISTS = ("creative_writing_criteria", "lower_is_better_criteria")
 _STORY = (*_LISTS, "writing_prompt", "final_plan", "character_profiles", "n_chapters")
-_BLANK_LINE = re.compile(r"\n\s*\n")
-_PUBLISHED_QUOTES = ('"', "'", "“", "”", "‘", "’")
-_SPEECH = re.compile(r"[*_]*[\"'“”‘’„‚«»‹›「『—―–]")
-_HEADING = re.compile(
-    r"#.*"
-    r"|(\*\*|__).*[^.!?…]\1"
-    r"|.*\n[=-]{3,}"
-    r"|[\W_]*(?:(?i:chapter|part|book|scene|act) (?:\d+|[IVXLC]+|[A-Z][A-Za-z-]+)"
-    r"|(?i:prologue|epilogue|interlude))"
-    r"(?:[\W_]*|\s*[:.–—-].*)"
-    r"|[\W_]*(?:\d+|[IVXLC]+|(?i:the end|end of chapter \w+)|第.{1,4}[章节節回].*)[\W_]*",
-    re.DOTALL,
-)
-_LONGEST_SHORT_PARAGRAPH = 400  # characters; keeps the patterns away from long runs of symbols
 
 
 class Criterion(Hashed):
@@ -94,37 +85,16 @@ class RubricWording(Hashed):
     json_answer: Annotated[str, placeholders()] = ""
 
 
-class Penalty(Hashed):
-    """A factor on a chapter's score that falls from 1 at `start` to `floor` at `end`."""
+class SoFarWording(Hashed):
+    """The parts of the message that show the story so far. `prompts/so_far.toml` explains each."""
 
-    format_1 = "start end floor form max_words enabled"
-
-    start: Amount
-    end: Amount
-    floor: Share = 0.6
-
-    @model_validator(mode="after")
-    def _in_order(self) -> Self:
-        if self.end <= self.start:
-            raise ValueError("end must be greater than start")
-        return self
-
-
-class StructurePenalty(Penalty):
-    """The penalty for very short paragraphs. `start` and `end` count them per 1,000 characters."""
-
-    form: Literal["none", "smooth", "published"] = "none"
-    max_words: int = Field(default=5, ge=1)
-    start: Amount = 5.0
-    end: Amount = 18.0
-
-
-class LengthPenalty(Penalty):
-    """The penalty for missing the target length. `start` and `end` are shares of the target."""
-
-    enabled: bool = False
-    start: Amount = 0.25
-    end: Amount = 0.75
+    brief: Annotated[str, placeholders(*_STORY, "answer")]
+    summary: Annotated[str, placeholders("chapters", required=["summary"])]
+    chapter: Annotated[str, placeholders("chapter_number", required=["chapter_text"])]
+    question: Annotated[str, placeholders(*_STORY, "chapter_number", "chapter_text", "answer")]
+    summarise: Annotated[str, placeholders("chapters", "words", required=["text"])]
+    one_chapter: Annotated[str, placeholders("first")]
+    several_chapters: Annotated[str, placeholders("first", "last")]
 
 
 class Rubric(Hashed):
@@ -137,7 +107,12 @@ class Rubric(Hashed):
     """The whole-story verdict's weight, in chapters. At 0 it is not asked for."""
     structure_penalty: StructurePenalty = StructurePenalty()
     length_penalty: LengthPenalty = LengthPenalty()
+    repeat_penalty: RepeatPenalty = RepeatPenalty()
     wording: RubricWording
+    story_so_far: bool = False
+    """The judge reads the earlier chapters before the one that it marks."""
+    so_far_wording: SoFarWording | None = None
+    """Only with `story_so_far`."""
 
     @model_validator(mode="after")
     def _can_be_scored(self) -> Self:
@@ -186,7 +161,22 @@ def load_rubric(name_or_path: str | Path = "longform") -> Rubric:
         "instructions": bundled_toml(RUBRICS / "longform.toml")["instructions"],
         "wording": bundled_toml(PROMPTS / "judge.toml"),
     }
-    return read_toml(path, Rubric, defaults)
+    so_far = bundled_toml(PROMPTS / "so_far.toml")
+    rubric = read_toml(path, Rubric, defaults | {"so_far_wording": so_far})
+    if not rubric.story_so_far:
+        return rubric.model_copy(update={"so_far_wording": None})
+    # A rubric that words a chapter's message in its own way keeps those words.
+    ours, theirs = RubricWording.model_validate(defaults["wording"]), rubric.wording
+    if theirs.chapter_brief != ours.chapter_brief:
+        so_far = so_far | {"brief": theirs.chapter_brief}
+    if theirs.chapter != ours.chapter:
+        so_far = so_far | {"question": theirs.chapter}
+    return read_toml(path, Rubric, defaults | {"so_far_wording": so_far})
+
+
+def reads_so_far(wording: Mapping[str, object]) -> bool:
+    """Whether a stored rubric shows its judge the story so far."""
+    return bool(wording.get("story_so_far"))
 
 
 @dataclass(frozen=True)
@@ -210,10 +200,13 @@ def verdict_score(
     scores: Mapping[str, float | None],
     chapter_text: str | None,
     target_words: int | None = None,
+    repeated: float = 0.0,
 ) -> ChapterScore:
     """The marks' worth, and a chapter's penalties. `chapter_text` is `None` for the whole story."""
     worth = _marks_score(rubric, scores, whole_story=chapter_text is None)
-    return ChapterScore(worth, _penalties(rubric, chapter_text, target_words))
+    if chapter_text is None:
+        return ChapterScore(worth, {})
+    return ChapterScore(worth, _penalties(rubric, chapter_text, target_words, repeated))
 
 
 def _marks_score(rubric: Rubric, scores: Mapping[str, float | None], whole_story: bool) -> float:
@@ -233,61 +226,11 @@ def _marks_score(rubric: Rubric, scores: Mapping[str, float | None], whole_story
     return total / weight
 
 
-def _penalties(rubric: Rubric, chapter_text: str | None, target_words: int | None) -> dict[str, float]:
-    """The factors that lower a chapter's score, by what each is for. A whole story has none."""
-    if chapter_text is None:
-        return {}
+def _penalties(rubric: Rubric, text: str, target_words: int | None, repeated: float) -> dict[str, float]:
+    """The factors that lower a chapter's score, by what each is for."""
     factors = {
-        "short paragraphs": structure_factor(rubric.structure_penalty, chapter_text),
-        "length": length_factor(rubric.length_penalty, chapter_text, target_words),
+        "short paragraphs": structure_factor(rubric.structure_penalty, text),
+        "length": length_factor(rubric.length_penalty, text, target_words),
+        "repeated text": repeat_factor(rubric.repeat_penalty, repeated),
     }
     return {cause: factor for cause, factor in factors.items() if factor < 1}
-
-
-def structure_factor(penalty: StructurePenalty, text: str) -> float:
-    if penalty.form == "none":
-        return 1.0
-    if penalty.form == "smooth":
-        return _fall(penalty, short_paragraph_rate(text, penalty.max_words))
-    rate = staccato_index(text, penalty.max_words)
-    # As published, it falls *by* the floor rather than to it, and then jumps back up.
-    return penalty.floor if rate > penalty.end else 1 - penalty.floor * _progress(penalty, rate)
-
-
-def length_factor(penalty: LengthPenalty, text: str, target_words: int | None) -> float:
-    if not penalty.enabled or not target_words:
-        return 1.0
-    return _fall(penalty, abs(count_words(text) / target_words - 1))
-
-
-def short_paragraph_rate(text: str, max_words: int = 5) -> float:
-    """Very short paragraphs per 1,000 characters, leaving out speech, headings and scene breaks."""
-    paragraphs = _BLANK_LINE.split(text.strip())
-    # One blank line may only set off the title; without more, each line is a paragraph.
-    if len(paragraphs) <= 2:
-        paragraphs = text.split("\n")
-    short = sum(
-        len(paragraph) <= _LONGEST_SHORT_PARAGRAPH
-        and has_few_words(paragraph, max_words)
-        and not _SPEECH.match(paragraph)
-        and not _HEADING.fullmatch(paragraph)
-        for paragraph in map(str.strip, paragraphs)
-    )
-    return 1000 * short / len(text) if text else 0.0
-
-
-def staccato_index(text: str, max_words: int = 5) -> float:
-    """The same rate as EQ-Bench counts it: words lie between spaces, and headings and breaks count."""
-    short = sum(
-        0 < len(paragraph.split()) <= max_words and not paragraph.startswith(_PUBLISHED_QUOTES)
-        for paragraph in map(str.strip, _BLANK_LINE.split(text))
-    )
-    return 1000 * short / len(text) if text else 0.0
-
-
-def _progress(penalty: Penalty, amount: float) -> float:
-    return min(max((amount - penalty.start) / (penalty.end - penalty.start), 0.0), 1.0)
-
-
-def _fall(penalty: Penalty, amount: float) -> float:
-    return 1 - (1 - penalty.floor) * _progress(penalty, amount)

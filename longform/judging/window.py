@@ -45,13 +45,13 @@ def divide(chapters: Sequence[Chapter], room: int) -> list[list[Chapter]]:
         estimate_tokens(text) + _PER_CHAPTER * (at == 0 or units[at - 1][0] is not chapter)
         for at, (chapter, text) in enumerate(units)
     ]
-    fewest = _pack(sizes, room)[-1]
+    fewest = pack(sizes, room)[-1]
     low, high = max(sizes), room
     while low < high:
         middle = (low + high) // 2
-        low, high = (low, middle) if _pack(sizes, middle)[-1] <= fewest else (middle + 1, high)
+        low, high = (low, middle) if pack(sizes, middle)[-1] <= fewest else (middle + 1, high)
     parts: list[list[Chapter]] = [[] for _ in range(fewest + 1)]
-    placed = zip(_pack(sizes, high), units, strict=True)
+    placed = zip(pack(sizes, high), units, strict=True)
     for (part, chapter), group in groupby(placed, key=lambda one: (one[0], one[1][0])):
         parts[part].append(dataclasses.replace(chapter, text="".join(text for _, (_, text) in group)))
     return parts
@@ -68,7 +68,7 @@ def _fitting(text: str, room: int, depth: int = 0) -> Iterator[str]:
         yield from (text[at : at + room] for at in range(0, len(text), room))
 
 
-def _pack(sizes: Sequence[int], room: int) -> list[int]:
+def pack(sizes: Sequence[int], room: int) -> list[int]:
     """The part that each falls in."""
     parts, part, used = [], 0, 0
     for size in sizes:

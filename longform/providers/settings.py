@@ -246,7 +246,7 @@ def marked_messages(request: Request, style: str) -> list[dict[str, Any]]:
         # Read what the turn before wrote, and pay to write nothing more.
         target, breaks = messages[-3], [len(messages[-3]["content"])]
     elif request.cache_breaks or len(messages) == 1:
-        target, breaks = messages[-1], sorted(request.cache_breaks)[:MAX_BREAKPOINTS]
+        target, breaks = messages[-1], sorted(request.cache_breaks)
     else:
         target, breaks = messages[-2], [len(messages[-2]["content"])]
     target["content"] = _blocks(target["content"], breaks, mark)
@@ -262,14 +262,21 @@ def _mark(request: Request, style: str) -> dict[str, Any] | None:
 
 
 def _blocks(text: str, breaks: list[int], mark: dict[str, Any]) -> str | list[dict[str, Any]]:
-    """Cut at the breaks. A blank block would be refused, so blank stretches join a neighbour."""
-    blocks, start = [], 0
+    """Cut at the breaks. A blank block would be refused, so blank stretches join a neighbour.
+
+    Where there are too many to mark, the widest shared and the latest are. The rest are still cut, since a
+    cache entry is found only by the same blocks.
+    """
+    blocks: list[dict[str, Any]] = []
+    start = 0
     for end in breaks:
         if not text[end:].strip():
             end = len(text)
         if text[start:end].strip():
-            blocks.append({"type": "text", "text": text[start:end], **mark})
+            blocks.append({"type": "text", "text": text[start:end]})
             start = end
     if not blocks:
         return text
+    for block in blocks[: MAX_BREAKPOINTS // 2] + blocks[-MAX_BREAKPOINTS // 2 :]:
+        block.update(mark)
     return [*blocks, {"type": "text", "text": text[start:]}] if text[start:] else blocks

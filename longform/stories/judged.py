@@ -14,6 +14,7 @@ from longform.errors import InputError
 from longform.judging.judge import Judge
 from longform.judging.judgings import terms
 from longform.judging.method import Method, Part, Verdict, mean_verdict, method_for
+from longform.judging.rubric import reads_so_far
 from longform.store.folder import RunFolder
 from longform.store.records import Judging, Run
 from longform.story import Failure, Story
@@ -63,12 +64,21 @@ class JudgedRun:
         counts = ((part, method.pieces(story, part)) for story in stories for part in method.parts(story))
         return [(part, count) for part, count in counts if count > 1]
 
+    @functools.cached_property
+    def summarised(self) -> list[int]:
+        """For each chapter whose judge had summaries in place of earlier ones: how many they stood for."""
+        if not (self.judging and self.judging.window and reads_so_far(self.judging.rubric)):
+            return []
+        method, stories = self.method, (one.story for one in self.stories)
+        counts = (method.summarised(story, part) for story in stories for part in method.parts(story))
+        return [count for count in counts if count]
+
     @property
     def judges(self) -> list[Judge]:
-        """The judge, or a panel's members. A window is left out unless some text was divided to fit it."""
+        """The judge, or a panel's members. A window is left out unless it changed what a judge was shown."""
         views = self.members or [self]
         return [
-            replace(Judge.of(v.judging), window=v.judging.window if v.divided else None)
+            replace(Judge.of(v.judging), window=v.judging.window if v.divided or v.summarised else None)
             for v in views
             if v.judging
         ]

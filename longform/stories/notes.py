@@ -200,6 +200,12 @@ def _window_notes(judged: JudgedRun) -> Iterator[str]:
             f"judged in consecutive parts (at most {max(count for _, count in divided)}), averaged by "
             "length. Nothing is cut, but the judge cannot see how one part bears on another."
         )
+    if judging and judged.summarised:
+        yield (
+            f"For {counted(len(judged.summarised), 'chapter')}, the story so far did not fit the "
+            f"{judging.window:,}-token window of {judging.judge.name}. Its own summaries stood in for the "
+            f"oldest chapters (at most {max(judged.summarised)}), so it may miss a detail that those settled."
+        )
     overflowed = any(failure.kind in TOO_LONG for one in judged.stories for failure in one.failures.values())
     if judging and overflowed and "judge_context_tokens" in judged.method.options:
         yield overflow_advice(judging.window)

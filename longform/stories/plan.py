@@ -12,7 +12,7 @@ from longform.errors import InputError, LongformError, flag
 from longform.judging.judge import COLD, Judge, choose_judges, choose_window
 from longform.judging.judgings import choose_judging, choose_panel, coverage, latest_judgings
 from longform.judging.method import Guides, Method, Part, choose_method, method_for, method_named
-from longform.judging.rubric import EQBENCH_RUBRICS, load_rubric
+from longform.judging.rubric import EQBENCH_RUBRICS, load_rubric, reads_so_far
 from longform.messages import ModelId, Sampler
 from longform.options import DEFAULT_METHOD, JudgeOptions, RunOptions
 from longform.store.disk import now, safe_name
@@ -84,17 +84,18 @@ class RunPlan:
         usual = [Judge.of(judging) for judging in latest]
         for config, judge in choose_judges(options, usual, batched=bool(options.batch), sampler=sampler):
             if "judge_context_tokens" in method_named(name).options:
-                # Only a manuscript is long enough for the window to matter unasked.
-                look_up = self.run.kind == "manuscripts"
-                judge = replace(
-                    judge, window=choose_window(options, config, self.folder.judgings(), look_up=look_up)
-                )
+                judge = replace(judge, window=self._window(config, reads_so_far(wording)))
             self.wanted[config] = Judging(**judge.fields, method=name, rubric=wording)
         first = method_for(next(iter(self.wanted.values())), self.run, options.judge_max_tokens)
         earlier = earlier if earlier and earlier.method == name else None
         self.guides = first.find_guides(self.folder, self.premises, options, earlier)
         self.choose_judgings()
         return self
+
+    def _window(self, config: ModelConfig, so_far: bool) -> int | None:
+        """Only a manuscript, or the story so far, is long enough for the window to matter unasked."""
+        earlier = [one for one in self.folder.judgings() if so_far or not reads_so_far(one.rubric)]
+        return choose_window(self.options, config, earlier, look_up=so_far or self.run.kind == "manuscripts")
 
     def choose_judgings(self, *, redo: bool = False) -> None:
         """Give each judge the stored judging that it continues, or a new one."""

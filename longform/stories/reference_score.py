@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from longform.display.wording import counted
 from longform.hashing import digest
 from longform.judging.method import Part
-from longform.judging.rubric import EQBENCH_RUBRICS, TOP_SCORE, Rubric, criterion_value, staccato_index
+from longform.judging.penalties import staccato_index
+from longform.judging.rubric import EQBENCH_RUBRICS, TOP_SCORE, Rubric, criterion_value
 from longform.messages import Record
 from longform.store.records import Judging
 from longform.stories.judged import JudgedRun, JudgedStory

@@ -9,8 +9,9 @@ from statistics import mean
 import pytest
 
 from longform.judging.marks import read_scores
+from longform.judging.penalties import structure_factor
 from longform.judging.replies import Unreadable
-from longform.judging.rubric import load_rubric, structure_factor, verdict_score
+from longform.judging.rubric import load_rubric, verdict_score
 from longform.judging.score_lines import name_key
 
 pytestmark = pytest.mark.slow

@@ -8,6 +8,7 @@ from longform.bundled_files import RUBRICS
 from longform.errors import InputError
 from longform.judging.marks import read_scores
 from longform.judging.methods.rubric import chapter_prompt, form, schema, story_prompt
+from longform.judging.penalties import short_paragraph_rate, staccato_index, structure_factor
 from longform.judging.replies import Unreadable
 from longform.judging.rubric import (
     Criterion,
@@ -15,9 +16,6 @@ from longform.judging.rubric import (
     RubricWording,
     criterion_value,
     load_rubric,
-    short_paragraph_rate,
-    staccato_index,
-    structure_factor,
     verdict_score,
 )
 from longform.story import Chapter, Premise, Story

@@ -1,22 +1,25 @@
 """Judging by a fixed rubric: one call for each chapter and one for the whole story.
 
-A text too long for the judge's window takes one call for each of its pieces.
+A text too long for the judge's window takes one call for each of its pieces. A rubric with `story_so_far`
+shows the earlier chapters too, and first has the oldest summarised if they do not fit.
 The prompt's hash is the verdict's key in the store. So it holds no wording of its own, and nothing that only
 weighs the answers (weights, exponents, penalties, the rubric's name) may reach it.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from longform.calls.models import Models
 from longform.calls.question import Question
-from longform.judging import window
+from longform.judging import so_far, window
 from longform.judging.judge import object_schema
 from longform.judging.marks import read_scores
 from longform.judging.method import Method, Part, Verdict, mean_verdict
+from longform.judging.penalties import repeated_share
 from longform.judging.rubric import (
     TOP_SCORE,
     Criterion,
@@ -41,17 +44,25 @@ VERDICT_TOKENS = 775
 class Prompt:
     text: str
     cache_breaks: tuple[int, ...]
-    """Where the part shared by all stories ends, then the part shared by one. Empty parts have none."""
+    """Where the part shared by all stories ends, then the part shared by one, then each earlier chapter.
+    Empty parts have none."""
 
 
-def chapter_prompt(rubric: Rubric, story: Story, number: int, as_json: bool = False) -> Prompt:
-    wording = rubric.wording
-    text = {chapter.number: chapter.text for chapter in story.chapters}[number]
-    values = _values(rubric, story, False, as_json, {"chapter_text": text}) | {"chapter_number": str(number)}
+def chapter_prompt(
+    rubric: Rubric, story: Story, number: int, as_json: bool = False, before: Sequence[str] = ()
+) -> Prompt:
+    """The prompt for a chapter. `before` is the story so far as the judge is shown it, a part at a time."""
+    wording, chapter = rubric.wording, story.chapter(number)
+    values = _values(rubric, story, False, as_json, {"chapter_text": chapter.text})
+    values["chapter_number"] = str(number)
     context = _context(
         (wording.premise, story.premise.text), (wording.plan, story.plan), (wording.profiles, story.profiles)
     )
-    return _join(rubric.instructions, context + wording.chapter_brief, wording.chapter, values)
+    if not (reading := rubric.so_far_wording):
+        return _join(rubric.instructions, context + wording.chapter_brief, wording.chapter, values)
+    if "{chapter_text}" not in reading.question:
+        before = [*before, so_far.shown_chapter(reading, chapter)]
+    return _join(rubric.instructions, context + reading.brief, reading.question, values, before)
 
 
 def story_prompt(rubric: Rubric, story: Story, as_json: bool = False) -> Prompt:
@@ -114,10 +125,12 @@ def _describe(criterion: Criterion, wording: RubricWording) -> str:
     )
 
 
-def _join(instructions: str, context: str, task: str, values: Mapping[str, str]) -> Prompt:
-    for_all = fill(instructions, values)
-    for_story = for_all + fill(context, values)
-    return Prompt(for_story + fill(task, values), tuple(sorted({len(for_all), len(for_story)} - {0})))
+def _join(
+    instructions: str, context: str, task: str, values: Mapping[str, str], read: Sequence[str] = ()
+) -> Prompt:
+    shared = [fill(instructions, values), fill(context, values), *read]
+    ends = set(accumulate(map(len, shared))) - {0}
+    return Prompt("".join(shared) + fill(task, values), tuple(sorted(ends)))
 
 
 class RubricMethod(Method):
@@ -129,16 +142,19 @@ class RubricMethod(Method):
         self.story_weight = self._rubric.story_weight
         if judging.window:
             blank = Story(Premise(id="", text=""), 1, 1, chapters=[Chapter(1, "")])
-            window.require_room(judging.window, max(self._overhead(blank, part) for part in (1, None)))
+            summary = so_far.summary_tokens(judging.window) if self._rubric.story_so_far else 0
+            needed = max(self._overhead(blank, 1) + summary, self._overhead(blank, None))
+            window.require_room(judging.window, needed)
 
     @classmethod
     def load(cls, path: Path) -> dict[str, Any]:
         return load_rubric(path).model_dump()
 
     async def verdict(self, models: Models, story: Story, part: Part) -> Verdict:
-        pieces = self._divided(story, part)
+        shown = self._arranged(story, part)
+        before, pieces = await self._story_so_far(models, story, shown), shown.pieces
         answers = await models.gather(
-            models.ask(self._question(story, part, piece, window.part_notice(number, len(pieces))))
+            models.ask(self._question(story, part, before, piece, window.part_notice(number, len(pieces))))
             for number, piece in enumerate(pieces, 1)
         )
         verdicts = [answer.value for answer in answers]
@@ -148,7 +164,10 @@ class RubricMethod(Method):
         return mean_verdict(verdicts, text, [max(1, sum(len(c.text) for c in piece)) for piece in pieces])
 
     def pieces(self, story: Story, part: Part) -> int:
-        return len(self._divided(story, part))
+        return len(self._arranged(story, part).pieces)
+
+    def summarised(self, story: Story, part: Part) -> int:
+        return sum(len(block) for span in self._arranged(story, part).summarised for block in span)
 
     def unpenalised(self, verdict: Verdict, part: Part) -> float:
         marked = [
@@ -158,42 +177,62 @@ class RubricMethod(Method):
         ]
         return fmean([value for value, _ in marked], [weight for _, weight in marked])
 
-    def _divided(self, story: Story, part: Part) -> list[list[Chapter]]:
-        """What the judge is shown, call by call. There is one piece unless the window is too small."""
-        chapters = story.chapters if part is None else [story.chapter(part)]
+    def _arranged(self, story: Story, part: Part) -> so_far.SoFar:
+        """What the judge is shown. All of it is whole, and in one piece, unless the window is too small."""
+        judged = list(story.chapters) if part is None else [story.chapter(part)]
+        earlier = []
+        if part is not None and self._rubric.story_so_far:
+            earlier = [chapter for chapter in story.chapters if chapter.number < part and chapter.text]
         if not self.judge.window:
-            return [chapters]
-        return window.divide(chapters, window.room_in(self.judge.window, self._overhead(story, part)))
+            return so_far.SoFar((), tuple(earlier), [judged])
+        room = window.room_in(self.judge.window, self._overhead(story, part))
+        if not earlier:
+            return so_far.SoFar((), (), window.divide(judged, room))
+        return so_far.arrange(earlier, judged[0], self.judge.window, room)
 
-    def _prompt(self, story: Story, part: Part, shown: Sequence[Chapter]) -> Prompt:
-        instead = {chapter.number: chapter for chapter in shown}
-        chapters = list(shown) if part is None else [instead.get(c.number, c) for c in story.chapters]
-        story = replace(story, chapters=chapters)
+    async def _story_so_far(self, models: Models, story: Story, shown: so_far.SoFar) -> list[str]:
+        if not (wording := self._rubric.so_far_wording):
+            return []
+        summaries = []
+        if self.judge.window:
+            summariser = so_far.Summariser(self.judge, wording, self.judge.window, story.id)
+            summaries = await models.gather(summariser.recall(models, span) for span in shown.summarised)
+        return [*summaries, *(so_far.shown_chapter(wording, chapter) for chapter in shown.whole)]
+
+    def _prompt(
+        self, story: Story, part: Part, shown: Sequence[Chapter], before: Sequence[str] = ()
+    ) -> Prompt:
+        story = replace(story, chapters=list(shown))
         if part is None:
             return story_prompt(self._rubric, story, self.judge.structured)
-        return chapter_prompt(self._rubric, story, part, self.judge.structured)
+        return chapter_prompt(self._rubric, story, part, self.judge.structured, before)
 
     def _overhead(self, story: Story, part: Part) -> int:
         """The tokens of all that goes with the text."""
         prompt = self._prompt(story, part, [Chapter(part or 1, "")])
         return estimate_tokens(prompt.text + window.part_notice(1, 2))
 
-    def _question(self, story: Story, part: Part, shown: Sequence[Chapter], notice: str) -> Question[Verdict]:
+    def _question(
+        self, story: Story, part: Part, before: Sequence[str], shown: Sequence[Chapter], notice: str
+    ) -> Question[Verdict]:
         criteria = self._rubric.criteria_of(story, whole_story=part is None)
-        prompt = self._prompt(story, part, shown)
+        prompt = self._prompt(story, part, shown, before)
 
         def read(reply: str) -> Verdict:
             chapters = story.chapters if part is None else [story.chapter(part)]
             text = "\n\n".join(chapter.text for chapter in chapters)
-            marks = read_scores(reply, [criterion.name for criterion in criteria], judged=text)
+            marks = read_scores(
+                reply, [criterion.name for criterion in criteria], judged="".join(before) + text
+            )
             target = (self.run.pipeline or {}).get("chapter_words")
-            score = verdict_score(self._rubric, marks, None if part is None else text, target)
+            repeated = repeated_share(story, part) if part and self._rubric.repeat_penalty.enabled else 0.0
+            score = verdict_score(self._rubric, marks, None if part is None else text, target, repeated)
             values = {
                 c.name: None if (m := marks[c.name]) is None else criterion_value(c, m) for c in criteria
             }
-            before = score.before_penalties if score.penalties else None
+            unlowered = score.before_penalties if score.penalties else None
             return Verdict(
-                score.value, values, marks, reply, penalties=score.penalties, before_penalties=before
+                score.value, values, marks, reply, penalties=score.penalties, before_penalties=unlowered
             )
 
         return self.question(
@@ -206,6 +245,7 @@ class RubricMethod(Method):
             form=form(criteria),
             # Whole-story verdicts come last and together, so waiting for a cache costs more than it saves.
             cache_breaks=() if part is None else prompt.cache_breaks,
+            cache_group=min(1, len(prompt.cache_breaks) - 1),
         )
 
 

@@ -1,0 +1,142 @@
+"""Penalties: factors on a chapter's score that are computed from its text, so changing one costs no call."""
+
+import functools
+import re
+from collections import Counter
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+import slop
+from longform.messages import Hashed
+from longform.story import Story
+from longform.words import count_words, has_few_words
+
+Amount = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False, strict=True)]
+Share = Annotated[float, Field(ge=0, le=1, strict=True)]
+
+_BLANK_LINE = re.compile(r"\n\s*\n")
+_PUBLISHED_QUOTES = ('"', "'", "“", "”", "‘", "’")
+_SPEECH = re.compile(r"[*_]*[\"'“”‘’„‚«»‹›「『—―–]")
+_TAGGED_SPEECH = re.compile(r"[,:，：]\s*[*_]*[\"'“‘„‚«»‹›「『—―]|[.!?…。！？—][*_]*[\"”“«»」』][*_]*$")
+"""Speech that follows its tag, or closes the paragraph."""
+_HEADING = re.compile(
+    r"#.*"
+    r"|(\*\*|__).*[^.!?…]\1"
+    r"|.*\n[=-]{3,}"
+    r"|[\W_]*(?:(?i:chapter|part|book|scene|act) (?:\d+|[IVXLC]+|[A-Z][A-Za-z-]+)"
+    r"|(?i:prologue|epilogue|interlude))"
+    r"(?:[\W_]*|\s*[:.–—-].*)"
+    r"|[\W_]*(?:\d+|[IVXLC]+|(?i:the end|end of chapter \w+)|第.{1,4}[章节節回].*)[\W_]*",
+    re.DOTALL,
+)
+_LONGEST_SHORT_PARAGRAPH = 400  # characters; keeps the patterns away from long runs of symbols
+
+
+class Penalty(Hashed):
+    """A factor on a chapter's score that falls from 1 at `start` to `floor` at `end`."""
+
+    format_1 = "start end floor form max_words enabled"
+
+    start: Amount
+    end: Amount
+    floor: Share = 0.6
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.end <= self.start:
+            raise ValueError("end must be greater than start")
+        return self
+
+
+class StructurePenalty(Penalty):
+    """The penalty for very short paragraphs. `start` and `end` count them per 1,000 characters."""
+
+    form: Literal["none", "smooth", "published"] = "none"
+    max_words: int = Field(default=5, ge=1)
+    start: Amount = 5.0
+    end: Amount = 18.0
+
+
+class LengthPenalty(Penalty):
+    """The penalty for missing the target length. `start` and `end` are shares of the target."""
+
+    enabled: bool = False
+    start: Amount = 0.25
+    end: Amount = 0.75
+
+
+class RepeatPenalty(Penalty):
+    """The penalty for copied and looping text. `start` and `end` are shares of the chapter."""
+
+    enabled: bool = False
+    start: Amount = 0.2
+    end: Amount = 0.75
+    floor: Share = 0.25
+
+
+def structure_factor(penalty: StructurePenalty, text: str) -> float:
+    if penalty.form == "none":
+        return 1.0
+    if penalty.form == "smooth":
+        return _fall(penalty, short_paragraph_rate(text, penalty.max_words))
+    rate = staccato_index(text, penalty.max_words)
+    # As published, it falls *by* the floor rather than to it, and then jumps back up.
+    return penalty.floor if rate > penalty.end else 1 - penalty.floor * _progress(penalty, rate)
+
+
+def length_factor(penalty: LengthPenalty, text: str, target_words: int | None) -> float:
+    if not penalty.enabled or not target_words:
+        return 1.0
+    return _fall(penalty, abs(count_words(text) / target_words - 1))
+
+
+def repeat_factor(penalty: RepeatPenalty, share: float) -> float:
+    return _fall(penalty, share) if penalty.enabled else 1.0
+
+
+def repeated_share(story: Story, number: int) -> float:
+    """How much of a chapter is long passages that came earlier, in it or in a chapter before."""
+    shares = _repeated_shares(tuple(chapter.text for chapter in story.chapters))
+    return shares[[chapter.number for chapter in story.chapters].index(number)]
+
+
+@functools.lru_cache(maxsize=16)
+def _repeated_shares(texts: tuple[str, ...]) -> list[float]:
+    repeated = Counter[int]()
+    for loop in slop.loops(texts):
+        repeated[loop.chapter] += loop.end - loop.start
+    return [repeated[number] / max(len(text), 1) for number, text in enumerate(texts, 1)]
+
+
+def short_paragraph_rate(text: str, max_words: int = 5) -> float:
+    """Very short paragraphs per 1,000 characters, leaving out speech, headings and scene breaks."""
+    paragraphs = _BLANK_LINE.split(text.strip())
+    # One blank line may only set off the title; without more, each line is a paragraph.
+    if len(paragraphs) <= 2:
+        paragraphs = text.split("\n")
+    short = sum(
+        len(paragraph) <= _LONGEST_SHORT_PARAGRAPH
+        and has_few_words(paragraph, max_words)
+        and not (_SPEECH.match(paragraph) or _TAGGED_SPEECH.search(paragraph))
+        and not _HEADING.fullmatch(paragraph)
+        for paragraph in map(str.strip, paragraphs)
+    )
+    return 1000 * short / len(text) if text else 0.0
+
+
+def staccato_index(text: str, max_words: int = 5) -> float:
+    """The same rate as EQ-Bench counts it: words lie between spaces, and headings and breaks count."""
+    short = sum(
+        0 < len(paragraph.split()) <= max_words and not paragraph.startswith(_PUBLISHED_QUOTES)
+        for paragraph in map(str.strip, _BLANK_LINE.split(text))
+    )
+    return 1000 * short / len(text) if text else 0.0
+
+
+def _progress(penalty: Penalty, amount: float) -> float:
+    return min(max((amount - penalty.start) / (penalty.end - penalty.start), 0.0), 1.0)
+
+
+def _fall(penalty: Penalty, amount: float) -> float:
+    return 1 - (1 - penalty.floor) * _progress(penalty, amount)
