@@ -19,3 +19,13 @@ def count_words(text: str) -> int:
     """Count words. A Chinese or Japanese character is one, as are five of Thai; punctuation is none."""
     unspaced = not text.isascii() and _UNSPACED.search(text)
     return len((_WORD if unspaced else _SPACED_WORD).findall(text))
+
+
+def word_spans(text: str) -> list[tuple[int, int]]:
+    """Where each word that `count_words` counts starts and ends."""
+    return [word.span() for word in _WORD.finditer(text)]
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether much of it is in a script that puts no spaces between words."""
+    return not text.isascii() and len(_UNSPACED.findall(text)) > len(text) / 4

@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 
 import slop
-from longform.defects.kinds import NAMES, ChapterDefects, Defect
+from longform.defects.ending import ends_without_stops, find_cut_off
+from longform.defects.fragments import find_fragmented
+from longform.defects.kinds import NAMES, ChapterDefects, Defect, Kind
+from longform.defects.language import find_switch, main_language, read_story
+from longform.defects.markup import find_runaway_markup, read_markup
+from longform.defects.notes import find_notes, knows_notes_in
+from longform.defects.repeats import find_repeats
 from longform.story import Story
 from longform.words import count_words
 
@@ -17,26 +23,47 @@ def find_defects(
     loops: Sequence[slop.Loop] | None = None,
 ) -> list[ChapterDefects]:
     """One entry for each chapter. `texts` and `loops` are `slop`'s, for a caller that has them already."""
-    if loops is None:
-        loops = slop.loops(texts or [chapter.text for chapter in story.chapters])
+    chapters = story.chapters
+    raw = [chapter.text for chapter in chapters]
+    lengths = [count_words(text) for text in raw]
+    repeats = find_repeats(chapters, lengths, texts or [slop.Text(text) for text in raw], loops)
+    markups = [read_markup(text, words) for text, words in zip(raw, lengths, strict=True)]
     results = []
-    for at, chapter in enumerate(story.chapters, 1):
-        words, found = count_words(chapter.text), []
-        inside = [loop for loop in loops if loop.chapter == at == loop.first_chapter]
-        earlier = [loop for loop in loops if loop.chapter == at != loop.first_chapter]
-        if (repeated := sum(loop.words for loop in inside)) > 0.15 * words:
-            found.append(
-                Defect("looping", f"{repeated} words repeat", tuple((p.start, p.end) for p in inside))
-            )
-        if (repeated := sum(loop.words for loop in earlier)) > 0.15 * words:
-            found.append(
-                Defect("copied", f"{repeated} words copied", tuple((p.start, p.end) for p in earlier))
-            )
-        if chapter.cut_off:
-            ending = (max(0, len(chapter.text) - 200), len(chapter.text))
-            found.append(Defect("cut_off", "stopped at the token limit", (ending,)))
-        if target_words and abs(words / target_words - 1) > OFF_TARGET:
-            found.append(Defect("off_length", f"{words:,} words for a target of {target_words:,}", ()))
-        checked = {"looping", "copied", "cut_off", "off_length" if target_words else ""}
-        results.append(ChapterDefects(tuple(found), {k: "not looked for" for k in NAMES if k not in checked}))
+    for at, (home, stretches) in enumerate(read_story(raw)):
+        text, notes = raw[at], find_notes(raw[at])
+        defects = [
+            notes,
+            *repeats[at],
+            find_runaway_markup(markups[at], markups[0]),
+            find_fragmented(text, lengths[at]),
+            find_switch(text, home, stretches),
+            find_cut_off(chapters[at], notes),
+            _off_length(lengths[at], target_words),
+        ]
+        found = {defect.kind: defect for defect in defects if defect}
+        blind = _blind_spots(text, home, main_language(stretches), target_words)
+        unchecked = {kind: blind[kind] for kind in NAMES if kind in blind and kind not in found}
+        results.append(ChapterDefects(tuple(found.values()), unchecked))
     return results
+
+
+def _off_length(words: int, target: int | None) -> Defect | None:
+    if not target or abs(words - target) <= OFF_TARGET * target:
+        return None
+    return Defect("off_length", f"{words:,} words for a target of {target:,}", ())
+
+
+def _blind_spots(text: str, home: str | None, language: str | None, target: int | None) -> dict[Kind, str]:
+    """The kinds of which finding none would prove nothing."""
+    blind: dict[Kind, str] = {}
+    if not (language and home):
+        blind["language_switch"] = "the language was not recognised"
+    if not (spoken := language or home):
+        blind["notes_to_user"] = "the language was not recognised"
+    elif not knows_notes_in(spoken):
+        blind["notes_to_user"] = f"notes in {spoken} are not recognised"
+    if ends_without_stops(text):
+        blind["cut_off"] = "the script has no full stop to look for"
+    if not target:
+        blind["off_length"] = "no length was asked for"
+    return blind

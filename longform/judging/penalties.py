@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 import slop
 from longform.messages import Hashed
+from longform.paragraphs import is_heading, is_speech, paragraph_spans
 from longform.story import Story
 from longform.words import count_words, has_few_words
 
@@ -17,19 +18,6 @@ Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _PUBLISHED_QUOTES = ('"', "'", "“", "”", "‘", "’")
-_SPEECH = re.compile(r"[*_]*[\"'“”‘’„‚«»‹›「『—―–]")
-_TAGGED_SPEECH = re.compile(r"[,:，：]\s*[*_]*[\"'“‘„‚«»‹›「『—―]|[.!?…。！？—][*_]*[\"”“«»」』][*_]*$")
-"""Speech that follows its tag, or closes the paragraph."""
-_HEADING = re.compile(
-    r"#.*"
-    r"|(\*\*|__).*[^.!?…]\1"
-    r"|.*\n[=-]{3,}"
-    r"|[\W_]*(?:(?i:chapter|part|book|scene|act) (?:\d+|[IVXLC]+|[A-Z][A-Za-z-]+)"
-    r"|(?i:prologue|epilogue|interlude))"
-    r"(?:[\W_]*|\s*[:.–—-].*)"
-    r"|[\W_]*(?:\d+|[IVXLC]+|(?i:the end|end of chapter \w+)|第.{1,4}[章节節回].*)[\W_]*",
-    re.DOTALL,
-)
 _LONGEST_SHORT_PARAGRAPH = 400  # characters; keeps the patterns away from long runs of symbols
 
 
@@ -111,16 +99,11 @@ def _repeated_shares(texts: tuple[str, ...]) -> list[float]:
 
 def short_paragraph_rate(text: str, max_words: int = 5) -> float:
     """Very short paragraphs per 1,000 characters, leaving out speech, headings and scene breaks."""
-    paragraphs = _BLANK_LINE.split(text.strip())
-    # One blank line may only set off the title; without more, each line is a paragraph.
-    if len(paragraphs) <= 2:
-        paragraphs = text.split("\n")
     short = sum(
         len(paragraph) <= _LONGEST_SHORT_PARAGRAPH
         and has_few_words(paragraph, max_words)
-        and not (_SPEECH.match(paragraph) or _TAGGED_SPEECH.search(paragraph))
-        and not _HEADING.fullmatch(paragraph)
-        for paragraph in map(str.strip, paragraphs)
+        and not (is_speech(paragraph) or is_heading(paragraph))
+        for paragraph in (text[start:end] for start, end in paragraph_spans(text))
     )
     return 1000 * short / len(text) if text else 0.0
 

@@ -1,0 +1,64 @@
+"""Markup that has run away: emphasis on every few words, or prose that turns into lists and headings."""
+
+import re
+from dataclasses import dataclass
+
+from longform.defects.kinds import Defect
+from longform.defects.passages import Span, densest, lines
+
+RATE = 40
+"""Spans of emphasis per 1,000 words."""
+RISEN_RATE = 30
+RISE = 3
+FEWEST_SPANS = 15
+LIST_SHARE = 0.5
+FEWEST_LIST_LINES = 10
+
+_EMPHASIS = re.compile(
+    r"\*(?<![*\\]\*)\*{0,2}+[^\s*][^*\n]*+\*{1,3}"
+    r"|_(?<!\w_)_?+[^\s_][^_\n]*+_{1,2}(?!\w)"
+    r"|<(?:i|b|em|strong|u)>[^<\n]*+</\w{1,6}>"
+    r"|~~[^~\n]++~~"
+)
+_LABEL = re.compile(r"[\s>-]{0,6}(?:\*\*[^*\n]{1,40}(?::\*\*|\*\*:)|\*[^*\n]{1,40}(?::\*|\*:))")
+"""Who speaks in a chat or a script. There, emphasis is layout."""
+_LIST_OR_HEADING = re.compile(r"(?:#{1,6}|[*•+]|-(?= \*\*)|\d{1,2}\.) ")
+
+
+@dataclass(frozen=True)
+class Markup:
+    emphasis: list[Span]
+    listed: list[Span]
+    """Lines that are list items or headings."""
+    words: int
+    list_share: float
+
+    @property
+    def rate(self) -> float:
+        return 1000 * len(self.emphasis) / max(self.words, 1)
+
+
+def read_markup(text: str, words: int) -> Markup:
+    emphasis: list[Span] = []
+    listed = []
+    for start, end in lines(text):
+        if _LIST_OR_HEADING.match(text, start, end):
+            listed.append((start, end))
+        if not _LABEL.match(text, start, end):
+            emphasis += (span.span() for span in _EMPHASIS.finditer(text, start, end))
+    return Markup(emphasis, listed, words, sum(end - start for start, end in listed) / max(len(text), 1))
+
+
+def find_runaway_markup(markup: Markup, first: Markup) -> Defect | None:
+    """`first` is the story's first chapter, which shows the markup that the story was meant to have."""
+    risen = markup.rate >= RISE * first.rate
+    if len(markup.emphasis) >= FEWEST_SPANS and markup.rate >= (RISEN_RATE if risen else RATE):
+        before = "" if markup is first else f", against {first.rate:.0f} in the first chapter"
+        detail = f"{markup.rate:.0f} spans of italics or bold per 1,000 words{before}"
+        return Defect("runaway_markup", detail, densest(markup.emphasis))
+    if len(markup.listed) >= FEWEST_LIST_LINES and markup.list_share >= max(
+        LIST_SHARE, RISE * first.list_share
+    ):
+        detail = f"{markup.list_share:.0%} is lists and headings, against {first.list_share:.0%} of the first chapter"
+        return Defect("runaway_markup", detail, densest(markup.listed))
+    return None

@@ -1,0 +1,89 @@
+"""What the model said to its user, or to itself, in place of the story. `notes.toml` holds the wording."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from longform.bundled_files import bundled_toml
+from longform.defects.kinds import Defect
+from longform.defects.passages import Span, lines
+
+_OPENING_LINES = 2
+_CLOSING_LINES = 3
+_READ_CHARACTERS = 600
+"""Of a longer line only the two ends are read, which bounds what any pattern can cost."""
+_PLAIN = str.maketrans({"’": "'", "*": None, "\u202f": " ", "\u2009": " ", "\xa0": " ", "‑": "-"})
+_SPEECH = re.compile(r'["“„«「『][^"“”«»「」『』]*+["”“»」』]?|(?<!\w)[‘\'](?=\w).*')
+_LEAD = "#>-–—•_~ \t"
+
+
+@dataclass(frozen=True)
+class _Rule:
+    name: str
+    where: str
+    opens: re.Pattern[str] | None
+    says: tuple[str, ...]
+    beside: re.Pattern[str] | None
+
+    def fits(self, line: str) -> bool:
+        if self.opens and not self.opens.match(line.lstrip("([（【")):
+            return False
+        if self.says and not any(phrase in line for phrase in self.says):
+            return False
+        narration = line if self.opens else _SPEECH.sub(" ", line)
+        said = not self.says or any(phrase in narration for phrase in self.says)
+        return said and (not self.beside or bool(self.beside.search(narration)))
+
+
+@cache
+def _wording() -> tuple[list[_Rule], frozenset[str]]:
+    data = bundled_toml(Path(__file__).with_name("notes.toml"))
+
+    def pattern(choices: list[str] | None) -> re.Pattern[str] | None:
+        if not choices:
+            return None
+        return re.compile(re.sub(r"%(\w+)%", lambda term: f"(?:{data['terms'][term[1]]})", "|".join(choices)))
+
+    rules = [
+        _Rule(
+            rule["name"],
+            rule.get("where", "anywhere"),
+            pattern(rule.get("opens")),
+            tuple(rule.get("says", ())),
+            pattern(rule.get("beside")),
+        )
+        for rule in data["rule"]
+    ]
+    return rules, frozenset(data["languages"])
+
+
+def knows_notes_in(language: str) -> bool:
+    return language in _wording()[1]
+
+
+def find_notes(text: str) -> Defect | None:
+    spans = lines(text)
+    plain = [_plain(text[start:end]) for start, end in spans]
+    whole, every = "\n".join(plain), range(len(spans))
+    opening, closing = every[:_OPENING_LINES], every[-_CLOSING_LINES:]
+    places = {"anywhere": every, "opening": opening, "closing": closing, "edges": [*opening, *closing]}
+    found: dict[Span, str] = {}
+    for rule in _wording()[0]:
+        if not rule.says or any(phrase in whole for phrase in rule.says):
+            for at in places[rule.where]:
+                if rule.fits(plain[at]):
+                    found.setdefault(spans[at], rule.name)
+    if not found:
+        return None
+    count = "1 line is" if len(found) == 1 else f"{len(found):,} lines are"
+    return Defect(
+        "notes_to_user", f"{count} not story: {', '.join(dict.fromkeys(found.values()))}", tuple(found)
+    )
+
+
+def _plain(line: str) -> str:
+    if len(line) > 2 * _READ_CHARACTERS:
+        line = f"{line[:_READ_CHARACTERS]} {line[-_READ_CHARACTERS:]}"
+    line = line.replace("*", "") if line.isascii() else line.translate(_PLAIN)
+    return line.lower().lstrip(_LEAD).rstrip("_ ")

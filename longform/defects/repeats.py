@@ -1,0 +1,157 @@
+"""Text that came before: in the same chapter, which is a loop, or in an earlier one, which is a copy."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+import slop
+from longform.defects.kinds import Defect
+from longform.story import Chapter
+from longform.words import word_spans
+
+# A passage is what `slop.loops` finds, but that sees only Latin letters and mixes loops with copies.
+SEED_WORDS = 8
+GAP_WORDS = 3
+PASSAGE_WORDS = 40
+
+SHARE = 0.15
+FEWEST_WORDS = 100
+"""Less than this is a refrain or a quotation, unless it is most of the chapter."""
+MANY_WORDS = 400
+"""This much is a defect in a chapter of any length."""
+STUCK_ROUNDS = 6
+STUCK_WORDS = 70
+STUCK_CHARACTERS = 400
+_STUCK_ALPHABET = 12
+_LATIN_SHARE = 0.9
+_MIX = np.uint64(0x9E3779B97F4A7C15)
+_BLANKS = re.compile(r"\s+")
+
+Places = NDArray[np.intp]
+Run = tuple[int, int]
+"""A first word, and the word after the last."""
+
+
+@dataclass(frozen=True)
+class _Words:
+    text: str
+    ids: NDArray[np.uint64]
+    starts: Places
+    ends: Places
+
+    def seeds(self) -> NDArray[np.uint64]:
+        """A hash for each run of `SEED_WORDS` words."""
+        count = max(len(self.ids) - SEED_WORDS + 1, 0)
+        seeds = np.zeros(count, dtype=np.uint64)
+        for offset in range(SEED_WORDS):
+            seeds = (seeds ^ (seeds >> np.uint64(29))) * _MIX + self.ids[offset : offset + count]
+        return seeds
+
+    def passages(self, runs: Sequence[Run]) -> tuple[tuple[int, int], ...]:
+        longest_first = sorted(runs, key=lambda run: run[0] - run[1])
+        return tuple((int(self.starts[first]), int(self.ends[end - 1])) for first, end in longest_first)
+
+
+def find_repeats(
+    chapters: Sequence[Chapter],
+    lengths: Sequence[int],
+    texts: Sequence[slop.Text],
+    loops: Sequence[slop.Loop] | None,
+) -> list[list[Defect]]:
+    """Each chapter's `looping` and `copied`. `loops`, if known, spares a search where there are none."""
+    latin = all(len(text) >= _LATIN_SHARE * length for text, length in zip(texts, lengths, strict=True))
+    story = [_Words(t.raw, t.ids, t.starts, t.ends) for t in texts] if latin else _in_any_script(chapters)
+    if not story or (latin and loops is not None and not loops):
+        return [list(filter(None, [_stuck_on_characters(words)])) for words in story]
+    seeds = [words.seeds() for words in story]
+    homes = np.repeat([chapter.number for chapter in chapters], [len(some) for some in seeds])
+    bounds = np.cumsum([len(some) for some in seeds])[:-1]
+    sources = np.split(homes[_first_uses(np.concatenate(seeds))], bounds)
+    results = []
+    for chapter, length, words, own, source in zip(chapters, lengths, story, seeds, sources, strict=True):
+        looping = _looping(words, own, length) or _stuck_on_characters(words)
+        results.append(list(filter(None, [looping, _copied(words, source, chapter.number, length)])))
+    return results
+
+
+def _in_any_script(chapters: Sequence[Chapter]) -> list[_Words]:
+    known: dict[str, int] = {}
+    story = []
+    for chapter in chapters:
+        text, spans = chapter.text, word_spans(chapter.text)
+        ids = [
+            known.setdefault("".join(filter(str.isalnum, text[a:b])).lower(), len(known)) for a, b in spans
+        ]
+        starts, ends = np.array(spans, dtype=np.intp).reshape(-1, 2).T
+        story.append(_Words(text, np.array(ids, dtype=np.uint64), starts, ends))
+    return story
+
+
+def _first_uses(seeds: NDArray[np.uint64]) -> Places:
+    _, first, inverse = np.unique(seeds, return_index=True, return_inverse=True)
+    return first[inverse]
+
+
+def _runs(repeated: NDArray[np.bool_]) -> list[Run]:
+    """The passages that repeated seeds cover."""
+    at = repeated.nonzero()[0]
+    groups = np.split(at, (np.diff(at) > SEED_WORDS + GAP_WORDS).nonzero()[0] + 1) if len(at) else []
+    runs = ((int(group[0]), int(group[-1]) + SEED_WORDS) for group in groups)
+    return [(first, end) for first, end in runs if end - first >= PASSAGE_WORDS]
+
+
+def _share(words: _Words, runs: Sequence[Run]) -> float:
+    covered = np.zeros(len(words.ids), dtype=np.bool_)
+    for first, end in runs:
+        covered[first:end] = True
+    return float(covered.mean()) if runs else 0.0
+
+
+def _is_much(share: float, length: int) -> bool:
+    repeated = share * length
+    return share > 0.5 or repeated >= MANY_WORDS or (share >= SHARE and repeated >= FEWEST_WORDS)
+
+
+def _looping(words: _Words, seeds: NDArray[np.uint64], length: int) -> Defect | None:
+    first_uses = _first_uses(seeds)
+    runs = _runs(first_uses < np.arange(len(seeds)))
+    share = _share(words, runs)
+    # A short loop counts too if it goes round and round without a break, as no refrain does.
+    stuck = any(
+        end - first >= STUCK_WORDS
+        and np.unique(seeds[first : end - SEED_WORDS + 1], return_counts=True)[1].max() >= STUCK_ROUNDS
+        for first, end in runs
+    )
+    if not (stuck or _is_much(share, length)):
+        return None
+    detail = f"{share:.0%} of its {length:,} words repeat its own earlier text"
+    return Defect("looping", detail, words.passages(runs))
+
+
+def _stuck_on_characters(words: _Words) -> Defect | None:
+    """A loop that is not made of words, such as `hahaha…` or a page of dots."""
+    edges = np.concatenate([[0], np.column_stack([words.starts, words.ends]).ravel(), [len(words.text)]])
+    for at in (np.diff(edges) >= STUCK_CHARACTERS).nonzero()[0]:
+        start, end = int(edges[at]), int(edges[at + 1])
+        marks = _BLANKS.sub("", words.text[start:end])
+        if len(marks) >= STUCK_CHARACTERS and len(set(marks)) <= _STUCK_ALPHABET:
+            return Defect("looping", f"the same few characters for {len(marks):,} in a row", ((start, end),))
+    return None
+
+
+def _copied(words: _Words, sources: Places, number: int, length: int) -> Defect | None:
+    """`sources` holds, for each seed, the number of the first chapter that has it."""
+    earlier = sources != number
+    runs = _runs(earlier)
+    if not _is_much(share := _share(words, runs), length):
+        return None
+    within = np.concatenate([sources[first : end - SEED_WORDS + 1] for first, end in runs])
+    numbers, counts = np.unique(within[within != number], return_counts=True)
+    main, part = numbers[counts.argmax()], counts.max() / counts.sum()
+    source = f"chapter {main}" if part >= 0.95 else f"earlier chapters, above all chapter {main}"
+    return Defect(
+        "copied", f"{share:.0%} of its {length:,} words are copied from {source}", words.passages(runs)
+    )

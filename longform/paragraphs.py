@@ -1,0 +1,40 @@
+"""A text's paragraphs, and which of them are speech or headings."""
+
+import re
+
+_BLANK_LINE = re.compile(r"\n\s*\n")
+_SPEECH = re.compile(r"[*_]*[\"'“”‘’„‚«»‹›「『—―–]")
+_TAGGED_SPEECH = re.compile(r"[,:，：]\s*[*_]*[\"'“‘„‚«»‹›「『—―]|[.!?…。！？—][*_]*[\"”“«»」』][*_]*$")
+"""Speech that follows its tag, or closes the paragraph."""
+_HEADING = re.compile(
+    r"#.*"
+    r"|(\*\*|__).*[^.!?…]\1"
+    r"|.*\n[=-]{3,}"
+    r"|[\W_]*(?:(?i:chapter|part|book|scene|act) (?:\d+|[IVXLC]+|[A-Z][A-Za-z-]+)"
+    r"|(?i:prologue|epilogue|interlude))"
+    r"(?:[\W_]*|\s*[:.–—-].*)"
+    r"|[\W_]*(?:\d+|[IVXLC]+|(?i:the end|end of chapter \w+)|第.{1,4}[章节節回].*)[\W_]*",
+    re.DOTALL,
+)
+
+
+def paragraph_spans(text: str) -> list[tuple[int, int]]:
+    """Where each paragraph starts and ends, without the blanks around it."""
+    paragraphs = _BLANK_LINE.split(text.strip())
+    # One blank line may only set off the title; without more, each line is a paragraph.
+    if len(paragraphs) <= 2:
+        paragraphs = text.split("\n")
+    spans, end = [], 0
+    for paragraph in filter(None, map(str.strip, paragraphs)):
+        start = text.index(paragraph, end)
+        spans.append((start, end := start + len(paragraph)))
+    return spans
+
+
+def is_speech(paragraph: str) -> bool:
+    """Meant for short paragraphs: on a long run of symbols this and `is_heading` are slow."""
+    return bool(_SPEECH.match(paragraph) or _TAGGED_SPEECH.search(paragraph))
+
+
+def is_heading(paragraph: str) -> bool:
+    return bool(_HEADING.fullmatch(paragraph))
