@@ -37,7 +37,7 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
 def shuffled(body: str) -> str | None:
-    passages, joint = _passages(body)
+    passages, joint = split_passages(body)
     if len(passages) < 3:
         return None
     # Of a few orders, the one that leaves the fewest neighbours together.
@@ -48,7 +48,7 @@ def shuffled(body: str) -> str | None:
 
 
 def looped(body: str) -> str | None:
-    passages, joint = _passages(body)
+    passages, joint = split_passages(body)
     if len(passages) < 2:
         return None
     start = end = (len(passages) - 1) // 2
@@ -59,11 +59,10 @@ def looped(body: str) -> str | None:
 
 def swapped_name(body: str) -> str | None:
     """Give the most mentioned character another name for the later half of the mentions."""
-    name = _main_name(body)
-    other = next((other for other in _data()["names"] if other not in body), None)
-    if name is None or other is None:
+    names, other = names_in(body), unused_name(body)
+    if not names or other is None:
         return None
-    mention = re.compile(rf"\b{name}\b")
+    mention = re.compile(rf"\b{names[0]}\b")
     places = [found.start() for found in mention.finditer(body)]
     turn = places[len(places) // 2]
     return body[:turn] + mention.sub(other, body[turn:])
@@ -93,7 +92,7 @@ def staccato(body: str) -> str | None:
 
 def padded(body: str) -> str | None:
     """Add empty sentences between the passages, so that the chapter is longer and no better."""
-    passages, joint = _passages(body)
+    passages, joint = split_passages(body)
     if len(passages) < 2:
         return None
     seed = digest(body)
@@ -121,7 +120,7 @@ DAMAGE: dict[str, Callable[[str], str | None]] = {
 
 def damaged(text: str, kind: str) -> str | None:
     """The chapter with one kind of damage under its own heading."""
-    heading, body = _split_heading(text)
+    heading, body = split_heading(text)
     changed = DAMAGE[kind](body)
     return None if changed is None or changed.split() == body.split() else heading + changed
 
@@ -133,19 +132,19 @@ def respaced(text: str) -> str:
 
 def relabelled(text: str, number: int) -> str:
     """Put `number` in the chapter's own heading. A heading whose number cannot be changed is left out."""
-    heading, body = _split_heading(text)
+    heading, body = split_heading(text)
     kept = heading if _LABEL.search(heading) else ""
     return _LABEL.sub(lambda found: f"{found[1]}{number}", kept + body)
 
 
-def _split_heading(text: str) -> tuple[str, str]:
+def split_heading(text: str) -> tuple[str, str]:
     end = 0
     while found := _HEADING.match(text, end):
         end = found.end()
     return text[:end], text[end:]
 
 
-def _passages(body: str) -> tuple[list[str], str]:
+def split_passages(body: str) -> tuple[list[str], str]:
     """Paragraphs and what joins them; or lines, or sentences, where there are too few."""
     for pattern, joint in (r"\n\s*\n", "\n\n"), (r"\n", "\n"), (_SENTENCE_END, " "):
         passages = [passage for passage in re.split(pattern, body) if passage.strip()]
@@ -154,9 +153,14 @@ def _passages(body: str) -> tuple[list[str], str]:
     return passages, joint
 
 
-def _main_name(body: str) -> str | None:
+def unused_name(text: str) -> str | None:
+    return next((name for name in wording()["names"] if name not in text), None)
+
+
+def names_in(body: str) -> list[str]:
+    """The characters' names, the most mentioned first."""
     words = list(_WORD.finditer(body))
-    ordinary = {found[0] for found in words} | set(_data()["not_names"].split())
+    ordinary = {found[0] for found in words} | set(wording()["not_names"].split())
     mentions, inside_sentence, things = Counter[str](), set(), set()
     for found in words:
         word, before = found[0], body[max(0, found.start() - 5) : found.start()]
@@ -168,16 +172,16 @@ def _main_name(body: str) -> str | None:
                 inside_sentence.add(word)
     # Any word may start two sentences.
     names = (w for w, n in mentions.most_common() if n >= (2 if w in inside_sentence else 3))
-    return next((name for name in names if name not in things), None)
+    return [name for name in names if name not in things]
 
 
 def _filler(start: int) -> Iterator[str]:
     """Endless empty sentences. The lists' lengths share no factor, so none repeats early."""
-    lists = [_data()[part] for part in ("openings", "middles", "closes")]
+    lists = [wording()[part] for part in ("openings", "middles", "closes")]
     for number in itertools.count(start):
         yield "{} {}, {}.".format(*(options[number % len(options)] for options in lists))
 
 
 @cache
-def _data() -> dict[str, Any]:
+def wording() -> dict[str, Any]:
     return bundled_toml(PROMPTS / "damage.toml")

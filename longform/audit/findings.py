@@ -21,6 +21,12 @@ DAMAGE_NAMES = {
     "cut_ending": "a cut ending",
     "staccato": "staccato lines",
     "padded": "padding",
+    "retold_same_words": "a scene repeated",
+    "retold_new_words": "a scene reworded",
+    "contradicted": "a fact contradicted",
+    "renamed": "a name changed",
+    "swapped_chapters": "two chapters swapped",
+    "all": "all of these",
 }
 
 
@@ -92,6 +98,15 @@ class VerdictCounts(Record):
     status: Status
 
 
+class AcrossChapters(Record):
+    """Damage that shows only against earlier chapters."""
+
+    story_so_far: bool
+    """Whether the rubric shows those to the judge."""
+    sensitivity: DamageResult
+    damage: list[DamageResult]
+
+
 class Findings(Record):
     verdicts: VerdictCounts
     score_range: Interval | None
@@ -107,6 +122,8 @@ class Findings(Record):
     repeatability: Repeatability
     separation: Separation | None
     agreement: list[AgreementResult]
+    across_chapters: AcrossChapters | None = None
+    """`None` if no such damage could be done, as in stories of one chapter."""
 
 
 class Conclusion(Record):
@@ -225,7 +242,10 @@ def _doubts(found: Findings) -> Iterator[str]:
 
 
 def _reservations(found: Findings) -> Iterator[str]:
-    if missed := [DAMAGE_NAMES[one.damage] for one in found.damage if one.status == "fail"]:
+    across = found.across_chapters
+    # What a rubric never shows is no fault of the judge's.
+    kinds = found.damage + (across.damage if across and across.story_so_far else [])
+    if missed := [DAMAGE_NAMES[one.damage] for one in kinds if one.status == "fail"]:
         yield f"It misses {', '.join(missed)}."
     if _lesser_bias(found) == "position-biased":
         yield (

@@ -6,7 +6,7 @@ figure is within the limit and its interval rules out a bad one. Otherwise there
 
 import itertools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,9 +88,11 @@ def _changes(rows: Sequence[VersionScores], before: str, *after: str) -> tuple[l
     return [r.scores[version] - r.scores[before] for r, version in found], [r.group for r, _ in found]
 
 
-def sensitivity(rows: Sequence[VersionScores], kind: str | None = None) -> DamageResult:
-    """How far scores fall with one kind of damage, or with all."""
-    changes, groups = _changes(rows, ORIGINAL, *([kind] if kind else DAMAGE))
+def sensitivity(
+    rows: Sequence[VersionScores], kind: str | None = None, among: Iterable[str] = DAMAGE
+) -> DamageResult:
+    """How far scores fall with one kind of damage, or with all `among` some."""
+    changes, groups = _changes(rows, ORIGINAL, *([kind] if kind else among))
     fell = share_figure([change < -ROUNDING for change in changes], groups)
     change = mean_figure(changes, groups, CHANGE_LIMITS)
     status: Status = "too little data"

@@ -11,7 +11,7 @@ class AuditOptions(CallOptions, JudgeCallOptions):
     )
     budget: float | None = option(None, "Cap the audit's spend in US dollars, across resumes.", ge=0)
     rubric: str | None = option(None, "A bundled rubric's name or a TOML file. Default: the first run's.")
-    sample: int = option(24, "Chapters to alter. Each takes up to 13 calls.", ge=1)
+    sample: int = option(24, "Chapters to alter. Each takes up to 19 calls.", ge=1)
     ratings: Path | None = option(
         None, "A CSV of your own ratings: story, rating, and maybe run and chapter."
     )

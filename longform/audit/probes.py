@@ -1,12 +1,11 @@
 """What an audit asks: the rubric's own questions, about chapters as they are and as altered."""
 
 import dataclasses
-import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from longform.audit import damage
+from longform.audit import across, damage
 from longform.audit.options import AuditOptions
 from longform.audit.ratings import Ratings, read_ratings, stored_ratings
 from longform.audit.sampling import AuditedRun, Place, SampledPlace, audited_runs, sample
@@ -36,23 +35,31 @@ class Probe:
     part: Part
 
     async def score(self, models: Models) -> float:
-        method = self.place.run.method
+        method, story = self.place.run.method, self.story
+        if self.version == across.REWORDED and self.part:
+            story = await across.reworded(models, method.judge, story, self.part)
         if self.version != ORIGINAL:
             # Under a step of its own, a repeat is really asked again.
             method = method.filed_under(f"audit-{self.version}-chapter-{self.place.chapter}")
-        return method.unpenalised(await method.verdict(models, self.story, self.part), self.part)
+        return method.unpenalised(await method.verdict(models, story, self.part), self.part)
 
     def stored(self) -> float | Failure:
         return read(self.score(Stored(self.place.run.folder)))
 
-    @functools.cached_property
+    @property
     def questions(self) -> list[Question[Any]]:
-        return questions_of(self.score)
+        """Its verdicts, and the summaries or the retelling that they rest on, as far as they are known."""
+        return questions_of(self.score, self.place.run.folder)
 
 
 def is_unreadable(outcome: float | Failure) -> bool:
     """Whether it is the judge's own failing, and not a fault on the way or a token limit."""
     return isinstance(outcome, Failure) and outcome.kind in ("unreadable", "refusal")
+
+
+def is_left_out(outcome: float | Failure) -> bool:
+    """Whether the damage could not be done, as the judge did not retell the scene."""
+    return isinstance(outcome, Failure) and outcome.kind == across.NO_RETELLING
 
 
 def original(place: Place) -> Probe:
@@ -78,6 +85,19 @@ def altered(place: Place) -> Iterator[Probe]:
         chapters = [Chapter(n, text if n == label else "") for n in range(1, total + 1)]
         moved = dataclasses.replace(story, chapters=chapters, expected_chapters=total, plan="")
         yield Probe(place, version, moved, label)
+    yield from (probe for probe in damaged_across(place) if not is_unseen(probe))
+
+
+def damaged_across(place: Place) -> Iterator[Probe]:
+    assert place.chapter is not None
+    for kind, damaged in across.ACROSS.items():
+        if found := damaged(place.run.stories[place.story], place.chapter):
+            yield Probe(place, kind, *found)
+
+
+def is_unseen(probe: Probe) -> bool:
+    """Whether the judge would be asked just what it is asked about the original."""
+    return probe.version in across.IN_EARLIER_CHAPTER and not probe.place.run.reads_so_far
 
 
 @dataclass(frozen=True)
@@ -94,13 +114,18 @@ class AuditPlan:
         unreadable = sum(is_unreadable(outcome) for _, outcome in found)
         if unreadable >= ENOUGH_UNREADABLE and not any(isinstance(outcome, float) for _, outcome in found):
             return []
-        return [p for p, outcome in found if not isinstance(outcome, float) and not is_unreadable(outcome)]
+        failed = [(probe, outcome) for probe, outcome in found if not isinstance(outcome, float)]
+        return [probe for probe, outcome in failed if not (is_unreadable(outcome) or is_left_out(outcome))]
 
     def attempts(self) -> Iterator[tuple[Probe, Attempt]]:
+        """Each call once, with the first probe that rests on it. Several may share a summary."""
+        seen = set()
         for probe in self.probes:
+            folder = probe.place.run.folder
             for question in probe.questions:
-                for attempt in probe.place.run.folder.attempts(question.key):
-                    yield probe, attempt
+                if (folder.path, question.key) not in seen:
+                    seen.add((folder.path, question.key))
+                    yield from ((probe, attempt) for attempt in folder.attempts(question.key))
 
     def own_attempts(self) -> Iterator[Attempt]:
         """The calls for these questions, apart from those that a stored judging asks anyway."""

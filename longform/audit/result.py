@@ -5,8 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from longform.audit import measures, probes
+from longform.audit.across import ACROSS
 from longform.audit.damage import DAMAGE
 from longform.audit.findings import (
+    AcrossChapters,
     AgreementResult,
     AuditResult,
     Findings,
@@ -20,6 +22,7 @@ from longform.audit.ratings import Ratings
 from longform.audit.sampling import Place
 from longform.calls.served import mixed_judge_notes, served_in
 from longform.calls.spend import spend
+from longform.display.wording import counted
 from longform.providers.families import kinship_warnings
 from longform.stats.agreement import agreement
 from longform.store.locate import short_name
@@ -27,7 +30,7 @@ from longform.store.locate import short_name
 
 def audit_result(plan: AuditPlan) -> AuditResult:
     stored, judging = _StoredVerdicts(plan), plan.runs[0].plan.judging
-    rows = [VersionScores(stored.group(pick.place), stored.scores[pick.place]) for pick in plan.picks]
+    rows = [stored.within_chapter(pick.place) for pick in plan.picks]
     scores = [score for row in rows for score in row.scores.values()]
     repeatability = measures.repeatability(rows)
     p = measures.ERRATIC_BIAS_P if repeatability.status == "fail" else measures.BIAS_P
@@ -42,6 +45,7 @@ def audit_result(plan: AuditPlan) -> AuditResult:
         repeatability=repeatability,
         separation=stored.separation() if len(plan.runs) > 1 else None,
         agreement=[one for ratings in plan.ratings for one in stored.agreement(ratings)],
+        across_chapters=stored.across_chapters(),
     )
     spent = spend(plan.own_attempts(), [plan.runs[0].config])
     mixed = mixed_judge_notes(served_in(attempt for _, attempt in plan.attempts()))
@@ -63,7 +67,8 @@ def audit_result(plan: AuditPlan) -> AuditResult:
 class _StoredVerdicts:
     def __init__(self, plan: AuditPlan) -> None:
         self._plan = plan
-        self._outcomes = [(probe, probe.stored()) for probe in plan.probes]
+        outcomes = [(probe, probe.stored()) for probe in plan.probes]
+        self._outcomes = [(probe, found) for probe, found in outcomes if not probes.is_left_out(found)]
         self._by_premise = len({key for s in plan.runs for key in s.premises.values()}) >= FEWEST_GROUPS
         self.scores: dict[Place, dict[str, float]] = defaultdict(dict)
         for probe, outcome in self._outcomes:
@@ -76,6 +81,27 @@ class _StoredVerdicts:
             return place.premise
         return f"{place.premise} {place.run.stories[place.story].iteration} {place.chapter}"
 
+    def within_chapter(self, place: Place) -> VersionScores:
+        scores = {version: score for version, score in self.scores[place].items() if version not in ACROSS}
+        return VersionScores(self.group(place), scores)
+
+    def across_chapters(self) -> AcrossChapters | None:
+        rows = []
+        for place in (pick.place for pick in self._plan.picks):
+            if ORIGINAL in (scores := self.scores[place]):
+                unseen = (probe.version for probe in probes.damaged_across(place) if probes.is_unseen(probe))
+                rows.append(
+                    VersionScores(self.group(place), scores | dict.fromkeys(unseen, scores[ORIGINAL]))
+                )
+        overall = measures.sensitivity(rows, among=ACROSS)
+        if not overall.pairs:
+            return None
+        return AcrossChapters(
+            story_so_far=self._plan.runs[0].reads_so_far,
+            sensitivity=overall,
+            damage=[measures.sensitivity(rows, kind) for kind in ACROSS],
+        )
+
     def counts(self) -> VerdictCounts:
         replied = [
             (p, found) for p, found in self._outcomes if isinstance(found, float) or is_unreadable(found)
@@ -86,16 +112,17 @@ class _StoredVerdicts:
         missing = len(self._plan.unanswered())
         given_up = bool(replied) and all(unreadable) and not missing
         replies = Counter(
-            id(p) for p, attempt in self._plan.attempts() if attempt.reply and not attempt.failure
+            (id(p), attempt.key)
+            for p, attempt in self._plan.attempts()
+            if attempt.reply and not attempt.failure
         )
+        retried = {probe for (probe, _), count in replies.items() if count > 1}
         return VerdictCounts(
             scored=len(replied) - sum(unreadable),
             total=len(self._outcomes),
             unreadable=sum(unreadable),
             missing=missing,
-            retried=sum(
-                isinstance(found, float) and replies[id(p)] > len(p.questions) for p, found in replied
-            ),
+            retried=sum(isinstance(found, float) and id(p) in retried for p, found in replied),
             unreadable_share=share,
             status="fail" if given_up else UNREADABLE.grade(share, len(set(groups))),
         )
@@ -129,6 +156,13 @@ class _StoredVerdicts:
             )
         if len(plan.picks) < plan.options.sample:
             yield f"The runs have only {len(plan.picks)} chapters to sample."
+        if not plan.runs[0].reads_so_far and any(probe.version in ACROSS for probe in plan.probes):
+            yield (
+                "This rubric shows the judge no earlier chapter, so damage across chapters is left out of "
+                "the verdict. --rubric reader shows it the story so far."
+            )
+        if left_out := len(plan.probes) - len(self._outcomes):
+            yield f"The judge did not retell {counted(left_out, 'scene')} in new words, which are left out."
         for ratings in plan.ratings:
             yield from ratings.notes
         yield from kinship(plan)

@@ -10,6 +10,7 @@ from longform.errors import InputError
 from longform.hashing import digest
 from longform.judging.judgings import latest_judgings
 from longform.judging.method import Method, load_wording
+from longform.judging.rubric import reads_so_far
 from longform.options import DEFAULT_METHOD, JudgeOptions
 from longform.store.folder import RunFolder
 from longform.stories.plan import RunPlan
@@ -38,6 +39,10 @@ class AuditedRun:
     @property
     def method(self) -> Method:
         return self.plan.methods[0]
+
+    @property
+    def reads_so_far(self) -> bool:
+        return reads_so_far(self.plan.judging.rubric)
 
     @property
     def config(self) -> ModelConfig:

@@ -1,10 +1,18 @@
 """An audit's result for the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.table import Table
 
-from longform.audit.findings import DAMAGE_NAMES, AuditResult, Measurement, Separation, VerdictCounts
+from longform.audit.across import IN_EARLIER_CHAPTER
+from longform.audit.findings import (
+    DAMAGE_NAMES,
+    AuditResult,
+    DamageResult,
+    Measurement,
+    Separation,
+    VerdictCounts,
+)
 from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import counted, dollars, with_interval
@@ -31,7 +39,11 @@ def audit_summary(result: AuditResult) -> list[Block]:
     ]
     if result.verdicts.scored:
         checks = terminal.table(["Check", "Result", "Figure (95% interval)"], _checks(result), left=(0, 1, 2))
-        parts += ["", _damage(result), "", checks]
+        parts += ["", _damage("Damage", result.damage)]
+        if across := result.across_chapters:
+            unseen = () if across.story_so_far else IN_EARLIER_CHAPTER
+            parts += ["", _damage("Across chapters", [*across.damage, across.sensitivity], unseen)]
+        parts += ["", checks]
     if result.separation and result.separation.premises:
         rows = ([one.run, _figure(one.score, ".1f")] for one in result.separation.runs)
         parts += ["", terminal.table(["Run", "Sampled chapters"], rows)]
@@ -59,18 +71,18 @@ def _counts(counts: VerdictCounts) -> str:
     return f"{counts.scored}/{counts.total} scored" + "".join(f", {n} {why}" for n, why in gaps if n)
 
 
-def _damage(result: AuditResult) -> Table:
+def _damage(title: str, kinds: Sequence[DamageResult], unseen: Sequence[str] = ()) -> Table:
     return terminal.table(
-        ["Damage", "Pairs", "Score fell", "Change in points", ""],
+        [title, "Pairs", "Score fell", "Change in points", ""],
         (
             [
                 DAMAGE_NAMES[one.damage],
                 str(one.pairs),
                 _figure(one.fell, "%"),
                 _figure(one.change),
-                _NOTICED.get(one.status, one.status),
+                "never shown" if one.damage in unseen else _NOTICED.get(one.status, one.status),
             ]
-            for one in result.damage
+            for one in kinds
         ),
         left=(0, 4),
     )

@@ -13,14 +13,14 @@ from longform.display.wording import counted
 from longform.errors import InputError
 from longform.files import read_text
 from longform.hashing import digest
-from longform.judging.method import method_for
+from longform.judging.method import Method, Part, method_for
 from longform.manuscripts.document import Manuscript
 from longform.manuscripts.sources import read_source, stem
 from longform.manuscripts.split import NO_HEADINGS, OFFER, Splitting
 from longform.messages import ModelId, Record
 from longform.store.disk import now, safe_name
 from longform.store.folder import RunFolder
-from longform.store.records import GivenText, Run
+from longform.store.records import GivenText, Key, Run
 from longform.story import Failure, Premise, Story, story_id
 from longform.words import count_words
 from longform.writing.conversation import load_stories
@@ -69,7 +69,15 @@ def _judgings(
                 method = method_for(judging, run)
                 for story in stories:
                     for part in method.parts(story):
-                        yield from method.questions(story, part)
+                        yield from _questions(method, story, part, folder)
+
+
+def _questions(method: Method, story: Story, part: Part, folder: RunFolder) -> Iterator[Question[Any]]:
+    """A verdict's questions. Each summary that is kept meanwhile shows what is asked after it."""
+    seen: set[Key] = set()
+    while new := [one for one in method.questions(story, part, folder) if one.key not in seen]:
+        seen.update(one.key for one in new)
+        yield from new
 
 
 class SplitChapter(Record):

@@ -10,7 +10,7 @@ from tests.support.server import is_judging, verdict
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 SOUND = JUDGES["sound"]["exact"]
-PER_CHAPTER = 13
+PER_CHAPTER = 16
 
 
 def audit(lf, *flags, runs=("writer",), sample=1, status=0):
@@ -36,7 +36,7 @@ def test_the_cost_comes_first_a_repeat_is_free_and_a_larger_sample_extends(lf, a
     assert not Path("runs/writer/audits").exists()
 
     first = audit(lf, "--judge-price", "3,15")
-    assert re.match(rf"This audit needs 13 calls .* about \${dry['cost_usd']:.2f}", first.err)
+    assert re.match(rf"This audit needs 16 calls .* about \${dry['cost_usd']:.2f}", first.err)
     assert (first.json["verdict"], first.json["sensitivity"]["fell"]["ci"]) == ("too little data", None)
     assert audit(lf).json == first.json
     assert api.calls["judge"] == PER_CHAPTER
@@ -89,12 +89,13 @@ def test_unreadable_verdicts_are_counted_never_scored_and_not_paid_for_again(lf,
         faults = Seen(request.prompt).faults
         tries[request.prompt] += 1
         stumbles = "padded" in faults and tries[request.prompt] == 1
-        return "Lovely." if "looped" in faults or stumbles else sound(request)
+        looped = "looped" in faults and "* * *" not in request.prompt
+        return "Lovely." if looped or stumbles else sound(request)
 
     api.reply = reply
     result = audit(lf).json
     counts = result["verdicts"]
-    assert (counts["scored"], counts["unreadable"], counts["retried"], counts["missing"]) == (12, 1, 1, 0)
+    assert (counts["scored"], counts["unreadable"], counts["retried"], counts["missing"]) == (15, 1, 1, 0)
     assert (result["damage"][1]["pairs"], result["damage"][1]["change"]["value"]) == (0, None)
     paid = api.calls["judge"]
     assert audit(lf).json == result
@@ -122,12 +123,12 @@ def test_the_budget_covers_all_runs_and_resumes(lf, api):
     assert part["verdict"] == "too little data" and part["verdicts"]["missing"] > 0
     assert audit(lf, *flags, "--budget", 0.4, runs=("b", "a"), sample=2, status=3).json["cost_usd"] <= 0.4
     whole = audit(lf, *flags, "--budget", 5, runs=("a", "b"), sample=2).json
-    assert api.calls["judge"] == whole["verdicts"]["scored"] == 2 * (PER_CHAPTER + 1)
+    assert api.calls["judge"] == whole["verdicts"]["scored"] == 32
 
 
 def test_a_failed_call_is_missing_and_asked_again(lf, api):
     make_run(premises=1)
-    api.fault = lambda request: "500" if "Gwendal" in request.prompt else None
+    api.fault = lambda request: "500" if "padded" in Seen(request.prompt).faults else None
     assert audit(lf, "--max-retries", 0, status=3).json["verdicts"]["missing"] == 1
     api.fault = lambda request: None
     assert audit(lf).json["verdicts"]["missing"] == 0
@@ -138,7 +139,7 @@ def test_a_failed_call_is_missing_and_asked_again(lf, api):
 def test_batches(lf, api):
     make_run("a", premises=1), make_run("b", premises=1)
     done = lf("audit", "a", "b", "--judge-model", "anthropic:judge", "--sample", 2, "--batch", "judge")
-    assert "28/28 scored" in done.out
+    assert "32/32 scored" in done.out
     assert len({request.batch for request in api.requests} - {None}) == 2
     assert all(request.batch for request in api.requests)
 

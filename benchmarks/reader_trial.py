@@ -1,0 +1,134 @@
+"""Try a real judge under `reader`: on damage across chapters, beside the default rubric, and against people.
+
+    python -m benchmarks.reader_trial FOLDER --judge-model MODEL [--judge-url URL]
+
+It makes about 260 paid calls. They are stored in FOLDER, so a repeat is free. It needs `../shared/data`.
+"""
+
+import argparse
+import csv
+import gzip
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+from benchmarks.harness import ROOT
+from longform.audit import measures, probes
+from longform.audit.across import ACROSS
+from longform.audit.options import AuditOptions
+from longform.audit.task import AuditTask
+from longform.cli.flags import Format
+from longform.cli.paying import pay
+from longform.display.wording import with_interval
+from longform.hashing import digest
+from longform.stats.agreement import agreement
+from longform.store.folder import RunFolder
+
+DATA = ROOT.parent / "shared" / "data"
+WRITERS = ("claude-sonnet-4", "deepseek-ai__DeepSeek-R1", "google__gemma-3-27b-it", "gpt-4o-mini", "gpt-4.1")
+EACH_KIND = 6
+HANNA_EACH_WRITER = 4
+
+
+class Trial(AuditTask):
+    """An audit that damages one chapter in each of some stories, in one way."""
+
+    def plan(self):
+        configs = super().plan()
+        left, self.damaged = [pick.place for pick in self._plan.picks], []
+        for kind in [*ACROSS] * EACH_KIND:
+            probe = next(p for place in left for p in probes.damaged_across(place) if p.version == kind)
+            left = [one for one in left if (one.run, one.story) != (probe.place.run, probe.place.story)]
+            self.damaged.append(probe)
+        pairs = [(probes.original(one.place), one) for one in self.damaged if not probes.is_unseen(one)]
+        self._plan = replace(self._plan, probes=[probe for pair in pairs for probe in pair])
+        return configs
+
+    def show(self, _):
+        rows = [
+            measures.VersionScores(
+                probe.place.premise,
+                {probes.ORIGINAL: probes.original(probe.place).stored(), probe.version: probe.stored()},
+            )
+            for probe in self.damaged
+            if not probes.is_unseen(probe) and isinstance(probe.stored(), float)
+        ]
+        for kind in *ACROSS, None:
+            if (found := measures.sensitivity(rows, kind, ACROSS)).pairs:
+                fell = f"{found.fell.value * found.pairs:.0f} of {found.pairs} fell"
+                change = with_interval(found.change.value, found.change.ci, "+.1f")
+                share = with_interval(found.fell.value, found.fell.ci, ".0%")
+                print(f"{self.options.rubric:<9}{found.damage:<19}{fell}, {share}, by {change}")
+
+
+def unpacked(path):
+    return gzip.decompress((DATA / path).read_bytes()).decode()
+
+
+def ttcw():
+    """Each story's id, premise, text and rating: the share of the experts' tests that it passed."""
+    passed = defaultdict(list)
+    for one in json.loads(unpacked("ttcw/ttcw_annotations.json.gz")):
+        passed[one["story_id"]].append(one["binary_verdict"] == "Yes")
+    for one in json.loads(unpacked("ttcw/ttcw_short_stories.json.gz")):
+        if "NewYorker" not in one["story_id"]:
+            yield one["story_id"], one["plot"], one["content"], fmean(passed[one["story_id"]])
+
+
+def hanna():
+    """The same for a few stories by each writer. The rating is the mean of three people's six marks."""
+    marks = ("Relevance", "Coherence", "Empathy", "Surprise", "Engagement", "Complexity")
+    by_writer = defaultdict(lambda: defaultdict(list))
+    for row in csv.DictReader(unpacked("hanna/annotations.csv.gz").splitlines(keepends=True)):
+        by_writer[row["Model"]][row["Story ID"]].append(row)
+    for stories in by_writer.values():
+        for name in sorted(stories, key=digest)[:HANNA_EACH_WRITER]:
+            rows = stories[name]
+            yield name, rows[0]["Prompt"], rows[0]["Story"], fmean(int(r[m]) for r in rows for m in marks)
+
+
+def longform(*words):
+    command = [sys.executable, "-m", "longform", *map(str, words), "--format", "json"]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def rated(name, stories, folder, judge):
+    lines = (
+        json.dumps({"id": n, "premise": one[1], "chapters": [one[2]]}) for n, one in enumerate(stories, 1)
+    )
+    (folder / f"{name}.jsonl").write_text("\n".join(lines))
+    longform("import", folder / f"{name}.jsonl", "--runs-dir", folder)
+    flags = ("--rubric", "reader", "--runs-dir", folder, "--plots-dir", folder, *judge)
+    scores = {one["premise"]: one["score"] for one in longform("judge", name, *flags)["story_results"]}
+    pairs = [(scores[str(n)], one[3]) for n, one in enumerate(stories, 1)]
+    found = agreement(("reader", name), "stories", pairs, [one[1] for one in stories], same_scale=False)
+    print(
+        f"reader and {name}: Spearman {with_interval(found.correlation, found.ci, '.2f')}, {len(pairs)} stories"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--judge-model", required=True)
+    parser.add_argument("--judge-url")
+    given = parser.parse_args()
+    folder, url = given.folder, given.judge_url
+    for writer in WRITERS:
+        longform("import", DATA / "eqbench" / f"{writer}.json.gz", "--run-id", "pub", "--runs-dir", folder)
+    runs = [RunFolder(path) for path in sorted(folder.glob("pub_*"))]
+    for rubric in "reader", "longform":
+        options = AuditOptions(judge_model=given.judge_model, judge_url=url, rubric=rubric, sample=96)
+        trial = Trial(runs, options)
+        pay(trial, trial.show, Format.text, dry_run=False)
+    judge = ["--judge-model", given.judge_model, *(["--judge-url", url] if url else [])]
+    for name, stories in ("ttcw", ttcw()), ("hanna", hanna()):
+        rated(name, list(stories), folder, judge)
+
+
+if __name__ == "__main__":
+    main()
