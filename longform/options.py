@@ -24,7 +24,7 @@ def option(default: Any, help: str, *, env: str | None = None, **limits: Any) ->
     return Field(default, description=help, json_schema_extra={"env": env}, **limits)
 
 
-def _extra_fields(value: object) -> object:
+def extra_fields(value: object) -> object:
     try:
         fields = json.loads(value) if isinstance(value, str) else value
     except ValueError as error:
@@ -79,7 +79,7 @@ class JudgeCallOptions(Record):
     judge_extra: dict[str, Any] = option({}, "Extra request fields for the judge, as a JSON object.")
     judge_json: bool = option(False, "Ask for schema-constrained JSON, for judges that lose the format.")
 
-    _parse_judge_extra = field_validator("judge_extra", mode="before")(_extra_fields)
+    _parse_judge_extra = field_validator("judge_extra", mode="before")(extra_fields)
 
     _listed_judges = field_validator("judge_model", mode="before")(_one_or_many)
 
@@ -131,7 +131,7 @@ class WriterCallOptions(Record):
     reasoning_effort: str | None = option(None, "Reasoning effort, such as low or high.")
     extra: dict[str, Any] = option({}, "Extra request fields, as a JSON object.")
 
-    _parse_extra = field_validator("extra", mode="before")(_extra_fields)
+    _parse_extra = field_validator("extra", mode="before")(extra_fields)
 
 
 class WritingOptions(Record):

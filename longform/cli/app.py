@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from longform.cli import bench, checks, files, reports, run, sweep
+from longform.cli import bench, branch, checks, files, reports, run, sweep
 from longform.cli.shell import command, load_dotenv
 
 app = typer.Typer(
@@ -35,6 +35,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "import": files.import_files,
     "export": files.export,
     "bench": bench.bench,
+    "branch": branch.branch,
     "check": checks.check,
     "audit": checks.audit,
     "sweep": sweep.sweep,

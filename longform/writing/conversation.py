@@ -48,8 +48,7 @@ def fit_window(
     if everything + for_reply <= window:
         return list(exchanges), prompt, window - everything
 
-    names = [turn.name for turn in pipeline.planning][: len(exchanges)]
-    plan = [i for i, name in enumerate(names) if name in (pipeline.plan_from, pipeline.profiles_from)]
+    plan = _plan_turns(pipeline, len(exchanges))
     keep = set(plan)
     used += _tokens(premise) + sum(exchanges[i].tokens for i in plan)
     if window - used < for_reply // 2:
@@ -64,15 +63,28 @@ def fit_window(
                 break
             keep.add(index)
             used += exchanges[index].tokens
+    return *_without(len(exchanges) - len(keep), exchanges, prompt, premise, pipeline), window - used
 
-    kept = [exchanges[index] for index in sorted(keep)]
+
+def _plan_turns(pipeline: Pipeline, turns: int) -> list[int]:
+    names = [turn.name for turn in pipeline.planning][:turns]
+    return [i for i, name in enumerate(names) if name in (pipeline.plan_from, pipeline.profiles_from)]
+
+
+def _without(
+    omitted: int, exchanges: Sequence[Exchange], prompt: str, premise: str, pipeline: Pipeline
+) -> tuple[list[Exchange], str]:
+    """Leave out so many of the oldest exchanges, though never the plan, and put back the premise."""
+    plan = _plan_turns(pipeline, len(exchanges))
+    dropped = [index for index in range(len(exchanges)) if index not in plan][:omitted]
+    kept = [exchange for index, exchange in enumerate(exchanges) if index not in dropped]
     if not any(premise in text for text in (prompt, *(exchange.prompt.content for exchange in kept))):
         if kept:
             opening = Message(role="user", content=f"{premise}\n\n{kept[0].prompt.content}")
             kept[0] = Exchange(opening, kept[0].reply)
         else:
             prompt = f"{premise}\n\n{prompt}"
-    return kept, prompt, window - used
+    return kept, prompt
 
 
 def _tokens(text: str) -> int:
@@ -136,9 +148,8 @@ class Conversation:
                 self._exchanges, prompt, self.story.premise.text, pipeline, limits.context_tokens
             )
             max_tokens = min(max_tokens, room)
-        turns = [message for exchange in kept for message in (exchange.prompt, exchange.reply)]
         request = Request(
-            messages=(*self._opening, *turns, Message(role="user", content=prompt)),
+            messages=self._messages(kept, prompt),
             sampler=self._sampler,
             max_tokens=max_tokens,
             cache="conversation" if self.turns_left > 1 else "ending" if kept else "none",
@@ -161,6 +172,17 @@ class Conversation:
             least_input=0 if omitted else self._least_input(prompt),
             known_input=0 if omitted else self._known_input(prompt),
         )
+
+    def messages(self, omitted: int) -> tuple[Message, ...]:
+        """What the next turn sent, if its stored attempt says that it left out so many earlier ones."""
+        kept, prompt = self._exchanges, self._prompts[len(self._exchanges)]
+        if omitted:
+            kept, prompt = _without(omitted, kept, prompt, self.story.premise.text, self._pipeline)
+        return self._messages(kept, prompt)
+
+    def _messages(self, kept: Sequence[Exchange], prompt: str) -> tuple[Message, ...]:
+        turns = (message for exchange in kept for message in (exchange.prompt, exchange.reply))
+        return (*self._opening, *turns, Message(role="user", content=prompt))
 
     async def write(
         self, models: Models, limits: Limits, after_turn: Callable[[Story], None] = lambda story: None

@@ -12,7 +12,7 @@ import pytest
 
 from longform.calls import batcher
 from tests.bench import samples
-from tests.cli.test_every_command import PAYING, SHORT, command
+from tests.cli.test_every_command import PAYING, SHORT, WRITING, command
 from tests.store.make_format_1 import write_inputs
 from tests.support.every_reply import reply
 from tests.support.real_servers import CROWDED, OLLAMA, REFUSALS, vllm_overflow
@@ -29,7 +29,7 @@ REASONING = (
 )
 ERRORS = (*PASSING, "billed_hang", "billed_drop", "billed_504", "refusal", CROWDED, *REFUSALS)
 LIMIT = 1000
-BATCHED = ["run", "judge", "compare", "check"]
+BATCHED = ["run", "judge", "compare", "check", "branch"]
 
 
 class Dealer:
@@ -134,7 +134,7 @@ def both_promises_hold(lf, api, dealer, name, **options):
         "judge_max_tokens": LIMIT,
         "request_timeout": 0.5,
     }
-    if name.split()[0] in ("run", "bench", "sweep"):
+    if name.split()[0] in WRITING:
         options |= {"test_price": "3,15", "max_tokens": LIMIT}
     statuses = []
     for cap in 0.025, 0.06, 0.2, 0.6, 50, 50:

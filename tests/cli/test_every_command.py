@@ -20,10 +20,13 @@ PAYING = {
     "compare": "compare one two --pairwise",
     "audit": "audit one two --sample 2 --rubric wit.toml",
     "check": "check one",
+    "branch": "branch one --test-model third --chapter 1 --chapter 2 --samples 1",
+    "branch by checklist": "branch one --test-model third --chapter 2 --samples 1 --method checklist",
     "bench": "bench wildbench tasks.json --test-model writer --baseline base.json",
     "bench with derived criteria": "bench writingbench queries.json --test-model writer",
     "sweep": "sweep sweep.toml",
 }
+WRITING = ("run", "bench", "sweep", "branch")
 SWEEP = 'test_model = "swept"\nlimit = 1\npipeline = "direct"\nchapters = 2\n[grid]\ntemperature = [0.5, 1.0]'
 
 
@@ -112,7 +115,7 @@ def test_a_comma_separates_judges(lf, api, name):
 @pytest.mark.parametrize("name", PAYING)
 def test_a_budget_stops_it_with_status_3_and_a_larger_one_finishes_it(lf, api, name):
     prices = {"judge_model": "judge", "judge_price": "3,15"}
-    prices |= {"test_price": "1,2"} if name.split()[0] in ("run", "bench", "sweep") else {}
+    prices |= {"test_price": "1,2"} if name.split()[0] in WRITING else {}
     expected = forecast(lf, command(name, **prices))
     assert "budget is spent" in lf(*command(name, budget=0.05, **prices), status=3).err
     assert len(api.requests) < expected

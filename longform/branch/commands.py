@@ -1,0 +1,121 @@
+"""The commands that would supply what a diagnosis lacks."""
+
+import contextlib
+import json
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from longform.branch.choices import USUAL_SAMPLER
+from longform.branch.judges import joint_terms
+from longform.branch.record import Branching
+from longform.branch.source import Source
+from longform.errors import InputError, flag
+from longform.judging.judgings import latest_judgings
+from longform.judging.method import load_wording
+from longform.messages import ModelId, Sampler
+from longform.options import DEFAULT_JUDGE
+from longform.store.disk import safe_name
+from longform.store.records import Judging
+
+SAMPLES = 2
+"""More premises narrow an interval faster than more samples do."""
+
+
+def branch_commands(
+    own: Source, sound: Source | None, tried: Branching | None = None, samples: int = SAMPLES
+) -> list[str]:
+    """Continue `sound` as `own` was written and judged. `tried` says how, where the run itself cannot."""
+    latest = latest_judgings(own.folder, own.run)
+    judged = bool(latest) and all(one.judge.provider != "imported" for one in latest)
+    judgings = latest if judged else list(tried.judgings) if tried else latest
+    sampler = own.run.sampler if own.run.pipeline else tried.sampler if tried else USUAL_SAMPLER
+    model = tried.writer if tried and own.run.writer.provider == "imported" else own.run.writer
+    run_id = tried.run_id if tried else None
+    run_id = run_id or (own.run_id if own.run.writer.provider == "endpoint" else None)
+    early = 2 if sound and sound.run.kind == "manuscripts" and own.chapters > 2 else 1
+    shared = [*_writer_flags(model, run_id, sampler), "--chapter", str(early), "--chapter", str(own.chapters)]
+
+    def command(source: Source | None) -> str:
+        name = source.folder.path.resolve().name if source else "SOUND_RUN"
+        words = [*shared, "--samples", str(samples), *_judge_flags(judgings, source)]
+        return _command(own, "branch", name, *words)
+
+    # Without a judge that can be asked again, the model's own stories must be scored by the new one.
+    return [command(sound), *([command(own)] if not judged or samples > SAMPLES else [])]
+
+
+def run_command(source: Source, branching: Branching) -> str:
+    """Have a model that continued `source` write stories of its own, in the same way."""
+    words = _writer_flags(branching.writer, branching.run_id, branching.sampler)
+    pipeline = source.run.pipeline or {}
+    for name, usual in ("chapters", 8), ("chapter_words", 1000):
+        words += [flag(name), str(pipeline[name])] if pipeline.get(name) not in (None, usual) else []
+    words += ["--pipeline", "direct"] if pipeline.get("name") == "direct" else []
+    return _command(source, "run", *words, *_judge_flags(branching.judgings, None))
+
+
+def address_flags(own: Source) -> list[str]:
+    """The flags that the user must add, since a run keeps no server's address."""
+    models = {"test": [own.run.writer], "judge": [one.judge for one in own.folder.judgings()[-1:]]}
+    return [
+        flag(f"{role}_url")
+        for role, used in models.items()
+        if any(one.provider == "endpoint" for one in used) and not os.environ.get(f"{role.upper()}_API_URL")
+    ]
+
+
+def _command(source: Source, *words: str) -> str:
+    usual = source.runs_dir.resolve() == Path("runs").resolve()
+    return shlex.join(["longform", *words, *([] if usual else ["--runs-dir", str(source.runs_dir)])])
+
+
+def _spelt(model: ModelId) -> str:
+    return model.name if model.provider in ("endpoint", "imported") else f"{model.provider}:{model.name}"
+
+
+def _writer_flags(model: ModelId, run_id: str | None, sampler: Sampler) -> list[str]:
+    words = ["--test-model", _spelt(model), *(["--run-id", run_id] if run_id else [])]
+    for name, value in sampler.without_keys:
+        if value not in (None, getattr(USUAL_SAMPLER, name)):
+            words += [flag(name), json.dumps(value) if name == "extra" else str(value)]
+    return words
+
+
+def _judge_flags(judgings: Sequence[Judging], source: Source | None) -> Iterator[str]:
+    """Nothing, if these are the judges that `source` has by default."""
+    if not judgings or judgings[0].judge.provider == "imported":
+        yield from (
+            "--judge-model",
+            DEFAULT_JUDGE,
+            "--rubric",
+            judgings[0].rubric_name if judgings else "longform",
+        )
+        return
+    first, usual = judgings[0], latest_judgings(source.folder, source.run) if source else []
+    if joint_terms(usual) == joint_terms(judgings) and (usual[0].window, usual[0].guides) == (
+        first.window,
+        first.guides,
+    ):
+        return
+    yield from ("--judge-model", ",".join(_spelt(one.judge) for one in judgings), "--rubric", _rubric(first))
+    references = (guide.get("run") for guide in first.guides.values() if isinstance(guide, dict))
+    settings = {
+        "judge_reasoning_effort": first.sampler.reasoning_effort,
+        "judge_extra": first.sampler.extra and json.dumps(first.sampler.without_keys.extra),
+        "judge_context_tokens": first.window,
+        "reference": next(references, None),
+    }
+    yield from (word for name, value in settings.items() if value for word in (flag(name), str(value)))
+    yield from ["--judge-json"] * first.structured
+
+
+def _rubric(judging: Judging) -> str:
+    """A bundled rubric's name. One of the user's is known only by the name that its file had."""
+    name = safe_name(judging.rubric_name)
+    with contextlib.suppress(InputError):
+        method, rubric = load_wording(name)
+        if Judging(judge=judging.judge, method=method, rubric=rubric).rubric_hash == judging.rubric_hash:
+            return name
+    return f"{name}.toml"

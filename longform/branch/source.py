@@ -1,0 +1,72 @@
+"""A run that is branched from, which is only ever read, and the folder that its branches go to."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+
+from longform.branch.record import KIND, Branching
+from longform.errors import LongformError
+from longform.store.disk import safe_name
+from longform.store.folder import RunFolder
+from longform.store.locate import all_runs, short_name
+from longform.store.records import Attempt, Key
+from longform.story import Story
+from longform.writing.conversation import load_stories
+
+
+class _WholeReplies(RunFolder):
+    """A run without its failed calls, which `--allow-truncation` and its like would otherwise amend."""
+
+    def attempts(self, key: Key) -> Iterator[Attempt]:
+        for one in super().attempts(key):
+            if one.reply and not one.failure and (one.reply.stop != "unknown" or one.waived):
+                yield one
+
+
+class Source:
+    def __init__(self, folder: RunFolder) -> None:
+        self.folder = folder
+        self.name = folder.name
+        self.run = folder.run()
+        self.store = RunFolder(folder.path / "branches")
+        self.store.name = f"the branches of {folder.name}"
+        self.answers = (self.store, _WholeReplies(folder.path))
+        """Where an answer is looked for. A verdict or summary that the run has is not bought again."""
+
+    @functools.cached_property
+    def stories(self) -> dict[str, Story]:
+        return {story.id: story for story in load_stories(self.folder, self.run)}
+
+    @property
+    def chapters(self) -> int:
+        """How many chapters its longest story is meant to have."""
+        return max((story.expected_chapters for story in self.stories.values()), default=0)
+
+    @property
+    def run_id(self) -> str | None:
+        """The `--run-id` that the run was made with."""
+        name, model = (
+            self.run.folder or self.folder.path.resolve().name,
+            safe_name(short_name(self.run.writer)),
+        )
+        return name.removesuffix(f"_{model}") if name.endswith(f"_{model}") else None
+
+    @functools.cached_property
+    def siblings(self) -> list["Source"]:
+        """The other runs of stories in the same runs folder. One that cannot be opened is passed over."""
+        found, own = [], self.folder.path.resolve()
+        for folder in all_runs(self.runs_dir):
+            with contextlib.suppress(LongformError, OSError):
+                if folder.path.resolve() != own and not (other := Source(folder)).run.is_benchmark:
+                    found.append(other)
+        return found
+
+    @property
+    def runs_dir(self) -> Path:
+        path = self.folder.path
+        return path.resolve().parent if path.name in ("", "..") else path.parent
+
+    def branchings(self) -> list[Branching]:
+        """Oldest first."""
+        return sorted(self.store.documents(KIND, Branching), key=lambda one: one.created)
