@@ -28,4 +28,5 @@ def word_spans(text: str) -> list[tuple[int, int]]:
 
 def is_unspaced(text: str) -> bool:
     """Whether much of it is in a script that puts no spaces between words."""
-    return not text.isascii() and len(_UNSPACED.findall(text)) > len(text) / 4
+    sample = text[:: len(text) // 500 + 1]
+    return len(_UNSPACED.findall(sample)) > len(sample) / 4

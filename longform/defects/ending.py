@@ -14,6 +14,10 @@ _DANGLING = ",;，、；([“‘„"
 _WRAPPED = re.compile(r"[*_]{1,3}[^*_]+[*_]{1,3}")
 _SIGNED = re.compile(r"[*_]*(?:[—–―~>|]|--?\s?[A-Z]).*|[^:]{1,30}:.+")
 """A name after a dash, or a field of a form, chat or log."""
+_CLOSING = re.compile(
+    r"(?:https?://|www\.|doi:|#)\S+$|^[\W_]*(?:全文完|完|終|了|fin|ende|fine|fim|конец)[\W_]*$", re.I
+)
+"""A link, a hashtag, or "the end" in another language."""
 _NO_FULL_STOPS = re.compile("[\u0e00-\u0eff]")
 
 
@@ -54,7 +58,7 @@ def _is_unfinished(line: str) -> bool:
 
 def _needs_no_stop(line: str, before: list[str]) -> bool:
     """Whether it is a line of a kind that goes without a full stop, such as a signature or a sign."""
-    if _WRAPPED.fullmatch(line):
+    if _WRAPPED.fullmatch(line) or _CLOSING.search(line[-_SHOWN_CHARACTERS:]):
         return True
     if len(line) > _LONGEST_SIGN_OFF or line[-1] in _DANGLING:
         return False

@@ -23,6 +23,7 @@ CHARACTERS_PER_WORD = 1.6
 _SENTENCE = re.compile(r"[^\s.!?…。！？][^.!?…。！？]*+[.!?…。！？]*+")
 _LONGEST_FRAGMENT = 80  # characters
 _QUOTED = re.compile(r"[\"“”„«»「」『』]")
+_LETTER = re.compile(r"[^\W\d_]")
 _LAYOUT = re.compile(
     r"[-*•+>|] |\d{1,2}[.)] |[*_\[]{0,3}[^\s:：.]{1,20}(?: [^\s:：.]{1,20}){0,2}[:：][^\n]{3}"
 )
@@ -46,11 +47,12 @@ def find_fragmented(text: str, words: int) -> Defect | None:
 
 
 def _is_narration(paragraph: str) -> bool:
-    if _QUOTED.search(paragraph) or _LAYOUT.match(paragraph) or not has_few_words(paragraph[:20], 20):
+    if _QUOTED.search(paragraph) or _LAYOUT.match(paragraph) or not _LETTER.search(paragraph):
         return False
     if len(paragraph) > _LONGEST_FRAGMENT:
         return not is_speech(paragraph[:_LONGEST_FRAGMENT])
-    return not (is_speech(paragraph) or is_heading(paragraph) or _is_cue(paragraph))
+    verse = paragraph.endswith((",", ";"))
+    return not (verse or is_speech(paragraph) or is_heading(paragraph) or _is_cue(paragraph))
 
 
 def _is_cue(paragraph: str) -> bool:

@@ -11,8 +11,8 @@ RATE = 40
 RISEN_RATE = 30
 RISE = 3
 FEWEST_SPANS = 15
-LIST_SHARE = 0.5
-FEWEST_LIST_LINES = 10
+LAYOUT_SHARE = 0.5
+FEWEST_LINES = 8
 
 _EMPHASIS = re.compile(
     r"\*(?<![*\\]\*)\*{0,2}+[^\s*][^*\n]*+\*{1,3}"
@@ -20,18 +20,19 @@ _EMPHASIS = re.compile(
     r"|<(?:i|b|em|strong|u)>[^<\n]*+</\w{1,6}>"
     r"|~~[^~\n]++~~"
 )
-_LABEL = re.compile(r"[\s>-]{0,6}(?:\*\*[^*\n]{1,40}(?::\*\*|\*\*:)|\*[^*\n]{1,40}(?::\*|\*:))")
-"""Who speaks in a chat or a script. There, emphasis is layout."""
+_LABEL = re.compile(
+    r"(?:[->•*] |\d{1,2}\. )?(\*\*?)[^*\n]{1,40}(?:[:：]\1|\1[:：])|\*\*[^*\n.!?]{1,30}\*\*(?: \(.*\))?$"
+)
+"""A line that a label opens, as in a chat, a script or a list. There, emphasis is layout."""
 _LIST_OR_HEADING = re.compile(r"(?:#{1,6}|[*•+]|-(?= \*\*)|\d{1,2}\.) ")
 
 
 @dataclass(frozen=True)
 class Markup:
     emphasis: list[Span]
-    listed: list[Span]
-    """Lines that are list items or headings."""
     words: int
-    list_share: float
+    layouts: dict[str, tuple[list[Span], float]]
+    """For each way of setting whole lines: where it is used, and on what share of the text."""
 
     @property
     def rate(self) -> float:
@@ -46,7 +47,12 @@ def read_markup(text: str, words: int) -> Markup:
             listed.append((start, end))
         if not _LABEL.match(text, start, end):
             emphasis += (span.span() for span in _EMPHASIS.finditer(text, start, end))
-    return Markup(emphasis, listed, words, sum(end - start for start, end in listed) / max(len(text), 1))
+    bold = [span for span in emphasis if text.startswith("**", span[0])]
+    layouts = {
+        name: (spans, sum(end - start for start, end in spans) / max(len(text), 1))
+        for name, spans in (("lists and headings", listed), ("in bold", bold))
+    }
+    return Markup(emphasis, words, layouts)
 
 
 def find_runaway_markup(markup: Markup, first: Markup) -> Defect | None:
@@ -56,9 +62,9 @@ def find_runaway_markup(markup: Markup, first: Markup) -> Defect | None:
         before = "" if markup is first else f", against {first.rate:.0f} in the first chapter"
         detail = f"{markup.rate:.0f} spans of italics or bold per 1,000 words{before}"
         return Defect("runaway_markup", detail, densest(markup.emphasis))
-    if len(markup.listed) >= FEWEST_LIST_LINES and markup.list_share >= max(
-        LIST_SHARE, RISE * first.list_share
-    ):
-        detail = f"{markup.list_share:.0%} is lists and headings, against {first.list_share:.0%} of the first chapter"
-        return Defect("runaway_markup", detail, densest(markup.listed))
+    for layout, (spans, share) in markup.layouts.items():
+        usual = first.layouts[layout][1]
+        if len(spans) >= FEWEST_LINES and share >= max(LAYOUT_SHARE, RISE * usual):
+            detail = f"{share:.0%} is {layout}, against {usual:.0%} of the first chapter"
+            return Defect("runaway_markup", detail, densest(spans))
     return None

@@ -1,6 +1,7 @@
 """What the model said to its user, or to itself, in place of the story. `notes.toml` holds the wording."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,7 @@ _OPENING_LINES = 2
 _CLOSING_LINES = 3
 _READ_CHARACTERS = 600
 """Of a longer line only the two ends are read, which bounds what any pattern can cost."""
-_PLAIN = str.maketrans({"’": "'", "*": None, "\u202f": " ", "\u2009": " ", "\xa0": " ", "‑": "-"})
+_PLAIN = {"’": "'", "*": "", "\u202f": " ", "\u2009": " ", "\xa0": " ", "‑": "-"}
 _SPEECH = re.compile(r'["“„«「『][^"“”«»「」『』]*+["”“»」』]?|(?<!\w)[‘\'](?=\w).*')
 _LEAD = "#>-–—•_~ \t"
 
@@ -26,30 +27,38 @@ class _Rule:
     says: tuple[str, ...]
     beside: re.Pattern[str] | None
 
-    def fits(self, line: str) -> bool:
-        if self.opens and not self.opens.match(line.lstrip("([（【")):
-            return False
-        if self.says and not any(phrase in line for phrase in self.says):
-            return False
-        narration = line if self.opens else _SPEECH.sub(" ", line)
-        said = not self.says or any(phrase in narration for phrase in self.says)
-        return said and (not self.beside or bool(self.beside.search(narration)))
+    def fitting(self, lines: Sequence[str], places: Sequence[int]) -> Sequence[int]:
+        if self.opens:
+            places = [at for at in places if self.opens.match(lines[at])]
+        if self.says:
+            places = [at for at in places if self._is_said(lines[at])]
+        if self.beside:
+            places = [at for at in places if self.beside.search(self._unspoken(lines[at]))]
+        return places
+
+    def _is_said(self, line: str) -> bool:
+        return any(phrase in line and phrase in self._unspoken(line) for phrase in self.says)
+
+    def _unspoken(self, line: str) -> str:
+        """A line that opens as a note is no speech, whatever it goes on to quote."""
+        return line if self.opens else _SPEECH.sub(" ", line)
 
 
 @cache
 def _wording() -> tuple[list[_Rule], frozenset[str]]:
     data = bundled_toml(Path(__file__).with_name("notes.toml"))
 
-    def pattern(choices: list[str] | None) -> re.Pattern[str] | None:
+    def pattern(choices: list[str] | None, lead: str = "") -> re.Pattern[str] | None:
         if not choices:
             return None
-        return re.compile(re.sub(r"%(\w+)%", lambda term: f"(?:{data['terms'][term[1]]})", "|".join(choices)))
+        whole = re.sub(r"%(\w+)%", lambda term: f"(?:{data['terms'][term[1]]})", "|".join(choices))
+        return re.compile(f"{lead}(?:{whole})")
 
     rules = [
         _Rule(
             rule["name"],
             rule.get("where", "anywhere"),
-            pattern(rule.get("opens")),
+            pattern(rule.get("opens"), lead=r"[(\[（【]?"),
             tuple(rule.get("says", ())),
             pattern(rule.get("beside")),
         )
@@ -71,9 +80,8 @@ def find_notes(text: str) -> Defect | None:
     found: dict[Span, str] = {}
     for rule in _wording()[0]:
         if not rule.says or any(phrase in whole for phrase in rule.says):
-            for at in places[rule.where]:
-                if rule.fits(plain[at]):
-                    found.setdefault(spans[at], rule.name)
+            for at in rule.fitting(plain, places[rule.where]):
+                found.setdefault(spans[at], rule.name)
     if not found:
         return None
     count = "1 line is" if len(found) == 1 else f"{len(found):,} lines are"
@@ -85,5 +93,6 @@ def find_notes(text: str) -> Defect | None:
 def _plain(line: str) -> str:
     if len(line) > 2 * _READ_CHARACTERS:
         line = f"{line[:_READ_CHARACTERS]} {line[-_READ_CHARACTERS:]}"
-    line = line.replace("*", "") if line.isascii() else line.translate(_PLAIN)
+    for mark, plain in _PLAIN.items():
+        line = line.replace(mark, plain)
     return line.lower().lstrip(_LEAD).rstrip("_ ")

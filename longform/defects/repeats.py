@@ -127,7 +127,7 @@ def _looping(words: _Words, seeds: NDArray[np.uint64], length: int) -> Defect | 
     )
     if not (stuck or _is_much(share, length)):
         return None
-    detail = f"{share:.0%} of its {length:,} words repeat its own earlier text"
+    detail = f"{round(share * length):,} of its {length:,} words ({share:.0%}) repeat its own earlier text"
     return Defect("looping", detail, words.passages(runs))
 
 
