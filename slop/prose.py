@@ -12,6 +12,8 @@ DIVERSITY_WINDOW = 100
 _BLANK_LINE = re.compile(r"\n *\n")
 _HEADING = re.compile(r"#|\*\*[^*]*\*\*$|\**(?:chapter|part) \w+\b(?:[:.* -]|$)", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z0-9\x01]")
+# Speech opens its paragraph, follows its tag, or closes the paragraph.
+_SPEECH = re.compile(r'^\**+["`]|[,:]\s*+\**+["`]|[.!?-]\**+["`]\**+$')
 # A quotation left open ends with its paragraph, as in a speech that runs over several.
 _DOUBLE_QUOTED = re.compile(r'"(?<![0-9]")(?:[^"\n]++|\n(?! *\n))*+"?')
 _SINGLE_QUOTED = re.compile(r"`(?<![\w.,!?]`)(?=\w)(?:[^`\n]++|(?<=\w)`|\n(?! *\n))*+`?")
@@ -45,7 +47,7 @@ def _short_paragraphs(folded: str) -> float | None:
         words = len(paragraph.split(maxsplit=12))
         if words <= 12 and _HEADING.match(paragraph):
             headings += 1
-        elif words <= SHORT_PARAGRAPH_WORDS and not paragraph.lstrip("*").startswith(('"', "`")):
+        elif words <= SHORT_PARAGRAPH_WORDS and not _SPEECH.search(paragraph):
             short += 1
     return 100 * short / (len(paragraphs) - headings) if len(paragraphs) > headings else None
 

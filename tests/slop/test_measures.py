@@ -71,6 +71,21 @@ def test_style(marks):
     assert style.dialogue_share == pytest.approx(100 * 2 / 15)
 
 
+@pytest.mark.parametrize(
+    ("paragraph", "rate"),
+    [
+        ('She said, "Stay here."', 0),
+        ("She said: *“Stay here”*", 0),
+        ("She said, ‘Stay here.’", 0),
+        ("She smiled. “Stay here—”", 0),
+        ("She stayed, the boys' aunt.", 50),
+        ('A so-called "friend".', 50),
+    ],
+)
+def test_speech_after_its_tag_is_no_short_paragraph(paragraph, rate):
+    assert slop.style(f"{paragraph}\n\nHe went out by the old gate.").short_paragraph_rate == rate
+
+
 def test_diversity_is_the_mean_over_windows_whatever_the_length():
     words = filler(1, 300).split()
     windows = [len(set(words[at : at + 100])) for at in range(201)]
