@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from longform.cli import bench, branch, checks, files, reports, run, sweep
+from longform.cli import bench, branch, checks, explain, files, reports, run, sweep
 from longform.cli.shell import command, load_dotenv
 
 app = typer.Typer(
@@ -28,6 +28,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "demo": run.demo,
     "judge": run.judge,
     "report": reports.report,
+    "explain": explain.explain,
     "plot": reports.plot,
     "compare": reports.compare,
     "list": reports.list_runs,

@@ -123,6 +123,10 @@ def is_quoted_from(quote: str, text: str) -> bool:
     return False
 
 
+def quotations_in(comment: str) -> list[str]:
+    return _QUOTATION.findall(comment)
+
+
 def evidence_lines(quotes: Sequence[str], text: str) -> list[str]:
     lines = (" ".join([">", *quote.split()]) for quote in quotes)
     return [line if is_quoted_from(line, text) else f"{line} {NOT_FOUND}" for line in lines]

@@ -68,7 +68,7 @@ def criteria_changes(matrices: Mapping[str, ArrayLike], groups: Sequence[str]) -
     """Each criterion's fall, largest first. Higher must be better. Those never marked twice are left out."""
     found = {name: mean_estimate(story_falls(matrix), groups) for name, matrix in matrices.items()}
     falls = {name: fall for name, fall in found.items() if fall is not None}
-    tested = {name: p for name, fall in falls.items() if (p := _coarse_p(fall)) is not None}
+    tested = {name: p for name, fall in falls.items() if (p := coarse_p(fall)) is not None}
     corrected = dict(zip(tested, holm_p_values(list(tested.values())).tolist(), strict=True))
     return [
         CriterionChange(
@@ -102,7 +102,7 @@ def story_slopes(matrix: ArrayLike) -> Floats:
     return slopes
 
 
-def _coarse_p(fall: MeanEstimate) -> float | None:
+def coarse_p(fall: MeanEstimate) -> float | None:
     """A p-value for coarse marks, on which a few premises often agree by chance. Then only signs count."""
     p = fall.p()
     return p if p is None or fall.error else max(p, 0.5 ** (fall.premises - 1))

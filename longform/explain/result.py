@@ -1,0 +1,130 @@
+"""An explanation, from what is stored."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from longform.branch.cause import causes
+from longform.calls.models import Stored, read
+from longform.calls.served import mixed_judge_notes
+from longform.calls.spend import spend
+from longform.display.wording import counted, interval
+from longform.explain.advice import next_steps
+from longform.explain.complaints import STEP, Asking, Found, Grouping
+from longform.explain.drift import NOTICEABLE, Drift, shares_by_third
+from longform.explain.findings import Change, Complaint, Complaints, Explanation, Weakness
+from longform.explain.passages import defect_summaries, worst_and_drops
+from longform.judging.judge import Judge
+from longform.store.folder import RunFolder
+from longform.store.locate import short_name
+from longform.store.records import Attempt
+from longform.stories.judged import JudgedRun
+from longform.stories.notes import FEW_SCORED, NO_SIGNAL, window_note
+from longform.stories.result import RunResult
+from longform.stories.summary import summarise
+
+WEAKEST = 3
+
+
+def explanation(judged: JudgedRun, asking: Asking | None) -> Explanation:
+    result, drift, found = summarise(judged), Drift(judged), causes(judged.folder)
+    trusted = not result.no_signal
+    score = drift.score() if trusted else None
+    worst, drops = worst_and_drops(judged, result) if trusted else ([], [])
+    return Explanation(
+        **{name: getattr(result, name) for name in ("run", "test_model", "judge_model", "rubric", "judging")},
+        summary=_summary(result, score, drift),
+        score=result.score,
+        ci=result.ci,
+        chapters=[chapter.score for chapter in result.chapters],
+        compared="thirds" if drift.by_thirds else "chapters",
+        score_change=score,
+        criteria=drift.criteria() if trusted else [],
+        measures=drift.measures(result),
+        weakest=_weakest(judged, result) if trusted else [],
+        defects=list(defect_summaries(judged, result)),
+        defects_unchecked=result.defect_coverage.unchecked,
+        worst=worst,
+        drops=drops,
+        causes=found,
+        complaints=_complaints(judged, asking) if asking else None,
+        next_steps=list(next_steps(judged, result, score, found)),
+        notes=list(_notes(judged, result, drift)),
+    )
+
+
+def _summary(result: RunResult, score: Change | None, drift: Drift) -> str:
+    if result.no_signal:
+        return NO_SIGNAL
+    if result.score is None:
+        return "No story is scored, so only what the text itself shows is given."
+    level = f"It scores {result.score:.1f} of 100" + (
+        f" (95% interval {interval(result.ci)})" if result.ci else ""
+    )
+    if score is None:
+        return f"{level}. Its stories have one chapter, so there is no fall to measure."
+    part = "third" if drift.by_thirds else "chapter"
+    ends = f"from {score.start:.1f} in the first {part} to {score.end:.1f} in the last"
+    if score.ci is None:
+        return f"{level}, and goes {ends}. One premise cannot show whether that is more than chance."
+    low, high = score.ci
+    if not score.drifts:
+        steady = "holds its level" if max(-low, high) < 2.5 * NOTICEABLE else "shows no clear change"
+        return (
+            f"{level}, and {steady}: {ends}, a change of {score.change:+.1f} ({interval(score.ci, '+.1f')})."
+        )
+    way, ci = ("falls", (-high, -low)) if score.change < 0 else ("rises", score.ci)
+    cliff = result.degradation.cliff_chapter
+    where = f" The sharpest drop comes at chapter {cliff}." if cliff and score.change < 0 else ""
+    return f"{level}, and {way} by {abs(score.change):.1f} points ({interval(ci)}), {ends}.{where}"
+
+
+def _weakest(judged: JudgedRun, result: RunResult) -> list[Weakness]:
+    rubric = judged.method.judging.rubric if judged.scored else {}
+    flaws = {one["name"] for one in rubric.get("criteria") or () if one.get("direction") == "flaw"}
+    scored = [
+        Weakness(criterion=one.criterion, flaw=one.criterion in flaws, score=one.score)
+        for one in result.criteria
+        if one.score is not None
+    ]
+    return sorted(scored, key=lambda one: one.score)[:WEAKEST] if len(scored) > WEAKEST else []
+
+
+def _notes(judged: JudgedRun, result: RunResult, drift: Drift) -> Iterator[str]:
+    if 0 < (counts := result.stories).scored < counts.total:
+        few = f" {FEW_SCORED}" if FEW_SCORED in result.notes else ""
+        yield f"The score and the criteria rest on {counts.scored} of {counted(counts.total, 'story', 'stories')}.{few}"
+    if drift.by_chapter:
+        yield "With one premise, the intervals resample chapters. They speak for this story and no other."
+    yield from mixed_judge_notes(judged.served)
+    yield from filter(None, [window_note(judged)])
+
+
+def own_attempts(folder: RunFolder) -> Iterator[Attempt]:
+    return (attempt for attempt in folder.billable() if attempt.key.step.startswith(STEP))
+
+
+def _complaints(judged: JudgedRun, asking: Asking) -> Complaints:
+    grouping, models = Grouping(judged, asking, Judge.of(asking)), Stored(judged.folder)
+    outcomes = [(group, read(grouping.find(models, group))) for group in grouping.groups]
+    answered = [(group, found) for group, found in outcomes if isinstance(found, Found)]
+    was_read = {(one.story, one.chapter.number) for group, _ in answered for one in group}
+    names = read(grouping.name(models)) if answered else {}
+    recurring = []
+    for name, meaning in names.items() if isinstance(names, dict) else ():
+        mentions = [mention for _, found in answered for named, mention in found.mentions if named == name]
+        made = {(mention.story, mention.chapter) for mention in mentions}
+        places = ([(one.story.id, c.number) for c in one.story.chapters] for one in judged.scored)
+        early, late = shares_by_third([p in made if p in was_read else None for p in own] for own in places)
+        if len(made) > 1:
+            complaint = partial(Complaint, name=name, meaning=meaning, early=early, late=late)
+            recurring.append(
+                complaint(chapters=len(made), stories=len({s for s, _ in made}), mentions=mentions)
+            )
+    return Complaints(
+        model=short_name(asking.judge),
+        analyses=len(was_read),
+        missing=len(grouping.analyses) - len(was_read),
+        unverified=sum(found.unverified for _, found in answered),
+        recurring=sorted(recurring, key=lambda one: -one.chapters),
+        cost_usd=spend(own_attempts(judged.folder), []).total,
+    )
