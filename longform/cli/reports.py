@@ -179,11 +179,10 @@ def show(
     from longform.store.locate import find_run
     from longform.stories import story_text
     from longform.stories.judged import load_judged
-    from longform.stories.summary import story_results
 
     judged = load_judged(find_run(run, runs_dir), judging)
     if story is None:
-        results = story_results(judged.stories)
+        results = story_text.listed(judged, judged.stories)
         if form is Format.json:
             print(terminal.as_json(results))
         else:

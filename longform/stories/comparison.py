@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Literal
 
 from longform.calls.served import conflicts
+from longform.defects.kinds import Kind
 from longform.errors import InputError
 from longform.messages import Record
 from longform.stats.bootstrap import mean_estimate
@@ -16,12 +17,14 @@ from longform.stats.degradation import CHANGE_BOUNDS, story_falls, story_slopes
 from longform.stats.difference import Difference, holm, paired_difference, unpaired_difference
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
+from longform.stories.defect_counts import defect_counts, defect_coverage, run_defects
 from longform.stories.judged import JudgedRun, load_judged, load_several, require_stories
 from longform.stories.measures import mean
 from longform.stories.notes import JUDGE_AFRESH, NO_SIGNAL, newer_judging, no_width, trimmed_note
-from longform.stories.result import Figures, StoryCounts
+from longform.stories.result import DefectCoverage, Figures, StoryCounts
 from longform.stories.scores import Scores, differences, scores_of
 from longform.stories.summary import story_counts
+from longform.stories.text_notes import unseen_copies
 
 Measure = Callable[[Iterable[float], Iterable[float]], Difference]
 
@@ -37,6 +40,9 @@ class Side(Record):
     stories: StoryCounts
     compared: Figures
     """On the stories that the comparison uses."""
+    defects: dict[Kind, int | None]
+    """In all its written chapters, as in its report."""
+    defect_coverage: DefectCoverage
 
 
 class CriterionDifference(Difference):
@@ -61,6 +67,8 @@ class Comparison(Record):
     """The side whose score is higher by more than noise explains."""
     verdict: str
     score: Difference
+    score_without_metaphor: Difference | None = None
+    """Only if both sides have one."""
     first_to_last: Difference
     """Positive when A falls more."""
     slope: Difference
@@ -147,9 +155,16 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
     decided = not (no_signal or two_judges)
     score = measure(a.scores, b.scores)
     fall = measure(story_falls(a.chapters), story_falls(b.chapters))
+    plain = a.without_metaphor and b.without_metaphor
+    sides = _side(first, a), _side(second, b)
+    unseen = (
+        f"{side.run}: {note}"
+        for judged, side in zip((first, second), sides, strict=True)
+        for note in unseen_copies(judged, side.defects["copied"])
+    )
     found = Comparison(
-        a=_side(first, a),
-        b=_side(second, b),
+        a=sides[0],
+        b=sides[1],
         same_run=same_run,
         same_terms=not unlike,
         paired=bool(common),
@@ -157,6 +172,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         higher=("a" if (score.difference or 0) > 0 else "b") if decided and score.significant else None,
         verdict="",
         score=score,
+        score_without_metaphor=measure(a.without_metaphor, b.without_metaphor) if plain else None,
         first_to_last=fall,
         slope=measure(story_slopes(a.chapters), story_slopes(b.chapters)),
         criteria=_criteria(part_a, part_b, first, second, measure) if decided else [],
@@ -164,6 +180,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
             *(f"A and B differ in {what}." for what in unlike),
             *(f"{side.folder.name}: {note}" for side in (first, second) for note in newer_judging(side)),
             *_warnings(whole_a, whole_b, a, b, bool(common)),
+            *([] if same_run else unseen),
             *no_width([score.ci, fall.ci]),
         ],
     )
@@ -181,6 +198,7 @@ def _same(a: RunFolder, b: RunFolder) -> bool:
 
 def _side(judged: JudgedRun, compared: Scores) -> Side:
     assert judged.judging
+    defects = run_defects(judged)
     return Side(
         run=judged.folder.name,
         test_model=short_name(judged.run.writer),
@@ -190,6 +208,8 @@ def _side(judged: JudgedRun, compared: Scores) -> Side:
         score=mean(story.score for story in judged.scored),
         stories=story_counts(judged),
         compared=compared.figures(),
+        defects=defect_counts(defects),
+        defect_coverage=defect_coverage(defects),
     )
 
 

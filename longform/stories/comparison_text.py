@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from rich.table import Table
 
+from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import counted, interval, number, sparkline
 from longform.stats.difference import Difference
 from longform.stories.comparison import Comparison, Side
+from longform.stories.defect_text import kind_count
 from longform.stories.run_text import shape_name
 
 
@@ -28,9 +30,25 @@ def comparison_text(found: Comparison) -> Iterator[Block]:
         ),
         _row("Slope a chapter", a.degradation.slope, b.degradation.slope, found.slope, ".2f"),
     ]
+    if plain := found.score_without_metaphor:
+        rows.insert(1, _row("Without metaphor", a.score_without_metaphor, b.score_without_metaphor, plain))
     basis = f"Paired on {counted(found.score.premises, 'premise')}" if found.paired else "UNPAIRED"
     yield terminal.table([basis, "A", "B", "A − B", "95% interval"], rows)
     yield from _criteria(found)
+    yield from ("", _defects(found))
+
+
+def _defects(found: Comparison) -> str | Table:
+    """The kinds that a side has, or was not wholly checked for. Two judgings of one run share a column."""
+    sides = {"A and B": found.a} if found.same_run else {"A": found.a, "B": found.b}
+    rows = [
+        [name.capitalize(), *(kind_count(kind, one.defects, one.defect_coverage) for one in sides.values())]
+        for kind, name in NAMES.items()
+        if any(one.defects[kind] or kind in one.defect_coverage.unchecked for one in sides.values())
+    ]
+    if not rows:
+        return "No defect was found in any chapter."
+    return terminal.table(["Defects, in all written chapters", *sides], rows)
 
 
 def _side(label: str, side: Side, no_signal: bool) -> Iterator[tuple[str, str]]:

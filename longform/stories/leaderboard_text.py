@@ -6,25 +6,34 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from rich.cells import cell_len
 from rich.table import Table
 
+from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import MISSING, counted, interval, number, sparkline
+from longform.stories import defect_text
 from longform.stories.leaderboard import Leaderboard
+from longform.stories.metaphor import TERM
 from longform.stories.notes import FEW_SCORED
 from longform.stories.result import RunResult
-from longform.stories.run_text import run_cost, run_summary, shape
+from longform.stories.run_text import WITHHELD, run_cost, run_summary, shape, slop_cell
+from longform.stories.text_notes import for_any_run
 
 Cells = dict[str, str]
-WORDS = ("Run", "Chapters", "Shape")
+WORDS = ("Run", "Chapters", "Shape", "Commonest")
 """The columns that are not numbers."""
 MOST_BARS = 24
 MEANINGS = {
     "Range": "the ranks that a run could truly hold (95%); where ranges overlap, the order may be noise",
+    "No metaphor": f"the score without {TERM}, on the same stories",
     "Chapters": "0–100 on one scale",
     "Fall": "first chapter less last",
+    "Defects": "the chapters that have any, length apart",
     "Cost": "a run's writing and all its judgings",
 }
-DISPENSABLE = ("Repeats across", "Repeats within", "Reference", "Cost", "Slop", "Shape", "Fall", "Own score")
+DISPENSABLE = (
+    *("Off length", "Repeats across", "Commonest", "No metaphor", "Repeats within", "Reference", "Cost"),
+    *("Slop", "Shape", "Defects", "Fall", "Own score"),
+)
 """The least needed first. A narrow terminal keeps each that fits beside the more needed ones."""
 NARROWEST_NAME = 24
 
@@ -58,7 +67,10 @@ def key(board: Leaderboard, hidden: Collection[str] = ()) -> str:
     lines = [f"{name}: {meaning}." for name, meaning in MEANINGS.items() if name in shown]
     if lower := [name for name in ("Slop", "Repeats") if any(one.startswith(name) for one in shown)]:
         lines.append(f"{' and '.join(lower).capitalize()}: lower is better.")
-    return " ".join([*lines, "The columns after the interval use all of a run's stories."])
+    if "Defects" in shown and (gaps := partly_checked(board.results)):
+        lines.append(gaps)
+    other = "other " * ("No metaphor" in shown)
+    return " ".join([*lines, f"The {other}columns after the interval use all of a run's stories."])
 
 
 def board_notes(board: Leaderboard) -> list[str]:
@@ -70,9 +82,34 @@ def board_notes(board: Leaderboard) -> list[str]:
             if note != result.reference_note and not (
                 note == FEW_SCORED and result.unranked_reason and not result.no_signal
             ):
-                runs[note].append(result.run)
+                runs[for_any_run(note)].append(result.run)
     own = [f"{_who(names, len(board.results))}: {note}" for note, names in runs.items()]
     return [*board.notes, *filter(None, [_gaps(board.results), _references(board.results)]), *own]
+
+
+def partly_checked(results: Sequence[RunResult]) -> str:
+    """Explain the mark on a count of defects."""
+    runs = defaultdict(list)
+    for result in results:
+        if kinds := defect_text.partly_checked(result.defect_coverage):
+            runs[", ".join(kinds)].append(result.run)
+    listed = "; ".join(
+        f"{kinds} ({'every run' if len(names) == len(results) else ', '.join(names)})"
+        for kinds, names in runs.items()
+    )
+    return listed and f"Defects marked {defect_text.PARTLY} were not all checked in every chapter: {listed}."
+
+
+def defect_rows(board: Leaderboard) -> list[Cells]:
+    """Each run's chapters with each kind of defect."""
+    return [
+        {"Run": result.run}
+        | {
+            name.capitalize(): defect_text.kind_count(kind, result.defects, result.defect_coverage)
+            for kind, name in NAMES.items()
+        }
+        for result in (*board.ranked, *board.unranked)
+    ]
 
 
 def _gaps(results: Sequence[RunResult]) -> str:
@@ -111,21 +148,27 @@ def _cells(board: Leaderboard, result: RunResult) -> Cells:
         "Run": result.run,
         "Score": number(shown.score),
         "95% interval": interval(shown.ci),
+        "No metaphor": number(shown.score_without_metaphor),
         "Own score": number(result.score if result.ranked and narrowed else None),
         "Scored": f"{result.stories.scored}/{result.stories.total}",
         "Reference": number(result.reference_score),
         "Chapters": sparkline(chapters[:MOST_BARS]) + "…" * (len(chapters) > MOST_BARS) if curve else MISSING,
         "Fall": number(fall.first_to_last),
         "Shape": shape(result).removeprefix("shape ") if curve else MISSING,
-        "Slop": number(result.slop.score),
+        "Defects": defect_text.total(result.defect_coverage),
+        "Commonest": defect_text.commonest(result.defects),
+        "Off length": defect_text.kind_count("off_length", result.defects, result.defect_coverage),
+        "Slop": slop_cell(result.style),
         "Repeats within": number(result.repetition.within_story, unit="%"),
-        "Repeats across": number(board.across_stories(result)),
+        "Repeats across": WITHHELD if result.repetition.withheld else number(board.across_stories(result)),
         "Cost": run_cost(result),
     }
 
 
 def _without_empty_columns(rows: list[Cells]) -> list[Cells]:
-    used = {name for row in rows for name, cell in row.items() if cell != MISSING} | {"Run", "Score"}
+    used = {
+        name for row in rows for name, cell in row.items() if cell not in (MISSING, defect_text.NOT_CHECKED)
+    } | {"Run", "Score"}
     return [{name: cell for name, cell in row.items() if name in used} for row in rows]
 
 

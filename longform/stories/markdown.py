@@ -31,6 +31,7 @@ def _run(result: RunResult) -> Iterator[str]:
     yield _table(["Measure", "Result"], run_text.run_facts(result), left=(0, 1))
     if rows := run_text.chapter_rows(result):
         yield _table(run_text.CHAPTER_HEADINGS, rows)
+        yield from run_text.withheld_key(result.chapters)
     if result.criteria:
         falls = {change.criterion: change for change in result.criteria_changes}
         cells = []
@@ -52,8 +53,10 @@ def _leaderboard(board: Leaderboard) -> Iterator[str]:
         yield "### Not ranked, and each on its own stories"
         yield _runs(leaderboard_text.unranked_rows(board))
         yield _bullets(leaderboard_text.reasons(board))
-    yield leaderboard_text.key(board)
+    yield escaped(leaderboard_text.key(board))
     yield _bullets(leaderboard_text.board_notes(board))
+    yield "### Chapters with each defect"
+    yield _runs(leaderboard_text.defect_rows(board))
 
 
 def _runs(rows: Sequence[Cells]) -> str:

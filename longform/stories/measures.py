@@ -1,10 +1,14 @@
-"""Slop, repetition and style of a run's stories. They stand beside the score and never enter it."""
+"""Slop, repetition and style of a run's stories. They stand beside the score and never enter it.
 
-import contextlib
+A loop never improves one. It counts as repetition; slop and repetition across stories are the worse of the
+text's with and without its loops, and are withheld if it is mostly loops.
+"""
+
+import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import slop
@@ -13,6 +17,7 @@ from longform.defects.kinds import ChapterDefects
 from longform.stories.defect_counts import with_excerpts
 from longform.stories.judged import JudgedStory
 from longform.stories.result import Loop, Overuse, Repetition, Slop, SlopProfile, StoryChapter
+from longform.stories.unlooped import MOST_LOOPED, unlooped
 from longform.story import Story
 from longform.words import count_words
 
@@ -26,7 +31,12 @@ class Measured:
 
     shown: StoryChapter
     score: slop.Score | None
+    unlooped_score: slop.Score | None
+    characters: int
+    looped_characters: int
     repeats: slop.ChapterRepeats
+    repeated: int
+    """Of `repeats.ngrams`, those that an earlier chapter used or that are in a loop."""
     tokenised: bool
     """`slop` sees only Latin letters, so in another script it finds no repeats however many there are."""
     defects: ChapterDefects
@@ -38,17 +48,18 @@ class RunText:
         self.finished: list[Measured] = []
         """Run figures leave out unfinished stories, which would tilt them towards early chapters."""
         self._by_premise: dict[str, list[str | slop.Text]] = defaultdict(list)
+        self._unlooped: dict[str, list[str | slop.Text]] = defaultdict(list)
         keep = sum(len(c.text) for judged in stories for c in judged.story.chapters) <= MOST_KEPT_CHARACTERS
         for judged in stories:
             chapters = judged.story.chapters
             texts = [slop.Text(chapter.text) for chapter in chapters]
-            measured = self.by_story[judged.story.id] = _measure(judged.story, texts, target_words)
+            measured, left = _measure(judged.story, texts, target_words)
+            self.by_story[judged.story.id] = measured
             if judged.story.complete:
                 self.finished += measured
                 if any(chapter.score for chapter in measured):
-                    self._by_premise[judged.story.premise_key] += (
-                        texts if keep else [c.text for c in chapters]
-                    )
+                    for filed, own in (self._by_premise, texts), (self._unlooped, left):
+                        filed[judged.story.premise_key] += own if keep else [text.raw for text in own]
 
     def defects(self) -> list[ChapterDefects]:
         """One entry for every written chapter, in unfinished stories too."""
@@ -56,13 +67,20 @@ class RunText:
 
     def slop(self) -> Slop:
         score = _combined(self.finished)
-        return Slop(**{name: getattr(score, name) for name in Slop.model_fields}) if score else Slop()
+        if score is None:
+            return Slop(withheld=_withheld(self.finished))
+        return Slop(**{name: getattr(score, name) for name in Slop.model_fields if name != "withheld"})
 
     def repetition(self) -> Repetition:
         loops = sum(len(chapter.shown.loops) for chapter in self.finished)
         mostly_seen = sum(chapter.tokenised for chapter in self.finished) > len(self.finished) / 2
+        withheld = _withheld(self.finished)
+        across = None if withheld else slop.across_stories(self._by_premise)
+        if across is not None and any(chapter.looped_characters for chapter in self.finished):
+            across = max(across, slop.across_stories(self._unlooped) or 0)
         return Repetition(
-            across_stories=slop.across_stories(self._by_premise),
+            across_stories=across,
+            withheld=withheld,
             premises=len(self._by_premise),
             within_story=_repeated_share(self.finished),
             loops=loops if loops or mostly_seen else None,
@@ -80,10 +98,9 @@ class RunText:
 
 def pooled(chapters: Sequence[Measured]) -> dict[str, Any]:
     """The fields of `TextMeasures` for several chapters taken together."""
-    score = _combined(chapters)
     averaged = ("words", "short_paragraph_rate", "dialogue_share", "lexical_diversity")
     means = {name: mean(getattr(chapter.shown, name) for chapter in chapters) for name in averaged}
-    return means | {"slop": score.score if score else None, "repetition": _repeated_share(chapters)}
+    return means | _rates(chapters)
 
 
 def mean(values: Iterable[float | None]) -> float | None:
@@ -91,22 +108,25 @@ def mean(values: Iterable[float | None]) -> float | None:
     return statistics.fmean(known) if known else None
 
 
-def _measure(story: Story, texts: Sequence[slop.Text], target_words: int | None) -> list[Measured]:
+def _measure(
+    story: Story, texts: Sequence[slop.Text], target_words: int | None
+) -> tuple[list[Measured], list[slop.Text]]:
+    """Each chapter's measures, and its text without its loops."""
     chapters, loops = story.chapters, slop.loops(texts)
-    found = find_defects(story, target_words, texts, loops)
-    measured = []
-    for chapter, text, repeats, defects in zip(chapters, texts, slop.within_story(texts), found, strict=True):
-        score = None
-        with contextlib.suppress(slop.SlopError):
-            score = slop.score(text)
+    found, earlier = (
+        find_defects(story, target_words, texts, loops),
+        slop.within_story(texts, spans=bool(loops)),
+    )
+    measured, left = [], []
+    for chapter, text, repeats, defects in zip(chapters, texts, earlier, found, strict=True):
+        own_loops = [loop for loop in loops if loop.chapter == repeats.chapter]
+        rest, score = unlooped(text, own_loops, defects, repeats.spans), _slop(text)
         style, words = slop.style(text), count_words(chapter.text)
         tokenised = len(text) >= words / 2
         shown = StoryChapter(
             chapter=chapter.number,
             cut_off=chapter.cut_off,
             words=words,
-            slop=score.score if score else None,
-            repetition=repeats.share if tokenised else None,
             short_paragraph_rate=style.short_paragraph_rate if score else None,
             dialogue_share=style.dialogue_share if score else None,
             lexical_diversity=style.lexical_diversity if tokenised else None,
@@ -119,21 +139,63 @@ def _measure(story: Story, texts: Sequence[slop.Text], target_words: int | None)
                     first_chapter=chapters[loop.first_chapter - 1].number,
                     opening=" ".join(chapter.text[loop.start : loop.start + 200].split()[:12]),
                 )
-                for loop in loops
-                if chapters[loop.chapter - 1] is chapter
+                for loop in own_loops
             ],
             defects=[with_excerpts(defect, chapter.text) for defect in defects.found],
             defects_unchecked=defects.unchecked,
         )
-        measured.append(Measured(shown, score, repeats, tokenised, defects))
-    return measured
+        one = Measured(
+            shown=shown,
+            score=score,
+            unlooped_score=_slop(rest.text) if rest.looped_characters else score,
+            characters=len(chapter.text),
+            looped_characters=rest.looped_characters,
+            repeats=replace(repeats, spans=()),
+            repeated=min(repeats.repeated + rest.new_repeats, repeats.ngrams),
+            tokenised=tokenised,
+            defects=defects,
+        )
+        measured.append(replace(one, shown=shown.model_copy(update=_rates([one]))))
+        left.append(rest.text)
+    return measured, left
+
+
+def _slop(text: slop.Text) -> slop.Score | None:
+    try:
+        return slop.score(text)
+    except slop.SlopError:
+        return None
+
+
+def _rates(chapters: Sequence[Measured]) -> dict[str, Any]:
+    score = _combined(chapters)
+    return {
+        "slop": score.score if score else None,
+        "slop_withheld": bool(_withheld(chapters)),
+        "repetition": _repeated_share(chapters),
+    }
+
+
+def _withheld(chapters: Sequence[Measured]) -> str | None:
+    seen = [chapter for chapter in chapters if chapter.tokenised or chapter.score]
+    share = 100 * sum(c.looped_characters for c in seen) / (sum(c.characters for c in seen) or 1)
+    return f"{math.floor(share)}% of the text is loops or copies" if share > MOST_LOOPED else None
 
 
 def _combined(chapters: Sequence[Measured]) -> slop.Score | None:
-    scores = [chapter.score for chapter in chapters if chapter.score]
-    return slop.combine(scores) if scores else None
+    if _withheld(chapters):
+        return None
+    scored = [chapter for chapter in chapters if chapter.score]
+    versions = [c.score for c in scored if c.score], [c.unlooped_score for c in scored if c.unlooped_score]
+    return max((slop.combine(some) for some in versions if some), key=lambda one: one.score, default=None)
 
 
 def _repeated_share(chapters: Sequence[Measured]) -> float | None:
-    later = [chapter.repeats for chapter in chapters if chapter.shown.repetition is not None]
-    return 100 * sum(r.repeated for r in later) / sum(r.ngrams for r in later) if later else None
+    """First chapters have nothing earlier to repeat, so they count only if their loops raise the share."""
+    seen = [chapter for chapter in chapters if chapter.tokenised]
+    later = [chapter for chapter in seen if chapter.repeats.share is not None]
+    versions = (later, seen) if any(c.repeated for c in seen if c.repeats.share is None) else (later,)
+    shares = (
+        100 * sum(c.repeated for c in some) / sum(c.repeats.ngrams for c in some) for some in versions if some
+    )
+    return max(shares, default=None)

@@ -20,10 +20,12 @@ class StoryCounts(Record):
 
 class Slop(Record):
     score: float | None = None
-    """0-100, lower being better; `None` for text that is not English."""
+    """0-100, lower being better; `None` for text that is not English, or is mostly loops."""
     words_per_1k: float | None = None
     trigrams_per_1k: float | None = None
     contrasts_per_1k_chars: float | None = None
+    withheld: str | None = None
+    """Why there is no score, if loops are the reason."""
 
 
 class Overuse(Record):
@@ -42,9 +44,11 @@ class Repetition(Record):
     premises: int = 0
     """`across_stories` grows with this, so compare it only between equal counts."""
     within_story: float | None = None
-    """The percentage of five-word runs that an earlier chapter already used."""
+    """The percentage of five-word runs that an earlier chapter already used, or that are in a loop."""
     loops: int | None = None
     """`None` for text whose words cannot be told apart, such as Chinese."""
+    withheld: str | None = None
+    """Why there is no `across_stories`, if loops are the reason."""
 
 
 class Loop(Record):
@@ -91,6 +95,8 @@ class TextMeasures(Record):
 
     words: float | None = None
     slop: float | None = None
+    slop_withheld: bool = False
+    """The text is mostly loops, so `slop` is `None`."""
     repetition: float | None = None
     short_paragraph_rate: float | None = None
     dialogue_share: float | None = None
@@ -186,6 +192,8 @@ class Figures(Record):
 
     score: float | None
     ci: Interval | None
+    score_without_metaphor: float | None = None
+    ci_without_metaphor: Interval | None = None
     premises: int
     stories: int
     chapters: list[float | None]
@@ -206,6 +214,9 @@ class RunResult(Record):
     pipeline: str | None
     score: float | None
     ci: Interval | None
+    score_without_metaphor: float | None = None
+    """Only where "Forced Poetry or Metaphor" is the rubric's heaviest criterion."""
+    ci_without_metaphor: Interval | None = None
     reference_score: float | None = None
     reference_note: str | None = Field(None, exclude=True, repr=False)
     """Internal: the one of `notes` that says why `reference_score` differs."""

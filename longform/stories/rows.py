@@ -2,13 +2,18 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from longform.defects.find import find_defects
+from longform.defects.kinds import NAMES, ChapterDefects
 from longform.display.wording import printable
 from longform.judging.method import Part
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
+from longform.stories.defect_counts import target_words
+from longform.stories.defect_text import unchecked
 from longform.stories.judged import JudgedRun, JudgedStory, load_several
 from longform.words import count_words
 
@@ -17,6 +22,9 @@ COLUMNS = (
     *("run", "test_model", "judging", "judge_model", "rubric"),
     *("story", "premise", "premise_key", "title", "iteration", "story_score"),
     *("part", "chapter", "words", "verdict_score", "criterion", "mark", "score", "missing"),
+    *("before_penalties", "penalty_factor", "penalties"),
+    *(f"defect_{kind}" for kind in NAMES),
+    "defects_unchecked",
 )
 _FORMULA = re.compile(r"\t|\s*[=+\-@＝＋－＠]")
 
@@ -48,10 +56,18 @@ def run_rows(judged: JudgedRun) -> Iterator[Row]:
         }
         words: dict[Part, int] = {chapter.number: count_words(chapter.text) for chapter in story.chapters}
         words[None] = sum(words.values())
+        found = zip(story.chapters, find_defects(story, target_words(judged.run)), strict=True)
+        defects: dict[Part, Row] = {chapter.number: _defects(own) for chapter, own in found}
         whole = [None] if None in one.verdicts or None in one.failures else []
         for part in [*range(1, story.expected_chapters + 1), *whole]:
             row = about | {"part": "chapter" if part else "story", "chapter": part, "words": words.get(part)}
-            yield from _verdict_rows(one, part, row)
+            yield from _verdict_rows(one, part, row | defects.get(part, {}))
+
+
+def _defects(chapter: ChapterDefects) -> Row:
+    found = {defect.kind for defect in chapter.found}
+    cells: Row = {f"defect_{kind}": int(kind in found) for kind in NAMES if kind not in chapter.unchecked}
+    return cells | {"defects_unchecked": unchecked(chapter.unchecked.items()) or None}
 
 
 def _verdict_rows(one: JudgedStory, part: Part, row: Row) -> Iterator[Row]:
@@ -59,7 +75,12 @@ def _verdict_rows(one: JudgedStory, part: Part, row: Row) -> Iterator[Row]:
     if verdict is None:
         yield row | {"missing": _why_missing(one, part)}
         return
-    row = row | {"verdict_score": verdict.score}
+    row = row | {
+        "verdict_score": verdict.score,
+        "before_penalties": verdict.before_penalties if verdict.penalties else verdict.score,
+        "penalty_factor": math.prod(verdict.penalties.values(), start=1.0),
+        "penalties": ", ".join(verdict.penalties) or None,
+    }
     for name, score in verdict.criteria.items():
         yield row | {"criterion": name, "mark": verdict.marks.get(name), "score": score}
     if not verdict.criteria:

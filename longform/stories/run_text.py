@@ -19,16 +19,20 @@ from longform.judging.method import Verdict
 from longform.stats.agreement import Agreement
 from longform.stats.degradation import Degradation
 from longform.store.disk import safe_name
-from longform.stories.result import JudgeSettings, RunResult
+from longform.stories.defect_text import at_chapter, defect_facts
+from longform.stories.metaphor import TERM
+from longform.stories.result import JudgeSettings, RunResult, TextMeasures
 
 SHOWN = 6
-CHAPTER_HEADINGS = ("Chapter", "Score", "95% interval", "Stories", "Words", "Slop", "Repeated")
+CHAPTER_HEADINGS = ("Chapter", "Score", "95% interval", "Stories", "Words", "Slop", "Repeated", "Defects")
+WITHHELD = "withheld"
+WHY_WITHHELD = "Slop is withheld where most of the text is loops or copies."
 
 
 def run_summary(result: RunResult) -> list[Block]:
     parts: list[Block] = [terminal.heading(title(result)), "", terminal.facts(run_facts(result))]
     if rows := chapter_rows(result):
-        parts += ["", terminal.table(CHAPTER_HEADINGS, rows)]
+        parts += ["", terminal.table(CHAPTER_HEADINGS, rows), *withheld_key(result.chapters)]
     if result.notes:
         parts += ["", *(f"Note: {note}" for note in result.notes)]
     return parts
@@ -49,6 +53,9 @@ def _name(result: RunResult) -> str:
 
 def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
     yield "Score", _score(result)
+    if result.score_without_metaphor is not None:
+        plain = with_interval(result.score_without_metaphor, result.ci_without_metaphor)
+        yield "", f"{plain} without {TERM}"
     if result.reference_score is not None:
         yield "Reference", f"{result.reference_score:.1f} by EQ-Bench's own arithmetic"
     for judge in result.panel:
@@ -67,6 +74,7 @@ def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
         yield from _degradation(result)
     if result.length.mean_words is not None:
         yield from _text(result)
+    yield from defect_facts(result)
     cost = result.cost
     if cost.calls:
         roles = [("writer", cost.writer_usd), ("judges", cost.judge_usd)]
@@ -139,9 +147,13 @@ def _text(result: RunResult) -> Iterator[tuple[str, str]]:
         for kind, entries in result.slop_profile:
             if shown := entries[: SHOWN // 2 if kind == "phrases" else SHOWN]:
                 yield "", f"{kind}: {', '.join(entry.text for entry in shown)}"
+    elif result.slop.withheld:
+        yield "Slop", f"{WITHHELD}: {result.slop.withheld}"
     found = [f"{number(repeats.within_story, unit='%')} within a story"]
     if repeats.across_stories is not None:
         found.append(f"{repeats.across_stories:.1f} across {repeats.premises} premises")
+    elif repeats.withheld:
+        found.append(f"{WITHHELD} across stories")
     found.append(f"{MISSING} loops" if repeats.loops is None else counted(repeats.loops, "loop"))
     yield "Repetition", "; ".join(found)
     loops = [(loop, story, c) for story in result.story_results for c in story.chapters for loop in c.loops]
@@ -170,11 +182,20 @@ def chapter_rows(result: RunResult) -> list[list[str]]:
             interval(chapter.ci),
             str(chapter.stories),
             number(chapter.words, ",.0f"),
-            number(chapter.slop),
+            slop_cell(chapter),
             number(chapter.repetition, unit="%"),
+            at_chapter(result, chapter.chapter),
         ]
         for chapter in result.chapters
     ]
+
+
+def slop_cell(measures: TextMeasures) -> str:
+    return WITHHELD if measures.slop_withheld else number(measures.slop)
+
+
+def withheld_key(shown: Sequence[TextMeasures]) -> list[str]:
+    return [WHY_WITHHELD] if any(one.slop_withheld for one in shown) else []
 
 
 def agreement_in_words(found: Agreement) -> str:

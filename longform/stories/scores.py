@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from longform.stats.degradation import Degradation, degradation
 from longform.store.records import Judging
 from longform.stories.judged import ENOUGH_SCORED, JudgedRun
 from longform.stories.measures import mean
+from longform.stories.metaphor import scores_without_metaphor
 from longform.stories.notes import carries_no_signal
 from longform.stories.reference_score import asked_as_eqbench
 from longform.stories.result import Figures
@@ -36,6 +37,8 @@ class Scores:
     scores: list[float]
     chapters: Floats
     served: Served = frozenset()
+    without_metaphor: list[float] = field(default_factory=list)
+    """Empty where the rubric does not weigh that term heavily."""
 
     @property
     def no_signal(self) -> bool:
@@ -64,6 +67,7 @@ class Scores:
             guides=[self.guides[row] for row in rows],
             scores=[self.scores[row] for row in rows],
             chapters=self.chapters[rows],
+            without_metaphor=[self.without_metaphor[row] for row in rows if self.without_metaphor],
         )
 
     def by_premise(self, values: Iterable[float]) -> dict[str, list[float]]:
@@ -76,9 +80,12 @@ class Scores:
         fall = degradation(self.chapters, self.premises) if self.scores else Degradation()
         if self.no_signal:
             fall = fall.model_copy(update={"shape": "undetermined", "cliff_chapter": None})
+        plain = self.without_metaphor
         return Figures(
             score=mean(self.scores),
             ci=mean_interval(self.scores, self.premises),
+            score_without_metaphor=mean(plain),
+            ci_without_metaphor=mean_interval(plain, self.premises) if plain else None,
             premises=len(set(self.premises)),
             stories=len(self.scores),
             chapters=column_means(self.chapters),
@@ -111,6 +118,7 @@ def scores_of(judged: JudgedRun) -> Scores:
         scores=[story.score or 0.0 for story in scored],
         chapters=chapters,
         served=judged.served,
+        without_metaphor=scores_without_metaphor(judged),
     )
 
 
@@ -136,8 +144,8 @@ def differences(a: Scores, b: Scores) -> list[str]:
     if a.judging and b.judging:
         one, other = a.judging, b.judging
 
-        def differ(field: str) -> bool:
-            ours, theirs = ({(j.ruler.model, getattr(j.ruler, field)) for j in run.judges} for run in (a, b))
+        def differ(name: str) -> bool:
+            ours, theirs = ({(j.ruler.model, getattr(j.ruler, name)) for j in run.judges} for run in (a, b))
             # Between different judges, only the values can be compared.
             return ours != theirs if same_models else {v for _, v in ours} != {v for _, v in theirs}
 

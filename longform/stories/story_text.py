@@ -5,26 +5,42 @@ from typing import Any
 
 from rich.text import Text
 
+from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import MISSING, number, sparkline
 from longform.errors import InputError
 from longform.judging.method import Part
+from longform.stories import defect_text
+from longform.stories.defect_counts import target_words
 from longform.stories.judged import JudgedRun, JudgedStory
 from longform.stories.notes import NO_SIGNAL, carries_no_signal
 from longform.stories.result import StoryChapter, StoryResult
-from longform.stories.run_text import penalty_sum
+from longform.stories.run_text import WHY_WITHHELD, penalty_sum, slop_cell, withheld_key
 from longform.stories.summary import story_results
 from longform.story import Chapter
 
 Page = Iterator[Block]
 TITLE_CELLS = 40
+NO_STORY = "a benchmark's answer is not a story"
+
+
+def listed(judged: JudgedRun, stories: Sequence[JudgedStory]) -> list[StoryResult]:
+    """The stories' results. A benchmark's answers may rightly address the user, so they have no defects."""
+    results = story_results(stories, target_words(judged.run))
+    if not judged.run.is_benchmark:
+        return results
+    none = {"defects": [], "defects_unchecked": dict.fromkeys(NAMES, NO_STORY)}
+    return [
+        one.model_copy(update={"chapters": [chapter.model_copy(update=none) for chapter in one.chapters]})
+        for one in results
+    ]
 
 
 def story_list(judged: JudgedRun, results: Sequence[StoryResult]) -> Page:
     yield from _source(judged)
     yield terminal.table(
-        ["Story", "Title", "Score", "Chapters", "Words", "Slop", "Repeated", "Loops", ""],
+        ["Story", "Title", "Score", "Chapters", "Words", "Slop", "Repeated", "Loops", "Defects", ""],
         (
             [
                 result.story,
@@ -32,15 +48,22 @@ def story_list(judged: JudgedRun, results: Sequence[StoryResult]) -> Page:
                 number(result.score),
                 sparkline(chapter.score for chapter in result.chapters),
                 number(result.words, ",.0f"),
-                number(result.slop),
+                slop_cell(result),
                 number(result.repetition, unit="%"),
                 _loops(result),
+                defect_text.tally(result.chapters),
                 result.failure or ("unfinished" if result.score is None else ""),
             ]
             for one, result in zip(judged.stories, results, strict=True)
         ),
-        left=(0, 1, 3, 8),
+        left=(0, 1, 3, 8, 9),
     )
+    yield from withheld_key(results)
+    chapters = (chapter for result in results for chapter in result.chapters)
+    if gaps := defect_text.unchecked(
+        gap for chapter in chapters for gap in chapter.defects_unchecked.items()
+    ):
+        yield f"Defects not checked in every chapter: {gaps}."
 
 
 def _shortened(title: str) -> str:
@@ -63,7 +86,7 @@ def story_pages(judged: JudgedRun, one: JudgedStory, only: int | None, planning:
     yield story.premise.text
     for turn, text in enumerate(story.planning if planning else [], 1):
         yield from ("", terminal.heading(f"── Planning {turn}"), "", text)
-    for chapter, measures in _chapters(one, only):
+    for chapter, measures in _chapters(judged, one, only):
         flag = "  (cut off at the token limit)" if chapter.cut_off else ""
         yield from (
             "",
@@ -83,16 +106,17 @@ def story_pages(judged: JudgedRun, one: JudgedStory, only: int | None, planning:
 def story_data(judged: JudgedRun, one: JudgedStory, only: int | None) -> dict[str, Any]:
     def verdict(part: Part) -> dict[str, Any] | None:
         found = one.verdicts.get(part)
-        return {"score": found.score, "marks": found.marks, "text": found.text} if found else None
+        shown = ("score", "marks", "text", "penalties", "before_penalties")
+        return {name: getattr(found, name) for name in shown} if found else None
 
-    return story_results([one])[0].model_dump() | {
+    return listed(judged, [one])[0].model_dump() | {
         "run": judged.folder.name,
         "judging": judged.judging.name if judged.judging else None,
         "premise_text": one.story.premise.text,
         "planning": one.story.planning,
         "chapters": [
             measures.model_dump() | {"text": chapter.text, "verdict": verdict(chapter.number)}
-            for chapter, measures in _chapters(one, only)
+            for chapter, measures in _chapters(judged, one, only)
         ],
         "verdict": verdict(None),
     }
@@ -109,8 +133,8 @@ def _source(judged: JudgedRun) -> Page:
     yield ""
 
 
-def _chapters(one: JudgedStory, only: int | None) -> list[tuple[Chapter, StoryChapter]]:
-    chapters = list(zip(one.story.chapters, story_results([one])[0].chapters, strict=True))
+def _chapters(judged: JudgedRun, one: JudgedStory, only: int | None) -> list[tuple[Chapter, StoryChapter]]:
+    chapters = list(zip(one.story.chapters, listed(judged, [one])[0].chapters, strict=True))
     shown = [pair for pair in chapters if only in (None, pair[0].number)]
     if only and not shown:
         raise InputError(f"Story {one.story.id} has no chapter {only}; it has {len(chapters)}.")
@@ -119,7 +143,14 @@ def _chapters(one: JudgedStory, only: int | None) -> list[tuple[Chapter, StoryCh
 
 def _measures(chapter: StoryChapter) -> Iterator[tuple[str, str]]:
     repeated = number(chapter.repetition, unit="%")
-    yield "Text", f"{number(chapter.words, ',.0f')} words, slop {number(chapter.slop)}, repeated {repeated}"
+    yield "Text", f"{number(chapter.words, ',.0f')} words, slop {slop_cell(chapter)}, repeated {repeated}"
+    if chapter.slop_withheld:
+        yield "", WHY_WITHHELD
+    for defect in chapter.defects:
+        yield "Defect", f"{NAMES[defect.kind]}, {defect_text.described(defect)}"
+        yield from (("", f"“{passage.text}”") for passage in defect.passages[1:3])
+    if chapter.defects_unchecked:
+        yield "Not checked", defect_text.unchecked(chapter.defects_unchecked.items())
     if chapter.repeated_phrases:
         yield "Repeats", "; ".join(chapter.repeated_phrases[:3])
     for loop in chapter.loops[:5]:

@@ -30,6 +30,7 @@ from longform.stories.result import (
 )
 from longform.stories.scores import chapter_matrix, column_means, scores_of
 from longform.stories.spending import spending
+from longform.stories.text_notes import unseen_copies, withheld
 
 OFF_TARGET = 0.25
 
@@ -44,6 +45,7 @@ def summarise(judged: JudgedRun) -> RunResult:
     style = TextMeasures(**pooled(text.finished))
     theirs = reference_score(judged)
     difference = theirs.difference if theirs else None
+    repetition, defects = text.repetition(), defect_counts(text.defects())
     chapters = [
         ChapterResult(
             chapter=number,
@@ -68,6 +70,8 @@ def summarise(judged: JudgedRun) -> RunResult:
         pipeline=(run.pipeline or {}).get("name"),
         score=figures.score,
         ci=figures.ci,
+        score_without_metaphor=figures.score_without_metaphor,
+        ci_without_metaphor=figures.ci_without_metaphor,
         reference_score=theirs.score if theirs else None,
         reference_note=difference,
         stories=story_counts(judged),
@@ -77,10 +81,10 @@ def summarise(judged: JudgedRun) -> RunResult:
         criteria_changes=[] if scores.no_signal else criteria_changes(by_criterion, groups),
         slop=text.slop(),
         slop_profile=text.profile(),
-        repetition=text.repetition(),
+        repetition=repetition,
         style=style,
         length=_length(judged, style.words),
-        defects=defect_counts(text.defects()),
+        defects=defects,
         defect_coverage=defect_coverage(text.defects()),
         cost_usd=spent.total,
         cost=spent.cost,
@@ -91,6 +95,8 @@ def summarise(judged: JudgedRun) -> RunResult:
         notes=[
             *([difference] if difference else []),
             *notes(judged, spent, text),
+            *unseen_copies(judged, defects["copied"]),
+            *withheld(repetition),
             *no_width([figures.ci, *intervals, figures.degradation.first_to_last_ci]),
         ],
         story_results=[_story(one, text.by_story[one.story.id]) for one in judged.stories],

@@ -13,17 +13,20 @@ from markupsafe import Markup
 
 from longform.continuity import text as continuity_text
 from longform.continuity.result import ContinuityResult, stored_continuity
+from longform.defects.kinds import NAMES
 from longform.display import wording
 from longform.store.disk import write_atomic
 from longform.store.folder import RunFolder
-from longform.stories import run_text
+from longform.stories import defect_text, leaderboard_text, run_text
 from longform.stories.judged import JudgedRun, loader
 from longform.stories.leaderboard import Leaderboard, entry, rank
+from longform.stories.metaphor import TERM
 from longform.stories.result import RunResult
 from longform.stories.run_text import agreement_in_words
 from longform.stories.scores import Scores
+from longform.stories.text_notes import for_any_run
 from longform.web import charts
-from longform.web.reader import KINDS, ShownStory, address, shown_stories
+from longform.web.reader import KINDS, ShownStory, address, defect_anchor, shown_stories
 from slop.parallel import Processes
 
 HERE = Path(__file__).parent
@@ -100,17 +103,21 @@ def _render(board: Leaderboard, runs: Sequence[ShownRun]) -> str:
     environment.globals.update(
         continuity_text=continuity_text, run_text=run_text, agreement_in_words=agreement_in_words
     )
+    environment.globals.update(
+        defect_text=defect_text, defect_names=NAMES, defect_anchor=defect_anchor, metaphor_term=TERM
+    )
     environment.filters.update(number=wording.number, dollars=wording.dollars, counted=wording.counted)
     ordered = sorted(runs, key=lambda run: run.result.rank or len(runs) + 1)
     noted = defaultdict(list)
     for run in ordered:
         for note in run.result.notes:
-            noted[note].append(run)
+            noted[for_any_run(note)].append(run)
     style, script = _joined(STYLES), _joined(SCRIPTS)
     return environment.get_template("page.html").render(
         board=board,
         runs=ordered,
         noted=noted,
+        partly_checked=leaderboard_text.partly_checked(board.results),
         style=Markup(style),
         script=Markup(script),
         policy=f"default-src 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}; "

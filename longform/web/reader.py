@@ -18,16 +18,19 @@ import slop
 from longform.continuity.findings import StoryContinuity
 from longform.continuity.result import ContinuityResult
 from longform.continuity.text import drift_in_words, spoken
+from longform.defects.kinds import NAMES, Kind
 from longform.display.wording import counted, number, printable
 from longform.judging.method import Part
 from longform.judging.quotes import Passage
+from longform.stories import defect_text
 from longform.stories.judged import JudgedRun, JudgedStory
 from longform.stories.notes import NO_SIGNAL
 from longform.stories.result import RunResult, StoryChapter, StoryResult
-from longform.stories.run_text import penalty_sum
+from longform.stories.run_text import penalty_sum, slop_cell
 from longform.story import Chapter, Story
 
 KINDS = {
+    "defect": ("Defects", "The most telling passages of a fault found without a judge, with its name."),
     "slop": ("Slop", "A word or phrase that language models use far more often than people do."),
     "contrast": ("Contrasts", "The “not X, but Y” turn, which counts towards the slop score."),
     "repeat": ("Repeats", "Five words or more that an earlier chapter already used."),
@@ -54,6 +57,8 @@ class Highlight:
     """The last part of its `address`. No other highlight in the chapter may have it."""
     related: str = ""
     """The `address` of a passage that goes with it."""
+    name: str = ""
+    """Printed before the passage, which needs an anchor for that."""
 
 
 def address(*parts: str | int) -> str:
@@ -62,16 +67,17 @@ def address(*parts: str | int) -> str:
 
 
 def story_highlights(run: str, story: Story, result: StoryResult) -> list[list[Highlight]]:
-    """For each chapter, the passages behind its slop and repetition figures."""
+    """For each chapter, the passages behind its slop and repetition figures and its defects."""
     texts = [slop.Text(chapter.text) for chapter in story.chapters]
     found: list[list[Highlight]] = []
     for text, measured, repeats in zip(
         texts, result.chapters, slop.within_story(texts, spans=True), strict=True
     ):
-        hits = slop.hits(text) if measured.slop is not None else []
+        hits = slop.hits(text) if _has_slop(measured) else []
         found.append(
             [Highlight("contrast" if h.kind == "contrast" else "slop", h.start, h.end) for h in hits]
             + [Highlight("repeat", start, end) for start, end in repeats.spans]
+            + _defect_highlights(measured)
         )
     loops = slop.loops(texts) if any(chapter.loops for chapter in result.chapters) else []
     for index, loop in enumerate(loops, 1):
@@ -86,6 +92,25 @@ def story_highlights(run: str, story: Story, result: StoryResult) -> list[list[H
         end = loop.first_start + len(_opening(first.text, loop.first_start))
         found[loop.first_chapter - 1].append(Highlight("origin", loop.first_start, end, anchor=origin))
     return found
+
+
+def _has_slop(chapter: StoryChapter) -> bool:
+    """Whether it is English. A withheld figure does not say, but the rate of dialogue needs the same."""
+    return chapter.slop is not None or chapter.dialogue_share is not None
+
+
+def defect_anchor(kind: Kind, place: int = 1) -> str:
+    return f"{kind}-{place}"
+
+
+def _defect_highlights(chapter: StoryChapter) -> list[Highlight]:
+    return [
+        Highlight(
+            "defect", one.start, one.end, anchor=defect_anchor(found.kind, place), name=NAMES[found.kind]
+        )
+        for found in chapter.defects
+        for place, one in enumerate(found.passages, 1)
+    ]
 
 
 def _opening(text: str, start: int) -> str:
@@ -250,6 +275,9 @@ def _page(one: JudgedStory, part: Part) -> dict[str, Any]:
         "notice": "",
         "english": False,
         "facts": [],
+        "defects": [],
+        "flawed": "",
+        "unchecked": "",
         "highlights": [],
         "verdict": _verdict(one, part),
         "no_verdict": f"The judge failed ({failure.kind}): {_shown(failure.message)}"
@@ -263,12 +291,22 @@ def _chapter(chapter: Chapter, measured: StoryChapter, highlights: Sequence[High
         "title": _shown(chapter.title),
         "text": _shown(chapter.text),
         "notice": "Cut off here, at the token limit." if chapter.cut_off else "",
-        "english": measured.slop is not None,
+        "english": _has_slop(measured),
         "facts": [
             ("Words", number(measured.words, ",.0f")),
-            ("Slop", number(measured.slop)),
+            ("Slop", slop_cell(measured)),
             ("Repeated", number(measured.repetition, unit="%")),
         ],
+        "defects": [
+            (
+                NAMES[one.kind].capitalize(),
+                _shown(one.detail),
+                defect_anchor(one.kind) if one.passages else "",
+            )
+            for one in measured.defects
+        ],
+        "flawed": ", ".join(defect_text.serious(measured)),
+        "unchecked": defect_text.unchecked(measured.defects_unchecked.items()),
         "highlights": [
             {name: value for name, value in vars(highlight).items() if value != ""}
             for highlight in in_browser_units(chapter.text, highlights)

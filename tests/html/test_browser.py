@@ -148,3 +148,22 @@ def test_the_published_runs_open_on_a_phone_and_lose_no_word(lf, shared_data, vi
     )
     assert chapters > 1400
     assert changed == 0
+
+
+def test_a_defect_is_named_where_it_stands_and_stays_text(lf, visit):
+    note = '(Word count: 1,000 <img src=x onerror="window.hit=1">)'
+    given("noted", {"One": [prose(300, 1), f"😀 {prose(900, 2)}\n\n{note}"]})
+    report(lf, "noted")
+    page = visit("report.html", "#/noted", width=375)
+    assert (
+        "off length (no length was asked for)" in page.get_by_text("Not checked:").locator("..").inner_text()
+    )
+    assert overflow(page) == 0
+    moving(page, page.get_by_role("link", name="Story 1.1, chapter 2").click)
+    assert "".join(page.locator(".kind-defect.target").all_text_contents()) == note
+    assert page.locator(".contents .flawed b").all_inner_texts() == ["2"]
+    label = "getComputedStyle(document.querySelector('[data-name]'), '::before').content"
+    assert page.evaluate(label) == '"notes to the user"'
+    page.locator('[data-shows="defect"]').uncheck()
+    assert page.evaluate(label) == "none"
+    assert (page.locator("img").count(), overflow(page)) == (0, 0)

@@ -72,7 +72,7 @@ function emphasisOf(text, { start, end }) {
 
 function wrap(node, range) {
   if (range.tag) return el(range.tag, {}, node);
-  const mark = el("mark", { class: `kind-${range.kind}`, title: range.label || null }, node);
+  const mark = el("mark", { class: `kind-${range.kind}`, title: range.label || range.name || null }, node);
   if (range.anchor) mark.dataset.anchor = range.anchor;
   return mark;
 }

@@ -51,10 +51,10 @@ function contents(pages, current, link) {
       "a",
       {
         href: link(page),
-        class: page.text === null && page.key !== WHOLE ? "unwritten" : null,
+        class: page.text === null && page.key !== WHOLE ? "unwritten" : page.flawed ? "flawed" : null,
         "aria-current": page === current && "page",
-        "aria-label": `${page.name}: ${page.verdict ? "score " + page.verdict.score : "no score"}`,
-        title: page.title || null,
+        "aria-label": `${page.name}: ${page.verdict ? "score " + page.verdict.score : "no score"}${page.flawed && "; " + page.flawed}`,
+        title: [page.title, page.flawed].filter(Boolean).join(" · ") || null,
       },
       el("b", {}, page.key === WHOLE ? "Whole" : page.key),
       el("span", {}, page.verdict?.score ?? "–"),
@@ -89,6 +89,25 @@ function passages(page, link) {
   return items.length ? el("ul", { class: "passages" }, items) : null;
 }
 
+/** A chapter's defects stand above its text, so that they show on a narrow screen too. */
+function defects(page, link) {
+  const items = page.defects.map(([name, detail, anchor]) =>
+    el("li", {}, anchor ? el("a", { href: `${link(page)}/${anchor}` }, name) : el("b", {}, name), `: ${detail}`),
+  );
+  return [
+    items.length ? el("ul", { class: "notice defects" }, items) : null,
+    page.unchecked && el("p", { class: "aside defects" }, `Not checked: ${page.unchecked}.`),
+  ];
+}
+
+/** A passage may be drawn as many marks, and only the first bears its name. */
+function namePassages(page) {
+  const marks = [...slot("text").querySelectorAll("[data-anchor]")];
+  for (const { name, anchor } of page.highlights.filter((found) => found.name)) {
+    marks.find((mark) => mark.dataset.anchor === anchor)?.setAttribute("data-name", name);
+  }
+}
+
 function verdictPanel(page, link) {
   const { verdict } = page;
   const facts = page.facts.map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value)));
@@ -104,14 +123,14 @@ function verdictPanel(page, link) {
   ];
 }
 
-function pageText(page) {
+function pageText(page, link) {
   const heading = el("h2", { class: "eyebrow", tabindex: -1 }, page.name);
   const notice = page.notice && el("p", { class: "notice" }, page.notice);
   if (page.key === WHOLE) return [heading, el("div", { class: "plain" }, renderProse(page.verdict?.text ?? ""))];
   const blocks = renderProse(page.text ?? "", page.highlights);
   const titled = blocks[0]?.textContent.includes(page.title) && blocks[0].tagName === "H3";
   const title = page.title && !titled && el("h3", { dir: "auto" }, page.title);
-  return [heading, el("div", { class: "prose" }, title, blocks), notice];
+  return [heading, ...defects(page, link), el("div", { class: "prose" }, title, blocks), notice];
 }
 
 function turns(pages, page, link) {
@@ -138,7 +157,8 @@ function showPage(run, id, key, anchor) {
   if (!page) return null;
   const link = (one) => address(run, id, one.key);
   fill("contents", pages.length > 1 ? contents(pages, page, link) : []);
-  fill("text", pageText(page));
+  fill("text", pageText(page, link));
+  namePassages(page);
   fill("verdict", verdictPanel(page, link));
   fill("turns", turns(pages, page, link));
   slot("verdict").scrollTop = 0;
@@ -150,6 +170,9 @@ function showPage(run, id, key, anchor) {
     count.textContent = found || (page.english ? 0 : "–");
     // Nor does it in a story that was not checked.
     if (count.dataset.count === "continuity") count.textContent = found || (opened.story.checked ? 0 : "–");
+    if (count.dataset.count === "defect") {
+      count.textContent = page.defects.length || (page.unchecked || page.text === null ? "–" : 0);
+    }
   }
   const targets = [...slot("text").querySelectorAll("[data-anchor]")].filter((m) => m.dataset.anchor === anchor);
   for (const target of targets) target.classList.add("target");
