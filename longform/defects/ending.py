@@ -60,6 +60,8 @@ def _needs_no_stop(line: str, before: list[str]) -> bool:
     """Whether it is a line of a kind that goes without a full stop, such as a signature or a sign."""
     if _WRAPPED.fullmatch(line) or _CLOSING.search(line[-_SHOWN_CHARACTERS:]):
         return True
+    if before and line.startswith("- ") and before[-1].startswith("- ") and _is_unfinished(before[-1]):
+        return True
     if len(line) > _LONGEST_SIGN_OFF or line[-1] in _DANGLING:
         return False
     # A letter's closing line, a lead-in to a message, or verse.

@@ -23,6 +23,7 @@ STRAY_RUNS = 2
 _STRETCH = re.compile(r"\S.{0,100}[^.!?。！？\n]{0,200}\S{0,20}", re.DOTALL)
 """A sentence or two: enough to tell a language by."""
 _LETTERS = re.compile(r"[^\W\d_]+")
+_LATIN = re.compile("[A-Za-z]")
 _TELLING_WORDS = 3
 _SURELY_THE_SAME = 0.2
 _SET_OFF = tuple("\"“‘'«„「『(（[【*_:：—–")
@@ -156,7 +157,8 @@ def _strays(text: str, home: str) -> Defect | None:
         and not text[max(run.start() - 2, 0) : run.start()].rstrip().endswith(_SET_OFF)
     ]
     words = sum(count_words(run[0]) for run in runs)
-    if words < STRAY_WORDS and len({run[0] for run in runs}) < STRAY_RUNS:
+    fused = any(_LATIN.match(text, at) for run in runs for at in (max(run.start() - 1, 0), run.end()))
+    if not fused and words < STRAY_WORDS and len({run[0] for run in runs}) < STRAY_RUNS:
         return None
     runs.sort(key=lambda run: -len(run[0]))
     places = "1 place" if len(runs) == 1 else f"{len(runs):,} places"

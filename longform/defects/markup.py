@@ -8,11 +8,11 @@ from longform.defects.passages import Span, densest, lines
 
 RATE = 40
 """Spans of emphasis per 1,000 words."""
-RISEN_RATE = 30
-RISE = 3
 FEWEST_SPANS = 15
 LAYOUT_SHARE = 0.5
 FEWEST_LINES = 8
+RISE = 3
+"""A layout counts only if it takes this many times its share of the first chapter."""
 
 _EMPHASIS = re.compile(
     r"\*(?<![*\\]\*)\*{0,2}+[^\s*][^*\n]*+\*{1,3}"
@@ -57,8 +57,7 @@ def read_markup(text: str, words: int) -> Markup:
 
 def find_runaway_markup(markup: Markup, first: Markup) -> Defect | None:
     """`first` is the story's first chapter, which shows the markup that the story was meant to have."""
-    risen = markup.rate >= RISE * first.rate
-    if len(markup.emphasis) >= FEWEST_SPANS and markup.rate >= (RISEN_RATE if risen else RATE):
+    if len(markup.emphasis) >= FEWEST_SPANS and markup.rate >= RATE:
         before = "" if markup is first else f", against {first.rate:.0f} in the first chapter"
         detail = f"{markup.rate:.0f} spans of italics or bold per 1,000 words{before}"
         return Defect("runaway_markup", detail, densest(markup.emphasis))

@@ -49,6 +49,7 @@ def test_text_that_stops_in_mid_sentence_is_cut_off(ending):
         "— M",
         "The screen said:\n\nno signal",
         "Status: offline",
+        f"- {'rope and tar, ' * 6}a lamp\n- {'bread and salt, ' * 6}a knife",
         "See https://example.com/tides",
     ],
 )

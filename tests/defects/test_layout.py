@@ -26,10 +26,8 @@ def test_emphasis_on_every_few_words_has_run_away(mark):
     assert mark[0] in quoted(text, defect)
 
 
-def test_a_middling_rate_counts_only_if_it_rose():
-    text = stressed(prose(1000, 1), 24)
-    assert not found(stressed(prose(1000), 24), text)
-    assert "runaway_markup" in found(prose(1000), text)
+def test_emphasis_once_in_a_paragraph_or_so_is_style():
+    assert not found(prose(), stressed(prose(1000, 1), 36))
 
 
 @pytest.mark.parametrize("mark", ["**{}**", "* {}", "### {}"])

@@ -16,6 +16,7 @@ CLOSING = [
     "**Author’s Note:** I wanted the sea to feel like a person.",
     "This chapter sets up the conflict between the sisters.",
     "**Key Elements:**",
+    "**Final Chapter Preview:**",
     "[Continue the scene here]",
     "Lass mich wissen, ob ich mit Kapitel 4 fortfahren soll.",
 ]
