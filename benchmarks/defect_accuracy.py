@@ -83,9 +83,8 @@ def main():
         right = len(true & flagged)
         reached = right >= PRECISION * len(flagged) and right >= RECALL * len(true)
         met &= reached
-        print(
-            f"{kind:16} {share(right, len(flagged)):30} {share(right, len(true)):30}{'MISSED' * (not reached)}"
-        )
+        precision, recall = share(right, len(flagged)), share(right, len(true))
+        print(f"{kind:16} {precision:30} {recall:30}{'' if reached else 'MISSED'}")
         for key in sorted(true ^ flagged) if options.show else ():
             print("   ", *key[1:], f"false alarm: {everywhere[key].detail}" if key in flagged else "missed")
 
