@@ -12,7 +12,7 @@ SERIOUS: tuple[Kind, ...] = tuple(kind for kind in NAMES if kind != MILD)
 NOT_CHECKED = "not checked"
 PARTLY = "*"
 """Follows a total when some kind of defect could not be looked for in every chapter."""
-QUOTED_CHARACTERS = 60
+QUOTED_CHARACTERS = 32
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def partly_checked(coverage: DefectCoverage) -> list[str]:
 
 def commonest(counts: Mapping[Kind, int | None]) -> str:
     kind = max(SERIOUS, key=lambda kind: counts[kind] or 0)
-    return NAMES[kind] if counts[kind] else MISSING
+    return f"{NAMES[kind]} {counts[kind]}" if counts[kind] else MISSING
 
 
 def serious(chapter: StoryChapter) -> list[str]:
@@ -61,14 +61,17 @@ def serious(chapter: StoryChapter) -> list[str]:
 
 
 def at_chapter(result: RunResult, number: int) -> str:
-    """Of the stories that have this chapter, those in which it has a defect other than its length."""
-    chapters = [c for story in result.story_results for c in story.chapters if c.chapter == number]
+    return flawed([c for story in result.story_results for c in story.chapters if c.chapter == number])
+
+
+def flawed(chapters: Sequence[StoryChapter]) -> str:
+    """The chapters that have a defect other than their length, out of those that could be checked."""
     checked = [chapter for chapter in chapters if set(SERIOUS).difference(chapter.defects_unchecked)]
     return f"{sum(bool(serious(c)) for c in checked)}/{len(checked)}" if checked else MISSING
 
 
 def tally(chapters: Sequence[StoryChapter]) -> str:
-    """A story's defects, each with the number of chapters that have it."""
+    """Each kind that was found, with the number of chapters that have it."""
     found = [defect.kind for chapter in chapters for defect in chapter.defects]
     kinds = ", ".join(f"{name} {found.count(kind)}" for kind, name in NAMES.items() if kind in found)
     checked = any(len(chapter.defects_unchecked) < len(NAMES) for chapter in chapters)
@@ -95,14 +98,20 @@ def run_unchecked(coverage: DefectCoverage) -> str:
     )
 
 
-def described(defect: DefectFound, characters: int | None = None) -> str:
+def described(defect: DefectFound) -> str:
     """What was found, and its most telling passage."""
+    return f"{defect.detail}: “{defect.passages[0].text}”" if defect.passages else defect.detail
+
+
+def _briefly(defect: DefectFound) -> str:
     if not defect.passages:
         return defect.detail
     quote = defect.passages[0].text
-    if characters and len(quote) > characters:
-        quote = f"…{quote[-characters:]}" if defect.kind == "cut_off" else f"{quote[:characters].rstrip()}…"
-    return f"{defect.detail}: “{quote}”"
+    if len(quote) <= QUOTED_CHARACTERS:
+        return f"“{quote}”"
+    if defect.kind == "cut_off":
+        return f"“…{quote[-QUOTED_CHARACTERS:].lstrip()}”"
+    return f"“{quote[:QUOTED_CHARACTERS].rstrip()}…”"
 
 
 def defect_facts(result: RunResult) -> Iterator[tuple[str, str]]:
@@ -119,8 +128,7 @@ def defect_facts(result: RunResult) -> Iterator[tuple[str, str]]:
         )
     for kind, name in NAMES.items():
         if one := shown.get(kind):
-            what = described(one.defect, QUOTED_CHARACTERS)
-            where = f", as in story {one.story}, chapter {one.chapter}: {what}"
-            yield "", f"{name} {kind_count(kind, result.defects, coverage)}" + where * (kind != MILD)
+            count, what = kind_count(kind, result.defects, coverage), _briefly(one.defect)
+            yield "", f"{name} {count}, as in story {one.story}, chapter {one.chapter}: {what}"
     if coverage.unchecked:
         yield "", f"{NOT_CHECKED}: {run_unchecked(coverage)}"

@@ -22,6 +22,7 @@ from longform.store.disk import safe_name
 from longform.stories.defect_text import at_chapter, defect_facts
 from longform.stories.metaphor import TERM
 from longform.stories.result import JudgeSettings, RunResult, TextMeasures
+from longform.stories.text_notes import for_terminal
 
 SHOWN = 6
 CHAPTER_HEADINGS = ("Chapter", "Score", "95% interval", "Stories", "Words", "Slop", "Repeated", "Defects")
@@ -34,7 +35,7 @@ def run_summary(result: RunResult) -> list[Block]:
     if rows := chapter_rows(result):
         parts += ["", terminal.table(CHAPTER_HEADINGS, rows), *withheld_key(result.chapters)]
     if result.notes:
-        parts += ["", *(f"Note: {note}" for note in result.notes)]
+        parts += ["", *(f"Note: {for_terminal(note)}" for note in result.notes)]
     return parts
 
 

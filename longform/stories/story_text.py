@@ -51,15 +51,17 @@ def story_list(judged: JudgedRun, results: Sequence[StoryResult]) -> Page:
                 slop_cell(result),
                 number(result.repetition, unit="%"),
                 _loops(result),
-                defect_text.tally(result.chapters),
+                defect_text.flawed(result.chapters),
                 result.failure or ("unfinished" if result.score is None else ""),
             ]
             for one, result in zip(judged.stories, results, strict=True)
         ),
-        left=(0, 1, 3, 8, 9),
+        left=(0, 1, 3, 9),
     )
     yield from withheld_key(results)
-    chapters = (chapter for result in results for chapter in result.chapters)
+    chapters = [chapter for result in results for chapter in result.chapters]
+    if any(chapter.defects for chapter in chapters):
+        yield f"Defects: the chapters that have any, length apart. In all: {defect_text.tally(chapters)}."
     if gaps := defect_text.unchecked(
         gap for chapter in chapters for gap in chapter.defects_unchecked.items()
     ):

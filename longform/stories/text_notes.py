@@ -27,6 +27,11 @@ def for_any_run(note: str) -> str:
     return _advice("RUN") if note.startswith(UNSEEN_COPIES) else note
 
 
+def for_terminal(note: str) -> str:
+    """A note whose command begins a line, so that wrapping does not break it."""
+    return note.replace(f"{UNSEEN_COPIES} ", f"{UNSEEN_COPIES}\n")
+
+
 def _advice(run: str, more: str = "") -> str:
     return f"{UNSEEN_COPIES} `longform judge {run} --rubric reader`{more}."
 

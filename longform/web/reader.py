@@ -294,7 +294,7 @@ def _chapter(chapter: Chapter, measured: StoryChapter, highlights: Sequence[High
         "english": _has_slop(measured),
         "facts": [
             ("Words", number(measured.words, ",.0f")),
-            ("Slop", slop_cell(measured)),
+            ("Slop", slop_cell(measured) + ", as mostly repeats" * measured.slop_withheld),
             ("Repeated", number(measured.repetition, unit="%")),
         ],
         "defects": [

@@ -99,8 +99,8 @@ def test_chinese_gets_no_flattering_zero_and_a_short_title():
     assert dict(run_text.run_facts(result))["Repetition"] == "– within a story; – loops"
     story = judged.stories[0].story
     story.premise = story.premise.model_copy(update={"text": "写一个故事" * 50})
-    row = listed(judged).splitlines()[3].split("  looping")[0]
-    assert row.split()[-3:] == ["–"] * 3
+    row = listed(judged).splitlines()[3]
+    assert row.split()[-4:] == ["–", "–", "–", "3/3"]
     assert cell_len(row) < 110
     assert summarise(with_text(judged, prose(10))).repetition.loops == 0
 

@@ -84,9 +84,9 @@ def test_csv_has_each_chapters_defects_and_no_zero_for_the_unchecked():
 
 def test_show_has_the_passages_and_a_benchmark_has_no_defects():
     judged = faulty()
-    assert "notes to the user 1, copied 1\n" in squeezed(
-        *story_text.story_list(judged, story_text.listed(judged, judged.stories))
-    )
+    listed = squeezed(*story_text.story_list(judged, story_text.listed(judged, judged.stories)))
+    assert [line.split()[-1] for line in listed.splitlines()[3:5]] == ["1/3", "2/3"]
+    assert "In all: notes to the user 1, copied 2." in listed
     shown = squeezed(*story_text.story_pages(judged, judged.stories[1], 2, False))
     assert re.search("\nDefect notes to the user, .*“.Word count: 1,000 <b>\ufffd", shown)
     assert "\nNot checked off length" in shown

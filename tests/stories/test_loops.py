@@ -40,7 +40,7 @@ def test_one_sentence_repeated_wins_no_column():
     )
     result, (row,) = board.results[1], (row for row in ranked_rows(board) if row["Run"] == "loop")
     assert (row["Slop"], row["Repeats within"], row["Repeats across"]) == ("withheld", "99.8%", "withheld")
-    assert (row["Defects"].rstrip("*"), row["Commonest"]) == ("6/6", "looping")
+    assert (row["Defects"].rstrip("*"), row["Commonest"]) == ("6/6", "looping 6")
     assert (result.slop.score, result.repetition.across_stories) == (None, None)
     assert result.repetition.within_story == pytest.approx(100 * 1393 / 1396)
     parts = [*result.chapters, *result.story_results, *result.story_results[0].chapters]
