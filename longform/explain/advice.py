@@ -24,7 +24,11 @@ _FOR_CAUSE = {
 
 
 def next_steps(
-    judged: JudgedRun, result: RunResult, score: Change | None, causes: Sequence[Cause]
+    judged: JudgedRun,
+    result: RunResult,
+    score: Change | None,
+    criteria: Sequence[Change],
+    causes: Sequence[Cause],
 ) -> Iterator[str]:
     run = run_argument(judged.folder)
     if not judged.scored and any(one.story.complete for one in judged.stories):
@@ -35,6 +39,8 @@ def next_steps(
         yield "The server dropped the start of the conversation. Raise its window before blaming the model."
     if judged.run.kind == "stories":
         yield from _for_defects(judged, result)
+    if any(one.drifts and one.change < 0 and "plan" in one.name.lower().split() for one in criteria[:1]):
+        yield "Keeping to its plan suffers most. Restate each chapter's plan when asking for it."
     if own := next((cause for cause in causes if cause.own_run == judged.folder.name), None):
         yield from filter(None, [_FOR_CAUSE.get(own.cause)])
     elif score and score.drifts and score.change < 0:
@@ -45,7 +51,7 @@ def next_steps(
         and judged.run.pipeline
         and (not score.ci or score.ci[0] < -WORTH_RESOLVING)
     ):
-        yield "To settle whether it falls, write more stories: raise --limit or --iterations in `longform run`."
+        yield "To settle whether it falls, write more stories: raise --limit or --iterations."
 
 
 def _for_defects(judged: JudgedRun, result: RunResult) -> Iterator[str]:
@@ -60,7 +66,7 @@ def _for_defects(judged: JudgedRun, result: RunResult) -> Iterator[str]:
     if common("cut_off") and not repeats:
         yield "Chapters stop short of their end. Raise --max-tokens, or the server's own limit."
     if common("notes_to_user"):
-        yield "Ask for the chapter and nothing else, and strip the notes before publishing or training on these."
+        yield "Ask for the chapter and nothing else, and strip the notes before training on these."
     if common("runaway_markup") or common("fragmented"):
         what = "markup" if common("runaway_markup") else "fragments"
         yield f"Ask for plain, full paragraphs, and keep {what} out of the earlier chapters that it is shown."

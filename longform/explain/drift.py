@@ -1,12 +1,13 @@
 """What really changes between the start of a run's stories and their end."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, median
 
 from longform.defects.markup import read_markup
 from longform.explain.findings import Change
-from longform.stats.bootstrap import ALPHA, mean_estimate
+from longform.stats.bootstrap import ALPHA, MeanEstimate, mean_estimate
 from longform.stats.degradation import coarse_p
 from longform.stats.difference import holm_p_values
 from longform.stories.judged import JudgedRun
@@ -23,23 +24,26 @@ Curve = tuple[str, Sequence[float | None]]
 
 
 @dataclass(frozen=True)
-class Measure:
+class Figure:
     name: str
-    unit: str
-    noticeable: float
-    of: Callable[[StoryChapter, str], float | None]
+    unit: str = ""
+    noticeable: float = NOTICEABLE
+    skewed: bool = False
+    """One story can have a hundred times another's, and would hide the rest. So logarithms are compared."""
 
 
-MEASURES = (
-    # A first chapter has nothing to repeat, and any later one repeats a little.
-    Measure("repeated text", "%", 5, lambda c, _: 0 if c.chapter == 1 and not c.repetition else c.repetition),
-    Measure("italics and bold", " per 1,000 words", 4, lambda c, t: read_markup(t, int(c.words or 0)).rate),
-    Measure("short paragraphs", "%", 4, lambda c, _: c.short_paragraph_rate),
-    Measure("slop", " of 100", 4, lambda c, _: c.slop),
-    Measure("length", " words", 100, lambda c, _: c.words),
-    Measure("dialogue", "%", 5, lambda c, _: c.dialogue_share),
-    Measure("variety of words", " of 100", 2, lambda c, _: c.lexical_diversity),
-)
+MEASURES: dict[Figure, Callable[[StoryChapter, str], float | None]] = {
+    # A first chapter has nothing earlier to repeat.
+    Figure("repeated text", "%", 5): lambda c, _: (c.repetition or 0) if c.chapter == 1 else c.repetition,
+    Figure("italics and bold", "spans per 1,000 words", 4, skewed=True): (
+        lambda c, text: read_markup(text, int(c.words or 0)).rate
+    ),
+    Figure("short paragraphs", "%", 4): lambda c, _: c.short_paragraph_rate,
+    Figure("slop", "of 100", 4): lambda c, _: c.slop,
+    Figure("length", "words", 100): lambda c, _: c.words,
+    Figure("dialogue", "%", 5): lambda c, _: c.dialogue_share,
+    Figure("variety of words", "different in 100"): lambda c, _: c.lexical_diversity,
+}
 
 
 def thirds(chapters: int) -> tuple[slice, slice]:
@@ -67,12 +71,12 @@ class Drift:
             (one.story.premise_key, [one.verdicts[c.number].score for c in one.story.chapters])
             for one in self._judged.scored
         ]
-        return next(iter(self._changes({("score", "", NOTICEABLE): curves})), None)
+        return next(iter(self._changes({Figure("score"): curves})), None)
 
     def criteria(self) -> list[Change]:
         """The largest fall first."""
         figures = {
-            (name, "", NOTICEABLE): [
+            Figure(name): [
                 (
                     one.story.premise_key,
                     [one.verdicts[c.number].criteria.get(name) for c in one.story.chapters],
@@ -91,35 +95,24 @@ class Drift:
         ]
         return self._changes(
             {
-                (measure.name, measure.unit, measure.noticeable): [
-                    (premise, [measure.of(shown, chapter.text) for shown, chapter in chapters])
+                figure: [
+                    (premise, [measure(shown, chapter.text) for shown, chapter in chapters])
                     for premise, chapters in stories
                 ]
-                for measure in MEASURES
+                for figure, measure in MEASURES.items()
             }
         )
 
-    def _changes(self, figures: Mapping[tuple[str, str, float], Sequence[Curve]]) -> list[Change]:
+    def _changes(self, figures: Mapping[Figure, Sequence[Curve]]) -> list[Change]:
         found = []
         for figure, curves in figures.items():
-            pairs = [pair for curve in curves for pair in self._ends(curve)]
-            if moved := mean_estimate([end - start for _, start, end in pairs], [pair[0] for pair in pairs]):
-                found.append((figure, fmean(start for _, start, _ in pairs), moved))
+            scale = math.log1p if figure.skewed else float
+            ends = [(group, scale(a), scale(b)) for curve in curves for group, a, b in self._ends(curve)]
+            if moved := mean_estimate([b - a for _, a, b in ends], [group for group, _, _ in ends]):
+                found.append((figure, fmean(a for _, a, _ in ends), moved))
         tested = {figure: p for figure, _, moved in found if (p := coarse_p(moved)) is not None}
         corrected = dict(zip(tested, holm_p_values(list(tested.values())).tolist(), strict=True))
-        return [
-            Change(
-                name=name,
-                unit=unit.strip(),
-                start=start,
-                end=start + moved.value,
-                change=moved.value,
-                ci=moved.interval(),
-                p=(p := corrected.get((name, unit, noticeable))),
-                drifts=p is not None and p < ALPHA and abs(moved.value) >= noticeable,
-            )
-            for (name, unit, noticeable), start, moved in found
-        ]
+        return [_change(figure, start, moved, corrected.get(figure)) for figure, start, moved in found]
 
     def _ends(self, curve: Curve) -> list[tuple[str, float, float]]:
         """What is resampled, with the figure at the start and at the end."""
@@ -133,3 +126,22 @@ class Drift:
         if self.by_chapter:
             pairs = [(str(place), *pair) for place, pair in enumerate(zip(early, late, strict=True))]
         return [(group, start, end) for group, start, end in pairs if start is not None and end is not None]
+
+
+def _change(figure: Figure, start: float, moved: MeanEstimate, p: float | None) -> Change:
+    def after(step: float) -> float:
+        return math.expm1(start + step) if figure.skewed else start + step
+
+    first, ci = after(0), moved.interval()
+    change = after(moved.value) - first
+    return Change(
+        name=figure.name,
+        unit=figure.unit,
+        start=first,
+        end=first + change,
+        change=change,
+        ci=ci and (after(ci[0]) - first, after(ci[1]) - first),
+        p=p,
+        geometric=figure.skewed,
+        drifts=p is not None and p < ALPHA and abs(change) >= figure.noticeable,
+    )

@@ -21,6 +21,8 @@ class Change(Record):
     ci: Interval | None
     p: float | None
     """Corrected for the number of criteria, or of measures. The interval is not."""
+    geometric: bool
+    """`start` and `end` are geometric means, which one extreme story cannot carry away."""
     drifts: bool
     """It is more than chance, and large enough for a reader to notice."""
 
@@ -112,6 +114,8 @@ class Explanation(Record):
     measures: list[Change]
     weakest: list[Weakness]
     defects: list[DefectSummary]
+    mean_words: float | None
+    target_words: int | None
     defects_unchecked: dict[Kind, str]
     worst: list[Example]
     drops: list[Example]

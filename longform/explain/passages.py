@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from longform.defects.kinds import NAMES
+from longform.defects.kinds import NAMES, Kind
 from longform.explain.drift import shares_by_third
 from longform.explain.findings import DefectSummary, Example
 from longform.explain.reasons import reason_and_quote
 from longform.judging.quotes import mark_quotations
+from longform.stories import defect_text
 from longform.stories.defect_counts import EXCERPT_CHARACTERS, MILD
-from longform.stories.defect_text import examples
 from longform.stories.judged import JudgedRun, JudgedStory
 from longform.stories.result import Excerpt, RunResult, StoryChapter
 
-WORST, DROPS = 3, 2
+WORST, DROPS = 2, 2
 SMALLEST_DROP = 5.0
 
 
@@ -56,8 +56,9 @@ def _first(chapters: Sequence[_Scored], key: Callable[[_Scored], float], count: 
 def _example(scored: _Scored) -> Example:
     story, shown = scored.judged.story, scored.shown
     chapter = story.chapter(shown.chapter)
-    reason, quote = reason_and_quote(scored.judged.verdicts[shown.chapter], chapter)
     defects = [defect for defect in shown.defects if defect.kind != MILD]
+    kinds = [defect.kind for defect in defects]
+    reason, quote = reason_and_quote(scored.judged.verdicts[shown.chapter], chapter, kinds)
     passages = [defect.passages[0] for defect in defects if defect.passages]
     seen = [story.premise.text, story.plan, story.profiles, *(one.text for one in story.chapters)]
     return Example(
@@ -69,7 +70,7 @@ def _example(scored: _Scored) -> Example:
         reason=mark_quotations(reason, "\n".join(seen)),
         quote=quote or max(passages, key=lambda one: one.end - one.start, default=_opening(chapter.text)),
         quote_from="judge" if quote else "defect" if passages else "opening",
-        defects=[defect.kind for defect in defects],
+        defects=kinds,
     )
 
 
@@ -84,7 +85,7 @@ def defect_summaries(judged: JudgedRun, result: RunResult) -> Iterator[DefectSum
     """The kinds that were found: the commonest first, and length last."""
     stories = {story.story: story.chapters for story in result.story_results}
     finished = [stories[one.story.id] for one in judged.stories if one.story.complete]
-    worst = examples(result)
+    worst = defect_text.examples(result) | _most_overrated_copy(result)
     for kind in sorted(
         filter(worst.get, NAMES), key=lambda kind: (kind == MILD, -(result.defects[kind] or 0))
     ):
@@ -108,3 +109,15 @@ def defect_summaries(judged: JudgedRun, result: RunResult) -> Iterator[DefectSum
             detail=case.defect.detail,
             quote=next(iter(case.defect.passages), None),
         )
+
+
+def _most_overrated_copy(result: RunResult) -> dict[Kind, defect_text.Example]:
+    """A copy that scored well says more than the longest, which a judge has often caught."""
+    copies = [
+        ((chapter.repetition or 0) * chapter.score, defect_text.Example(story.story, chapter.chapter, defect))
+        for story in result.story_results
+        for chapter in story.chapters
+        for defect in chapter.defects
+        if defect.kind == "copied" and chapter.score is not None
+    ]
+    return {"copied": max(copies, key=lambda one: one[0])[1]} if copies else {}

@@ -1,11 +1,14 @@
 """The judge's reason for a low score, and the passage that it points to. No model is asked."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 from longform.bundled_files import bundled_toml
+from longform.defects.kinds import Kind
 from longform.judging.method import Verdict
 from longform.judging.quotes import Quotations, Quote, quotations_in
 from longform.judging.replies import json_values
@@ -13,6 +16,8 @@ from longform.stories.result import Excerpt
 from longform.story import Chapter
 from longform.words import count_words
 
+ASKED_FOR = "weakest point"
+"""The `reader` rubric has the judge begin a sentence so."""
 FEWEST_QUOTED_WORDS = 4
 SHORT_REASON = 90
 """A sentence of fewer characters seldom stands without the next."""
@@ -31,22 +36,24 @@ def analysis_of(verdict: Verdict) -> str:
     return re.sub(r"\n{3,}", "\n\n", _MARK_OR_HEADING.sub("", text)).strip()
 
 
-def reason_and_quote(verdict: Verdict, chapter: Chapter) -> tuple[str, Excerpt | None]:
+def reason_and_quote(
+    verdict: Verdict, chapter: Chapter, defects: Sequence[Kind]
+) -> tuple[str, Excerpt | None]:
     """The sentence that best names the fault, and what the judge quoted against the chapter."""
     sentences = _sentences(verdict.comments.get("weaknesses") or analysis_of(verdict))
     if not sentences:
         return "", None
-    quotations = Quotations([chapter])
-    quotes = [quoted_passage(sentence, quotations) for sentence in sentences] + [None]
-    blame = [_blame(sentence) for sentence in sentences]
+    blame = [_blame(sentence, defects) for sentence in sentences]
+    # Judges lead with what matters most.
+    best, *rest = sorted(range(len(sentences)), key=lambda at: at / len(sentences) - blame[at])
     # An example often has a sentence of its own, after the complaint.
-    evidence = [quotes[at] or quotes[at + 1] for at in range(len(sentences))]
-    order = sorted(
-        range(len(sentences)), key=lambda at: -blame[at] - 1.5 * bool(blame[at] > 0 and evidence[at])
-    )
-    best = order[0]
-    reason = " ".join(sentences[best : best + 1 + (len(sentences[best]) < SHORT_REASON)])
-    return reason, evidence[best]
+    following = sentences[best + 1 : best + 2] if blame[best + 1 : best + 2] >= [0] else []
+    quotations = Quotations([chapter])
+    # A defect's own passage says more than a quotation for some lesser complaint.
+    others = [] if defects else [sentences[at] for at in rest if blame[at] > 0]
+    quotes = (quoted_passage(sentence, quotations) for sentence in (sentences[best], *following, *others))
+    reason = [sentences[best], *(following if len(sentences[best]) < SHORT_REASON else ())]
+    return " ".join(reason), next(filter(None, quotes), None)
 
 
 def quoted_passage(said: str, quotations: Quotations) -> Excerpt | None:
@@ -74,15 +81,18 @@ def _split(line: str) -> Iterator[str]:
         yield sentence
 
 
-def _blame(sentence: str) -> float:
+def _blame(sentence: str, defects: Sequence[Kind]) -> float:
+    if sentence.casefold().startswith(ASKED_FOR):
+        return math.inf
     own_words = re.sub(r'"[^"]*"|“[^”]*”', "", sentence)
-    if own_words.casefold().startswith("weakest point"):
-        return 100
-    main, faults, against = (len(pattern.findall(own_words)) for pattern in _words())
-    return 4 * bool(main) + min(faults, 3) - 2 * against
+    found = Counter({name: len(pattern.findall(own_words)) for name, pattern in _words().items()})
+    on_a_defect, quotes = any(found[kind] for kind in defects), own_words != sentence
+    weight = 3 * bool(found["main"]) + min(found["faults"], 3) + 3 * on_a_defect
+    return weight + 0.5 * (quotes and weight > 0) - 2 * found["against"]
 
 
 @cache
-def _words() -> list[re.Pattern[str]]:
+def _words() -> dict[str, re.Pattern[str]]:
     lists = bundled_toml(Path(__file__).with_suffix(".toml"))
-    return [re.compile(rf"\b(?:{'|'.join(lists[name])})", re.I) for name in ("main", "faults", "against")]
+    lists |= lists.pop("defects")
+    return {name: re.compile(rf"\b(?:{'|'.join(words)})", re.I) for name, words in lists.items()}

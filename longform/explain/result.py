@@ -7,7 +7,7 @@ from longform.branch.cause import causes
 from longform.calls.models import Stored, read
 from longform.calls.served import mixed_judge_notes
 from longform.calls.spend import spend
-from longform.display.wording import counted, interval
+from longform.display.wording import interval
 from longform.explain.advice import next_steps
 from longform.explain.complaints import STEP, Asking, Found, Grouping
 from longform.explain.drift import NOTICEABLE, Drift, shares_by_third
@@ -17,6 +17,7 @@ from longform.judging.judge import Judge
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Attempt
+from longform.stories.defect_counts import target_words
 from longform.stories.judged import JudgedRun
 from longform.stories.notes import FEW_SCORED, NO_SIGNAL, window_note
 from longform.stories.result import RunResult
@@ -29,6 +30,7 @@ def explanation(judged: JudgedRun, asking: Asking | None) -> Explanation:
     result, drift, found = summarise(judged), Drift(judged), causes(judged.folder)
     trusted = not result.no_signal
     score = drift.score() if trusted else None
+    criteria = drift.criteria() if trusted else []
     worst, drops = worst_and_drops(judged, result) if trusted else ([], [])
     return Explanation(
         **{name: getattr(result, name) for name in ("run", "test_model", "judge_model", "rubric", "judging")},
@@ -38,16 +40,18 @@ def explanation(judged: JudgedRun, asking: Asking | None) -> Explanation:
         chapters=[chapter.score for chapter in result.chapters],
         compared="thirds" if drift.by_thirds else "chapters",
         score_change=score,
-        criteria=drift.criteria() if trusted else [],
+        criteria=criteria,
         measures=drift.measures(result),
         weakest=_weakest(judged, result) if trusted else [],
         defects=list(defect_summaries(judged, result)),
+        mean_words=result.length.mean_words,
+        target_words=target_words(judged.run),
         defects_unchecked=result.defect_coverage.unchecked,
         worst=worst,
         drops=drops,
         causes=found,
         complaints=_complaints(judged, asking) if asking else None,
-        next_steps=list(next_steps(judged, result, score, found)),
+        next_steps=list(next_steps(judged, result, score, criteria, found)),
         notes=list(_notes(judged, result, drift)),
     )
 
@@ -84,7 +88,7 @@ def _weakest(judged: JudgedRun, result: RunResult) -> list[Weakness]:
     scored = [
         Weakness(criterion=one.criterion, flaw=one.criterion in flaws, score=one.score)
         for one in result.criteria
-        if one.score is not None
+        if one.score is not None and any(mark is not None for mark in one.chapters)
     ]
     return sorted(scored, key=lambda one: one.score)[:WEAKEST] if len(scored) > WEAKEST else []
 
@@ -92,7 +96,7 @@ def _weakest(judged: JudgedRun, result: RunResult) -> list[Weakness]:
 def _notes(judged: JudgedRun, result: RunResult, drift: Drift) -> Iterator[str]:
     if 0 < (counts := result.stories).scored < counts.total:
         few = f" {FEW_SCORED}" if FEW_SCORED in result.notes else ""
-        yield f"The score and the criteria rest on {counts.scored} of {counted(counts.total, 'story', 'stories')}.{few}"
+        yield f"The score and the criteria rest on {counts.scored} of {counts.total} stories.{few}"
     if drift.by_chapter:
         yield "With one premise, the intervals resample chapters. They speak for this story and no other."
     yield from mixed_judge_notes(judged.served)

@@ -13,9 +13,10 @@ from longform.stories.defect_text import unchecked
 
 MOST_CRITERIA = 3
 MOST_BARS = 60
-QUOTE, REASON = 90, 220
+MOST_CASES = 3
+QUOTE, REASON = 80, 170
 """The characters that are shown of each. The JSON has more."""
-_QUOTE_LABELS = {"judge": "Quoted", "defect": "Defect", "opening": "Opens"}
+_QUOTE_LABELS = {"judge": "Faulted", "defect": "Defect", "opening": "Opens"}
 
 
 def explanation_text(found: Explanation) -> Iterator[Block]:
@@ -61,7 +62,7 @@ def _drift(found: Explanation) -> Iterator[tuple[str, str]]:
         yield "Text", "no measure changes by more than chance"
     if found.weakest:
         marks = (f"{'avoiding ' * one.flaw}{one.criterion} {one.score:.0f}" for one in found.weakest)
-        yield "Weakest", f"over all chapters, of 100: {', '.join(marks)}"
+        yield "Weakest", f"throughout, of 100: {', '.join(marks)}"
 
 
 def _tested(changes: Sequence[Change]) -> bool:
@@ -77,16 +78,19 @@ def _size(change: Change) -> str:
 def _measure(change: Change) -> str:
     unit = change.unit if change.unit == "%" else f" {change.unit}"
     way = "up" if change.change > 0 else "down"
-    return f"{change.name} goes from {change.start:,.0f} to {change.end:,.0f}{unit}, {way} {_size(change)}"
+    ends = f"from {change.start:,.0f} to {change.end:,.0f}{unit}{' in a typical story' * change.geometric}"
+    return f"{change.name}: {ends}, {way} {_size(change)}"
 
 
 def _defects(found: Explanation) -> Iterator[tuple[str, str]]:
-    for one in found.defects:
-        yield (
-            NAMES[one.kind],
-            f"{one.chapters} of {counted(one.checked, 'chapter')}{_when(one.early, one.late)}",
-        )
-        if one.kind != MILD:
+    for place, one in enumerate(found.defects):
+        count = f"{one.chapters} of {counted(one.checked, 'chapter')}"
+        if one.kind == MILD:
+            mean = f"; the mean is {found.mean_words:,.0f} words" if found.mean_words else ""
+            yield NAMES[one.kind], f"{count}{mean}, for {number(found.target_words, ',')} asked"
+            continue
+        yield NAMES[one.kind], count + _when(one.early, one.late)
+        if place < MOST_CASES:
             yield "", _case(one)
     if not found.defects and len(found.defects_unchecked) < len(NAMES):
         yield "none found", ""
@@ -97,7 +101,7 @@ def _defects(found: Explanation) -> Iterator[tuple[str, str]]:
 def _when(early: float | None, late: float | None) -> str:
     if early is None or late is None:
         return ""
-    return f": {early:.0%} of those in the first third, {late:.0%} in the last"
+    return f"; {early:.0%} in the first third, {late:.0%} in the last"
 
 
 def _case(defect: DefectSummary) -> str:

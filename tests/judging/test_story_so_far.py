@@ -111,7 +111,7 @@ def test_summaries_stand_in_for_the_oldest_chapters_and_are_bought_once(lf, api)
     # A new draft that differs in its last chapter pays for that chapter and the ending of the whole.
     Path("book.md").write_text(Path("book.md").read_text() + " Then it was over.")
     second = lf("import", "book.md", "--format", "json").json
-    lf("judge", second["run"], *flags)
+    lf("judge", second[0]["run"], *flags)
     assert len(api.requests) == forecast + 2
 
 
@@ -129,3 +129,11 @@ def test_the_published_copied_chapter_falls_under_35(shared_data):
     (run,) = json.loads(gzip.decompress(path.read_bytes())).values()
     written = run["longform_tasks"]["1"]["4"]["step_outputs"]
     assert 100 * factors(*(written[str(step)] for step in range(6, 14)))[-1] < 35
+
+
+@pytest.mark.slow
+def test_no_chapter_of_the_novels_is_penalised(shared_data):
+    for path in (shared_data / "human" / "novels").glob("*.txt.gz"):
+        words = gzip.decompress(path.read_bytes()).decode().split(" ")
+        chapters = [" ".join(words[at : at + 1000]) for at in range(0, len(words), 1000)]
+        assert set(factors(*chapters)) == {1}, path.name
