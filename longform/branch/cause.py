@@ -1,7 +1,6 @@
 """Why a model's stories fall off, from the branches that are stored. Nothing here writes or calls."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from longform.branch import falls
 from longform.branch.candidates import Branches, stored_branches
@@ -11,7 +10,7 @@ from longform.branch.falls import FEWEST_PREMISES, Fall
 from longform.branch.judges import joint_terms
 from longform.branch.record import Branching
 from longform.branch.sound import sound_run
-from longform.branch.source import Source
+from longform.branch.source import Source, passing_over
 from longform.display.wording import interval, number, with_interval
 from longform.messages import Record
 from longform.providers.families import canonical_name
@@ -77,15 +76,23 @@ def causes_in(source: Source, only: Branching | None = None) -> list[Cause]:
         )
 
     def trials(own: Source) -> list[Branches]:
-        by_own = partial(is_by, own=own, runs=runs)
-        others = (run for run in runs if run is not own)
-        return [one for run in others for one in stored_branches(run, lambda b: wanted(b) and by_own(b))]
+        found = []
+        for run in runs:
+            with passing_over(run):
+                if run is not own:
+                    found += stored_branches(run, lambda one: wanted(one) and is_by(one, own, runs))
+        return found
 
     here = [one.branching for one in stored_branches(source, wanted)]
     own = [one for one in here if is_by(one, source, [source])]
-    found = [_diagnosis(source, tried, own) for tried in [trials(source)] if tried or own]
+    elsewhere = trials(source)
+    found = [_diagnosis(source, elsewhere, own)] if elsewhere or own else []
     for branching in {_writer(one): one for one in here if one not in own}.values():
-        theirs = [_diagnosis(run, trials(run), []) for run in source.siblings if is_by(branching, run, runs)]
+        theirs = []
+        for run in source.siblings:
+            with passing_over(run):
+                if is_by(branching, run, runs):
+                    theirs.append(_diagnosis(run, trials(run), [branching]))
         settled = [one for one in theirs if one.cause != "unclear"]
         found += settled or theirs[:1] or [_without_own_run(source, branching)]
     return found
@@ -114,7 +121,7 @@ def _diagnosis(own: Source, trials: Sequence[Branches], own_branchings: Sequence
 
 
 def _from_trial(own: Source, trial: Branches, tried: Sequence[str]) -> Cause:
-    sound, branching = trial.source, trial.branching
+    sound, branching, model = trial.source, trial.branching, short_name(own.run.writer)
     try:
         evidence = gather(own, trial)
     except OtherModel as why:
@@ -135,6 +142,12 @@ def _from_trial(own: Source, trial: Branches, tried: Sequence[str]) -> Cause:
     }
     if own_fall.is_real and (flaw := _unfit(evidence, sound.name, cause)):
         return _unclear(own, flaw, sound_run(own, tried), branching).model_copy(update=known)
+    if cause == "neither" and not own.run.pipeline and (stored := falls.fall(evidence.originals)).is_real:
+        summary = (
+            f"The stored stories of {own.name} fall by {_shown(stored)} points, but the same chapters "
+            f"written again do not: {_shown(own_fall)}. So the model, its settings or the turns differ."
+        )
+        return Cause(model=model, cause="unclear", summary=summary, own_run=own.name).model_copy(update=known)
     figures = (
         f"from chapter {evidence.early} to {evidence.late} it falls {number(own_fall.points)} points "
         f"(95% interval {interval(own_fall.ci)}) on its own stories and {_shown(sound_fall)} when it "
@@ -143,8 +156,8 @@ def _from_trial(own: Source, trial: Branches, tried: Sequence[str]) -> Cause:
     known |= {"sound_fall": sound_fall, "difference": difference, "notes": list(_notes(own, sound, evidence))}
     if cause == "unclear":
         most = max(count for chapters in branching.samples.values() for count in chapters.values())
-        return _unclear(own, figures, sound, branching, 2 * max(most, SAMPLES)).model_copy(update=known)
-    model = short_name(own.run.writer)
+        found = figures if own_fall.is_real else f"it has no clear fall of its own, since {figures}"
+        return _unclear(own, found, sound, branching, 2 * max(most, SAMPLES)).model_copy(update=known)
     summary = f"{_FINDINGS[cause].format(model=model)} F{figures[1:]}."
     return Cause(model=model, cause=cause, summary=summary, own_run=own.name).model_copy(update=known)
 
@@ -167,9 +180,10 @@ def _unfit(evidence: Evidence, sound: str, cause: falls.Name) -> str | None:
         )
     if cause in ("history", "both") and falls.late_level(evidence.sound) <= falls.late_level(evidence.own):
         return f"its chapter {late} is no better in {sound} than in its own stories"
+    times = f"{evidence.length:.1f}"
     too_short = cause in ("history", "both") and evidence.length < 1 / FAR_LONGER
     if too_short or (cause in ("length", "both") and evidence.length > FAR_LONGER):
-        return f"the stories of {sound} are {evidence.length:.1f} times as long as its own by chapter {late}"
+        return f"what it was shown of {sound} before chapter {late} is {times} times as long as its own text"
     return None
 
 
@@ -185,8 +199,8 @@ def _notes(own: Source, sound: Source, evidence: Evidence) -> Iterator[str]:
         )
     if not 1 / LONGER <= evidence.length <= LONGER:
         yield (
-            f"By chapter {evidence.late}, the stories of {sound.name} are {evidence.length:.1f} times as "
-            "long as the model's own, so the two are not tested at quite the same length."
+            f"What it was shown of {sound.name} before chapter {evidence.late} is {evidence.length:.1f} "
+            "times as long as its own text, so the two are not tested at quite the same length."
         )
     if own.run.writer.provider == "imported":
         yield f"{own.name} was imported, so only its name says that the same model wrote the branches."
@@ -200,7 +214,7 @@ def _unclear(own: Source, why: str, sound: Source | None, tried: Branching, samp
         )
     else:
         steps = "For more evidence, run"
-    summary = f"Whether length or its own text drags {model} down is not settled: {why}."
+    summary = f"The branches show no cause for {model} yet: {why}."
     return Cause(
         model=model,
         cause="unclear",

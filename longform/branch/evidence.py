@@ -1,13 +1,14 @@
 """Setting a model's own stories beside its candidates on another run's, where the two can be compared."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from statistics import fmean, median
 
 from longform.branch.candidates import Branch, Branches, stored_branches
 from longform.branch.falls import FEWEST_PREMISES, Change, premises
+from longform.branch.fork import Fork
 from longform.branch.judges import Judges, joint_terms
 from longform.branch.record import Branching
 from longform.branch.source import Source
@@ -18,6 +19,7 @@ from longform.judging.judgings import terms
 from longform.messages import Sampler
 from longform.providers.families import canonical_name
 from longform.store.disk import safe_name
+from longform.store.records import Attempt
 from longform.stories.judged import ENOUGH_SCORED
 from longform.story import Story
 from longform.words import count_words
@@ -37,6 +39,8 @@ class Evidence:
     late: int
     own: list[Change]
     """The model on its own stories."""
+    originals: list[Change]
+    """The same without its candidates."""
     sound: list[Change]
     """The model's candidates on the other run's stories."""
     history: list[Change]
@@ -44,7 +48,7 @@ class Evidence:
     late_only: bool
     """The early scores in `sound` are the model's own run's, since no early chapter was branched."""
     length: float
-    """The other run's words before the late chapter, as a multiple of the model's own."""
+    """The words that the model was shown before its late candidates, as a multiple of its own run's."""
 
 
 def is_by(branching: Branching, own: Source, runs: Sequence[Source]) -> bool:
@@ -77,8 +81,18 @@ def gather(own: Source, trial: Branches) -> Evidence:
     history = trial.judges.changes(stories, early, late)
     if len(history) < len(stories):
         raise Lacking(f"{trial.source.name}'s own chapters {early} and {late} lack verdicts from this judge")
-    length = _words_before(stories, late) / _words_before([own.stories[name] for name in ours], late)
-    return Evidence(early, late, [*ours.values()], [*theirs.values()], [*history.values()], late_only, length)
+    length = _relative_length(own, ours, trial, late)
+    originals = judges.changes((own.stories[name] for name in ours), early, late) or ours
+    return Evidence(
+        early=early,
+        late=late,
+        own=[*ours.values()],
+        originals=[*originals.values()],
+        sound=[*theirs.values()],
+        history=[*history.values()],
+        late_only=late_only,
+        length=length,
+    )
 
 
 def _unseeded(sampler: Sampler) -> Sampler:
@@ -215,6 +229,16 @@ def _abridged(own: Source, ours: Judges, trial: Branches, chapters: Sequence[int
     return any(judges.abridged(story, chapter) for judges, story, chapter in shown if chapter in chapters)
 
 
-def _words_before(stories: Sequence[Story], chapter: int) -> float:
-    texts = ([*one.planning, *(c.text for c in one.chapters if c.number < chapter)] for one in stories)
-    return max(median(sum(map(count_words, own)) for own in texts), 1)
+def _relative_length(own: Source, ours: Iterable[str], trial: Branches, late: int) -> float:
+    """It goes by what the writer was shown, which `--context-tokens` may have cut on either side."""
+
+    def shown(fork: Fork, attempt: Attempt) -> int:
+        return sum(count_words(one.content) for one in fork.messages(attempt) if one.role == "assistant")
+
+    def own_words(story: Story) -> int:
+        if own.run.pipeline and (fork := Fork(own, trial.branching, story, late)).original:
+            return shown(fork, fork.original)
+        return sum(map(count_words, [*story.planning, *(c.text for c in story.chapters if c.number < late)]))
+
+    theirs = (shown(b.fork, v.attempt) for b in _at(trial, late).values() for v in b.candidates if v.attempt)
+    return max(median(theirs), 1) / max(median(own_words(own.stories[name]) for name in ours), 1)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from longform.branch.falls import FEWEST_PREMISES, Change, late_level, premises, unsound
 from longform.branch.judges import Judges
-from longform.branch.source import Source
+from longform.branch.source import Source, passing_over
 from longform.defects.find import find_defects
 from longform.judging.judgings import terms
 from longform.providers.families import canonical_name
@@ -22,11 +22,12 @@ def sound_run(own: Source, tried: Collection[str] = ()) -> Source | None:
     for other in own.siblings:
         if other.name in tried or canonical_name(other.run.writer) == canonical_name(own.run.writer):
             continue
-        theirs, judged = _ends(other, own.chapters, wanted)
-        alike = bool(ours) and judged == wanted
-        if len(premises(theirs)) >= FEWEST_PREMISES and not unsound(theirs, ours if alike else theirs):
-            paired = len(premises(ours) & premises(theirs)) >= FEWEST_PREMISES
-            ranked.append(((alike, paired, late_level(theirs)), other))
+        with passing_over(other):
+            theirs, judged = _ends(other, own.chapters, wanted)
+            alike = bool(ours) and judged == wanted
+            if len(premises(theirs)) >= FEWEST_PREMISES and not unsound(theirs, ours if alike else theirs):
+                paired = len(premises(ours) & premises(theirs)) >= FEWEST_PREMISES
+                ranked.append(((alike, paired, late_level(theirs)), other))
     best = [other for _, other in sorted(ranked, key=lambda one: one[0], reverse=True)[:LOOKED_AT]]
     return next(filter(_is_clean, best), best[0] if best else None)
 

@@ -2,8 +2,11 @@
 
 import contextlib
 import functools
+import logging
 from collections.abc import Iterator
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from longform.branch.record import KIND, Branching
 from longform.errors import LongformError
@@ -13,6 +16,8 @@ from longform.store.locate import all_runs, short_name
 from longform.store.records import Attempt, Key
 from longform.story import Story
 from longform.writing.conversation import load_stories
+
+log = logging.getLogger(__name__)
 
 
 class _WholeReplies(RunFolder):
@@ -70,3 +75,13 @@ class Source:
     def branchings(self) -> list[Branching]:
         """Oldest first."""
         return sorted(self.store.documents(KIND, Branching), key=lambda one: one.created)
+
+
+@contextlib.contextmanager
+def passing_over(run: Source) -> Iterator[None]:
+    """Leave out a run that cannot be read, so that it does not fail a command about another."""
+    try:
+        yield
+    except (LongformError, OSError, ValidationError) as error:
+        why = "a record has unexpected fields" if isinstance(error, ValidationError) else error
+        log.warning("%s is left out of the diagnosis: %s", run.name, why)

@@ -35,8 +35,7 @@ _THINGS = ["a shiver", "the silence", "a strange hope", "the weight of it all", 
 _VERBS = ["washed over", "hung above", "settled on", "coursed through", "whispered to", "closed around"]
 _WHOM = ["Ilse", "Tomas", "the ferryman", "her aunt", "the clerk", "Odile", "the boy"]
 _ENDS = ["like a tide", "like a promise", "as never before", "in the dark", "for a moment", "at long last"]
-_ASKED = re.compile(r"Write chapter (\d+)")
-_LENGTH = re.compile(r"(\d+)-chapter story")
+_ASKED = re.compile(r"Write chapter (\d+)(?: of (\d+))?")
 _JUDGED = re.compile(r"<(chapter_text|full_story)-(\w+)>\n(.*?)\n</\1-\2>", re.DOTALL)
 
 
@@ -70,7 +69,7 @@ class Cast:
             return prose(asked_words(request), dice.random())
         earlier = int(asked[1]) - 1
         last = stale_share(request.messages[-2]["content"]) if earlier else 0.0
-        length = earlier / max(int(_LENGTH.search(request.text)[1]) - 1, 1)
+        length = earlier / max(int(asked[2] or asked[1]) - 1, 1)
         return chapter(asked_words(request), WRITERS[request.model](last, length), dice)
 
     def _judge(self, request):

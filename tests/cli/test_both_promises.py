@@ -171,7 +171,7 @@ def test_they_hold_on_a_server_of_ones_own(lf, api, name):
     dealer = SelfHosted(api)
     both_promises_hold(lf, api, dealer, name, judge_url=f"{api.url}/v1")
     # The other commands' prompts are too short here to outgrow any window.
-    assert dealer.dealt == {"loop", "vllm", *(["window"] if name in ("run", "sweep") else [])}
+    assert dealer.dealt == {"loop", "vllm", *(["window"] if name in ("run", "sweep", "branch") else [])}
 
 
 @pytest.mark.parametrize(("name", "room"), [("run", 2500), ("judge", 600), ("compare", 900), ("check", 900)])

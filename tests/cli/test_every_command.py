@@ -21,7 +21,6 @@ PAYING = {
     "audit": "audit one two --sample 2 --rubric wit.toml",
     "check": "check one",
     "branch": "branch one --test-model third --chapter 1 --chapter 2 --samples 1",
-    "branch by checklist": "branch one --test-model third --chapter 2 --samples 1 --method checklist",
     "bench": "bench wildbench tasks.json --test-model writer --baseline base.json",
     "bench with derived criteria": "bench writingbench queries.json --test-model writer",
     "sweep": "sweep sweep.toml",
