@@ -106,9 +106,7 @@ def rated(name, stories, folder, judge):
     scores = {one["premise"]: one["score"] for one in longform("judge", name, *flags)["story_results"]}
     pairs = [(scores[str(n)], one[3]) for n, one in enumerate(stories, 1)]
     found = agreement(("reader", name), "stories", pairs, [one[1] for one in stories], same_scale=False)
-    print(
-        f"reader and {name}: Spearman {with_interval(found.correlation, found.ci, '.2f')}, {len(pairs)} stories"
-    )
+    print(f"{name}: Spearman {with_interval(found.correlation, found.ci, '.2f')}, {len(pairs)} stories")
 
 
 def main():

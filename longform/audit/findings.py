@@ -6,7 +6,7 @@ The records are what `--format json` prints. Fields may be added, and never remo
 from collections.abc import Iterator
 from typing import Literal
 
-from longform.messages import Record
+from longform.messages import Hashed, Record
 from longform.stats.agreement import Agreement
 from longform.stats.bootstrap import Interval
 from longform.store.records import Judging
@@ -123,7 +123,7 @@ class Findings(Record):
     separation: Separation | None
     agreement: list[AgreementResult]
     across_chapters: AcrossChapters | None = None
-    """`None` if no such damage could be done, as in stories of one chapter."""
+    """`None` if none was asked for or could be done, as in stories of one chapter."""
 
 
 class Conclusion(Record):
@@ -152,12 +152,15 @@ class SampledChapter(Record):
     chapter: int
 
 
-class AuditRecord(Record):
+class AuditRecord(Hashed):
     """`audits/NAME.json`, in each of the runs. The verdicts themselves are ordinary calls."""
+
+    format_1 = "result"
 
     judging: Judging
     chapters: list[SampledChapter]
     result: AuditResult | None = None
+    across_chapters: bool = False
 
 
 def conclude(found: Findings) -> Conclusion:

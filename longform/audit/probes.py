@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from longform.audit import across, damage
+from longform.audit.findings import AuditRecord
 from longform.audit.options import AuditOptions
 from longform.audit.ratings import Ratings, read_ratings, stored_ratings
 from longform.audit.sampling import AuditedRun, Place, SampledPlace, audited_runs, sample
 from longform.calls.models import Models, Stored, questions_of, read
 from longform.calls.question import Question
+from longform.judging.judgings import terms
 from longform.judging.method import Part
 from longform.options import JudgeOptions
 from longform.store.folder import RunFolder
@@ -85,7 +87,6 @@ def altered(place: Place) -> Iterator[Probe]:
         chapters = [Chapter(n, text if n == label else "") for n in range(1, total + 1)]
         moved = dataclasses.replace(story, chapters=chapters, expected_chapters=total, plan="")
         yield Probe(place, version, moved, label)
-    yield from (probe for probe in damaged_across(place) if not is_unseen(probe))
 
 
 def damaged_across(place: Place) -> Iterator[Probe]:
@@ -107,6 +108,7 @@ class AuditPlan:
     picks: list[SampledPlace]
     ratings: list[Ratings]
     probes: list[Probe]
+    across_chapters: bool
 
     def unanswered(self) -> list[Probe]:
         """The probes still to ask. An unreadable verdict is a finding, so it is not paid for again."""
@@ -143,7 +145,22 @@ def plan_audit(folders: Sequence[RunFolder], options: AuditOptions) -> AuditPlan
         places += [part for place in ratings[-1].scores for part in rated_parts(place)]
     asked = [original(place) for place in dict.fromkeys(places)]
     asked += [probe for pick in picks for probe in altered(pick.place)]
-    return AuditPlan(options, runs, picks, ratings, asked)
+    if across_chapters := _goes_across(runs, options):
+        asked += [probe for pick in picks for probe in damaged_across(pick.place) if not is_unseen(probe)]
+    return AuditPlan(options, runs, picks, ratings, asked, across_chapters)
+
+
+def _goes_across(runs: Sequence[AuditedRun], options: AuditOptions) -> bool:
+    """An audit goes on as it began, so that repeating one made by version 1.0 stays free."""
+    if options.across_chapters:
+        return options.across_chapters == "yes"
+    earlier = [
+        record.across_chapters
+        for audited in runs
+        for record in audited.folder.documents("audits", AuditRecord)
+        if terms(record.judging) == terms(audited.plan.judging)
+    ]
+    return not earlier or any(earlier)
 
 
 def rated_parts(place: Place) -> list[Place]:

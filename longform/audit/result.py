@@ -45,7 +45,7 @@ def audit_result(plan: AuditPlan) -> AuditResult:
         repeatability=repeatability,
         separation=stored.separation() if len(plan.runs) > 1 else None,
         agreement=[one for ratings in plan.ratings for one in stored.agreement(ratings)],
-        across_chapters=stored.across_chapters(),
+        across_chapters=stored.across_chapters() if plan.across_chapters else None,
     )
     spent = spend(plan.own_attempts(), [plan.runs[0].config])
     mixed = mixed_judge_notes(served_in(attempt for _, attempt in plan.attempts()))
@@ -156,6 +156,8 @@ class _StoredVerdicts:
             )
         if len(plan.picks) < plan.options.sample:
             yield f"The runs have only {len(plan.picks)} chapters to sample."
+        if not (plan.across_chapters or plan.options.across_chapters):
+            yield "As in its earlier audits, no damage spans chapters. --across-chapters yes adds it."
         if not plan.runs[0].reads_so_far and any(probe.version in ACROSS for probe in plan.probes):
             yield (
                 "This rubric shows the judge no earlier chapter, so damage across chapters is left out of "

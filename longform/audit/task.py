@@ -91,6 +91,13 @@ def _save(plan: AuditPlan, result: AuditResult | None) -> None:
         judging = audited.plan.judging.model_copy(update={"name": "", "created": ""})
         code = digest(terms(judging), judging.structured, [c.model_dump() for c in chapters], compared)[:8]
         name = f"{short_name(judging.judge)}_{judging.rubric_name}_{code}"
-        audited.folder.save_document(
-            "audits", name, AuditRecord(judging=judging, chapters=chapters, result=result)
+        record = AuditRecord(
+            judging=judging, chapters=chapters, result=result, across_chapters=plan.across_chapters
         )
+        if _without_notes(audited.folder.document("audits", name, AuditRecord)) != _without_notes(record):
+            audited.folder.save_document("audits", name, record)
+
+
+def _without_notes(record: AuditRecord | None) -> object:
+    """New wording alone does not change what is stored."""
+    return record and record.model_dump(exclude={"result": {"notes"}})

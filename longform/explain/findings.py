@@ -94,7 +94,6 @@ class Complaints(Record):
     unverified: int
     """Mentions that were dropped, since their words are not in the analysis."""
     recurring: list[Complaint]
-    cost_usd: float | None
 
 
 class Explanation(Record):
@@ -122,4 +121,7 @@ class Explanation(Record):
     causes: list[Cause]
     complaints: Complaints | None
     next_steps: list[str]
+    cost_usd: float | None
+    """Of every `--ask` on this run."""
+    maybe_billed_usd: float | None
     notes: list[str]

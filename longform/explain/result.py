@@ -28,6 +28,7 @@ WEAKEST = 3
 
 def explanation(judged: JudgedRun, asking: Asking | None) -> Explanation:
     result, drift, found = summarise(judged), Drift(judged), causes(judged.folder)
+    spent = spend(own_attempts(judged.folder) if asking else ())
     trusted = not result.no_signal
     score = drift.score() if trusted else None
     criteria = drift.criteria() if trusted else []
@@ -52,7 +53,9 @@ def explanation(judged: JudgedRun, asking: Asking | None) -> Explanation:
         causes=found,
         complaints=_complaints(judged, asking) if asking else None,
         next_steps=list(next_steps(judged, result, score, criteria, found)),
-        notes=list(_notes(judged, result, drift)),
+        cost_usd=spent.total,
+        maybe_billed_usd=spent.maybe,
+        notes=[*_notes(judged, result, drift), *spent.notes],
     )
 
 
@@ -130,5 +133,4 @@ def _complaints(judged: JudgedRun, asking: Asking) -> Complaints:
         missing=len(grouping.analyses) - len(was_read),
         unverified=sum(found.unverified for _, found in answered),
         recurring=sorted(recurring, key=lambda one: -one.chapters),
-        cost_usd=spend(own_attempts(judged.folder), []).total,
     )

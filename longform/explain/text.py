@@ -30,7 +30,7 @@ def explanation_text(found: Explanation) -> Iterator[Block]:
     yield from _section("Worst chapters", (row for one in found.worst for row in _example(one)))
     yield from _section("Largest drops", (row for one in found.drops for row in _example(one, drop=True)))
     if found.complaints:
-        yield from _complaints(found.complaints)
+        yield from _complaints(found.complaints, found.cost_usd)
     reasons = (line for cause in found.causes for line in (cause.summary, *cause.notes))
     yield from _section("Why, from its branches", (("-", line) for line in reasons))
     yield from _section("What to try next", (("-", step) for step in found.next_steps))
@@ -124,7 +124,7 @@ def _example(one: Example, *, drop: bool = False) -> Iterator[tuple[str, str]]:
     return _labelled(f"story {one.story}, chapter {one.chapter}", lines)
 
 
-def _complaints(found: Complaints) -> Iterator[Block]:
+def _complaints(found: Complaints, cost: float | None) -> Iterator[Block]:
     rows: list[tuple[str, str]] = []
     for one in found.recurring:
         case = max(one.mentions, key=lambda mention: mention.quote is not None)
@@ -143,9 +143,7 @@ def _complaints(found: Complaints) -> Iterator[Block]:
         rows.append(
             ("not read", f"{counted(found.missing, 'analysis', 'analyses')}; --ask goes on with them")
         )
-    return _section(
-        f"The judge's complaints, as grouped by {found.model} (cost: {dollars(found.cost_usd)})", rows
-    )
+    return _section(f"The judge's complaints, as grouped by {found.model} (cost: {dollars(cost)})", rows)
 
 
 def _short(text: str, most: int) -> str:

@@ -35,7 +35,7 @@ class SoFar:
     summarised: tuple[Span, ...]
     whole: tuple[Chapter, ...]
     pieces: list[list[Chapter]]
-    """The text to be judged, call by call. A chapter is divided only if it does not fit beside one summary."""
+    """What is judged, call by call. A chapter is divided only if it does not fit beside one summary."""
 
 
 def summary_tokens(judge_window: int) -> int:

@@ -96,7 +96,7 @@ class SelfHosted:
 
 
 @pytest.fixture(autouse=True)
-def two_free_runs(lf, api, monkeypatch):
+def two_free_runs(lf, api, monkeypatch, request):
     monkeypatch.setattr("longform.sweep.plot.plot_sweep", lambda results, title, path: None)
     monkeypatch.setattr(batcher, "QUIET_SECONDS", 0.05)
     write_inputs()
@@ -110,6 +110,7 @@ def two_free_runs(lf, api, monkeypatch):
             "--judge-model",
             "first",
             *SHORT.split(),
+            *["--limit", 6] * ("explain" in request.node.name),  # It makes only one call for each story.
             "--test-price",
             "0,0",
             "--judge-price",

@@ -20,6 +20,7 @@ PAYING = {
     "compare": "compare one two --pairwise",
     "audit": "audit one two --sample 2 --rubric wit.toml",
     "check": "check one",
+    "explain": "explain one --ask",
     "branch": "branch one --test-model third --chapter 1 --chapter 2 --samples 1",
     "bench": "bench wildbench tasks.json --test-model writer --baseline base.json",
     "bench with derived criteria": "bench writingbench queries.json --test-model writer",
@@ -99,7 +100,7 @@ def test_the_same_judge_flags_give_the_same_settings(lf, api, name):
 @pytest.mark.parametrize("name", PAYING)
 def test_a_comma_separates_judges(lf, api, name):
     done = lf(*command(name, judge_model="a, b"), status=None)
-    if name in ("compare", "audit", "check", "bench"):
+    if name in ("compare", "audit", "check", "bench", "explain"):
         assert (done.status, api.requests) == (2, [])
         assert "one" in done.err and "--judge-model" in done.err
     else:

@@ -46,7 +46,7 @@ def test_an_analysis_is_read_without_its_marks_in_json_too():
 
 
 def judged(lf, api, mark, *, stories=8, chapters=4, extra=lambda story, number: ""):
-    """A run whose judge gives `mark(story, chapter, criterion)`, give or take one, and faults the dialogue."""
+    """A run whose judge gives `mark(story, chapter, criterion)`, ± 1, and faults the dialogue."""
     rows = (
         {
             "premise": f"Premise {s}.",
@@ -67,7 +67,8 @@ def judged(lf, api, mark, *, stories=8, chapters=4, extra=lambda story, number: 
         story, number = map(int, re.search(r"At bell (\d+)-(\d+)", request.prompt).groups())
         dice = random.Random(request.prompt)
         marks = verdict(request, lambda name: mark(story, number, name) + dice.randint(-1, 1), 1)
-        return f"Tale {story} goes on. {FAULT if number > 2 else 'All is well.'}\n{marks[marks.index('[Scores]') :]}"
+        said = f"Tale {story} goes on. {FAULT if number > 2 else 'All is well.'}"
+        return f"{said}\n{marks[marks.index('[Scores]') :]}"
 
     api.reply = reply
     lf("import", "tales.jsonl")

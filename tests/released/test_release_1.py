@@ -11,7 +11,8 @@ RELEASED = json.loads(Path(__file__).with_name("release-1.json").read_text("utf-
 def test_commands_send_the_same_requests_under_the_same_keys_and_keep_their_json_fields(lf, api, no_plots):
     surface.prepare(lf, api)
     for command, was in RELEASED["commands"].items():
-        now = surface.observe(lf, api, command)
+        # A new audit asks more than it did. One that version 1.0 began does not, as test_format_1.py shows.
+        now = surface.observe(lf, api, command + " --across-chapters no" * command.startswith("audit"))
         assert set(was["fields"]) - set(now["fields"]) == set(), command
         assert now | {"fields": None} == was | {"fields": None}, command
 

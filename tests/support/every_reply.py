@@ -14,6 +14,11 @@ def reply(request, most_words=None):
     prompt, seed = request.prompt, zlib.crc32((request.model + request.text).encode(errors="replace"))
     if ": <score>" in prompt or "scores" in (request.schema or {}).get("properties", ()):
         return verdict(request, analysis_words=1)
+    if '{"complaints"' in prompt:
+        return json.dumps({"complaints": [{"name": "Lists of chores", "meaning": "Nothing else happens."}]})
+    if '{"mentions"' in prompt:
+        words = " ".join(fenced(request, "analysis").split()[:6])
+        return json.dumps({"mentions": [{"analysis": "1", "complaint": "Lists of chores", "words": words}]})
     if '"findings"' in request.text:
         return json.dumps({"findings": list(_findings(request.text))})
     if first := fenced(request, "text_a"):
