@@ -63,6 +63,12 @@ class Story:
     """Turns that were written without some earlier ones, to fit `--context-tokens`."""
     blind_turns: int = 0
     """Turns that were written after the server had silently dropped earlier ones."""
+    asked_chapters: int | None = None
+    """How many chapters a pipeline's function set out to write. It may end with another number."""
+    is_open: bool = False
+    """Its pipeline's function has not returned, so it is unfinished whatever chapters it has."""
+    notes: list[str] = field(default_factory=list)
+    """What its pipeline's function had to make do with."""
 
     @property
     def premise_key(self) -> str:
@@ -75,7 +81,12 @@ class Story:
 
     @property
     def complete(self) -> bool:
-        return len(self.chapters) == self.expected_chapters
+        return len(self.chapters) == self.expected_chapters and not self.is_open
+
+    def length_told(self, chapter: int | None) -> int:
+        """The number of chapters that a judge is told of, which was fixed when that chapter was added."""
+        asked = self.asked_chapters
+        return asked if asked and chapter and chapter <= asked else self.expected_chapters
 
     @property
     def gaps(self) -> list[int]:

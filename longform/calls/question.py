@@ -53,6 +53,7 @@ class Question(Generic[T]):
     """A server that counts fewer input tokens than this has silently dropped some."""
     known_input: int = 0
     """A closer bound, from the last turn's own counts. It holds where those are known to be exact."""
+    pipeline_role: str | None = None
 
     def blank_attempt(self, model: ModelId) -> Attempt:
         """The record of a try at this question by `model`, before its reply."""
@@ -62,6 +63,7 @@ class Question(Generic[T]):
             model=model,
             follows=self.follows,
             omitted_turns=self.omitted_turns,
+            pipeline_role=self.pipeline_role,
             time=now(),
         )
 

@@ -31,7 +31,7 @@ class Run(Hashed):
     writer: ModelId
     sampler: Sampler = Sampler()
     pipeline: Json | None
-    """The turn templates; `None` when the stories were written elsewhere, to turns that we do not know."""
+    """The turn templates, or a `FunctionRecord`. `None` when the stories were written elsewhere."""
     premises: tuple[Premise, ...]
     iterations: int = 1
     token_limits: tuple[int, ...] = ()
@@ -44,6 +44,32 @@ class Run(Hashed):
     @property
     def is_benchmark(self) -> bool:
         return self.kind not in ("stories", "manuscripts")
+
+    @property
+    def has_function(self) -> bool:
+        """Whether a Python function writes its stories."""
+        return "function" in (self.pipeline or {})
+
+    @property
+    def has_turns(self) -> bool:
+        """Whether each story is one conversation, whose turns are known."""
+        return self.pipeline is not None and not self.has_function
+
+
+class FunctionRecord(Hashed):
+    """What a run keeps of a pipeline that is a Python function. The code itself is never stored."""
+
+    name: str
+    function: str
+    chapters: int
+    chapter_words: int
+    context_tokens: int | None = None
+    roles: dict[str, ModelId] = {}
+    """The roles that have a model of their own."""
+    code: dict[str, str] = {}
+    """A digest of each definition and data file that the function reaches, by its name."""
+    code_changes: int = 0
+    """How often the run was resumed with other code, by `--allow-changed-code`."""
 
 
 class GivenChapter(Hashed):
@@ -155,6 +181,8 @@ class Attempt(Hashed):
     """The most that may have been billed, if that is not simply `cost_usd`."""
     waived: Failure | None = None
     """The failure that this would be, had the user not allowed it."""
+    pipeline_role: str | None = None
+    """The role that a pipeline's function asked, such as `editor`."""
 
     @property
     def charge(self) -> float:

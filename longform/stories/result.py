@@ -150,6 +150,13 @@ class Length(Record):
     cut_off_chapters: int
 
 
+class RoleCost(Record):
+    role: str
+    model: str
+    calls: int
+    cost_usd: float | None
+
+
 class Cost(Record):
     """What a run cost. `None` where a price is unknown, or the work was done elsewhere."""
 
@@ -162,6 +169,8 @@ class Cost(Record):
     input_tokens: int
     cached_input_tokens: int
     output_tokens: int
+    by_role: list[RoleCost] = []
+    """The writing's calls, which add up to `writer_usd`. Only a pipeline in Python has several roles."""
 
 
 class FailureCount(Record):

@@ -9,8 +9,9 @@ from longform.calls.spend import spend
 from longform.messages import Reply
 from longform.providers.endings import LOOPED, OVERRAN, stop_for
 from longform.store.folder import RunFolder
+from longform.store.locate import short_name
 from longform.store.records import Attempt
-from longform.stories.result import Cost
+from longform.stories.result import Cost, RoleCost
 
 
 @dataclass
@@ -60,10 +61,21 @@ def spending(folder: RunFolder) -> Spending:
         input_tokens=sent,
         cached_input_tokens=cached,
         output_tokens=received,
+        by_role=_by_role(billed["writer"]),
     )
     notes = [*in_all.notes, *(f"{what}: {count:,}." for what, count in oddities.items())]
     total = in_all.total if every else None
     return Spending(cost, total, list(names), bool(conflicts(writers)), dropped, estimated, notes)
+
+
+def _by_role(attempts: Sequence[Attempt]) -> list[RoleCost]:
+    groups: dict[tuple[str, str], list[Attempt]] = defaultdict(list)
+    for attempt in attempts:
+        groups[attempt.pipeline_role or "writer", short_name(attempt.model)].append(attempt)
+    return [
+        RoleCost(role=role, model=model, calls=len(groups[role, model]), cost_usd=_total(groups[role, model]))
+        for role, model in sorted(groups, key=lambda key: (key[0] != "writer", key))
+    ]
 
 
 def _oddity(attempt: Attempt, reply: Reply) -> str | None:

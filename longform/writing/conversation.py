@@ -271,7 +271,7 @@ def begin_conversation(
 
 
 def pipeline_of(run: Run) -> Pipeline | None:
-    return Pipeline.model_validate(run.pipeline) if run.pipeline else None
+    return Pipeline.model_validate(run.pipeline) if run.has_turns else None
 
 
 def load_story(
