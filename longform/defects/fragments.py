@@ -8,10 +8,11 @@ from longform.defects.passages import Span, densest
 from longform.paragraphs import is_heading, is_speech, paragraph_spans
 from longform.words import has_few_words, is_unspaced
 
+LINE_WORDS = 10
+LINE_RATE = 60
+"""Paragraphs of one short line per 1,000 words."""
+FEWEST_LINES = 20
 PARAGRAPH_WORDS = 5
-PARAGRAPH_RATE = 45
-"""Very short paragraphs per 1,000 words."""
-FEWEST_PARAGRAPHS = 15
 PARAGRAPHS_IN_A_ROW = 25
 SENTENCE_WORDS = 4
 SENTENCE_SHARE = 0.7
@@ -33,10 +34,11 @@ _LAYOUT = re.compile(
 def find_fragmented(text: str, words: int) -> Defect | None:
     scale = CHARACTERS_PER_WORD if is_unspaced(text) else 1
     narration = [span for span in paragraph_spans(text) if _is_narration(text[span[0] : span[1]])]
+    short = [_is_short(text, span, round(scale * LINE_WORDS)) for span in narration]
+    if sum(short) >= max(FEWEST_LINES, LINE_RATE * words / scale / 1000):
+        return _defect("paragraphs", narration, short, round(scale * LINE_WORDS))
     short = [_is_short(text, span, round(scale * PARAGRAPH_WORDS)) for span in narration]
-    count, rate = sum(short), 1000 * sum(short) / max(words, 1)
-    collapsed = count >= FEWEST_PARAGRAPHS and scale * rate >= PARAGRAPH_RATE and count >= len(short) / 2
-    if collapsed or _longest_row(short) >= PARAGRAPHS_IN_A_ROW:
+    if _longest_row(short) >= PARAGRAPHS_IN_A_ROW:
         return _defect("paragraphs", narration, short, round(scale * PARAGRAPH_WORDS))
     sentences = [found.span() for span in narration for found in _SENTENCE.finditer(text, *span)]
     short = [_is_short(text, span, round(scale * SENTENCE_WORDS)) for span in sentences]

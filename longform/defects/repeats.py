@@ -22,6 +22,9 @@ FEWEST_WORDS = 100
 """Less than this is a refrain or a quotation, unless it is most of the chapter."""
 MANY_WORDS = 400
 """This much is a defect in a chapter of any length."""
+PIECE_WORDS = 20
+PIECES_SHARE = 0.25
+"""A chapter patched together from shorter pieces of earlier ones is a copy too."""
 STUCK_ROUNDS = 6
 STUCK_WORDS = 70
 STUCK_CHARACTERS = 400
@@ -72,8 +75,9 @@ def find_repeats(
     sources = np.split(homes[_first_uses(np.concatenate(seeds))], bounds)
     results = []
     for chapter, length, words, own, source in zip(chapters, lengths, story, seeds, sources, strict=True):
-        looping = _looping(words, own, length) or _stuck_on_characters(words)
-        results.append(list(filter(None, [looping, _copied(words, source, chapter.number, length)])))
+        again = _runs(_first_uses(own) < np.arange(len(own)))
+        looping = _looping(words, own, again, length) or _stuck_on_characters(words)
+        results.append(list(filter(None, [looping, _copied(words, source, again, chapter.number, length)])))
     return results
 
 
@@ -95,19 +99,23 @@ def _first_uses(seeds: NDArray[np.uint64]) -> Places:
     return first[inverse]
 
 
-def _runs(repeated: NDArray[np.bool_]) -> list[Run]:
+def _runs(repeated: NDArray[np.bool_], fewest_words: int = PASSAGE_WORDS) -> list[Run]:
     """The passages that repeated seeds cover."""
     at = repeated.nonzero()[0]
     groups = np.split(at, (np.diff(at) > SEED_WORDS + GAP_WORDS).nonzero()[0] + 1) if len(at) else []
     runs = ((int(group[0]), int(group[-1]) + SEED_WORDS) for group in groups)
-    return [(first, end) for first, end in runs if end - first >= PASSAGE_WORDS]
+    return [(first, end) for first, end in runs if end - first >= fewest_words]
 
 
-def _share(words: _Words, runs: Sequence[Run]) -> float:
+def _covered(words: _Words, runs: Sequence[Run]) -> NDArray[np.bool_]:
     covered = np.zeros(len(words.ids), dtype=np.bool_)
     for first, end in runs:
         covered[first:end] = True
-    return float(covered.mean()) if runs else 0.0
+    return covered
+
+
+def _share(words: _Words, runs: Sequence[Run]) -> float:
+    return float(_covered(words, runs).mean()) if runs else 0.0
 
 
 def _is_much(share: float, length: int) -> bool:
@@ -115,9 +123,7 @@ def _is_much(share: float, length: int) -> bool:
     return share > 0.5 or repeated >= MANY_WORDS or (share >= SHARE and repeated >= FEWEST_WORDS)
 
 
-def _looping(words: _Words, seeds: NDArray[np.uint64], length: int) -> Defect | None:
-    first_uses = _first_uses(seeds)
-    runs = _runs(first_uses < np.arange(len(seeds)))
+def _looping(words: _Words, seeds: NDArray[np.uint64], runs: Sequence[Run], length: int) -> Defect | None:
     share = _share(words, runs)
     # A short loop counts too if it goes round and round without a break, as no refrain does.
     stuck = any(
@@ -142,12 +148,20 @@ def _stuck_on_characters(words: _Words) -> Defect | None:
     return None
 
 
-def _copied(words: _Words, sources: Places, number: int, length: int) -> Defect | None:
+def _copied(words: _Words, sources: Places, loops: Sequence[Run], number: int, length: int) -> Defect | None:
     """`sources` holds, for each seed, the number of the first chapter that has it."""
     earlier = sources != number
-    runs = _runs(earlier)
-    if not _is_much(share := _share(words, runs), length):
+    if not (runs := _runs(earlier)):
         return None
+    # A loop is counted once, or it would multiply one old sentence, or drown a copied page.
+    once = ~_covered(words, loops)
+    fresh, copied = int(once.sum()), int(_covered(words, runs)[once].sum())
+    much = copied >= FEWEST_WORDS and _is_much(_share(words, runs), length)
+    if not (much or _is_much(copied / max(fresh, 1), fresh)):
+        runs = _runs(earlier, PIECE_WORDS)
+        if _covered(words, runs)[once].sum() < max(PIECES_SHARE * fresh, FEWEST_WORDS):
+            return None
+    share = _share(words, runs)
     within = np.concatenate([sources[first : end - SEED_WORDS + 1] for first, end in runs])
     numbers, counts = np.unique(within[within != number], return_counts=True)
     main, part = numbers[counts.argmax()], counts.max() / counts.sum()

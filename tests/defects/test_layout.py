@@ -19,15 +19,32 @@ def test_emphasis_on_every_few_words_has_run_away(mark):
     text = stressed(prose(seed=1), 12, mark)
     defect = found(prose(), text)["runaway_markup"]
     rate = 1000 * text.count(mark.partition("{}")[2] + " ") / len(text.split())
-    assert (
-        defect.detail
-        == f"{rate:.0f} spans of italics or bold per 1,000 words, against 0 in the first chapter"
+    assert defect.detail == (
+        f"{rate:.0f} phrases stressed in italics or bold per 1,000 words, against 0 in the first chapter"
     )
     assert mark[0] in quoted(text, defect)
 
 
 def test_emphasis_once_in_a_paragraph_or_so_is_style():
     assert not found(prose(), stressed(prose(1000, 1), 36))
+
+
+def test_bold_runs_away_sooner_than_italics():
+    assert "in bold" in found(stressed(prose(1000, 1), 36, "**{}**"))["runaway_markup"].detail
+
+
+@pytest.mark.parametrize("line", ['*"{} {},"* he said.', "“*{} {}.*”", '**"{} {}?"**', "*«{} {}»*"])
+def test_speech_in_italics_has_run_away_only_if_it_is_most_of_the_speech(line):
+    marked = [line.format(*pair) for pair in PAIRS[:25]]
+    plain = ['"{} {}."'.format(*pair) for pair in PAIRS[25:]]
+    defect = found("\n\n".join([prose(), *marked]))["runaway_markup"]
+    assert defect.detail == "25 of its 25 speeches are in italics or bold"
+    assert not found("\n\n".join([prose(300), *marked, *plain]))
+
+
+def test_thoughts_on_lines_of_their_own_are_not_stress():
+    thoughts = (f"*{verb} {noun}?*" for verb, noun in PAIRS[:18])
+    assert not found("\n\n".join([prose(384), *thoughts]))
 
 
 @pytest.mark.parametrize("mark", ["**{}**", "* {}", "### {}"])
@@ -49,6 +66,11 @@ def test_a_collapse_is_found(gap, units):
     defect = found(text)["fragmented"]
     assert defect.detail.startswith(f"60 of its 60 {units} of narration")
     assert quoted(text, defect).count("She") == 8
+
+
+def test_narration_in_single_short_lines_is_a_collapse():
+    text = "\n\n".join(f"Then she {verb} the {noun} once more." for verb, noun in PAIRS)
+    assert found(text)["fragmented"].detail == "60 of its 60 paragraphs of narration have 10 words or fewer"
 
 
 def test_a_collapse_at_the_end_of_a_long_chapter_is_found():

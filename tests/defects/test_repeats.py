@@ -63,6 +63,24 @@ def test_a_loop_that_starts_from_an_old_sentence_is_no_copy():
     ]
 
 
+def test_a_loop_does_not_multiply_one_old_paragraph_into_a_copy():
+    old = prose(48, 7)
+    assert list(found(f"{prose()}\n\n{old}", prose(600, 1) + f"\n\n{old}" * 30)) == ["looping"]
+
+
+def test_a_loop_does_not_drown_a_copy():
+    old = prose(192, 7)
+    text = f"{old}\n\n{prose(480, 1)} " + "She waited by the door. " * 600
+    assert list(found(f"{prose()}\n\n{old}", text)) == ["looping", "copied"]
+
+
+def test_a_patchwork_of_short_pieces_is_a_copy():
+    old = prose(960).split("\n\n")
+    pieces = [old[0], *(" ".join(paragraph.split()[:24]) for paragraph in old[1:10])]
+    text = "\n\n".join(f"{piece} {prose(48, 50 + at)}" for at, piece in enumerate(pieces))
+    assert "copied" in found(prose(960), text)
+
+
 def test_chinese_is_checked_too():
     assert not found(chinese(), chinese(seed=1))
     assert list(found(chinese(), chinese())) == ["copied"]
