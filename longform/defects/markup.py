@@ -58,7 +58,8 @@ class Markup:
 def read_markup(text: str, words: int) -> Markup:
     emphasis: list[Span] = []
     stress: list[Span] = []
-    listed, set_speeches, speeches = [], [], 0
+    set_speeches: list[Span] = []
+    listed, speeches = [], 0
     for start, end in lines(text):
         if _LIST_OR_HEADING.match(text, start, end):
             listed.append((start, end))
