@@ -17,6 +17,7 @@ from longform.calls.runner import DryRunner, Runner
 from longform.calls.task import Task
 from longform.display.wording import counted, dollars
 from longform.hashing import digest
+from longform.judging.fitting import fit_warning
 from longform.judging.judgings import terms
 from longform.providers.tokens import count_tokens
 from longform.store.folder import RunFolder
@@ -46,6 +47,8 @@ class AuditTask(Task[AuditResult]):
         for probe in plan.unanswered():
             by_story[probe.place.run.folder, probe.place.story].append(probe)
         units = [Unit(folder, partial(_ask, probes)) for (folder, _), probes in by_story.items()]
+        for warning in filter(None, map(_fit_warning, by_story.values())):
+            runner.job.warn_once(warning, topic="window")
         if not runner.pays:
             return await runner.do(units)
         if units:
@@ -74,6 +77,14 @@ class AuditTask(Task[AuditResult]):
         log.info(
             "This audit needs %s and some %s tokens, %s.", counted(left.calls, "call"), f"{tokens:,}", cost
         )
+
+
+def _fit_warning(probes: Sequence[Probe]) -> str | None:
+    """The probes are of one story."""
+    place, whole = probes[0].place, any(probe.part is None for probe in probes)
+    if (method := place.run.method).judge.window:
+        return None
+    return fit_warning(place.run.config, method.longest_prompt(place.run.stories[place.story], whole=whole))
 
 
 async def _ask(probes: Sequence[Probe], models: Models) -> list[float]:

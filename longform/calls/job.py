@@ -35,6 +35,8 @@ class Tally:
     """By the plural name of what is counted: stories, chapters, verdicts."""
     calls: Count = field(default_factory=Count)
     """Questions that this command has to pay for."""
+    unforeseen: int = 0
+    """Those of `calls` that joined its total only as they were made, as a pipeline's in Python do."""
     spent: float = 0.0
     maybe_billed: float = 0.0
     unpriced: bool = False
@@ -48,13 +50,15 @@ class Tally:
         """Add to a count. What has no name is not shown."""
         if name:
             self[name].done += count.done
-            self[name].total += count.total
+            # A text that proves too long for the judge takes more verdicts than were foreseen.
+            self[name].total = max(self[name].total + count.total, self[name].done)
 
     def seconds_left(self) -> float | None:
         # The first few calls are mostly start-up, and would promise hours.
-        if self.open_batches or not self.calls.total / 25 < self.calls.done < self.calls.total:
+        done, total = self.calls.done - self.unforeseen, self.calls.total - self.unforeseen
+        if self.open_batches or not total / 25 < done < total:
             return None
-        return (time.monotonic() - self.started) * (self.calls.total / self.calls.done - 1)
+        return (time.monotonic() - self.started) * (total / done - 1)
 
 
 class Job:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from longform.calls.config import ModelConfig
+from longform.calls.forecast import Estimate
 from longform.calls.models import Models, Unit, first_failure
 from longform.calls.question import Unanswered
 from longform.calls.runner import Runner
@@ -24,9 +25,10 @@ from longform.continuity.findings import can_be_checked
 from longform.continuity.options import CheckOptions
 from longform.continuity.result import ContinuityResult, summarise_continuity
 from longform.errors import InputError, MissingKey
+from longform.judging.fitting import fit_warning
 from longform.judging.judge import COLD, Judge, choose_judge, choose_window
 from longform.judging.judgings import latest_judgings
-from longform.judging.window import require_room
+from longform.judging.window import require_room, size_of
 from longform.store.folder import RunFolder
 from longform.story import Failure, Story
 from longform.writing.conversation import load_stories
@@ -66,7 +68,7 @@ class CheckTask(Task[ContinuityResult]):
         wording = latest.instructions if latest else bundled_check_wording()
         if judge.window:
             require_room(judge.window, overhead(wording))
-        self._check = choose_check(folder, judge, wording)
+        self._check, self._config = choose_check(folder, judge, wording), config
         return [config]
 
     async def work(self, runner: Runner) -> bool:
@@ -83,7 +85,9 @@ class CheckTask(Task[ContinuityResult]):
         def save(busy: Collection[ModelConfig]) -> None:
             if check not in stored_checks(folder):
                 folder.save_document(KIND, check.name, check)
-            if units and not busy:
+            if busy:
+                self._warn_of_length()
+            elif units:
                 log.info("Nothing is left to do: reusing the check begun %s.", check.created[:10])
 
         units = [Unit(folder, partial(ask, story)) for story in self._stories()]
@@ -92,8 +96,20 @@ class CheckTask(Task[ContinuityResult]):
         except MissingKey as error:
             raise InputError(f"{error} `--names-only` needs no key.") from error
 
+    def estimate(self) -> Estimate | list[Estimate]:
+        found = super().estimate()
+        if isinstance(found, Estimate) and found.calls:
+            self._warn_of_length()
+        return found
+
     def result(self) -> ContinuityResult:
         return summarise_continuity(self._folder, self._check)
+
+    def _warn_of_length(self) -> None:
+        if self._check and not self._check.window:
+            longest = max((sum(map(size_of, story.chapters)) for story in self._stories()), default=0)
+            if warning := fit_warning(self._config, overhead(self._check.instructions) + longest):
+                log.warning("%s", warning)
 
     def _stories(self) -> Iterator[Story]:
         return filter(can_be_checked, load_stories(self._folder, self._folder.run()))

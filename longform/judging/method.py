@@ -18,6 +18,7 @@ from longform.errors import InputError, flag
 from longform.judging.judge import Judge
 from longform.judging.replies import reply_reader
 from longform.options import DEFAULT_METHOD, JUDGE_MAX_TOKENS, JudgeOptions, MethodName
+from longform.providers.tokens import estimate_tokens
 from longform.store.folder import RunFolder
 from longform.store.records import Judging, Run
 from longform.story import Failure, Premise, Story
@@ -110,6 +111,11 @@ class Method(ABC):
     def summarised(self, story: Story, part: Part) -> int:
         """How many earlier chapters the judge is shown only in summary."""
         return 0
+
+    def longest_prompt(self, story: Story, *, whole: bool = True) -> int:
+        """About the most tokens shown at once, if nothing is divided. `whole` counts the story's verdict."""
+        sizes = [estimate_tokens(chapter.text) for chapter in story.chapters]
+        return sum(sizes) if whole and self.story_weight else max(sizes, default=0)
 
     def unpenalised(self, verdict: Verdict, part: Part) -> float:
         """The judge's own score, without penalties that are computed from the text.

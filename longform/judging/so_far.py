@@ -45,11 +45,11 @@ def summary_tokens(judge_window: int) -> int:
 
 def arrange(earlier: Sequence[Chapter], chapter: Chapter, judge_window: int, room: int) -> SoFar:
     """Keep as many of the latest chapters whole as fit in `room` tokens."""
-    left = room - _size(chapter)
-    if sum(map(_size, earlier)) <= left:
+    left = room - size_of(chapter)
+    if sum(map(size_of, earlier)) <= left:
         return SoFar((), tuple(earlier), [[chapter]])
     blocks, each = _blocks(earlier, judge_window // BLOCKS_IN_WINDOW), summary_tokens(judge_window)
-    before = list(accumulate((sum(map(_size, block)) for block in blocks), initial=0))
+    before = list(accumulate((sum(map(size_of, block)) for block in blocks), initial=0))
     for count in range(1, len(blocks) + 1):
         if (spare := left - (before[-1] - before[count])) >= each:
             spans = _spans(blocks[:count])
@@ -60,12 +60,12 @@ def arrange(earlier: Sequence[Chapter], chapter: Chapter, judge_window: int, roo
     return SoFar((blocks,), (), window.divide([chapter], room - each))
 
 
-def _size(chapter: Chapter) -> int:
+def size_of(chapter: Chapter) -> int:
     return estimate_tokens(chapter.text) + _HEADING
 
 
 def _blocks(chapters: Sequence[Chapter], most: int) -> Span:
-    places = window.pack([_size(chapter) for chapter in chapters], most)
+    places = window.pack([size_of(chapter) for chapter in chapters], most)
     blocks: list[Block] = [()] * (places[-1] + 1)
     for place, chapter in zip(places, chapters, strict=True):
         blocks[place] += (chapter,)

@@ -35,9 +35,13 @@ def require_room(window: int, instructions: int) -> None:
         )
 
 
+def size_of(chapter: Chapter) -> int:
+    return estimate_tokens(chapter.text) + _PER_CHAPTER
+
+
 def divide(chapters: Sequence[Chapter], room: int) -> list[list[Chapter]]:
     """The fewest consecutive parts that fit, as even as can be. Only a chapter that is too long is cut."""
-    if sum(estimate_tokens(chapter.text) + _PER_CHAPTER for chapter in chapters) <= room:
+    if sum(map(size_of, chapters)) <= room:
         return [list(chapters)]
     room = max(room, LEAST_ROOM)
     units = [(chapter, text) for chapter in chapters for text in _fitting(chapter.text, room - _PER_CHAPTER)]

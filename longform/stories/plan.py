@@ -3,12 +3,13 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from longform.calls.config import ModelConfig
 from longform.errors import InputError, LongformError, flag
+from longform.judging.fitting import fit_warning, outgrows, would_pay_again, written_out
 from longform.judging.judge import COLD, Judge, choose_judges, choose_window
 from longform.judging.judgings import choose_judging, choose_panel, coverage, latest_judgings
 from longform.judging.method import Guides, Method, Part, choose_method, method_for, method_named
@@ -20,7 +21,14 @@ from longform.store.folder import RunFolder
 from longform.store.locate import all_runs, short_name
 from longform.store.records import GivenText, Judging, Run
 from longform.story import Premise, Story, story_id
-from longform.writing.conversation import Limits, given_story, load_story, pipeline_of
+from longform.writing.conversation import (
+    TOKENS_PER_WORD_ASKED,
+    Limits,
+    given_story,
+    load_stories,
+    load_story,
+    pipeline_of,
+)
 from longform.writing.pipeline import Pipeline, load_pipeline
 from longform.writing.premises import load_premises
 
@@ -83,19 +91,57 @@ class RunPlan:
         sampler = Sampler(**wording["sampler"]) if "sampler" in wording else COLD
         usual = [Judge.of(judging) for judging in latest]
         for config, judge in choose_judges(options, usual, batched=bool(options.batch), sampler=sampler):
+            wanted = Judging(**judge.fields, method=name, rubric=wording)
             if "judge_context_tokens" in method_named(name).options:
-                judge = replace(judge, window=self._window(config, reads_so_far(wording)))
-            self.wanted[config] = Judging(**judge.fields, method=name, rubric=wording)
+                wanted = wanted.model_copy(update={"window": self._window(config, wanted)})
+            self.wanted[config] = wanted
         first = method_for(next(iter(self.wanted.values())), self.run, options.judge_max_tokens)
         earlier = earlier if earlier and earlier.method == name else None
         self.guides = first.find_guides(self.folder, self.premises, options, earlier)
         self.choose_judgings()
         return self
 
-    def _window(self, config: ModelConfig, so_far: bool) -> int | None:
-        """Only a manuscript, or the story so far, is long enough for the window to matter unasked."""
-        earlier = [one for one in self.folder.judgings() if so_far or not reads_so_far(one.rubric)]
-        return choose_window(self.options, config, earlier, look_up=so_far or self.run.kind == "manuscripts")
+    def _window(self, config: ModelConfig, wanted: Judging) -> int | None:
+        """The window as given or last used; else as published, where it can matter and costs no verdict."""
+        folder, run, so_far = self.folder, self.run, reads_so_far(wanted.rubric)
+        earlier = [one for one in folder.judgings() if so_far or not reads_so_far(one.rubric)]
+        if known := choose_window(self.options, config, earlier, look_up=False):
+            return known
+        if not (window := choose_window(self.options, config)):
+            return None
+        begun = [
+            one
+            for one in earlier
+            if one.judge.identity == config.model.identity
+            and one.has_fixed_rubric
+            and reads_so_far(one.rubric) == so_far
+        ]
+        # A function's chapters have no bound. A judging that has begun goes on unless it has to change.
+        if begun or not (so_far or run.kind == "manuscripts" or run.has_function):
+            foreseen = self._foreseen(None if begun else self.limits.max_tokens)
+            if not outgrows(method_for(wanted, run), foreseen, window):
+                return None
+        stories = list(load_stories(folder, run))
+        paid = any(would_pay_again(folder, run, one, stories, window) for one in begun or [wanted])
+        return None if paid else window
+
+    def _foreseen(self, chapter_tokens: int | None = None) -> Iterator[Story]:
+        """The stories as this command should leave them, with new chapters of this size or the usual."""
+        stories = itertools.starmap(self.story, self.story_ids())
+        if not self.writer:
+            return (story for story in stories if story.complete)
+        words = (self.run.pipeline or {}).get("chapter_words") or 1000
+        usual = min(int(TOKENS_PER_WORD_ASKED * words), self.limits.max_tokens)
+        return (written_out(story, chapter_tokens or usual) for story in stories)
+
+    def window_warnings(self, busy: Collection[ModelConfig]) -> Iterator[str]:
+        """What to say before paying, if a judge may be sent more than it can read."""
+        for config, method in zip(self.wanted, self.methods, strict=True):
+            if config in busy and not method.judge.window:
+                whole = not self.options.skip_final_judging
+                tokens = max((method.longest_prompt(one, whole=whole) for one in self._foreseen()), default=0)
+                if warning := fit_warning(config, tokens, divides="judge_context_tokens" in method.options):
+                    yield warning
 
     def choose_judgings(self, *, redo: bool = False) -> None:
         """Give each judge the stored judging that it continues, or a new one."""

@@ -83,6 +83,13 @@ class StoryWork(Task[R]):
         counted_as = "tasks" if self.plans[0].run.is_benchmark else "stories"
         return await runner.do(units, counted_as, partial(self.begin, runner.job))
 
+    def estimate(self) -> Estimate | list[Estimate]:
+        found = super().estimate()
+        if isinstance(found, Estimate) and found.calls:
+            for warning in dict.fromkeys(w for plan in self.plans for w in plan.window_warnings(plan.wanted)):
+                log.warning("%s", warning)
+        return found
+
     def begin(self, job: Job, busy: Collection[ModelConfig]) -> None:
         """Say what the user should know before paying, and save the runs' records."""
         for plan in self.plans:
@@ -203,6 +210,8 @@ def _warn(job: Job, plan: RunPlan, busy: Collection[ModelConfig]) -> None:
         shown = ", ".join(lacking[:10]) + (f" and {len(lacking) - 10} more" if len(lacking) > 10 else "")
         job.warn_once(f"Premises with no {plan.judging.method} cannot be scored: {shown}.")
     for warning in kinship_warnings(plan.run.writer, (judge.model for judge in plan.wanted)) if busy else ():
+        job.warn_once(warning)
+    for warning in plan.window_warnings(busy):
         job.warn_once(warning)
     if not (plan.writer and plan.pipeline and plan.writer in busy):
         return

@@ -54,7 +54,7 @@ def chapter_prompt(
     """The prompt for a chapter. `before` is the story so far as the judge is shown it, a part at a time."""
     wording, chapter = rubric.wording, story.chapter(number)
     values = _values(rubric, story, False, as_json, {"chapter_text": chapter.text})
-    values["chapter_number"] = str(number)
+    values |= {"chapter_number": str(number), "n_chapters": str(story.length_told(number))}
     context = _context(
         (wording.premise, story.premise.text), (wording.plan, story.plan), (wording.profiles, story.profiles)
     )
@@ -168,6 +168,14 @@ class RubricMethod(Method):
 
     def summarised(self, story: Story, part: Part) -> int:
         return sum(len(block) for span in self._arranged(story, part).summarised for block in span)
+
+    def longest_prompt(self, story: Story, *, whole: bool = True) -> int:
+        sizes = [window.size_of(chapter) for chapter in story.chapters]
+        shown = max(sizes, default=0)
+        if self._rubric.story_so_far:
+            shown = sum(map(so_far.size_of, story.chapters))
+        at_once = self._overhead(story, None) + sum(sizes) if whole and self.story_weight else 0
+        return max(at_once, self._overhead(story, story.expected_chapters or 1) + shown)
 
     def unpenalised(self, verdict: Verdict, part: Part) -> float:
         marked = [
