@@ -8,13 +8,25 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from longform.api import Comparison, InputError, LongformError, RunResult, compare, judge, load, rows, run
+    from longform.api import (
+        Comparison,
+        InputError,
+        LongformError,
+        OpenStory,
+        RunResult,
+        compare,
+        judge,
+        load,
+        rows,
+        run,
+    )
 
 # A submodule with one of these names would replace it on being imported.
 __all__ = [
     "Comparison",
     "InputError",
     "LongformError",
+    "OpenStory",
     "RunResult",
     "compare",
     "judge",

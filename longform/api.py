@@ -23,11 +23,13 @@ from longform.stories.result import RunResult
 from longform.stories.rows import rows as tidy_rows
 from longform.stories.summary import summarise
 from longform.stories.task import JudgeTask
+from longform.writing.functions.open_story import OpenStory
 
 __all__ = [
     "Comparison",
     "InputError",
     "LongformError",
+    "OpenStory",
     "RunResult",
     "compare",
     "judge",
@@ -77,7 +79,11 @@ class RunKeywords(JudgeKeywords, total=False):
     prompts: str | Path | None
     limit: int | None
     iterations: int
-    pipeline: str | Path
+    pipeline: str | Path | Callable[[OpenStory], Awaitable[object]]
+    role: str | Sequence[str] | Mapping[str, str]
+    role_price: str | Sequence[str] | Mapping[str, str]
+    max_calls: int | None
+    allow_changed_pipeline: bool
     chapters: int | None
     chapter_words: int | None
     max_tokens: int
@@ -102,11 +108,14 @@ logging.getLogger("longform").addHandler(logging.NullHandler())
 def run(test_model: str, **options: Unpack[RunKeywords]) -> RunResult:
     """Write and judge stories, as `longform run` does. The same call resumes.
 
-    Keywords are the command's options with underscores. Work that is missing, through failed calls or the
-    budget, shows in the result's `stories`, `failures` and `notes`. Raises `InputError` for a wrong option
-    or file, and `LongformError` when a model cannot be used at all.
+    Keywords are the command's options with underscores, and `pipeline` may be an async function of an
+    `OpenStory`. Work that is missing, through failed calls or the budget, shows in the result's `stories`,
+    `failures` and `notes`. Raises `InputError` for a wrong option or file, and `LongformError` when a model
+    cannot be used at all.
     """
-    return _perform(run_task(_options(RunOptions, {"test_model": test_model, **options})))
+    given: dict[str, Any] = {"test_model": test_model, **options}
+    write = given.pop("pipeline") if callable(given.get("pipeline")) else None
+    return _perform(run_task(_options(RunOptions, given), write=write))
 
 
 def judge(run: str | Path, **options: Unpack[JudgeKeywords]) -> RunResult:

@@ -1,4 +1,4 @@
-"""Where the bundled rubrics and prompts are."""
+"""Where the bundled rubrics, prompts and pipelines are."""
 
 import tomllib
 from pathlib import Path
@@ -10,6 +10,13 @@ _ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.pa
 
 RUBRICS = _ROOT / "rubrics"
 PROMPTS = _ROOT / "prompts"
+PIPELINES = _ROOT / "pipelines"
+"""Those in Python. The ones in TOML are among the prompts."""
+
+
+def bundled_functions() -> dict[str, Path]:
+    """The file of each pipeline in Python, by its name."""
+    return {path.stem.replace("_", "-"): path for path in sorted(PIPELINES.glob("*.py"))}
 
 
 def bundled_toml(path: Path) -> dict[str, Any]:

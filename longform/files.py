@@ -171,8 +171,8 @@ def read_toml(path: Path, model: type[Model], defaults: Mapping[str, Any] | None
                 raise InputError(explain(error, model, text, path)) from None
 
 
-def find_toml(name_or_path: str | Path, folder: Path, kind: str) -> Path:
-    """A bundled file in `folder` by its name, else the user's own by its path."""
+def find_toml(name_or_path: str | Path, folder: Path, kind: str, also: Iterable[str] = ()) -> Path:
+    """A bundled file in `folder` by its name, else the user's own. A wrong name is offered `also` too."""
     bundled = {path.stem: path for path in sorted(folder.glob("*.toml"))}
     name = str(name_or_path)
     if isinstance(name_or_path, str) and name in bundled:
@@ -182,7 +182,8 @@ def find_toml(name_or_path: str | Path, folder: Path, kind: str) -> Path:
         return path
     if name.lower() in bundled:
         return bundled[name.lower()]
-    raise InputError(f"There is no {kind} named {name!r}. {suggest(name, bundled)} A file's path works too.")
+    advice = suggest(name, [*bundled, *also])
+    raise InputError(f"There is no {kind} named {name!r}. {advice} A file's path works too.")
 
 
 def column_key(heading: str) -> str:

@@ -14,6 +14,7 @@ from longform.templates import suggest
 
 DEFAULT_JUDGE = "anthropic:claude-sonnet-4-6"
 JUDGE_MAX_TOKENS = 8_000
+MOST_CHAPTERS = 1_000
 MethodName = Literal["rubric", "criteria", "checklist", "reference"]
 """The judging methods. Each is the module of that name in `judging/methods/`."""
 DEFAULT_METHOD = "rubric"
@@ -142,8 +143,16 @@ class WritingOptions(Record):
     prompts: Path | None = option(None, "Your premises: TOML, JSON, JSONL, CSV or one a line.")
     limit: int | None = option(None, "Use the first N premises.", ge=1)
     iterations: int = option(1, "Stories for each premise.", ge=1, le=10_000)
-    pipeline: str = option("longform", "The turns: a bundled pipeline's name or a TOML file.")
-    chapters: int | None = option(None, "Chapters in a story. Default: 8.", env="NUM_CHAPTERS", ge=1, le=200)
+    pipeline: str = option("longform", "How to write: a bundled name, FILE.toml or FILE.py:FUNCTION.")
+    role: tuple[str, ...] = option((), "Give a role of a pipeline in Python its own model, as NAME=MODEL.")
+    role_price: tuple[str, ...] = option((), "A role's price: dollars per million tokens, as NAME=IN,OUT.")
+    max_calls: int | None = option(
+        None, "The most calls that a pipeline in Python makes for a story. Default: 40 a chapter.", ge=1
+    )
+    allow_changed_pipeline: bool = option(False, "Resume with changed code or roles; finished stories stay.")
+    chapters: int | None = option(
+        None, "Chapters in a story. Default: 8.", env="NUM_CHAPTERS", ge=1, le=MOST_CHAPTERS
+    )
     chapter_words: int | None = option(None, "Words asked for in a chapter. Default: 1,000.", ge=1)
     max_tokens: int = option(16_000, "The most tokens in one reply, reasoning included.", ge=1)
     context_tokens: int | None = option(
@@ -157,6 +166,14 @@ class WritingOptions(Record):
     no_repeat_ngram_size: int | None = option(None, "Ban repeats of this many tokens (hf: only).", ge=1)
     seed: int | None = option(None, "Sampling seed; each further iteration adds one.")
     skip_generation: bool = option(False, "Make no writer call; judge the stories that are stored.")
+
+    @field_validator("role", "role_price", mode="before")
+    @classmethod
+    def _as_pairs(cls, value: object) -> object:
+        """Python and sweep files may give a table."""
+        if isinstance(value, Mapping):
+            return tuple(f"{name}={one}" for name, one in value.items())
+        return _one_or_many(value)
 
 
 class EqBenchOptions(Record):

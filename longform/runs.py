@@ -6,23 +6,30 @@ from typing import Any
 from longform.bench.result import overall_score
 from longform.eqbench.data_folder import is_data_folder
 from longform.eqbench.drop_in import DATA_FOLDER, DropInTask
+from longform.errors import InputError, flag
 from longform.options import RunOptions
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.stories.judged import load_judged
 from longform.stories.measures import mean
 from longform.stories.task import RunTask
+from longform.writing.functions.load import Write, names_function
 
 log = logging.getLogger(__name__)
 
 
-def run_task(options: RunOptions, key_variable: str | None = None) -> RunTask:
+def run_task(options: RunOptions, key_variable: str | None = None, write: Write | None = None) -> RunTask:
     """The task of `longform run`, with our own prompts or with EQ-Bench's files."""
     if options.data_dir or options.runs_file:
+        if write or options.role or names_function(options.pipeline):
+            raise InputError(
+                f"EQ-Bench's files are for one conversation, so {flag('data_dir')} and {flag('runs_file')} "
+                "cannot be used with a pipeline in Python or its roles."
+            )
         return DropInTask(options, key_variable)
     if is_data_folder(DATA_FOLDER):
         log.info("Using our own prompts. Add --data-dir data to use EQ-Bench's, from the folder here.")
-    return RunTask(options, key_variable)
+    return RunTask(options, key_variable, write)
 
 
 def overview(folder: RunFolder) -> dict[str, Any]:

@@ -22,7 +22,8 @@ from longform.store.disk import now, unique_name
 from longform.store.folder import RunFolder
 from longform.store.locate import folder_for
 from longform.store.records import GivenChapter, GivenText, Run
-from longform.stories.plan import RunPlan, continue_run, holds_work
+from longform.stories.plan import RunPlan
+from longform.stories.resuming import continue_run, holds_work
 from longform.stories.task import StoryWork
 from longform.story import Failure, Premise, Story, story_id
 from longform.writing.conversation import Limits

@@ -142,7 +142,7 @@ def _from_trial(own: Source, trial: Branches, tried: Sequence[str]) -> Cause:
     }
     if own_fall.is_real and (flaw := _unfit(evidence, sound.name, cause)):
         return _unclear(own, flaw, sound_run(own, tried), branching).model_copy(update=known)
-    if cause == "neither" and not own.run.pipeline and (stored := falls.fall(evidence.originals)).is_real:
+    if cause == "neither" and not own.run.has_turns and (stored := falls.fall(evidence.originals)).is_real:
         summary = (
             f"The stored stories of {own.name} fall by {_shown(stored)} points, but the same chapters "
             f"written again do not: {_shown(own_fall)}. So the model, its settings or the turns differ."

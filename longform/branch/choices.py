@@ -82,7 +82,7 @@ def _own_model(source: Source, url: str | None) -> ModelId:
 def choose_sampler(source: Source, writer: ModelId, options: BranchOptions) -> Sampler:
     """The flags, over the run's settings for its own model and over `longform run`'s for any other."""
     run = source.run
-    own = run.pipeline and canonical_name(writer) == canonical_name(run.writer)
+    own = run.has_turns and canonical_name(writer) == canonical_name(run.writer)
     given = {
         name: value for name, value in options if name in Sampler.model_fields and value not in (None, {})
     }

@@ -30,7 +30,7 @@ def branch_commands(
     latest = latest_judgings(own.folder, own.run)
     judged = bool(latest) and all(one.judge.provider != "imported" for one in latest)
     judgings = latest if judged else list(tried.judgings) if tried else latest
-    sampler = own.run.sampler if own.run.pipeline else tried.sampler if tried else USUAL_SAMPLER
+    sampler = own.run.sampler if own.run.has_turns else tried.sampler if tried else USUAL_SAMPLER
     model = tried.writer if tried and own.run.writer.provider == "imported" else own.run.writer
     run_id = tried.run_id if tried else None
     run_id = run_id or (own.run_id if own.run.writer.provider == "endpoint" else None)

@@ -66,7 +66,7 @@ def gather(own: Source, trial: Branches) -> Evidence:
     """Raises `Lacking` unless `trial`, which is of another run, tests the model as `own` did."""
     _check_writer(own, trial)
     early, late, late_only = _chapters(own, trial)
-    if late_only and not (own.run.pipeline and own.run.pipeline == trial.source.run.pipeline):
+    if late_only and not (own.run.has_turns and own.run.pipeline == trial.source.run.pipeline):
         raise Lacking(f"no early chapter of {trial.source.name} was branched")
     _check_failures(trial, [late] if late_only else [early, late])
     judges, ours = _own_changes(own, trial, early, late)
@@ -100,7 +100,7 @@ def _unseeded(sampler: Sampler) -> Sampler:
 
 
 def _check_writer(own: Source, trial: Branches) -> None:
-    if own.run.pipeline and _unseeded(own.run.sampler) != _unseeded(trial.branching.sampler):
+    if own.run.has_turns and _unseeded(own.run.sampler) != _unseeded(trial.branching.sampler):
         raise Lacking(f"it continued {trial.source.name} with other sampler settings than {own.name} has")
     written = served_in(one for one in own.folder.all_attempts() if one.role == "writer")
     if mixed := conflicts(
@@ -191,7 +191,7 @@ def _own_accounts(
             others.append((branches.judges, changes))
             continue
         for name, again in _candidate_changes(branches, early, late).items():
-            changes[name] = _pooled(branches, name, early, late) if own.run.pipeline else again
+            changes[name] = _pooled(branches, name, early, late) if own.run.has_turns else again
         yield branches.judges, changes
     yield from others
     stored = [judging for judging in reversed(own.folder.judgings()) if not judging.members]
@@ -236,7 +236,7 @@ def _relative_length(own: Source, ours: Iterable[str], trial: Branches, late: in
         return sum(count_words(one.content) for one in fork.messages(attempt) if one.role == "assistant")
 
     def own_words(story: Story) -> int:
-        if own.run.pipeline and (fork := Fork(own, trial.branching, story, late)).original:
+        if own.run.has_turns and (fork := Fork(own, trial.branching, story, late)).original:
             return shown(fork, fork.original)
         return sum(map(count_words, [*story.planning, *(c.text for c in story.chapters if c.number < late)]))
 

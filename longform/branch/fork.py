@@ -11,7 +11,6 @@ from longform.calls.question import Answer, Question, stored_answer
 from longform.hashing import digest
 from longform.messages import Message
 from longform.store.records import Attempt, Run
-from longform.stories.defect_counts import target_words
 from longform.story import Chapter, Story
 from longform.words import count_words
 from longform.writing.conversation import Conversation, Limits, pipeline_of
@@ -37,7 +36,7 @@ class Fork:
     def __init__(self, source: Source, branching: Branching, story: Story, chapter: int) -> None:
         self.story = story
         self.chapter = chapter
-        self.target_words = target_words(source.run)
+        self.target_words = source.run.target_words
         self._source = source
         self._branching = branching
         self._earlier = [one for one in story.chapters if one.number < chapter]
@@ -51,7 +50,7 @@ class Fork:
     @functools.cached_property
     def original(self) -> Attempt | None:
         """The call that wrote the chapter. Without one, what it was asked is not known for certain."""
-        if not self._source.run.pipeline:
+        if not self._source.run.has_turns:
             return None
         question = self._history.question(Limits())
         found = stored_answer(self._source.folder, question)
@@ -138,7 +137,7 @@ def _rebuilt(turns: Turns, run: Run, story: Story) -> tuple[Pipeline, list[str]]
     pipeline = Pipeline(
         name="rebuilt",
         chapters=max(story.expected_chapters, story.chapters[-1].number),
-        chapter_words=target_words(run) or max(int(round(usual, -1)), 10),
+        chapter_words=run.target_words or max(int(round(usual, -1)), 10),
         planning=tuple(Turn(name=f"plan-{n}", prompt=prompt) for n, prompt in enumerate(prompts[:-1])),
         first_chapter=prompts[-1],
         middle_chapter=turns.middle_chapter,

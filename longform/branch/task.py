@@ -93,7 +93,7 @@ class BranchTask(Task[BranchResult]):
             writer=self._writer.model,
             run_id=self.options.run_id,
             sampler=self._sampler,
-            turns=None if source.run.pipeline else turns or bundled_turns(),
+            turns=None if source.run.has_turns else turns or bundled_turns(),
             judgings=tuple(sorted(judgings, key=lambda judging: judging.judge.identity)),
             samples={name: dict.fromkeys(own, self.options.samples) for name, own in self._places.items()},
         )

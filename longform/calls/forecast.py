@@ -1,7 +1,8 @@
 """`Forecast`, which counts the calls that work would make, and models their tokens and cost."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +11,7 @@ from longform.calls.job import Count
 from longform.calls.models import Models, Unit, outcome
 from longform.calls.question import Answer, Question, Unanswered, shared_prefixes
 from longform.hashing import digest
-from longform.messages import Record, Reply, Request, Usage
+from longform.messages import ModelId, Record, Reply, Request, Usage
 from longform.options import CallOptions
 from longform.providers import prices
 from longform.providers.tokens import estimate_tokens, is_estimate
@@ -32,7 +33,7 @@ class RoleEstimate(Record):
 
 
 class Estimate(Record):
-    """The work that remains. Every figure but `calls` is modelled."""
+    """The work that remains. Every figure but `calls` is modelled, and `notes` say if that is too."""
 
     run: str
     calls: int
@@ -42,6 +43,7 @@ class Estimate(Record):
     uncached_cost_usd: float | None
     tokens_counted_by: str
     roles: list[RoleEstimate]
+    notes: list[str] = []
 
 
 ReplySizes = dict[tuple[str, str], list[tuple[int, int]]]
@@ -66,7 +68,9 @@ class Forecast(Models):
         self._configs = configs
         self._count = count
         self._options = options
-        self._usages: dict[ModelConfig, list[Usage]] = defaultdict(list)
+        self._usages: dict[tuple[ModelConfig, str], list[Usage]] = defaultdict(list)
+        self._caveats: dict[str, str] = {}
+        self._unbounded = False
         self._counted: set[tuple[Path, Key]] = set()
         self._cached: set[str] = set()
         self._sizes: dict[RunFolder, ReplySizes] = {}
@@ -81,8 +85,28 @@ class Forecast(Models):
         """The dollars that one more unit should cost, as far as prices are known."""
         self._usages.clear()
         self._counted.clear()
+        self._unbounded = False
         await self.walk(unit)
-        return sum(role.cost_usd or 0.0 for role in self.roles())
+        return math.inf if self._unbounded else sum(role.cost_usd or 0.0 for role in self.roles())
+
+    @property
+    def counts_tokens(self) -> bool:
+        return self._count is not None
+
+    def expect(self, writers: Iterable[ModelId]) -> None:
+        """Note that a story is unwritten, and may need these models, before any question shows it."""
+        self.missed += 1
+        for model in writers:
+            self.calls[config_for(self._configs, "writer", model)] += 0
+
+    def caveat(self, message: str, topic: str = "", *, unbounded: bool = False) -> None:
+        """Say once how far the figures can be trusted. `unbounded`: this unit's cost cannot be told."""
+        self._caveats.setdefault(topic or message, message)
+        self._unbounded |= unbounded
+
+    def progress(self, name: str, count: Count) -> None:
+        self.counts[name].done += count.done
+        self.counts[name].total += count.total
 
     async def ask(self, question: Question[T]) -> Answer[T]:
         found = self.stored(question)
@@ -102,7 +126,8 @@ class Forecast(Models):
             self._counted.add(place)
             self.calls[config] += 1
             if self._count:
-                self._usages[config].append(self._usage(config, question.request, output, self._count))
+                usage = self._usage(config, question.request, output, self._count)
+                self._usages[config, question.pipeline_role or config.role].append(usage)
         if question.filler is None:
             raise Unanswered(why)
         return Answer(question.filler(text), Reply(text=""), question.blank_attempt(question.model))
@@ -131,7 +156,7 @@ class Forecast(Models):
         return Usage(input=total, output=output, cache_read=hit, cache_write=written, cache_write_hour=hour)
 
     def roles(self) -> list[RoleEstimate]:
-        return [_role_estimate(config, usages) for config, usages in self._usages.items()]
+        return [_role_estimate(*whose, usages) for whose, usages in self._usages.items()]
 
     def estimate(self, name: str) -> Estimate:
         roles = self.roles()
@@ -145,13 +170,14 @@ class Forecast(Models):
             uncached_cost_usd=sum(role.uncached_cost_usd or 0 for role in roles) if priced else None,
             tokens_counted_by="estimate" if is_estimate() else "tiktoken",
             roles=roles,
+            notes=list(self._caveats.values()),
         )
 
 
-def _role_estimate(config: ModelConfig, usages: Sequence[Usage]) -> RoleEstimate:
+def _role_estimate(config: ModelConfig, role: str, usages: Sequence[Usage]) -> RoleEstimate:
     price, plain = config.price, (Usage(input=usage.input, output=usage.output) for usage in usages)
     return RoleEstimate(
-        role=config.role,
+        role=role,
         model=config.model.name,
         calls=len(usages),
         input_tokens=sum(usage.input for usage in usages),

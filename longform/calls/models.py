@@ -11,6 +11,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
+from longform.calls.job import Count
 from longform.calls.question import Answer, Question, Unanswered, stored_answer, would_fail_again
 from longform.calls.served import Fact, served
 from longform.store.folder import RunFolder
@@ -81,6 +82,14 @@ class Models(ABC):
         With few prompts in use at a time, each is still cached for its last question.
         """
         return contextlib.nullcontext()
+
+    def check(self) -> None:
+        """Raise `Unanswered` if the command is stopping, before work that costs money and is no question."""
+        return
+
+    def progress(self, name: str, count: Count) -> None:
+        """Add to one of the progress line's counts, for work that is no question."""
+        return
 
 
 class Stored(Models):

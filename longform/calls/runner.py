@@ -183,7 +183,8 @@ class PayingRunner(Runner):
         if self.options.batch:
             await self._in_rounds(todos, counted_as)
         elif todos:
-            await self._side_by_side(todos, counted_as, [self.callers[c] for c in self.configs if c in busy])
+            callers = [self.callers[config] for config in self.configs if config in busy]
+            await self._side_by_side(todos, counted_as, callers or list(self.callers.values()))
         return done + sum(todo.done for todo in todos) == len(units)
 
     async def _survey(self, units: Sequence[Unit], counted_as: str) -> tuple[int, list[_Todo]]:
@@ -291,6 +292,8 @@ class Live(Models):
         if place in runner.failed:
             raise Unanswered(runner.failed[place])
         caller = runner.callers[config_for(runner.configs, question.role, question.model)]
+        if caller.config not in self._todo.calls:  # A pipeline in Python may ask a model unforeseen.
+            caller.check()
         if why != NOT_ASKED and any(
             waive_stored(folder, question.key, runner.options) for folder in self.folders
         ):
@@ -308,7 +311,11 @@ class Live(Models):
         except Unanswered as error:
             runner.failed[place] = error.failure
             raise
-        self._todo.bought += 1
+        if question.pipeline_role:
+            runner.job.tally.unforeseen += 1
+            runner.job.tally.calls.total += 1
+        else:
+            self._todo.bought += 1
         runner.job.tally.calls.done += 1
         runner.job.tally.add(question.counted_as, Count(done=1))
         return answer
@@ -322,8 +329,14 @@ class Live(Models):
     @contextlib.asynccontextmanager
     async def slot(self, role: Role) -> AsyncIterator[None]:
         async with self._runner.slots[role]:
-            self._runner.job.check()
+            self.check()
             yield
+
+    def check(self) -> None:
+        self._runner.job.check()
+
+    def progress(self, name: str, count: Count) -> None:
+        self._runner.job.tally.add(name, count)
 
 
 async def _probe(judges: Sequence[Caller]) -> None:

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from longform.cli import bench, branch, checks, explain, files, reports, run, sweep
+from longform.cli import bench, branch, checks, copying, explain, files, reports, run, sweep
 from longform.cli.shell import command, load_dotenv
 
 app = typer.Typer(
@@ -40,7 +40,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "check": checks.check,
     "audit": checks.audit,
     "sweep": sweep.sweep,
-    "copy": files.copy,
+    "copy": copying.copy,
 }
 for name, function in COMMANDS.items():
     app.command(name)(command(function))

@@ -1,19 +1,15 @@
-"""The commands that move files in and out: `import`, `export` and `copy`."""
+"""The commands that move files in and out: `import` and `export`."""
 
 import enum
 import logging
-import os
-import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from longform.bundled_files import PROMPTS, RUBRICS
 from longform.cli.flags import Format, FormatFlag, RunName, RunsDir
 from longform.cli.output import check_output, chosen_format, deliver
 from longform.errors import InputError
-from longform.templates import suggest
 
 if TYPE_CHECKING:
     from longform.eqbench.importing import ImportedRun
@@ -32,6 +28,9 @@ def import_files(
         str | None, typer.Option(help="Manuscripts: their premise, as text or a file.")
     ] = None,
     field: Annotated[str, typer.Option(help="Manuscripts in JSON: the field that holds the text.")] = "text",
+    chapter_words: Annotated[
+        int | None, typer.Option(min=1, help="Manuscripts: the words that a chapter was meant to have.")
+    ] = None,
     runs_dir: RunsDir = Path("runs"),
     form: FormatFlag = Format.text,
 ) -> None:
@@ -46,9 +45,9 @@ def import_files(
 
     runs_files = [path for path in paths if is_runs_file(path)]
     others = [path for path in paths if path not in runs_files]
-    if not others and (name or pattern or parts or premise or field != "text"):
+    if not others and (name or pattern or parts or premise or chapter_words or field != "text"):
         raise InputError(
-            "--name, --pattern, --parts, --premise and --field are for manuscripts. "
+            "--name, --pattern, --parts, --premise, --field and --chapter-words are for manuscripts. "
             "To rename the runs of a runs file, use --run-id."
         )
     runs = [run for path in runs_files for run in asyncio.run(import_runs_file(path, runs_dir, run_id))]
@@ -65,6 +64,7 @@ def import_files(
             parts=parts,
             premise=premise,
             field=field,
+            chapter_words=chapter_words,
             also_keep=[take_over_checks],
         )
         books.append(asyncio.run(work))
@@ -140,72 +140,3 @@ def export(
         deliver(as_json([story_record(story) for story in stories]) + "\n", output)
     else:
         deliver(as_jsonl(stories) if form is ExportFormat.jsonl else as_markdown(stories), output)
-
-
-class Bundled(NamedTuple):
-    name: str
-    flag: str
-    path: Path
-
-
-def copy(
-    name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="Such as rubric, pipeline or premises.")
-    ] = None,
-    destination: Annotated[
-        str | None, typer.Argument(metavar="[DEST]", help="A file or a folder. Default: this folder.")
-    ] = None,
-    form: FormatFlag = Format.text,
-) -> None:
-    """Get an editable copy of a bundled rubric, pipeline or the premises. With no name, list them."""
-    from longform.display import terminal
-
-    if name is None:
-        rows = [{"name": one.name, "flag": one.flag} for one in _bundled()]
-        table = terminal.table(["Name", "Use the copy with"], (list(r.values()) for r in rows), left=(0, 1))
-        terminal.show(terminal.as_json(rows) if form is Format.json else table)
-        return
-    found = _find(name)
-    path = _write(found, destination or ".")
-    if form is Format.json:
-        print(terminal.as_json({"name": found.name, "flag": found.flag, "path": path}))
-    else:
-        terminal.show(f"Edit {path}, then use it with {found.flag} {shlex.quote(str(path))}")
-
-
-def _bundled() -> list[Bundled]:
-    folders = {"rubric": RUBRICS, "pipeline": PROMPTS / "pipelines"}
-    found = [
-        Bundled(f"{kind}/{path.stem}", f"--{kind}", path)
-        for kind, folder in folders.items()
-        for path in sorted(folder.glob("*.toml"), key=lambda path: (path.stem != "longform", path.stem))
-    ]
-    return [*found, Bundled("premises", "--prompts", PROMPTS / "premises.toml")]
-
-
-def _find(name: str) -> Bundled:
-    """Find a bundled file by its name or either half. The first wins, so `rubric` is the default one."""
-    wanted = name.strip().lower().removesuffix(".toml").replace("s/", "/")
-    bundled = _bundled()
-    for one in bundled:
-        if wanted in (one.name, *one.name.split("/"), one.flag.removeprefix("--")):
-            return one
-    names = dict.fromkeys(part for one in bundled for part in one.name.split("/"))
-    raise InputError(f"Nothing bundled is named {name!r}. {suggest(wanted, names)}")
-
-
-def _write(found: Bundled, destination: str) -> Path:
-    path = Path(destination).expanduser()
-    if path.is_dir() or destination.endswith(("/", os.sep)):
-        # A rubric takes its name from its file, and an edited one should not pass for ours.
-        path /= f"my-{found.name.replace('/longform', '').rpartition('/')[2]}.toml"
-    elif not path.suffix:
-        path = path.with_suffix(".toml")
-    elif path.suffix.lower() != ".toml":
-        raise InputError(f"The copy is a TOML file, so {path} would not be read. End its name with .toml.")
-    if os.path.lexists(path):
-        raise InputError(f"{path} exists, and was left as it is. Name another destination.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("xb") as file:
-        file.write(found.path.read_bytes())
-    return path

@@ -5,6 +5,7 @@ import contextlib
 import logging
 import os
 import signal
+import sys
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from typing import TypeVar
@@ -36,7 +37,9 @@ PLAIN_EVERY = 10.0
 def pay(task: Task[R], show: Callable[[R], None], form: Format, *, dry_run: bool) -> None:
     """Forecast the task; or perform it, show its result, and exit with the status that says how it ended."""
     if dry_run:
-        show_result(task.estimate(), _estimate_text, form)
+        with _results_only():
+            estimate = task.estimate()
+        show_result(estimate, _estimate_text, form)
         return
     job = Job()
 
@@ -45,7 +48,8 @@ def pay(task: Task[R], show: Callable[[R], None], form: Format, *, dry_run: bool
             async with showing_progress(job.tally):
                 return await task.perform(job)
 
-    complete = asyncio.run(watched())
+    with _results_only():
+        complete = asyncio.run(watched())
     kind, reason = job.stopped or (None, "Some work is missing.")
     if complete or kind in (None, "budget"):
         show(task.result())
@@ -58,6 +62,11 @@ def pay(task: Task[R], show: Callable[[R], None], form: Format, *, dry_run: bool
     start, advice = ("Error: ", AFTER_A_FAULT) if kind == "fatal" else ("", RESUME)
     say(f"{start}{reason}\n{advice}" if task.resumes else f"{start}{reason}")
     raise typer.Exit(FAILED if kind == "fatal" else INTERRUPTED if kind == "interrupted" else WORK_MISSING)
+
+
+def _results_only() -> contextlib.AbstractContextManager[object]:
+    """Keep what a user's pipeline prints out of the result."""
+    return contextlib.redirect_stdout(sys.stderr)
 
 
 def _estimate_text(found: Estimate | list[Estimate]) -> Iterator[Block]:
@@ -74,9 +83,12 @@ def _estimate_text(found: Estimate | list[Estimate]) -> Iterator[Block]:
     headings = [first, "Calls", "Tokens in", "Tokens out", "Cost", "If nothing is cached"]
     yield terminal.table(headings, ([label, *_totals(roles)] for label, roles in rows))
     yield f"Replies are taken to be as long as {whose} so far, or else of usual length with no reasoning."
+    yield from dict.fromkeys(note for one in estimates for note in one.notes)
     if any(one.tokens_counted_by != "tiktoken" for one in estimates):
         yield "Token counts are estimated from length, because tiktoken's table could not be loaded."
     if any(one.cost_usd is None for one in estimates):
+        if any(role.role not in ("writer", "judge") for one in estimates for role in one.roles):
+            prices = prices.replace(" or ", f", {'role_price' if '_' in prices else '--role-price'} or ")
         yield f"Give an unknown price with {prices}."
 
 
@@ -123,7 +135,7 @@ def _stopping_on_signals(job: Job) -> Iterator[None]:
 def describe(tally: Tally) -> str:
     order = sorted(tally.counts, key=lambda name: name != "stories")
     parts = [f"{name} {tally[name].done}/{tally[name].total}" for name in order if tally[name].total]
-    parts.append(f"calls {tally.calls.done}/{tally.calls.total}")
+    parts.append(f"calls {tally.calls.done}{'' if tally.unforeseen else f'/{tally.calls.total}'}")
     if tally.unpriced:
         parts.append(f"spent over {dollars(tally.spent)}" if tally.spent else "spend unknown")
     else:

@@ -10,13 +10,13 @@ from functools import partial
 from typing import Any
 
 from longform.bundled_files import PROMPTS, bundled_toml
+from longform.calls.json_in_text import JSON_OPENING, find_json
 from longform.calls.models import Models, Stored, questions_of, read
 from longform.calls.question import Invalid, Question
 from longform.files import column_key, tidy_json
 from longform.judging import window
 from longform.judging.judge import Judge, object_schema
 from longform.judging.quotes import Quote
-from longform.judging.replies import JSON_OPENING, find_json
 from longform.messages import ModelId, Record, Reply, Sampler
 from longform.options import JUDGE_MAX_TOKENS
 from longform.providers.tokens import estimate_tokens

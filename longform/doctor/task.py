@@ -29,7 +29,9 @@ class DoctorTask(Task[Diagnosis]):
         self._forecast = run.forecast().forecast.estimate(run.name)
         plan = run.plans[0]
         self._spent = spend(run.attempts(), plan.configs).at_most
-        configs = sorted(plan.configs, key=lambda config: config.role != "writer")
+        unasked = plan.function and not plan.function.function.code.asks
+        used = (config for config in plan.configs if not (unasked and config.role == "writer"))
+        configs = sorted(used, key=lambda config: config.role != "writer")
         self._trials = [Trial(plan, one, RunFolder(scratch / str(n))) for n, one in enumerate(configs)]
         self._findings: list[Finding] = []
 

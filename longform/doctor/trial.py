@@ -20,7 +20,7 @@ from longform.store.folder import RunFolder
 from longform.store.records import Attempt
 from longform.stories.plan import RunPlan
 from longform.story import Chapter, Failure, Premise, Story
-from longform.writing.conversation import story_tokens, usual_tokens
+from longform.writing.conversation import TOKENS_PER_WORD_ASKED, story_tokens, usual_tokens
 
 WRITER_TOKENS = 1_500
 """Enough for Claude's smallest thinking budget."""
@@ -95,6 +95,13 @@ class Trial(Task[None]):
     @property
     def _whole(self) -> int:
         plan = self.run_plan
+        if plan.function:
+            record = plan.function.record
+            story = record.chapters * min(
+                int(TOKENS_PER_WORD_ASKED * record.chapter_words), plan.limits.max_tokens
+            )
+            # What the function will send is unknown. Most show at least a plan and the chapter before.
+            return JUDGE_OVERHEAD + (story if self.method else 2 * story // record.chapters)
         if plan.pipeline is None:
             return JUDGE_OVERHEAD
         if self.config.role == "writer":
@@ -118,6 +125,8 @@ class Trial(Task[None]):
     def _ask(self, step: str, prompt: str, max_tokens: int = WRITER_TOKENS) -> Question[str]:
         plan, config = self.run_plan, self.config
         sampler = self.method.judge.sampler if self.method else plan.run.sampler
+        if not self.method and config.model.provider != plan.run.writer.provider:
+            sampler = sampler.model_copy(update={"extra": {}})  # As for any role on another server.
         limit = min(max_tokens, plan.limits.max_tokens)
         request = Request((Message(role="user", content=prompt),), sampler, max_tokens=limit)
         key = key_for(config.model, request, "doctor", step)

@@ -25,7 +25,8 @@ from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Judging, Run
 from longform.stories.judged import load_judged
-from longform.stories.plan import RunPlan, match_premises, plan_judging, plan_run, wanted_run
+from longform.stories.plan import RunPlan, plan_judging, plan_run, wanted_run
+from longform.stories.resuming import match_premises
 from longform.stories.task import RunTask
 from longform.writing.conversation import load_stories
 

@@ -73,6 +73,8 @@ def run_entry(
 
 def _recorded(judged: JudgedRun, theirs: FileRun | None) -> Run:
     """The run as the file should record it, with the writer and the turns only if we know them."""
+    if judged.run.has_function:
+        return judged.run.model_copy(update={"pipeline": None})
     if is_pinned(judged.folder, judged.run) or (theirs and theirs.longform and theirs.longform.run.pipeline):
         return judged.run
     writer = ModelId(provider="imported", name=short_name(judged.run.writer))

@@ -35,7 +35,6 @@ from longform.store.records import GivenChapter, GivenText, Judging, Run, withou
 from longform.stories.judged import load_judged
 from longform.stories.measures import mean
 from longform.stories.notes import gap_notes
-from longform.stories.plan import holds_work
 from longform.stories.reference_score import (
     KIND,
     StoredScores,
@@ -45,6 +44,7 @@ from longform.stories.reference_score import (
     reference_score,
 )
 from longform.stories.result import StoryCounts
+from longform.stories.resuming import holds_work
 from longform.stories.summary import story_counts
 from longform.story import Failure, Story
 from longform.writing.conversation import load_story, pipeline_of

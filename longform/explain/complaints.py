@@ -9,6 +9,7 @@ from itertools import accumulate, groupby
 from typing import Any, TypeVar
 
 from longform.bundled_files import PROMPTS, bundled_toml
+from longform.calls.json_in_text import json_values
 from longform.calls.models import Models
 from longform.calls.question import Question
 from longform.explain.findings import Mention
@@ -18,7 +19,7 @@ from longform.hashing import digest
 from longform.judging import window
 from longform.judging.judge import TEXT, Judge, object_schema
 from longform.judging.quotes import Quotations, Quote
-from longform.judging.replies import Unreadable, json_values, reply_reader
+from longform.judging.replies import Unreadable, reply_reader
 from longform.messages import ModelId, Record, Sampler
 from longform.providers.tokens import estimate_tokens
 from longform.stories.judged import JudgedRun

@@ -8,10 +8,10 @@ from functools import cache
 from pathlib import Path
 
 from longform.bundled_files import bundled_toml
+from longform.calls.json_in_text import json_values
 from longform.defects.kinds import Kind
 from longform.judging.method import Verdict
 from longform.judging.quotes import Quotations, Quote, quotations_in
-from longform.judging.replies import json_values
 from longform.stories.result import Excerpt
 from longform.story import Chapter
 from longform.words import count_words

@@ -17,7 +17,6 @@ from longform.judging.judge import Judge
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Attempt
-from longform.stories.defect_counts import target_words
 from longform.stories.judged import JudgedRun
 from longform.stories.notes import FEW_SCORED, NO_SIGNAL, window_note
 from longform.stories.result import RunResult
@@ -46,7 +45,7 @@ def explanation(judged: JudgedRun, asking: Asking | None) -> Explanation:
         weakest=_weakest(judged, result) if trusted else [],
         defects=list(defect_summaries(judged, result)),
         mean_words=result.length.mean_words,
-        target_words=target_words(judged.run),
+        target_words=judged.run.target_words,
         defects_unchecked=result.defect_coverage.unchecked,
         worst=worst,
         drops=drops,

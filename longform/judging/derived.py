@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
+from longform.calls.json_in_text import json_values
 from longform.calls.models import Models, Unit
 from longform.calls.question import Answer, Question, stored_answer
 from longform.calls.runner import Runner
@@ -18,7 +19,7 @@ from longform.judging.guide_files import Guide, read_entries, read_guides
 from longform.judging.guided import GuidedMethod, brief_of, text_key
 from longform.judging.judge import object_schema
 from longform.judging.method import Guides
-from longform.judging.replies import Unreadable, json_values, reply_reader
+from longform.judging.replies import Unreadable, reply_reader
 from longform.messages import Choice, Record
 from longform.options import JudgeOptions
 from longform.store.disk import json_bytes, safe_name, write_atomic

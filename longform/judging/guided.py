@@ -171,7 +171,7 @@ class GuidedMethod(Method):
             "text": fence("text", text),
             "category": premise.category,
             "chapter_number": part,
-            "n_chapters": story.expected_chapters,
+            "n_chapters": story.length_told(part),
             **values,
         }
         for_story = fill(wording.instructions + wording.context, filled)
@@ -179,7 +179,7 @@ class GuidedMethod(Method):
         prompt = for_text + fill(
             (self.judge.structured and wording.json_question) or wording.question, filled
         )
-        shared = [(for_story, part is not None and story.expected_chapters > 1), (for_text, shares_text)]
+        shared = [(for_story, part is not None and story.length_told(part) > 1), (for_text, shares_text)]
         question = self.question(
             story,
             part,

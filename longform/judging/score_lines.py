@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
-from longform.judging.replies import JSON_OPENING, find_json
+from longform.calls.json_in_text import JSON_OPENING, find_json
 
 IsName = Callable[[str], bool]
 

@@ -9,11 +9,12 @@ from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from longform.bundled_files import RUBRICS
+from longform.calls.json_in_text import json_values
 from longform.calls.models import Models
 from longform.calls.question import Answer, input_estimate
 from longform.files import read_toml
 from longform.judging.judge import TEXT, Judge, object_schema
-from longform.judging.replies import Unreadable, json_values, reply_reader
+from longform.judging.replies import Unreadable, reply_reader
 from longform.messages import Choice, Message, ModelId, Record, Sampler
 from longform.options import JUDGE_MAX_TOKENS
 from longform.stats.reward import with_margin

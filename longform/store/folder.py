@@ -187,6 +187,9 @@ class RunFolder:
     def all_attempts(self) -> Iterator[Attempt]:
         return self._distinct(sorted(self.path.glob("calls/*/[!.]*.json")))
 
+    def attempts_in(self, story: str) -> Iterator[Attempt]:
+        return self._distinct(sorted((self.path / "calls" / unique_name(story)).glob("[!.]*.json")))
+
     def billable(self) -> Iterator[Attempt]:
         """Every attempt, and those that are waiting in a batch."""
         return itertools.chain(self.all_attempts(), self.in_batches())

@@ -14,6 +14,9 @@ from longform.story import Failure, Premise
 FORMAT = 2
 """Format 2 only adds optional fields, which are left out of a record while they have their defaults."""
 
+EQBENCH_CHAPTER_WORDS = 1000
+"""What EQ-Bench's prompts ask for. A runs file does not record it."""
+
 Role = Literal["writer", "judge"]
 # As it will be once saved and loaded (no tuples, no numeric keys), so that it compares and hashes alike.
 Json = Annotated[dict[str, Any], AfterValidator(lambda data: json.loads(json.dumps(data)))]
@@ -55,6 +58,17 @@ class Run(Hashed):
         """Whether each story is one conversation, whose turns are known."""
         return self.pipeline is not None and not self.has_function
 
+    @property
+    def stated_words(self) -> int | None:
+        """A chapter's length, as its pipeline or its import states it. No score rests on any other."""
+        return (self.details if self.pipeline is None else self.pipeline).get("chapter_words")
+
+    @property
+    def target_words(self) -> int | None:
+        """The length that each chapter was asked to have: as stated, or as EQ-Bench's prompts have it."""
+        from_eqbench = self.pipeline is None and self.details.get("source") == "eqbench"
+        return self.stated_words or (EQBENCH_CHAPTER_WORDS if from_eqbench else None)
+
 
 class FunctionRecord(Hashed):
     """What a run keeps of a pipeline that is a Python function. The code itself is never stored."""
@@ -68,8 +82,36 @@ class FunctionRecord(Hashed):
     """The roles that have a model of their own."""
     code: dict[str, str] = {}
     """A digest of each definition and data file that the function reaches, by its name."""
-    code_changes: int = 0
-    """How often the run was resumed with other code, by `--allow-changed-code`."""
+    changes: int = 0
+    """How often it has been changed since the run began, by `--allow-changed-pipeline`."""
+
+
+class Written(Hashed):
+    """`written/STORY/story.json`: how far a pipeline's function has got with a story."""
+
+    asked_chapters: int
+    plan: str = ""
+    profiles: str = ""
+    chapters: tuple[str, ...] = ()
+    """The names of their files, in order."""
+    finished: bool = False
+    failure: Failure | None = None
+    notes: tuple[str, ...] = ()
+
+
+class WrittenChapter(Hashed):
+    """`written/STORY/chapter-N-DIGEST.json`."""
+
+    text: str
+    title: str = ""
+    cut_off: bool = False
+
+
+class Kept(Record):
+    """`written/STORY/kept-STEP-DIGEST.json`: what the user's own app gave at one step."""
+
+    step: str
+    value: Any
 
 
 class GivenChapter(Hashed):

@@ -1,6 +1,8 @@
 """What a reader must know before trusting a run's numbers."""
 
+import re
 import statistics
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from longform.calls.served import mixed_judge_notes
@@ -10,7 +12,7 @@ from longform.judging.rubric import EQBENCH_RUBRICS
 from longform.providers.families import kinship_warnings, too_small_to_judge
 from longform.providers.reasoning import split_reasoning
 from longform.stats.bootstrap import Interval, has_no_width
-from longform.store.records import Judging
+from longform.store.records import FunctionRecord, Judging
 from longform.stories.judged import ENOUGH_SCORED, JudgedRun
 from longform.stories.measures import RunText
 from longform.stories.reference_score import asked_as_eqbench
@@ -27,6 +29,7 @@ JUDGE_AFRESH = (
     "To move a run to the judge as it is served now, use `longform judge RUN --redo-judging`, with "
     "--judge-url if it has its own server. The earlier verdicts are kept."
 )
+MOST_PIPELINE_NOTES = 5
 NEARLY_EMPTY = 20
 """A chapter of fewer words than this is no chapter at all."""
 TOO_LONG = ("overflow", "truncated")
@@ -46,6 +49,7 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
     found += [
         *call_notes(judged, spent),
         *gap_notes(judged),
+        *pipeline_notes(judged),
         *newer_judging(judged),
         *_nearly_empty(text),
         *_penalised(judged),
@@ -55,8 +59,10 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
         found += [*method_named(judges[0].method).notes(judges[0]), *_on_eqbench(judged.judging)]
     if spent.total is not None and (judged.folder.path / "texts").is_dir():
         found.append("The cost leaves out the work that was done elsewhere and imported.")
-    found += kinship_warnings(judged.run.writer, (j.judge for j in judges if j))
-    shown = {("writer", judged.run.writer.name), *(("judge", j.judge.name) for j in judges if j)}
+    roles = FunctionRecord.model_validate(judged.run.pipeline).roles if judged.run.has_function else {}
+    writers = dict.fromkeys([judged.run.writer, *roles.values()])
+    found += [note for one in writers for note in kinship_warnings(one, (j.judge for j in judges if j))]
+    shown = {*(("writer", one.name) for one in writers), *(("judge", j.judge.name) for j in judges if j)}
     found += dropped_notes(spent, shown)
     if divided := window_note(judged):
         found.append(divided)
@@ -92,6 +98,26 @@ def call_notes(judged: JudgedRun, spent: Spending) -> Iterator[str]:
     texts = (chapter.text for story in stories for chapter in story.chapters)
     if reasoned := sum(bool(split_reasoning(text)[1]) for text in texts):
         yield f"What looks like reasoning is part of {counted(reasoned, 'text')}, and is judged with it."
+
+
+def pipeline_notes(judged: JudgedRun) -> Iterator[str]:
+    """What a pipeline in Python had to make do with. Notes that differ only in their numbers are one."""
+    if changes := (judged.run.pipeline or {}).get("changes"):
+        yield f"The pipeline was changed {counted(changes, 'time')} during the run, so stories may differ."
+    alike: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for story in (one.story for one in judged.stories):
+        for note in story.notes:
+            alike[re.sub(r"\d+", "", note)].append((story.id, note))
+    for found in sorted(alike.values(), key=len, reverse=True)[:MOST_PIPELINE_NOTES]:
+        (first, note), stories = found[0], counted(len({story for story, _ in found}), "story", "stories")
+        if len(found) == 1:
+            yield f"Story {first}: {note}"
+        elif len({note for _, note in found}) == 1:
+            yield f"In {stories}: {note}"
+        else:
+            yield f"{len(found):,} times in {stories}, as in {first}: {note}"
+    if (more := len(alike) - MOST_PIPELINE_NOTES) > 0:
+        yield f"The pipeline left {counted(more, 'other kind')} of note, in written/STORY/story.json."
 
 
 def gap_notes(judged: JudgedRun) -> Iterator[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from longform.calls.config import ModelConfig
-from longform.errors import InputError, LongformError, flag
+from longform.errors import InputError, flag
 from longform.judging.fitting import fit_warning, outgrows, would_pay_again, written_out
 from longform.judging.judge import COLD, Judge, choose_judges, choose_window
 from longform.judging.judgings import choose_judging, choose_panel, coverage, latest_judgings
@@ -16,10 +16,10 @@ from longform.judging.method import Guides, Method, Part, choose_method, method_
 from longform.judging.rubric import EQBENCH_RUBRICS, load_rubric, reads_so_far
 from longform.messages import ModelId, Sampler
 from longform.options import DEFAULT_METHOD, JudgeOptions, RunOptions
-from longform.store.disk import now, safe_name
+from longform.store.disk import now
 from longform.store.folder import RunFolder
-from longform.store.locate import all_runs, short_name
 from longform.store.records import GivenText, Judging, Run
+from longform.stories.resuming import continue_run, holds_work
 from longform.story import Premise, Story, story_id
 from longform.writing.conversation import (
     TOKENS_PER_WORD_ASKED,
@@ -29,6 +29,8 @@ from longform.writing.conversation import (
     load_story,
     pipeline_of,
 )
+from longform.writing.functions.choice import ChosenFunction
+from longform.writing.functions.writer import FunctionWriter
 from longform.writing.pipeline import Pipeline, load_pipeline
 from longform.writing.premises import load_premises
 
@@ -51,6 +53,10 @@ class RunPlan:
     methods: list[Method] = field(default_factory=list)
     """Each judge's method, made from the stored judging that it continues, or from a new one."""
     panel: Judging | None = None
+    function: FunctionWriter | None = None
+    """Set when a pipeline in Python is to write."""
+    roles: list[ModelConfig] = field(default_factory=list)
+    """The models of its roles, other than the writer."""
 
     @functools.cached_property
     def pipeline(self) -> Pipeline | None:
@@ -58,7 +64,7 @@ class RunPlan:
 
     @property
     def configs(self) -> list[ModelConfig]:
-        return [*self.wanted, *([self.writer] if self.writer else [])]
+        return [*self.wanted, *([self.writer] if self.writer else []), *self.roles]
 
     @property
     def judging(self) -> Judging:
@@ -168,15 +174,23 @@ def plan_run(
     options: RunOptions,
     wanted: Run | None = None,
     rubric: dict[str, Any] | None = None,
+    function: ChosenFunction | None = None,
 ) -> RunPlan:
     """Plan `run`. `wanted` and `rubric` are for turns and instructions that do not come from the options."""
     if options.skip_generation:
         if not folder.exists():
             raise InputError(f"{flag('skip_generation')} needs stored stories, and {folder.path} has none.")
         return plan_judging(folder, options, limit=options.limit, rubric=rubric)
-    run, premises = continue_run(folder, wanted or wanted_run(options, writer.model, folder))
-    limits = Limits(options.max_tokens, options.context_tokens)
-    return RunPlan(folder, run, options, premises, options.iterations, writer, limits).add_judges((), rubric)
+    wanted = wanted or wanted_run(options, writer.model, folder, function)
+    run, premises = continue_run(folder, wanted, allow_changes=options.allow_changed_pipeline)
+    limits = Limits(
+        options.max_tokens, function.record.context_tokens if function else options.context_tokens
+    )
+    plan = RunPlan(folder, run, options, premises, options.iterations, writer, limits)
+    if function:
+        plan.function = FunctionWriter(folder, run, function.function, options.max_tokens, options.max_calls)
+        plan.roles = function.other_models
+    return plan.add_judges((), rubric)
 
 
 def plan_judging(
@@ -196,9 +210,15 @@ def plan_judging(
     )
 
 
-def wanted_run(options: RunOptions, writer: ModelId, folder: RunFolder | None = None) -> Run:
+def wanted_run(
+    options: RunOptions,
+    writer: ModelId,
+    folder: RunFolder | None = None,
+    function: ChosenFunction | None = None,
+) -> Run:
     sizes = {"chapters": options.chapters, "chapter_words": options.chapter_words}
-    pipeline = load_pipeline(options.pipeline).model_copy(update={k: v for k, v in sizes.items() if v})
+    pipeline = function.record if function else load_pipeline(options.pipeline)
+    pipeline = pipeline.model_copy(update={k: v for k, v in sizes.items() if v})
     return Run(
         created=now(),
         writer=writer,
@@ -231,106 +251,3 @@ def _eqbench_rubric(latest: Judging, options: JudgeOptions) -> dict[str, Any] | 
         # They came from a data folder. The versions differ only in arithmetic, so no call is needed.
         return latest.rubric | load_rubric(options.rubric).model_dump(include={"name", "structure_penalty"})
     return None
-
-
-def continue_run(folder: RunFolder, wanted: Run) -> tuple[Run, list[Premise]]:
-    """The stored run extended by `wanted`, and `wanted`'s premises under the ids that the run gives them."""
-    stored = folder.run() if folder.exists() else None
-    if stored is None or not holds_work(folder):  # A first try that bought nothing pins nothing.
-        return wanted.model_copy(update={"folder": folder.name}), list(wanted.premises)
-    if differences := _differences(stored, wanted):
-        raise InputError(
-            f"Run {folder.name} was made with other settings: {'; '.join(differences)}. "
-            f"Use the same settings to resume it, or add {flag('run_id')} NAME to start a separate run."
-        )
-    asked = match_premises(folder.name, stored.premises, wanted.premises)
-    known = {premise.id for premise in stored.premises}
-    limits = stored.token_limits
-    changes = {
-        "premises": (*stored.premises, *(premise for premise in asked if premise.id not in known)),
-        "iterations": max(stored.iterations, wanted.iterations),
-        "token_limits": limits if limits[-1:] == wanted.token_limits else limits + wanted.token_limits,
-    }
-    return stored.model_copy(update=changes), asked
-
-
-def renamed_from(folder: RunFolder, wanted: Run) -> RunFolder | None:
-    """A run beside `folder` that once had its name and has `wanted`'s settings, if `folder` is new."""
-    if folder.exists():
-        return None
-    for other in all_runs(folder.path.parent):
-        with contextlib.suppress(LongformError, OSError):
-            run = other.run()
-            # Format 1 kept no name, but every name that it gave ended with the model's.
-            moved = (
-                run.folder == folder.name
-                if run.folder
-                else not other.name.endswith(safe_name(short_name(run.writer)))
-            )
-            if moved and not _differences(run, wanted) and holds_work(other):
-                return other
-    return None
-
-
-def holds_work(folder: RunFolder) -> bool:
-    return (
-        (folder.path / "texts").is_dir()
-        or bool(folder.open_batches())
-        or any(attempt.reply for attempt in folder.all_attempts())
-    )
-
-
-def _differences(stored: Run, wanted: Run) -> list[str]:
-    if stored.kind != wanted.kind:
-        return [f"it holds {stored.kind}, not {wanted.kind}"]
-    if stored.pipeline is None:
-        return ["its stories were imported, so it can be judged but not written on"]
-    found = []
-    if stored.writer.identity != wanted.writer.identity:
-        was, now = (f"{model.provider}:{model.name}" for model in (stored.writer, wanted.writer))
-        found.append("the weights have changed" if was == now else f"the model was {was}, now {now}")
-    lowers_token_limit = wanted.token_limits and wanted.token_limits[:1] < stored.token_limits[:1]
-    if lowers_token_limit:
-        found.append(f"max_tokens was {stored.token_limits[0]}, and may be raised but not lowered")
-    found += _changed(stored.sampler.without_keys.model_dump(), wanted.sampler.model_dump())
-    return found + _changed(stored.pipeline, wanted.pipeline or {}, "the pipeline's ")
-
-
-def _changed(was: dict[str, Any], now: dict[str, Any], owner: str = "") -> list[str]:
-    found = []
-    for name in was | now:
-        if was.get(name) != now.get(name):
-            old, new = ("unset" if value is None else str(value) for value in (was.get(name), now.get(name)))
-            short = max(len(old), len(new)) <= 60
-            found.append(f"{owner}{name} was {old}, now {new}" if short else f"{owner}{name} differs")
-    return found
-
-
-def match_premises(run: str, stored: Sequence[Premise], wanted: Sequence[Premise]) -> list[Premise]:
-    """Give premises the ids that the run has for their texts, so that reordering a file costs nothing."""
-    by_id = {premise.id: premise for premise in stored}
-    by_text = {_wording(premise): premise for premise in stored}
-    texts = {_wording(premise) for premise in wanted}
-    taken = {premise.id for premise in (*stored, *wanted)}
-    free_ids = (str(number) for number in itertools.count(1) if str(number) not in taken)
-    matched = []
-    for premise in wanted:
-        namesake = by_id.get(premise.id)
-        if namesake and _wording(namesake) == _wording(premise):
-            matched.append(namesake)
-        elif _wording(premise) in by_text:
-            matched.append(by_text[_wording(premise)])
-        elif namesake is None:
-            matched.append(premise)
-        elif _wording(namesake) in texts:
-            matched.append(premise.model_copy(update={"id": next(free_ids)}))
-        else:
-            raise InputError(
-                f"Premise {premise.id} of run {run} had another text: {namesake.text[:60]!r}. Keep the run's "
-                f"premises and add new ones, or add {flag('run_id')} NAME to start a separate run."
-            )
-    return matched
-
-
-def _wording(premise: Premise) -> tuple[str, ...]:
-    return (*(message.content for message in premise.history), premise.text)

@@ -33,6 +33,8 @@ def spending(folder: RunFolder) -> Spending:
     writers: set[Fact] = set()
     dropped: dict[tuple[str, str], set[str]] = defaultdict(set)
     oddities: Counter[str] = Counter()
+    run = folder.run()
+    writer = run.writer.identity if run.has_function else None
     sent = cached = received = estimated = 0
     for attempt in folder.billable():
         reply = attempt.reply
@@ -49,7 +51,8 @@ def spending(folder: RunFolder) -> Spending:
         if not attempt.failure and reply.text:
             oddities.update(filter(None, [_oddity(attempt, reply)]))
             if attempt.role == "writer" and reply.served_model:
-                names[reply.served_model] = None
+                if writer in (None, attempt.model.identity):  # A role's own model is no second writer.
+                    names[reply.served_model] = None
                 writers |= served(attempt)
     every = billed["writer"] + billed["judge"]
     in_all = spend(every + unanswered)

@@ -5,7 +5,7 @@ import textwrap
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from longform.calls.config import ModelConfig, writer_config
@@ -23,9 +23,12 @@ from longform.providers.families import kinship_warnings
 from longform.store.folder import RunFolder
 from longform.store.locate import folder_for
 from longform.stories.judged import JudgedRun, load_judged
-from longform.stories.plan import RunPlan, plan_judging, plan_run, renamed_from
+from longform.stories.plan import RunPlan, plan_judging, plan_run
+from longform.stories.resuming import renamed_from
 from longform.story import Failure, Premise, Story, story_id
 from longform.writing.conversation import begin_conversation, story_tokens, usual_tokens
+from longform.writing.functions.choice import ChosenFunction, choose_function
+from longform.writing.functions.load import Write
 
 log = logging.getLogger(__name__)
 
@@ -146,18 +149,32 @@ class JudgeTask(StoryWork[Iterator[JudgedRun]]):
 
 
 class RunTask(JudgeTask):
-    """`longform run`. `key_variable` holds the key for the writer's own endpoint, if not the usual one."""
+    """`longform run`.
+
+    `key_variable` holds the key for the writer's own endpoint, if not the usual one. `write` is a pipeline
+    that a program gave, in place of the one that the options name.
+    """
 
     options: RunOptions
 
-    def __init__(self, options: RunOptions, key_variable: str | None = None) -> None:
+    def __init__(
+        self, options: RunOptions, key_variable: str | None = None, write: Write | None = None
+    ) -> None:
+        self._write = write
         writer = writer_config(options, batched=options.batch == "all")
         self.writer = replace(writer, key_variable=key_variable)
         self.folder = folder_for(options.runs_dir, writer.model, options.run_id)
         super().__init__([self.folder], options)
 
+    @cached_property
+    def function(self) -> ChosenFunction | None:
+        """The pipeline, if it is in Python and has stories to write. Nothing else runs its file."""
+        return (
+            None if self.options.skip_generation else choose_function(self.options, self.writer, self._write)
+        )
+
     def plan_run(self, folder: RunFolder) -> RunPlan:
-        return plan_run(folder, self.writer, self.options)
+        return plan_run(folder, self.writer, self.options, function=self.function)
 
     def estimate(self) -> Estimate | list[Estimate]:
         found = super().estimate()
@@ -180,6 +197,9 @@ async def _write(
     after_turn: Callable[[Story], None] = lambda story: None,
 ) -> Story:
     """The finished story. Without a writer, one that is unfinished could not count, so it is not judged."""
+    if plan.function:
+        async with models.slot("writer"):
+            return await plan.function.write(models, premise, iteration, after_turn)
     if plan.writer and plan.pipeline:
         async with models.slot("writer"):
             conversation = begin_conversation(plan.folder, plan.run, plan.pipeline, premise, iteration)
@@ -209,8 +229,14 @@ def _warn(job: Job, plan: RunPlan, busy: Collection[ModelConfig]) -> None:
     if lacking := [premise.id for premise in plan.premises if plan.methods[0].lacks_guide(premise)]:
         shown = ", ".join(lacking[:10]) + (f" and {len(lacking) - 10} more" if len(lacking) > 10 else "")
         job.warn_once(f"Premises with no {plan.judging.method} cannot be scored: {shown}.")
-    for warning in kinship_warnings(plan.run.writer, (judge.model for judge in plan.wanted)) if busy else ():
-        job.warn_once(warning)
+    for writer in (plan.run.writer, *(role.model for role in plan.roles)) if busy else ():
+        for warning in kinship_warnings(writer, (judge.model for judge in plan.wanted)):
+            job.warn_once(warning)
+    if plan.function and plan.writer in busy and plan.options.batch == "all":
+        job.warn_once(
+            f"{flag('batch')} all takes one round for each call that waits for another's reply. "
+            "A round usually takes under an hour, and may take 24."
+        )
     for warning in plan.window_warnings(busy):
         job.warn_once(warning)
     if not (plan.writer and plan.pipeline and plan.writer in busy):

@@ -18,7 +18,7 @@ from longform.messages import ModelId, Sampler
 from longform.store.disk import safe_name
 from longform.store.folder import RunFolder
 from longform.store.locate import all_runs, folder_for, short_name
-from longform.stories.plan import holds_work
+from longform.stories.resuming import holds_work
 from longform.sweep.file import SweepEntry
 
 RECORDED = (*Sampler.model_fields, "pipeline", "chapters", "chapter_words")

@@ -165,6 +165,7 @@ def _add_up(total: Tally, runs: list[PreparedRun], begun: dict[str, Tally]) -> N
 
     total.counts["stories"] = added([tally["stories"] for tally in tallies])
     total.calls = added([tally.calls for tally in tallies])
+    total.unforeseen = sum(tally.unforeseen for tally in tallies)
     total.spent = sum(tally.spent for tally in tallies)
     total.maybe_billed = sum(tally.maybe_billed for tally in tallies)
     total.open_batches = sum(tally.open_batches for tally in tallies)

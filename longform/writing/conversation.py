@@ -14,6 +14,7 @@ from longform.providers.tokens import count_tokens, estimate_tokens
 from longform.store.folder import RunFolder
 from longform.store.records import GivenText, Key, Run
 from longform.story import Chapter, Failure, Premise, Story, story_id
+from longform.writing.functions.stored import written_story
 from longform.writing.pipeline import Pipeline
 
 MARGIN = 1.15
@@ -278,6 +279,8 @@ def load_story(
     folder: RunFolder, run: Run, pipeline: Pipeline | None, premise: Premise, iteration: int
 ) -> Story:
     """A story as far as the store takes it, with the failure that stopped it, if any."""
+    if run.has_function:
+        return written_story(folder, run, premise, iteration)
     if pipeline is None:
         name = story_id(premise, iteration)
         given = folder.given_text(name) or GivenText(story=name, expected_chapters=1)

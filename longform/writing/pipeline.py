@@ -7,7 +7,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from longform.bundled_files import PROMPTS
+from longform.bundled_files import PROMPTS, bundled_functions
 from longform.files import find_toml, read_toml
 from longform.messages import Hashed
 from longform.templates import fill, from_toml, placeholders, suggest
@@ -131,7 +131,7 @@ class Pipeline(Hashed):
 
 
 def load_pipeline(name_or_path: str | Path = "longform") -> Pipeline:
-    path = find_toml(name_or_path, PROMPTS / "pipelines", "pipeline")
+    path = find_toml(name_or_path, PROMPTS / "pipelines", "pipeline", also=bundled_functions())
     return read_toml(path, Pipeline, {"name": path.stem})
 
 

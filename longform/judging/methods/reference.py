@@ -96,9 +96,10 @@ class ReferenceMethod(GuidedMethod):
     def _reference(self, story: Story, part: Part) -> str:
         """The reference text. If the lengths differ, a chapter gets the one as far through its own story."""
         chapters: list[str] = self.guide(story)["chapters"]
-        if part is None or story.expected_chapters == 1 < len(chapters):
+        length = story.length_told(part)
+        if part is None or length == 1 < len(chapters):
             return whole_text(chapters)
-        return chapters[round((part - 1) * (len(chapters) - 1) / max(story.expected_chapters - 1, 1))]
+        return chapters[round((part - 1) * (len(chapters) - 1) / max(length - 1, 1))]
 
 
 def _stories_of(folder: RunFolder, premises: Sequence[Premise]) -> dict[str, Any]:

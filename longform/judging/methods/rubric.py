@@ -232,7 +232,7 @@ class RubricMethod(Method):
             marks = read_scores(
                 reply, [criterion.name for criterion in criteria], judged="".join(before) + text
             )
-            target = (self.run.pipeline or {}).get("chapter_words")
+            target = self.run.stated_words
             repeated = repeated_share(story, part) if part and self._rubric.repeat_penalty.enabled else 0.0
             score = verdict_score(self._rubric, marks, None if part is None else text, target, repeated)
             values = {

@@ -1,0 +1,106 @@
+"""A story while a pipeline's function adds to it."""
+
+import logging
+
+from longform.display.wording import counted
+from longform.errors import flag
+from longform.store.records import Written
+from longform.story import Chapter, Failure, Story
+from longform.writing.functions.stored import Shelf
+
+log = logging.getLogger(__name__)
+
+MOST_NOTES = 200
+_TAIL = 60
+"""Characters. A chapter that holds this much of the end of a cut-off reply is itself cut off."""
+
+
+class Draft:
+    def __init__(self, story: Story, shelf: Shelf, *, saves: bool) -> None:
+        self.story = story
+        """What the judge may see. Chapters past the number asked for join it once their number is known."""
+        self.shelf = shelf
+        self.saves = saves
+        """False in a forecast."""
+        self.chapters: list[Chapter] = []
+        self._names: list[str] = []
+        self._before = list(head.chapters) if (head := shelf.head()) else []
+        self._notes: dict[str, None] = {}
+        self._cut_off: dict[str, str] = {}
+        """By its end: the step of each reply that met the token limit."""
+
+    def set_plan(self, plan: str, profiles: str) -> None:
+        if not self.chapters:
+            self.story.plan, self.story.profiles = plan, profiles
+        elif (plan, profiles) != (self.story.plan, self.story.profiles):
+            self.note("A plan was set after the first chapter, so the judge was not shown it.")
+
+    def note(self, text: str) -> None:
+        if len(self._notes) < MOST_NOTES:
+            self._notes[" ".join(text.split())] = None
+
+    def was_cut_off(self, step: str, reply: str) -> None:
+        self._cut_off[reply.strip()[-_TAIL:]] = step
+
+    def add_chapter(self, text: str, title: str, of: int) -> None:
+        story = self.story
+        if not self.chapters:
+            story.asked_chapters = story.expected_chapters = of
+        ends = [end for end in list(self._cut_off) if end in text]
+        for end in ends:
+            del self._cut_off[end]
+        chapter = Chapter(len(self.chapters) + 1, text, title, cut_off=bool(ends))
+        if self.saves:
+            self._save(chapter)
+        self.chapters.append(chapter)
+        if chapter.number <= story.expected_chapters:
+            story.chapters.append(chapter)
+
+    def _save(self, chapter: Chapter) -> None:
+        self._names.append(name := self.shelf.save_chapter(chapter))
+        if chapter.number <= len(self._before):
+            if self._before[chapter.number - 1] == name:
+                return
+            log.warning(
+                "Story %s was resumed, and its chapter %d came out differently, so it is judged anew from "
+                "there. `story.keep` stores what an app or a random choice gives.",
+                *(self.story.id, chapter.number),
+            )
+        self._before = []
+        self.shelf.save_head(self._head())
+
+    def end(self, failure: Failure | None) -> Failure | None:
+        """Record how the function ended. Returns why the story is unfinished, if it is."""
+        story, count = self.story, len(self.chapters)
+        if not failure and not count:
+            failure = Failure("no chapters", "The pipeline returned without calling story.add_chapter.")
+        for step in sorted(self._cut_off.values()):
+            self.note(f"The reply at {step} was cut off at the token limit. See {flag('max_tokens')}.")
+        if not failure:
+            if count != story.expected_chapters:
+                self.note(
+                    f"The pipeline wrote {counted(count, 'chapter')}, though the judge was told to expect "
+                    f"{story.expected_chapters}. Give {flag('chapters')}, or set story.chapters first."
+                )
+            story.chapters, story.expected_chapters, story.is_open = self.chapters, count, False
+        elif failure.kind != "stopped":
+            story.failure = failure
+        story.notes = list(self._notes)
+        if self.saves and (story.failure or not failure):
+            head = self._head()
+            if failure and self._before and (stored := self.shelf.head()):  # It got less far than last time.
+                head = stored.model_copy(update={"failure": failure, "finished": False})
+            self.shelf.save_head(head)
+        return failure
+
+    def _head(self) -> Written:
+        story = self.story
+        return Written(
+            asked_chapters=story.asked_chapters or story.expected_chapters,
+            plan=story.plan,
+            profiles=story.profiles,
+            chapters=tuple(self._names),
+            finished=not story.is_open,
+            failure=story.failure,
+            notes=tuple(story.notes),
+        )

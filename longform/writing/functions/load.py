@@ -1,0 +1,113 @@
+"""From `--pipeline FILE.py:FUNCTION`, a bundled name or a function itself, to a pipeline that can be run."""
+
+import inspect
+import re
+import sys
+import traceback
+import types
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from longform.bundled_files import PIPELINES, bundled_functions
+from longform.errors import InputError
+from longform.hashing import digest
+from longform.templates import suggest
+from longform.writing.functions.code import Code, innermost
+
+Write = Callable[[Any], Awaitable[object]]
+
+USUAL_FUNCTION = "write"
+LONGEST_ERROR = 500
+_SPEC = re.compile(r"(.+\.py)(?::+(.*))?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class PipelineFunction:
+    name: str
+    write: Write
+    code: Code
+
+    def default(self, constant: str) -> int | None:
+        """A size that the function's file sets for itself, such as `CHAPTERS = 50`."""
+        value = getattr(innermost(self.write), "__globals__", {}).get(constant)
+        return value if type(value) is int and value > 0 else None
+
+
+def split_spec(spec: str) -> tuple[str, str] | None:
+    """The file and the function in `FILE.py:FUNCTION`, or `None` if it is not of that form."""
+    found = _SPEC.fullmatch(spec.strip())
+    return (found[1], found[2] or USUAL_FUNCTION) if found else None
+
+
+def names_function(spec: str) -> bool:
+    return bool(split_spec(spec)) or _bundled_name(spec) in bundled_functions()
+
+
+def _bundled_name(spec: str) -> str:
+    return spec.strip().lower().replace("_", "-")
+
+
+def load_function(spec: str | Write) -> PipelineFunction | None:
+    """The function that `spec` names, or `None` if it names turns in TOML. This runs the function's file."""
+    if not isinstance(spec, str):
+        return _checked(spec, _name_of(spec))
+    if bundled := bundled_functions().get(name := _bundled_name(spec)):
+        return _checked(_import(bundled).write, name)
+    if not (parts := split_spec(spec)):
+        return None
+    path, name = Path(parts[0]).expanduser(), parts[1]
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    module = _import(path.resolve())
+    if not callable(function := getattr(module, name, None)):
+        others = [key for key, value in vars(module).items() if inspect.iscoroutinefunction(value)]
+        advice = suggest(name, others) if others else f"Add `async def {name}(story):` to it."
+        raise InputError(f"{path} has no function named {name!r}. {advice}")
+    return _checked(function, f"{path.stem}:{name}")
+
+
+def last_line(error: BaseException) -> str:
+    """A traceback's last line, and where the user's own code was at the time."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, SyntaxError):
+        return f"SyntaxError: {error.msg} ({Path(error.filename or '').name}, line {error.lineno})"
+    said = " ".join("".join(traceback.format_exception_only(error)).split())[:LONGEST_ERROR]
+    frames = [one for one in traceback.extract_tb(error.__traceback__) if Code.is_users(one.filename)]
+    return f"{said} ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else said
+
+
+def _import(path: Path) -> types.ModuleType:
+    """Run a file as Python would run a script, except that it is not `__main__`."""
+    module = types.ModuleType(f"pipeline_{digest(str(path))}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    if path.parent != PIPELINES and str(path.parent) not in sys.path:
+        sys.path.insert(0, str(path.parent))
+    try:
+        exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path.name} could not be loaded. {last_line(error)}") from error
+    return module
+
+
+def _name_of(function: Write) -> str:
+    inner = innermost(function)
+    file = Path(getattr(inner, "__globals__", {}).get("__file__") or "")
+    name = getattr(inner, "__name__", "function")
+    return f"{file.stem}:{name}" if file.stem else name
+
+
+def _checked(function: Write, name: str) -> PipelineFunction:
+    inner = innermost(function)
+    # A lambda may hand back a coroutine.
+    is_async = inspect.iscoroutinefunction(inner) or inspect.iscoroutinefunction(function)
+    if not (is_async or getattr(inner, "__name__", "") == "<lambda>"):
+        raise InputError(f"The pipeline {name} must be an async function: `async def write(story):`.")
+    try:
+        inspect.signature(function).bind("story")
+    except TypeError:
+        raise InputError(f"The pipeline {name} must take one argument, the story.") from None
+    return PipelineFunction(name, function, Code(function))
