@@ -37,4 +37,6 @@ class Manuscript:
     profiles: str = ""
     expected_chapters: int = 0
     """Set when its source says that it should have had more."""
+    chapter_words: int | None = None
+    """Set when its source says how long a chapter was to be."""
     notes: list[str] = field(default_factory=list)

@@ -103,6 +103,9 @@ class ImportedManuscripts(Record):
     earlier_draft: str | None = None
     kept_verdicts: int = 0
     """Taken over from earlier drafts, where the judge would be asked exactly the same."""
+    chapter_words: int | None = None
+    """The length that each chapter was to have."""
+    notes: list[str] = []
     stories: list[SplitStory]
 
     def lines(self) -> list[str]:
@@ -129,6 +132,9 @@ class ImportedManuscripts(Record):
             found.append(
                 "Each is a story of its own. If they are the chapters of one book, import their folder."
             )
+        found += self.notes
+        if self.chapter_words:
+            found.append(f"Each chapter is held against a target of {counted(self.chapter_words, 'word')}.")
         if not self.new:
             return [*found, f"This is already stored as {self.run}. Nothing changed."]
         if self.earlier_draft:
@@ -155,6 +161,7 @@ async def import_manuscripts(
     parts: int | None = None,
     premise: str | None = None,
     field: str = "text",
+    chapter_words: int | None = None,
     also_keep: Sequence[TakeOver] = (),
 ) -> ImportedManuscripts:
     """One run of all that the paths hold. `premise`, a text or a file, goes to stories that have none."""
@@ -169,6 +176,10 @@ async def import_manuscripts(
     content = digest(
         [(p.text, t.model_dump(exclude={"story"})) for p, t in zip(premises, texts, strict=True)]
     )
+    target, notes = (chapter_words, []) if chapter_words else _stated_target(manuscripts)
+    if target:  # It can move a score, so the same text with another target is another run.
+        content = digest(content, target)
+    details: dict[str, Any] = {"files": [path.name for path in sources], "content": content}
     base = name or stem(sources[0]) + (f"-and-{len(sources) - 1}-more" if sources[1:] else "")
     while True:
         folder, drafts = _place_for(content, runs_dir, base, chosen=bool(name))
@@ -182,7 +193,7 @@ async def import_manuscripts(
                 writer=ModelId(provider="imported", name=folder.name),
                 pipeline=None,
                 premises=tuple(premises),
-                details={"files": [path.name for path in sources], "content": content},
+                details=details | ({"chapter_words": target} if target else {}),
             )
             ids = [story_id(one, 1) for one in run.premises]
             for story, text in zip(ids, texts, strict=True):
@@ -197,8 +208,21 @@ async def import_manuscripts(
             new=not stored,
             earlier_draft=drafts[-1].name if drafts else None,
             kept_verdicts=kept,
+            chapter_words=target,
+            notes=notes,
             stories=[_shown(one, story) for one, story in zip(manuscripts, ids, strict=True)],
         )
+
+
+def _stated_target(manuscripts: Sequence[Manuscript]) -> tuple[int | None, list[str]]:
+    """The target length that all the stories state; or none, with the reason if some state one."""
+    stated = {one.chapter_words for one in manuscripts}
+    if len(stated) <= 1:
+        return next(iter(stated), None), []
+    return None, [
+        "The stories do not all state the same chapter_words, and a run has one target, so it has none. "
+        "Give --chapter-words, or import them apart."
+    ]
 
 
 def _place_for(content: str, runs_dir: Path, base: str, chosen: bool) -> tuple[RunFolder, list[RunFolder]]:

@@ -15,6 +15,7 @@ from slop.errors import SlopError
 from slop.reading import text_of
 
 MOST_STORIES = 10_000
+MOST_CHAPTER_WORDS = 1_000_000
 _TEXT = ("text", "story", "generatedstory", "content", "output", "response", "completion", "body")
 _PREMISE = ("premise", "writingprompt", "prompt", "instruction", "query", "input")
 
@@ -83,7 +84,14 @@ def _story(record: Any, number: int, field: str, how: Splitting) -> Manuscript:
     story.premise = _first(fields, _PREMISE, (str,)) or next(iter(said["user"]), "")
     story.plan = _first(fields, ("plan", "finalplan", "outline"), (str,)) or ""
     story.profiles = _first(fields, ("profiles", "characterprofiles"), (str,)) or ""
+    story.chapter_words = _chapter_words(fields.get("chapterwords"))
     return story
+
+
+def _chapter_words(value: Any) -> int | None:
+    """Only a count is a target. Some files give each chapter's real length under this name, as a list."""
+    is_count = isinstance(value, int | float) and not isinstance(value, bool)
+    return int(value) if is_count and 1 <= value <= MOST_CHAPTER_WORDS else None
 
 
 def _first(fields: dict[str, Any], names: Sequence[str], kinds: tuple[type, ...]) -> Any:

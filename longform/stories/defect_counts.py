@@ -4,28 +4,18 @@ from collections.abc import Sequence
 
 from longform.defects.find import find_defects
 from longform.defects.kinds import NAMES, ChapterDefects, Defect, Kind
-from longform.store.records import Run
 from longform.stories.judged import JudgedRun
 from longform.stories.result import DefectCoverage, DefectFound, Excerpt
 
 MILD: Kind = "off_length"
 """So common that it would drown the other kinds in any total, so it is counted apart."""
-EQBENCH_CHAPTER_WORDS = 1000
-"""What EQ-Bench's prompts ask for. A runs file does not record it."""
 MOST_PASSAGES = 10
 EXCERPT_CHARACTERS = 120
 
 
-def target_words(run: Run) -> int | None:
-    """The length that each chapter was asked to have."""
-    if run.pipeline is None and run.details.get("source") == "eqbench":
-        return EQBENCH_CHAPTER_WORDS
-    return (run.pipeline or {}).get("chapter_words")
-
-
 def run_defects(judged: JudgedRun) -> list[ChapterDefects]:
     """One entry for every written chapter, for a caller that needs no other measure."""
-    target = target_words(judged.run)
+    target = judged.run.target_words
     return [chapter for one in judged.stories for chapter in find_defects(one.story, target)]
 
 

@@ -12,7 +12,6 @@ from longform.display.wording import printable
 from longform.judging.method import Part
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
-from longform.stories.defect_counts import target_words
 from longform.stories.defect_text import unchecked
 from longform.stories.judged import JudgedRun, JudgedStory, load_several
 from longform.words import count_words
@@ -56,7 +55,7 @@ def run_rows(judged: JudgedRun) -> Iterator[Row]:
         }
         words: dict[Part, int] = {chapter.number: count_words(chapter.text) for chapter in story.chapters}
         words[None] = sum(words.values())
-        found = zip(story.chapters, find_defects(story, target_words(judged.run)), strict=True)
+        found = zip(story.chapters, find_defects(story, judged.run.target_words), strict=True)
         defects: dict[Part, Row] = {chapter.number: _defects(own) for chapter, own in found}
         whole = [None] if None in one.verdicts or None in one.failures else []
         for part in [*range(1, story.expected_chapters + 1), *whole]:

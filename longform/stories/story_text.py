@@ -12,7 +12,6 @@ from longform.display.wording import MISSING, number, sparkline
 from longform.errors import InputError
 from longform.judging.method import Part
 from longform.stories import defect_text
-from longform.stories.defect_counts import target_words
 from longform.stories.judged import JudgedRun, JudgedStory
 from longform.stories.notes import NO_SIGNAL, carries_no_signal
 from longform.stories.result import StoryChapter, StoryResult
@@ -27,7 +26,7 @@ NO_STORY = "a benchmark's answer is not a story"
 
 def listed(judged: JudgedRun, stories: Sequence[JudgedStory]) -> list[StoryResult]:
     """The stories' results. A benchmark's answers may rightly address the user, so they have no defects."""
-    results = story_results(stories, target_words(judged.run))
+    results = story_results(stories, judged.run.target_words)
     if not judged.run.is_benchmark:
         return results
     none = {"defects": [], "defects_unchecked": dict.fromkeys(NAMES, NO_STORY)}

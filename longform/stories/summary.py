@@ -11,7 +11,7 @@ from longform.stats.agreement import Agreement, agreement
 from longform.stats.bootstrap import Floats, column_intervals, mean_interval
 from longform.stats.degradation import criteria_changes
 from longform.store.locate import short_name
-from longform.stories.defect_counts import defect_counts, defect_coverage, target_words
+from longform.stories.defect_counts import defect_counts, defect_coverage
 from longform.stories.judged import JudgedRun, JudgedStory, require_stories
 from longform.stories.measures import Measured, RunText, mean, pooled
 from longform.stories.notes import no_width, notes
@@ -41,7 +41,7 @@ def summarise(judged: JudgedRun) -> RunResult:
     scores = scores_of(judged)
     figures, matrix, groups = scores.figures(), scores.chapters, scores.premises
     intervals, by_criterion = column_intervals(matrix, groups), criterion_matrices(judged)
-    text, spent = RunText(judged.stories, target_words(run)), spending(judged.folder)
+    text, spent = RunText(judged.stories, run.target_words), spending(judged.folder)
     style = TextMeasures(**pooled(text.finished))
     theirs = reference_score(judged)
     difference = theirs.difference if theirs else None
@@ -147,7 +147,7 @@ def _criteria(scored: Sequence[JudgedStory], matrices: dict[str, Floats]) -> lis
 
 
 def _length(judged: JudgedRun, words: float | None) -> Length:
-    target = (judged.run.pipeline or {}).get("chapter_words")
+    target = judged.run.target_words
     return Length(
         mean_words=words,
         target_words=target,
