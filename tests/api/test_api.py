@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import typing
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -145,6 +145,9 @@ def test_keywords_are_the_commands_options(keywords, model):
         if Path in (kind, *typing.get_args(kind)) or name in ("rubric", "pipeline", "reference"):
             expected[name] = kind | str | Path
     listed = dict.fromkeys(("judge_model", "allow_finish_reason"), str | Sequence[str])
+    if model is RunOptions:
+        listed |= dict.fromkeys(("role", "role_price"), str | Sequence[str] | Mapping[str, str])
+        listed["pipeline"] = str | Path | Callable[[longform.OpenStory], Awaitable[object]]
     assert typing.get_type_hints(keywords) == expected | listed
 
 

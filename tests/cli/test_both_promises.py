@@ -67,11 +67,11 @@ class Dealer:
 class SelfHosted:
     """Deals the faults of Ollama and vLLM in turn, which a throw of the dice would seldom reach."""
 
-    def __init__(self, server):
+    def __init__(self, server, turns=("loop", "window", "vllm", None)):
         self.rate = 1.0
         self.sound = set()
         self.dealt = set()
-        self._turns = defaultdict(lambda: itertools.cycle(("loop", "window", "vllm", None)))
+        self._turns = defaultdict(lambda: itertools.cycle(turns))
         server.fault, server.reply = self._fault, self._reply
 
     def _fault(self, request):
@@ -169,7 +169,8 @@ def test_no_broken_reply_is_used_and_no_spend_escapes(lf, api, name, batch, seed
 
 @pytest.mark.parametrize("name", PAYING)
 def test_they_hold_on_a_server_of_ones_own(lf, api, name):
-    dealer = SelfHosted(api)
+    # All of explain's questions wait for its first, which is not asked again after a loop.
+    dealer = SelfHosted(api, ("vllm", None, "loop")) if name == "explain" else SelfHosted(api)
     both_promises_hold(lf, api, dealer, name, judge_url=f"{api.url}/v1")
     # The other commands' prompts are too short here to outgrow any window.
     assert dealer.dealt == {"loop", "vllm", *(["window"] if name in ("run", "sweep", "branch") else [])}

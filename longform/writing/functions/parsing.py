@@ -25,8 +25,11 @@ class Shape(Generic[T]):
     def read(self, reply: str) -> T:
         """The last JSON value in the reply that fits. Raises `ValueError`, which says what is wrong."""
         problem = "it holds no JSON"
-        values = [value for _, value in json_values(reply) if value != self.schema]
-        sources = [*map(json.dumps, values), reply.strip().strip("`").removeprefix("json")]
+        found = [value for _, value in json_values(reply)]
+        values = [value for value in found if value != self.schema]
+        sources = [*map(json.dumps, values)]
+        if values == found:  # A number, a string or a list of numbers is found only if it stands alone.
+            sources.append(reply.strip().strip("`").removeprefix("json"))
         for place, source in reversed(list(enumerate(sources))):
             try:
                 return self._adapter.validate_json(source)

@@ -118,7 +118,7 @@ def _read(ask: Ask, reply: Reply) -> str:
         if ask.check:
             ask.check(reply.text)
     except ValueError as error:
-        raise Invalid("unreadable", f"The reply at {ask.step} cannot be read: {error}.", tries=1) from None
+        raise Invalid("invalid JSON", f"The reply at {ask.step} cannot be read: {error}.", tries=1) from None
     return reply.text
 
 
