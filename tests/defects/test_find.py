@@ -25,7 +25,7 @@ def test_the_stored_flag_is_believed():
         "He looked at her,",
         "“You think",
         "The **",
-        "*but* *not* *as*",
+        "*then* *she* *rowed*",
         "He said, “",
     ],
 )
@@ -72,7 +72,7 @@ def test_only_length_is_unchecked_without_a_target():
 
 
 def test_defects_come_in_the_order_of_the_tables_and_ignore_later_chapters():
-    wreck = f"Here is chapter 2:\n\n{prose()}\n\n" + "*No* more.\n\n" * 300 + "She 默默记录 the"
+    wreck = f"Here is chapter 2:\n\n{prose()}\n\n" + "*No* more.\n\n" * 300 + "She 仔细观察 the"
     assert list(found(prose(), wreck, target=100)) == list(NAMES)
     assert find_defects(story(prose(), wreck), 600)[:1] == find_defects(story(prose()), 600)
 

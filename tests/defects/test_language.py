@@ -55,16 +55,16 @@ def test_the_chapters_at_fault_are_the_later_ones_even_if_they_are_most():
 
 
 def test_one_stray_word_counts_only_if_it_is_fused_with_another():
-    assert "language_switch" in found(f"{prose()} Its core was 爆發ing.")
+    assert "language_switch" in found(f"{prose()} Its core was 旋轉ing.")
     assert not found(f"{prose()} She brewed 普洱 for him.")
 
 
 def test_stray_chinese_is_found():
-    text = f"{prose(300)} She kept 默默记录 of the tides. {prose(300, 1)}"
+    text = f"{prose(300)} She kept 仔细观察 of the tides. {prose(300, 1)}"
     defect = found(text)["language_switch"]
     assert (defect.detail, quoted(text, defect)) == (
         "stray Chinese in 1 place, in a story in English",
-        "默默记录",
+        "仔细观察",
     )
 
 

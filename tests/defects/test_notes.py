@@ -3,7 +3,7 @@ import pytest
 from tests.support.defects import chinese, found, last, prose, quoted
 
 CLOSING = [
-    "(Word count: 1,012)",
+    "(Word count: 2,317)",
     "**Word Count**: ~1,000",
     "*(≈1\u202f000 words)*",
     "**998 words**",
@@ -15,8 +15,8 @@ CLOSING = [
     "*(Note: This is condensed to fit the 1,000-word target.)*",
     "**Author’s Note:** I wanted the sea to feel like a person.",
     "This chapter sets up the conflict between the sisters.",
-    "**Key Elements:**",
-    "**Final Chapter Preview:**",
+    "__Key elements:__",
+    "**Next chapter preview:**",
     "[Continue the scene here]",
     "Lass mich wissen, ob ich mit Kapitel 4 fortfahren soll.",
 ]
@@ -69,7 +69,7 @@ def test_letters_speech_and_narration_are_not_notes(line):
 
 
 def test_notes_in_chinese_are_found():
-    notes = found(f"好的，以下是第三章：\n\n{chinese()}\n\n希望这个故事能够满足您的要求。")["notes_to_user"]
+    notes = found(f"好的，以下是第三章：\n\n{chinese()}\n\n希望这个故事合你的心意。")["notes_to_user"]
     assert len(notes.passages) == 2
 
 
