@@ -52,7 +52,7 @@ FILES = {
 
 def blocks(page):
     found = BLOCK.findall(PAGES[page].read_text("utf-8"))
-    # A block with a title is a file of a recipe, which test_recipes.py follows.
+    # A block with a title is a file: one that the page's examples use, or one of test_recipes.py's.
     return [(kind, textwrap.dedent(code)) for kind, code in found if kind != "text" and "title=" not in kind]
 
 
@@ -165,6 +165,9 @@ def test_examples_run(page, shell, api):
     for model in RUNS.get(page, ()):
         shell(f"longform run --test-model {model}")
     names = {}
+    for kind, code in BLOCK.findall(PAGES[page].read_text("utf-8")):
+        if saved := re.search(r'title="([\w.]+)"', kind):
+            Path(saved[1]).write_text(code, encoding="utf-8")
     for language, code in blocks(page):
         # Every server becomes the stand-in, and so does a checkpoint in a folder.
         code = re.sub(r"https?://[\w.:-]+", api.url, code)

@@ -69,13 +69,13 @@ def test_stored_stories_are_read_without_the_code(lf, api):
     assert api.calls["writer"] == 2 * CALLS
 
 
-def test_a_run_goes_through_an_eqbench_file_whole(lf, api):
-    result = lf.run("--pipeline", save()).json
-    lf("export", "writer", "--format", "eqbench", "--output", "runs.json")
-    lf("import", "runs.json", "--runs-dir", "elsewhere")
-    assert lf.report(*Path("elsewhere").iterdir())["score"] == pytest.approx(result["score"])
-    lf("import", "runs.json")
-    assert lf.report("writer")["score"] == result["score"]
+def test_exported_stories_are_imported_as_the_judge_saw_them(lf, api):
+    lf.run("--pipeline", save())
+    lf("export", "writer", "--output", "stories.jsonl")
+    lf("import", "stories.jsonl")
+    lf("judge", "stories", "--judge-model", "judge")
+    asked = [request.text for request in api.requests_for("judge")]
+    assert len(asked) == 12 and set(asked[:6]) == set(asked[6:])
 
 
 def test_its_stories_can_be_branched(lf, api):

@@ -11,6 +11,7 @@ import inspect
 import json
 import logging
 import threading
+import traceback
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
@@ -90,7 +91,7 @@ class Sitting:
                 await self._writer.function.write(self._open)
         except BaseException as error:
             if not self._end.done():
-                log.debug("The pipeline failed at story %s.", self.story.id, exc_info=True)
+                log.debug("In story %s: %s", self.story.id, traceback.format_exc())
             self._finish(Failure("exception", last_line(error)))
         else:
             self._finish(None)
