@@ -1,7 +1,7 @@
 """Numbers and findings in words, the same in every kind of report."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 BARS = "▁▂▃▄▅▆▇█"
 MISSING = "–"
@@ -44,6 +44,20 @@ def with_maybe_billed(cost: str, maybe: float | None) -> str:
 
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    """Names as a phrase: "a, b and c". Of too many, the last are only counted."""
+    shown = [*names[: most - 1], f"{len(names) - most + 1:,} more"] if len(names) > most else names
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def short_sparkline(scores: Sequence[float | None], most: int) -> str:
+    """At most so many bars, each the mean of a stretch of chapters, so that a book's ending shows too."""
+    bars = min(len(scores), most)
+    stretches = (scores[n * len(scores) // bars : (n + 1) * len(scores) // bars] for n in range(bars))
+    known = ([score for score in stretch if score is not None] for stretch in stretches)
+    return sparkline(sum(stretch) / len(stretch) if stretch else None for stretch in known)
 
 
 def sparkline(scores: Iterable[float | None]) -> str:

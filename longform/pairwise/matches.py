@@ -30,6 +30,9 @@ class ComparedRun:
     store: RunFolder
     """The run's `pairwise` folder. Comparisons are kept apart so that they do not count as the run's cost."""
     stories: dict[StoryKey, Story]
+    folder: RunFolder
+    all_stories: list[Story]
+    """With those that share a key with an earlier one, and so are not compared."""
 
 
 def compared_runs(folders: Sequence[RunFolder]) -> dict[str, ComparedRun]:
@@ -44,11 +47,12 @@ def compared_runs(folders: Sequence[RunFolder]) -> dict[str, ComparedRun]:
         run, store = folder.run(), RunFolder(folder.path / "pairwise")
         store.name = name
         stories: dict[StoryKey, Story] = {}
-        for story in load_stories(folder, run):
+        every = list(load_stories(folder, run))
+        for story in every:
             stories.setdefault((_premise_key(story, run), story.iteration), story)
         if not any(story.complete for story in stories.values()):
             raise InputError(f"{name} has no finished story. Resume it, or leave it out.")
-        sides[name] = ComparedRun(name, run, store, stories)
+        sides[name] = ComparedRun(name, run, store, stories, folder, every)
     return sides
 
 

@@ -21,7 +21,10 @@ from longform.stats.reward import OUTCOMES, TOP, mixed_reward
 from longform.store.folder import RunFolder
 from longform.stories.judged import ENOUGH_SCORED, load_several
 from longform.stories.notes import trimmed_note
-from longform.stories.scores import differences, scores_of
+from longform.stories.result import Writing
+from longform.stories.rivals import unlike, writing_differences, writing_of
+from longform.stories.scores import differences, on_common_criteria, scores_of
+from longform.stories.spending import spending
 
 MANY_FLIPS = 0.4
 LONGER = 1.2
@@ -124,6 +127,9 @@ class PairwiseResult(Rewards):
     verdicts: ScoredCount
     missing: list[Gap]
     notes: list[str]
+    writing: dict[str, Writing] = {}
+    """By run: what wrote its stories, and what that took. Empty for a benchmark."""
+    writing_differences: list[str] = []
     cost_usd: float | None
     maybe_billed_usd: float | None = 0.0
     """The most that may have been billed besides."""
@@ -136,6 +142,7 @@ def score_order(folders: Sequence[RunFolder], names: Sequence[str]) -> list[str]
     runs = [scores_of(judged) for judged in load_several(folders)]
     if not all(run.scores for run in runs) or any(differences(runs[0], run) for run in runs):
         return []
+    runs = on_common_criteria(runs)
     return [name for _, name in sorted(zip((-fmean(run.scores) for run in runs), names, strict=True))]
 
 
@@ -148,6 +155,7 @@ def summarise_matches(pairing: Pairing, matches: Sequence[Match], margin: int | 
     outcomes = [outcome for match in matches for both in match.parts() for outcome in both.outcomes]
     attempts = list(pairing.attempts(matches))
     spent = spend(attempts)
+    written = _writing(pairing)
     found = PairwiseResult(
         **dict(_rewards(pairing, matches[:baselines], margin)),
         run=matches[0].a,
@@ -164,12 +172,23 @@ def summarise_matches(pairing: Pairing, matches: Sequence[Match], margin: int | 
         ),
         missing=[gap for match in matches for gap in _gaps(pairing, match)],
         notes=[],
+        writing=written,
+        writing_differences=writing_differences(written),
         cost_usd=spent.total,
         maybe_billed_usd=spent.maybe,
     )
     mixed = mixed_judge_notes(served_in(attempts))
     notes = [*mixed, *_notes(found, pairing, matches), *spent.notes]
     return found.model_copy(update={"verdict": _finding(found), "notes": notes})
+
+
+def _writing(pairing: Pairing) -> dict[str, Writing]:
+    if any(side.run.is_benchmark for side in pairing.sides.values()):
+        return {}
+    return {
+        name: writing_of(side.folder, side.run, side.all_stories, spending(side.folder).cost)
+        for name, side in pairing.sides.items()
+    }
 
 
 def _rewards(pairing: Pairing, matches: Sequence[Match], margin: int | None) -> Rewards:
@@ -314,6 +333,7 @@ def _finding(found: PairwiseResult) -> str:
 def _notes(found: PairwiseResult, pairing: Pairing, matches: Sequence[Match]) -> Iterator[str]:
     yield from _missing(found)
     yield from _pairing(pairing)
+    yield from _rivals(found, pairing)
     yield from _biases(found, pairing)
     if any(one.ci and abs(one.reward or 0) == TOP for one in (found, found.whole_story, *found.chapters)):
         yield "A reward of ±100 has no spread to resample, so its interval is a wider, worst-case bound."
@@ -350,9 +370,23 @@ def _pairing(pairing: Pairing) -> Iterator[str]:
     for side in sides:
         if trimmed := sum(side.stories[key].trimmed_turns for key in keys):
             yield f"{side.name}: {trimmed_note(trimmed)}"
-    if any(len({side.stories[key].expected_chapters for side in sides}) > 1 for key in keys):
-        yield "The stories differ in their number of chapters. Chapters meet by number, as far as both go."
-    elif len({str(side.run.pipeline) for side in sides}) > 1:
+
+
+def _rivals(found: PairwiseResult, pairing: Pairing) -> Iterator[str]:
+    sides = pairing.sides.values()
+    counts = [{side.stories[key].expected_chapters for side in sides} for key in pairing.keys]
+    if pairing.chapters and any(len(own) > 1 for own in counts):
+        far = (
+            " So one story's ending meets another's middle, and later chapters count only in the whole "
+            "story. --skip-chapter-judging compares the whole stories alone."
+        )
+        yield (
+            "The stories differ in their number of chapters. Chapters meet by number, as far as both go."
+            + far * any(map(unlike, counts))
+        )
+    if found.writing_differences:
+        yield "The runs were written differently, so this compares ways of writing, not just models."
+    elif not found.writing and len({str(side.run.pipeline) for side in sides}) > 1:
         yield "The runs were written with different pipelines, so this compares those as well as the models."
 
 

@@ -8,6 +8,7 @@ from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import MISSING, counted, dollars, interval, number
 from longform.pairwise.result import MatchResult, PairwiseResult, Rating, Reward, ScoredCount
+from longform.stories import rivals_text
 
 SIGNED = "+.1f"
 GAPS_SHOWN = 5
@@ -31,6 +32,10 @@ def pairwise_text(found: PairwiseResult) -> Iterator[Block]:
     if found.ratings:
         yield ""
         yield from _ratings(found.ratings)
+    if found.writing_differences:
+        yield ""
+        yield rivals_text.writing_table(found.writing)
+        yield from (rivals_text.KEY, *found.writing_differences)
     if found.notes:
         yield ""
         yield from (f"Note: {note}" for note in found.notes)

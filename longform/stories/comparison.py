@@ -17,16 +17,21 @@ from longform.stats.degradation import CHANGE_BOUNDS, story_falls, story_slopes
 from longform.stats.difference import Difference, holm, paired_difference, unpaired_difference
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
+from longform.store.records import Judging
 from longform.stories.defect_counts import defect_counts, defect_coverage, run_defects
 from longform.stories.judged import JudgedRun, load_judged, load_several, require_stories
 from longform.stories.measures import mean
-from longform.stories.notes import JUDGE_AFRESH, NO_SIGNAL, newer_judging, no_width, trimmed_note
-from longform.stories.result import DefectCoverage, Figures, StoryCounts
-from longform.stories.scores import Scores, differences, scores_of
+from longform.stories.notes import JUDGE_AFRESH, NO_SIGNAL, newer_judging, no_width, trimmed_note, window_note
+from longform.stories.result import DefectCoverage, Figures, StoryCounts, Writing
+from longform.stories.reweighing import left_out_note
+from longform.stories.rivals import chapter_count, unlike, writing_differences, writing_of
+from longform.stories.scores import Scores, differences, on_common_criteria, scores_of
+from longform.stories.spending import spending
 from longform.stories.summary import story_counts
 from longform.stories.text_notes import unseen_copies
 
 Measure = Callable[[Iterable[float], Iterable[float]], Difference]
+NOT_COMPARED = Difference(difference=None, ci=None, p=None, premises=0, significant=False, more_premises=None)
 
 
 class Side(Record):
@@ -36,13 +41,16 @@ class Side(Record):
     judge_model: str
     rubric: str
     score: float | None
-    """On all its scored stories."""
+    """Its own: on all its scored stories, and all its criteria."""
     stories: StoryCounts
     compared: Figures
-    """On the stories that the comparison uses."""
+    """On the stories and criteria that the comparison uses."""
     defects: dict[Kind, int | None]
     """In all its written chapters, as in its report."""
     defect_coverage: DefectCoverage
+    writing: Writing
+    judge_usd: float | None
+    """Every judging, comparison and check in the run."""
 
 
 class CriterionDifference(Difference):
@@ -59,7 +67,11 @@ class Comparison(Record):
     same_run: bool
     """Two judgings of the same stories."""
     same_terms: bool
-    """Judge, rubric and pipeline are the same."""
+    """The judging is the same: judge, settings, window, rubric and each premise's guide."""
+    writing_differences: list[str]
+    """How the two were written differently, the test model apart. That is part of what is compared."""
+    left_out: list[str]
+    """The criteria, and any penalty, that both are scored without, since only one side has them."""
     paired: bool
     """False when no premise is shared."""
     no_signal: bool
@@ -70,7 +82,7 @@ class Comparison(Record):
     score_without_metaphor: Difference | None = None
     """Only if both sides have one."""
     first_to_last: Difference
-    """Positive when A falls more."""
+    """Positive when A falls more. Like `slope`, it is empty between stories of unlike numbers of chapters."""
     slope: Difference
     """Negative when A falls faster."""
     criteria: list[CriterionDifference]
@@ -128,10 +140,10 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
             raise InputError(f"Run {name} has no fully judged story. `longform report {name}` shows why.")
     same_run = _same(first.folder, second.folder)
     whole_a, whole_b = scores_of(first), scores_of(second)
-    unlike = differences(whole_a, whole_b)
+    terms = differences(whole_a, whole_b)
     common = {premise for premise, _ in whole_a.terms & whole_b.terms}
     if not common and (common := set(whole_a.premises) & set(whole_b.premises)):
-        unlike.append("criteria or references for each premise")
+        terms.append("criteria or references for each premise")
 
     kept = [
         [story for story in judged.scored if not common or story.story.premise_key in common]
@@ -142,6 +154,10 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         kept = [[one for one in stories if one.story.id in both] for stories in kept]
     part_a, part_b = replace(first, stories=kept[0]), replace(second, stories=kept[1])
     a, b = scores_of(part_a), scores_of(part_b)
+    uneven = []
+    if not same_run and first.judging and second.judging and _one_rubric(first.judging, second.judging):
+        a, b = on_common_criteria([a, b])
+        uneven = left_out_note({"A": a.marks, "B": b.marks}, a.left_out, "The compared scores")
 
     def measure(ours: Iterable[float], theirs: Iterable[float]) -> Difference:
         if common:
@@ -154,19 +170,33 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
     two_judges = [] if same_run else conflicts(a.served | b.served)
     decided = not (no_signal or two_judges)
     score = measure(a.scores, b.scores)
-    fall = measure(story_falls(a.chapters), story_falls(b.chapters))
+    spans_differ = unlike(mean(one.story.expected_chapters for one in stories) for stories in kept)
+    fall, slope = (
+        NOT_COMPARED if spans_differ else measure(of(a.chapters), of(b.chapters))
+        for of in (story_falls, story_slopes)
+    )
     plain = a.without_metaphor and b.without_metaphor
     sides = _side(first, a), _side(second, b)
+    written = {"A": sides[0].writing, "B": sides[1].writing}
+    in_parts = (
+        f"{label}: {note}"
+        for label, judged in (("A", first), ("B", second))
+        if not terms and any(judge.window for judge in judged.judges) and (note := window_note(judged))
+    )
     unseen = (
         f"{side.run}: {note}"
         for judged, side in zip((first, second), sides, strict=True)
         for note in unseen_copies(judged, side.defects["copied"])
     )
+    theirs = set(second.criteria).difference(a.left_out)
+    shared = [name for name in first.criteria if name in theirs]
     found = Comparison(
         a=sides[0],
         b=sides[1],
         same_run=same_run,
-        same_terms=not unlike,
+        same_terms=not terms,
+        writing_differences=[] if same_run else writing_differences(written),
+        left_out=list(a.left_out),
         paired=bool(common),
         no_signal=no_signal,
         higher=("a" if (score.difference or 0) > 0 else "b") if decided and score.significant else None,
@@ -174,12 +204,15 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         score=score,
         score_without_metaphor=measure(a.without_metaphor, b.without_metaphor) if plain else None,
         first_to_last=fall,
-        slope=measure(story_slopes(a.chapters), story_slopes(b.chapters)),
-        criteria=_criteria(part_a, part_b, first, second, measure) if decided else [],
+        slope=slope,
+        criteria=_criteria(part_a, part_b, shared, measure) if decided else [],
         warnings=[
-            *(f"A and B differ in {what}." for what in unlike),
+            *(f"A and B differ in {what}." for what in terms),
             *(f"{side.folder.name}: {note}" for side in (first, second) for note in newer_judging(side)),
             *_warnings(whole_a, whole_b, a, b, bool(common)),
+            *_spans(sides[0].writing, sides[1].writing, spans_differ),
+            *([] if a.left_out else uneven),
+            *in_parts,
             *([] if same_run else unseen),
             *no_width([score.ci, fall.ci]),
         ],
@@ -188,7 +221,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         how = "; ".join(two_judges)
         verdict = f"No verdict: the server served {how}, so any gap may be between judges. {JUDGE_AFRESH}"
     else:
-        verdict = _finding(found)
+        verdict = _finding(found, uneven)
     return found.model_copy(update={"verdict": verdict})
 
 
@@ -196,9 +229,13 @@ def _same(a: RunFolder, b: RunFolder) -> bool:
     return a.path.resolve() == b.path.resolve()
 
 
+def _one_rubric(a: Judging, b: Judging) -> bool:
+    return a.rubric_hash == b.rubric_hash
+
+
 def _side(judged: JudgedRun, compared: Scores) -> Side:
     assert judged.judging
-    defects = run_defects(judged)
+    defects, cost = run_defects(judged), spending(judged.folder).cost
     return Side(
         run=judged.folder.name,
         test_model=short_name(judged.run.writer),
@@ -210,11 +247,13 @@ def _side(judged: JudgedRun, compared: Scores) -> Side:
         compared=compared.figures(),
         defects=defect_counts(defects),
         defect_coverage=defect_coverage(defects),
+        writing=writing_of(judged.folder, judged.run, [one.story for one in judged.stories], cost),
+        judge_usd=cost.judge_usd,
     )
 
 
 def _criteria(
-    a: JudgedRun, b: JudgedRun, whole_a: JudgedRun, whole_b: JudgedRun, measure: Measure
+    a: JudgedRun, b: JudgedRun, names: Sequence[str], measure: Measure
 ) -> list[CriterionDifference]:
     """Each criterion's difference, largest first. A story's value is its verdicts' mean."""
 
@@ -222,8 +261,7 @@ def _criteria(
         means = (mean(v.criteria.get(name) for v in story.verdicts.values()) for story in judged.scored)
         return [math.nan if value is None else value for value in means]
 
-    theirs = set(whole_b.criteria)
-    found = {name: measure(values(a, name), values(b, name)) for name in whole_a.criteria if name in theirs}
+    found = {name: measure(values(a, name), values(b, name)) for name in names}
     moved = [
         CriterionDifference(criterion=name, **dict(change))
         for name, change in holm(found).items()
@@ -256,20 +294,24 @@ def _warnings(whole_a: Scores, whole_b: Scores, a: Scores, b: Scores, paired: bo
             )
         if side.trimmed_turns:
             found.append(f"{label}: {trimmed_note(side.trimmed_turns)}")
-    ours, theirs = a.chapters.shape[1], b.chapters.shape[1]
-    if ours != theirs:
-        found.append(f"A runs to chapter {ours} and B to {theirs}, so their falls cover different spans.")
     return found
+
+
+def _spans(a: Writing, b: Writing, far_apart: bool) -> list[str]:
+    if a.chapter_range == b.chapter_range and not far_apart:
+        return []
+    spans = f"A runs to chapter {chapter_count(a)} and B to {chapter_count(b)}"
+    return [f"{spans}, so their falls cover different spans{', and are not compared' * far_apart}."]
 
 
 def _judged_apart(a: Scores, b: Scores) -> bool:
     return len(a.terms & b.terms) < len(set(a.premises) & set(b.premises))
 
 
-def _finding(found: Comparison) -> str:
+def _finding(found: Comparison, uneven: Sequence[str]) -> str:
     if found.no_signal:
         return "No verdict: a judge this small carries no signal."
-    return " ".join(filter(None, [_score_in_words(found), _fall_in_words(found), *_caveats(found)]))
+    return " ".join(filter(None, [_score_in_words(found), *uneven, _fall_in_words(found), *_caveats(found)]))
 
 
 def _labels(found: Comparison) -> tuple[str, str]:
@@ -318,4 +360,8 @@ def _caveats(found: Comparison) -> list[str]:
         return ["This is unpaired: they were written to different premises."]
     if not found.paired:
         return ["This is unpaired and on different terms, so it does not show which writes better."]
-    return [] if found.same_terms else ["The terms differ, so this does not show which writes better."]
+    if not found.same_terms:
+        return ["The judging's terms differ, so this does not show which writes better."]
+    if found.writing_differences:
+        return ["They were written differently, so this compares two ways of writing, not just two models."]
+    return []

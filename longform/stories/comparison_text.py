@@ -7,21 +7,24 @@ from rich.table import Table
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import counted, interval, number, sparkline
+from longform.display.wording import counted, interval, number, short_sparkline
 from longform.stats.difference import Difference
+from longform.stories import rivals_text
 from longform.stories.comparison import Comparison, Side
 from longform.stories.defect_text import kind_count
-from longform.stories.run_text import shape_name
+from longform.stories.run_text import MOST_BARS, shape_name
 
 
 def comparison_text(found: Comparison) -> Iterator[Block]:
     yield terminal.heading(found.verdict)
     yield ""
-    yield terminal.facts([*_side("A", found.a, found.no_signal), *_side("B", found.b, found.no_signal)])
+    yield terminal.facts([*_side("A", found.a, found), *_side("B", found.b, found)])
     yield ""
+    if found.writing_differences:
+        yield from (*_writing(found), "")
     a, b = found.a.compared, found.b.compared
     rows = [
-        _row("Score", a.score, b.score, found.score),
+        _row("Score, common criteria" if found.left_out else "Score", a.score, b.score, found.score),
         _row(
             "Fall, first to last",
             a.degradation.first_to_last,
@@ -38,6 +41,16 @@ def comparison_text(found: Comparison) -> Iterator[Block]:
     yield from ("", _defects(found))
 
 
+def _writing(found: Comparison) -> Iterator[Block]:
+    sides = {"A": found.a, "B": found.b}
+    yield rivals_text.writing_table(
+        {label: side.writing for label, side in sides.items()},
+        {label: side.judge_usd for label, side in sides.items()},
+    )
+    yield rivals_text.KEY
+    yield from found.writing_differences
+
+
 def _defects(found: Comparison) -> str | Table:
     """The kinds that a side has, or was not wholly checked for. Two judgings of one run share a column."""
     sides = {"A and B": found.a} if found.same_run else {"A": found.a, "B": found.b}
@@ -51,12 +64,16 @@ def _defects(found: Comparison) -> str | Table:
     return terminal.table(["Defects, in all written chapters", *sides], rows)
 
 
-def _side(label: str, side: Side, no_signal: bool) -> Iterator[tuple[str, str]]:
+def _side(label: str, side: Side, found: Comparison) -> Iterator[tuple[str, str]]:
     yield label, f"{side.run}, judged by {side.judge_model} with {side.rubric}"
-    yield "", f"{number(side.score)} on its {side.stories.scored}/{side.stories.total} scored stories"
+    own = f"{number(side.score)} on its {side.stories.scored}/{side.stories.total} scored stories"
+    yield "", f"own score {own}, with all its criteria" if side.compared.left_out else own
+    if not (found.same_run or found.writing_differences):
+        yield "", rivals_text.in_a_line(side.writing)
     if len(side.compared.chapters) > 1:
         chapters = side.compared.chapters
-        yield "", f"{sparkline(chapters)}  {shape_name(side.compared.degradation, chapters, no_signal)}"
+        shape = shape_name(side.compared.degradation, chapters, found.no_signal)
+        yield "", f"{short_sparkline(chapters, MOST_BARS)}  {shape}"
 
 
 def _row(name: str, a: float | None, b: float | None, change: Difference, form: str = ".1f") -> list[str]:

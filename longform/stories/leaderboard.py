@@ -1,10 +1,11 @@
 """Ranking the runs that can fairly be ranked, and saying why the others cannot."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
+from typing import TypeVar
 
 from longform.calls.served import Served, conflicts
 from longform.stats.bootstrap import ROUNDING
@@ -12,11 +13,15 @@ from longform.stats.difference import rank_ranges
 from longform.store.folder import RunFolder
 from longform.stories.judged import JudgedRun, loader
 from longform.stories.notes import JUDGE_AFRESH
-from longform.stories.result import RunResult
-from longform.stories.scores import Scores, differences, scores_of
+from longform.stories.result import RunResult, Writing
+from longform.stories.reweighing import left_out_note
+from longform.stories.rivals import unlike, writing_differences
+from longform.stories.scores import Scores, differences, on_common_criteria, scores_of
 from longform.stories.summary import summarise
 from slop.parallel import Processes
 
+T = TypeVar("T")
+Named = TypeVar("Named", RunResult, Scores)
 Premises = frozenset[tuple[str, str]]
 ResultAndScores = tuple[RunResult, Scores]
 
@@ -40,6 +45,31 @@ class Leaderboard:
     @property
     def unranked(self) -> list[RunResult]:
         return [result for result in self.results if not result.rank]
+
+    @property
+    def left_out(self) -> list[str]:
+        """The criteria that the ranked scores are without."""
+        return next((result.ranked.left_out for result in self.results if result.ranked), [])
+
+    @property
+    def own_scores_differ(self) -> bool:
+        """Whether some ranked score rests on fewer stories or criteria than its run's own."""
+        narrowed = any(r.ranked and r.ranked.stories != r.stories.scored for r in self.results)
+        return narrowed or bool(self.left_out)
+
+    @property
+    def writings(self) -> dict[str, Writing]:
+        return _by_name((*self.ranked, *self.unranked), lambda result: result.writing)
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether its runs differ in pipeline, roles or length, and not just in model or settings."""
+        return bool(writing_differences(self.writings, settings=False))
+
+    @property
+    def falls_differ(self) -> bool:
+        """Whether its stories differ so in their chapters that a fall is not one measure for them all."""
+        return unlike(result.writing.chapters for result in self.results)
 
     def across_stories(self, result: RunResult) -> float | None:
         """A run's repetition across stories, if it has the commonest number of premises."""
@@ -68,26 +98,41 @@ def rank(entries: Iterable[ResultAndScores]) -> Leaderboard:
         return Leaderboard(results, [])
     field, common = _field(runs)
     premises = {premise for premise, _ in common}
-    shared = [runs[index].on(premises) for index in field]
+    shared = on_common_criteria([runs[index].on(premises) for index in field])
+    written = writing_differences(_by_name((results[index] for index in field), lambda one: one.writing))
     figures = [run.figures() for run in shared]
     ranges = rank_ranges([run.by_premise(run.scores) for run in shared]) if field else []
     for index, own, places in zip(field, figures, ranges, strict=True):
         better = sum((other.score or 0) > (own.score or 0) + ROUNDING for other in figures)
         results[index] = results[index].model_copy(
-            update={"rank": better + 1, "rank_range": places, "ranked": own}
+            update={"rank": better + 1, "rank_range": places, "ranked": own, "writing_differences": written}
         )
     eligible = [run for run in runs if not _unfit(run)]
     served = frozenset(fact for member in field for fact in runs[member].served)
+    # The field's terms are those of a run that was judged in parts, if it has one.
+    host = max((runs[i] for i in field), key=lambda run: any(j.window for j in run.judges), default=None)
     for index, run in enumerate(runs):
         if results[index].rank is None:
-            others = (
-                [replace(runs[field[0]], served=served)] if field else [o for o in eligible if o is not run]
-            )
+            others = [replace(host, served=served)] if host else [o for o in eligible if o is not run]
             reason = _unfit(run) or _apart(run, others, common)
             results[index] = results[index].model_copy(update={"unranked_reason": reason})
     # A run that mixes judges by itself has this advice among its own notes.
     mixed = conflicts(fact for run in runs if not conflicts(run.served) for fact in run.served)
-    return Leaderboard(results, _notes(results) + [JUDGE_AFRESH] * bool(mixed))
+    uneven = left_out_note(
+        _by_name(shared, lambda run: run.marks), shared[0].left_out if shared else (), "Ranked scores"
+    )
+    return Leaderboard(results, [*uneven, *_notes(results), *[JUDGE_AFRESH] * bool(mixed)])
+
+
+def _by_name(runs: Iterable[Named], value: Callable[[Named], T]) -> dict[str, T]:
+    """Runs in different folders may share a name."""
+    found: dict[str, T] = {}
+    for run in runs:
+        name, number = run.run, 1
+        while name in found:
+            name = f"{run.run} ({(number := number + 1)})"
+        found[name] = value(run)
+    return found
 
 
 def _unfit(run: Scores) -> str | None:
@@ -120,10 +165,11 @@ def _apart(run: Scores, others: Sequence[Scores], common: Premises) -> str:
 
 def _field(runs: Sequence[Scores]) -> tuple[list[int], Premises]:
     """The largest set of runs that can be ranked together, and the premises that all of them have."""
-    groups: dict[Hashable, dict[int, Scores]] = defaultdict(dict)
-    for index, run in enumerate(runs):
-        if run.judging and not _unfit(run):
-            groups[run.basis][index] = run
+    sound = {index: run for index, run in enumerate(runs) if not _unfit(run)}
+    groups: dict[Hashable, dict[int, Scores]] = {
+        basis: {index: run for index, run in sound.items() if run.beside(host).basis == basis}
+        for basis, host in {run.basis: run for run in sound.values()}.items()
+    }
     fields = (
         _sharing(_one_judge(group, served))
         for group in groups.values()
@@ -176,6 +222,11 @@ def _notes(results: Sequence[RunResult]) -> list[str]:
         notes.append(
             f"Ranked scores use only the premises that every ranked run has scored ({narrowed[0].premises}), "
             "so they can differ from a run's own score on all its stories."
+        )
+    if unlike(result.writing.chapters for result in results):
+        notes.append(
+            "The stories differ in their number of chapters. A fall over few is not the same measure as one "
+            "over many, and a longer story has more to repeat, so compare those only at like lengths."
         )
     if len({r.repetition.premises for r in results if r.repetition.across_stories is not None}) > 1:
         notes.append(

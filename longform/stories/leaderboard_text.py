@@ -9,21 +9,23 @@ from rich.table import Table
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import MISSING, counted, interval, number, sparkline
-from longform.stories import defect_text
+from longform.display.wording import MISSING, counted, interval, number, short_sparkline
+from longform.stories import defect_text, rivals_text
 from longform.stories.leaderboard import Leaderboard
 from longform.stories.metaphor import TERM
 from longform.stories.notes import FEW_SCORED
 from longform.stories.result import RunResult
+from longform.stories.rivals import chapter_count, setting_differences
 from longform.stories.run_text import WITHHELD, run_cost, run_summary, shape, slop_cell
 from longform.stories.text_notes import for_any_run
 
 Cells = dict[str, str]
-WORDS = ("Run", "Chapters", "Shape", "Commonest")
+WORDS = ("Run", "Chapters", "Shape", "Commonest", "Pipeline")
 """The columns that are not numbers."""
-MOST_BARS = 24
+MOST_BARS = 12
 MEANINGS = {
     "Range": "the ranks that a run could truly hold (95%); where ranges overlap, the order may be noise",
+    "Own score": "on all of a run's own stories and criteria; no rank rests on it",
     "No metaphor": f"the score without {TERM}, on the same stories",
     "Chapters": "0–100 on one scale",
     "Fall": "first chapter less last",
@@ -36,6 +38,7 @@ DISPENSABLE = (
 )
 """The least needed first. A narrow terminal keeps each that fits beside the more needed ones."""
 NARROWEST_NAME = 24
+WRITING_TITLE = "How they were written"
 
 
 def board_title(board: Leaderboard) -> str:
@@ -57,6 +60,27 @@ def unranked_rows(board: Leaderboard) -> list[Cells]:
     return _without_empty_columns([_cells(board, result) for result in board.unranked])
 
 
+def writing_rows(board: Leaderboard) -> list[Cells]:
+    """What wrote each run and what that took, beside its score. Empty if all were written alike."""
+    if not board.has_rivals:
+        return []
+    among = [result.writing for result in board.results]
+    return [
+        {
+            "Rank": number(result.rank, "d"),
+            "Run": result.run,
+            "Score": number((result.ranked or result).score),
+        }
+        | rivals_text.writing_cells(result.writing, among)
+        for result in (*board.ranked, *board.unranked)
+    ]
+
+
+def writing_notes(board: Leaderboard) -> list[str]:
+    """The differences in writing that no column shows."""
+    return setting_differences(board.writings)
+
+
 def reasons(board: Leaderboard) -> list[str]:
     return [f"{result.run}: {result.unranked_reason}." for result in board.unranked]
 
@@ -64,13 +88,15 @@ def reasons(board: Leaderboard) -> list[str]:
 def key(board: Leaderboard, hidden: Collection[str] = ()) -> str:
     """Explains the columns that are shown, and no others."""
     shown = {name for row in (*ranked_rows(board), *unranked_rows(board)) for name in row}.difference(hidden)
-    lines = [f"{name}: {meaning}." for name, meaning in MEANINGS.items() if name in shown]
+    meanings = MEANINGS | ({"Fall": f"{MEANINGS['Fall']}, in so many chapters"} if board.falls_differ else {})
+    lines = [f"{name}: {meaning}." for name, meaning in meanings.items() if name in shown]
     if lower := [name for name in ("Slop", "Repeats") if any(one.startswith(name) for one in shown)]:
         lines.append(f"{' and '.join(lower).capitalize()}: lower is better.")
     if "Defects" in shown and (gaps := partly_checked(board.results)):
         lines.append(gaps)
     other = "other " * ("No metaphor" in shown)
-    return " ".join([*lines, f"The {other}columns after the interval use all of a run's stories."])
+    own = "stories and criteria" if board.left_out else "stories"
+    return " ".join([*lines, f"The {other}columns after the interval use all of a run's {own}."])
 
 
 def board_notes(board: Leaderboard) -> list[str]:
@@ -84,7 +110,8 @@ def board_notes(board: Leaderboard) -> list[str]:
             ):
                 runs[for_any_run(note)].append(result.run)
     own = [f"{_who(names, len(board.results))}: {note}" for note, names in runs.items()]
-    return [*board.notes, *filter(None, [_gaps(board.results), _references(board.results)]), *own]
+    shared = filter(None, [_gaps(board.results), _references(board.results)])
+    return [*board.notes, *writing_notes(board), *shared, *own]
 
 
 def partly_checked(results: Sequence[RunResult]) -> str:
@@ -140,7 +167,7 @@ def _cells(board: Leaderboard, result: RunResult) -> Cells:
     shown = result.ranked or result
     fall, places = result.degradation, result.rank_range
     chapters = [chapter.score for chapter in result.chapters]
-    narrowed = any(r.ranked and r.ranked.stories != r.stories.scored for r in board.results)
+    span = f" in {chapter_count(result.writing)}" * (board.falls_differ and fall.first_to_last is not None)
     curve = shown.score is not None and len(chapters) > 1
     return {
         "Rank": number(result.rank, "d"),
@@ -149,11 +176,11 @@ def _cells(board: Leaderboard, result: RunResult) -> Cells:
         "Score": number(shown.score),
         "95% interval": interval(shown.ci),
         "No metaphor": number(shown.score_without_metaphor),
-        "Own score": number(result.score if result.ranked and narrowed else None),
+        "Own score": number(result.score if result.ranked and board.own_scores_differ else None),
         "Scored": f"{result.stories.scored}/{result.stories.total}",
         "Reference": number(result.reference_score),
-        "Chapters": sparkline(chapters[:MOST_BARS]) + "…" * (len(chapters) > MOST_BARS) if curve else MISSING,
-        "Fall": number(fall.first_to_last),
+        "Chapters": short_sparkline(chapters, MOST_BARS) if curve else MISSING,
+        "Fall": number(fall.first_to_last) + span,
         "Shape": shape(result).removeprefix("shape ") if curve else MISSING,
         "Defects": defect_text.total(result.defect_coverage),
         "Commonest": defect_text.commonest(result.defects),
@@ -174,7 +201,9 @@ def _without_empty_columns(rows: list[Cells]) -> list[Cells]:
 
 def leaderboard_text(board: Leaderboard, width: int = terminal.UNWRAPPED) -> Iterator[Block]:
     ranked, unranked = ranked_rows(board), unranked_rows(board)
-    hidden = dict.fromkeys([*_too_wide(ranked, width), *_too_wide(unranked, width)])
+    # A score on fewer criteria needs the run's own beside it, even more than the curve.
+    spare = (*DISPENSABLE[:-1], "Chapters") if board.left_out else DISPENSABLE
+    hidden = dict.fromkeys([*_too_wide(ranked, width, spare), *_too_wide(unranked, width, spare)])
     yield terminal.heading(board_title(board))
     if ranked:
         yield from ("", _table(ranked, list(hidden)))
@@ -185,17 +214,19 @@ def leaderboard_text(board: Leaderboard, width: int = terminal.UNWRAPPED) -> Ite
     yield from ("", key(board, hidden))
     if hidden:
         yield f"A wider terminal, or --format markdown, also shows: {', '.join(hidden)}."
+    if written := writing_rows(board):
+        yield from ("", terminal.heading(WRITING_TITLE), "", _table(written, ()), "", rivals_text.KEY)
     yield from (f"Note: {note}" for note in board_notes(board))
 
 
-def _too_wide(rows: Sequence[Cells], width: int) -> list[str]:
+def _too_wide(rows: Sequence[Cells], width: int, spare: Sequence[str]) -> list[str]:
     if not rows:
         return []
     widths = {name: 2 + max(map(cell_len, [name, *(row[name] for row in rows)])) for name in rows[0]}
     widths["Run"] = min(widths["Run"], 2 + NARROWEST_NAME)
-    room = width + 2 - sum(cells for name, cells in widths.items() if name not in DISPENSABLE)
+    room = width + 2 - sum(cells for name, cells in widths.items() if name not in spare)
     hidden = []
-    for name in filter(widths.get, reversed(DISPENSABLE)):
+    for name in filter(widths.get, reversed(spare)):
         if widths[name] <= room:
             room -= widths[name]
         else:
@@ -208,7 +239,7 @@ def _table(rows: Sequence[Cells], hidden: Sequence[str]) -> Table:
     left = [index for index, name in enumerate(names) if name in WORDS]
     grid = terminal.table(names, ([row[name] for name in names] for row in rows), left=left)
     for name, column in zip(names, grid.columns, strict=True):
-        column.no_wrap = name != "Run"
+        column.no_wrap = name not in ("Run", "Pipeline")
     return grid
 
 

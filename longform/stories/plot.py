@@ -23,6 +23,7 @@ from longform.store.locate import short_name
 from longform.stories.judged import JudgedRun
 from longform.stories.notes import NO_SIGNAL
 from longform.stories.result import Figures
+from longform.stories.reweighing import Marks, not_for_all
 from longform.stories.run_text import shape_name
 from longform.stories.scores import chapter_matrix, column_means, scores_of
 
@@ -58,6 +59,7 @@ class RunCurve:
     trimmed: bool = False
     """Some turns were written without earlier ones, to fit a window."""
     served: Served = frozenset()
+    marks: Marks = field(default_factory=Marks)
 
 
 def curve_of_run(judged: JudgedRun) -> RunCurve:
@@ -79,6 +81,7 @@ def curve_of_run(judged: JudgedRun) -> RunCurve:
         passed_over=judged.passed_over,
         trimmed=scores.trimmed_turns > 0,
         served=scores.served,
+        marks=scores.marks,
     )
 
 
@@ -236,7 +239,7 @@ def _terms(curves: Sequence[RunCurve]) -> str:
         who = ", ".join(trimmed) if len(trimmed) <= 2 else f"{len(trimmed)} runs"
         bands += f" Written with --context-tokens: {who}."
     if len({curve.terms for curve in judged}) > 1:
-        return f"Judges, their windows, rubrics or pipelines differ, so the levels cannot be compared.{bands}"
+        return f"Judges, their windows or rubrics differ, so the levels cannot be compared.{bands}"
     if conflicts(fact for curve in judged for fact in curve.served):
         return f"The model behind the judge's name changed, so the levels cannot be compared.{bands}"
     guides = {pair for curve in judged for pair in curve.guides.items()}
@@ -245,6 +248,8 @@ def _terms(curves: Sequence[RunCurve]) -> str:
             f"A premise's criteria, checklist or reference differ, so the levels cannot be compared.{bands}"
         )
     own = " Each run is on its own scored premises." if len({c.premises for c in judged}) > 1 else ""
+    if not_for_all(curve.marks for curve in judged):
+        own += " Not all have the same criteria; `longform report` ranks them on those in common."
     return f"Judged by {judged[0].judged_by}.{own}{bands}"
 
 

@@ -1,5 +1,7 @@
 """A run's result, as `--format json` prints it. Fields may be added, and never removed or renamed."""
 
+from typing import Any
+
 from pydantic import Field
 
 from longform.defects.kinds import Kind
@@ -173,6 +175,35 @@ class Cost(Record):
     """The writing's calls, which add up to `writer_usd`. Only a pipeline in Python has several roles."""
 
 
+class Writing(Record):
+    """How a run's stories were written, and what that took. What is unknown is `None`."""
+
+    pipeline: str
+    """Its name; for stories that were written elsewhere, `imported` or `EQ-Bench`."""
+    pipeline_hash: str | None
+    """Equal for the same turns or code, whatever their name, length, window and roles."""
+    roles: dict[str, str]
+    """The roles that have a model of their own."""
+    chapters: float | None
+    """The mean number in a finished story."""
+    chapter_range: tuple[int, int] | None
+    mean_words: float | None
+    """Of a chapter."""
+    target_words: int | None
+    sampler: dict[str, Any] | None
+    context_tokens: int | None
+    """The window of a pipeline in Python. A conversation's shows only in `trimmed_turns`."""
+    trimmed_turns: int
+    stories: int
+    """The finished ones."""
+    calls: int | None
+    """Without the judging. `None` if any of the writing was imported, or no call is stored."""
+    cost_usd: float | None
+    calls_per_story: float | None
+    """For each finished story, so that the calls of one that failed count too."""
+    cost_per_story_usd: float | None
+
+
 class FailureCount(Record):
     role: str
     kind: str
@@ -207,6 +238,8 @@ class Figures(Record):
     stories: int
     chapters: list[float | None]
     degradation: Degradation
+    left_out: list[str] = []
+    """The criteria, and any penalty, that these figures are without, since not every rival has them."""
 
 
 class RunResult(Record):
@@ -235,6 +268,9 @@ class RunResult(Record):
     unranked_reason: str | None = None
     ranked: Figures | None = None
     """What `rank` rests on: the premises that all the ranked runs have in common."""
+    writing: Writing
+    writing_differences: list[str] = []
+    """How the ranked runs were written differently, in sentences. Each of them has the same list."""
     stories: StoryCounts
     chapters: list[ChapterResult]
     degradation: Degradation

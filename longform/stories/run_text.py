@@ -11,7 +11,7 @@ from longform.display.wording import (
     dollars,
     interval,
     number,
-    sparkline,
+    short_sparkline,
     with_interval,
     with_maybe_billed,
 )
@@ -25,6 +25,7 @@ from longform.stories.result import JudgeSettings, RunResult, TextMeasures
 from longform.stories.text_notes import for_terminal
 
 SHOWN = 6
+MOST_BARS = 32
 CHAPTER_HEADINGS = ("Chapter", "Score", "95% interval", "Stories", "Words", "Slop", "Repeated", "Defects")
 WITHHELD = "withheld"
 WHY_WITHHELD = "Slop is withheld where most of the text is loops or copies."
@@ -60,10 +61,8 @@ def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
     if result.reference_score is not None:
         yield "Reference", f"{result.reference_score:.1f} by EQ-Bench's own arithmetic"
     for judge in result.panel:
-        yield (
-            "Judge",
-            f"{judge.judge_model}: {with_interval(judge.score, judge.ci)}  {sparkline(judge.chapters)}",
-        )
+        bars = short_sparkline(judge.chapters, MOST_BARS)
+        yield "Judge", f"{judge.judge_model}: {with_interval(judge.score, judge.ci)}  {bars}"
     if settings := settings_in_words(result.judge_settings):
         yield "Judged with", settings
     for pair in result.panel_agreement:
@@ -71,17 +70,23 @@ def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
     for failure in result.failures:
         yield "Failed", f"{failure.role}, {failure.kind} × {failure.count}: {failure.example}"
     if result.score is not None:
-        yield "Chapters", f"{sparkline(chapter.score for chapter in result.chapters)}  {shape(result)}"
+        bars = short_sparkline([chapter.score for chapter in result.chapters], MOST_BARS)
+        yield "Chapters", f"{bars}  {shape(result)}"
         yield from _degradation(result)
     if result.length.mean_words is not None:
         yield from _text(result)
     yield from defect_facts(result)
     cost = result.cost
     if cost.calls:
-        roles = [("writer", cost.writer_usd), ("judges", cost.judge_usd)]
+        roles = [
+            ("writing" if len(cost.by_role) > 1 else "writer", cost.writer_usd),
+            ("judges", cost.judge_usd),
+        ]
         known = "".join(f"{role} {dollars(usd)}, " for role, usd in roles if usd is not None)
         total = f"{dollars(result.cost_usd)} ({known}{counted(cost.calls, 'call')})"
         yield "Cost", with_maybe_billed(total, cost.maybe_billed_usd)
+        for one in cost.by_role if len(cost.by_role) > 1 else ():
+            yield "", f"{one.role} ({one.model}): {dollars(one.cost_usd)}, {counted(one.calls, 'call')}"
     yield (
         "Run",
         f"{result.run}, begun {result.created[:10]}"

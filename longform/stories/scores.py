@@ -1,5 +1,6 @@
 """A judged run cut down to its numbers, so that many can be held at once and set side by side."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,6 +10,7 @@ import numpy as np
 from longform.calls.served import Served, conflicts, served_names
 from longform.hashing import digest
 from longform.judging.judge import Judge
+from longform.judging.window import room_in
 from longform.stats.bootstrap import Floats, mean_interval
 from longform.stats.degradation import Degradation, degradation
 from longform.store.records import Judging
@@ -18,6 +20,7 @@ from longform.stories.metaphor import scores_without_metaphor
 from longform.stories.notes import carries_no_signal
 from longform.stories.reference_score import asked_as_eqbench
 from longform.stories.result import Figures
+from longform.stories.reweighing import Marks, marks_of, not_for_all
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,8 @@ class Scores:
     run: str
     judging: Judging | None
     judges: list[Judge]
-    task: str
-    """Equal for runs whose stories were written to the same turns."""
-    task_name: str
+    kind: str
+    """`stories`, however they were written; or a benchmark's name."""
     trimmed_turns: int
     total: int
     premises: list[str]
@@ -39,6 +41,10 @@ class Scores:
     served: Served = frozenset()
     without_metaphor: list[float] = field(default_factory=list)
     """Empty where the rubric does not weigh that term heavily."""
+    marks: Marks = field(default_factory=Marks)
+    left_out: Sequence[str] = ()
+    longest_prompt: float = math.inf
+    """About the most tokens that its judge was shown at once, if nothing was divided."""
 
     @property
     def no_signal(self) -> bool:
@@ -48,7 +54,7 @@ class Scores:
     def basis(self) -> Hashable:
         """A key that is equal for runs whose scores can be compared, unless their `served` conflict."""
         rubric = self.judging.rubric_hash if self.judging else None
-        return frozenset(judge.ruler for judge in self.judges), rubric, self.task
+        return frozenset(judge.ruler for judge in self.judges), rubric, self.kind
 
     @property
     def mostly_scored(self) -> bool:
@@ -68,7 +74,38 @@ class Scores:
             scores=[self.scores[row] for row in rows],
             chapters=self.chapters[rows],
             without_metaphor=[self.without_metaphor[row] for row in rows if self.without_metaphor],
+            marks=self.marks.of_rows(rows),
         )
+
+    def without(self, names: Sequence[str]) -> "Scores":
+        """Its stored marks weighed again without these criteria."""
+        chapters = np.full_like(self.chapters, np.nan)
+        for row, scores in zip(chapters, self.marks.chapter_scores(names), strict=True):
+            row[[number - 1 for number in scores]] = list(scores.values())
+        return replace(
+            self,
+            scores=self.marks.story_scores(names),
+            chapters=chapters,
+            without_metaphor=scores_without_metaphor(self.marks, names),
+            left_out=names,
+        )
+
+    def beside(self, other: "Scores") -> "Scores":
+        """As judged through the other's window, if that would have changed nothing that its judge saw.
+
+        So a short story is on the same terms as a book that the same judge had to read in parts.
+        """
+        windows = {judge.ruler.model: judge.window for judge in other.judges}
+        stored = {method.judge.ruler.model: method.judge.window for method in self.marks.methods}
+
+        def through(judge: Judge) -> Judge:
+            window = windows.get(judge.ruler.model)
+            if judge.window or not window:
+                return judge
+            fits = stored.get(judge.ruler.model) == window or self.longest_prompt <= room_in(window, 0)
+            return replace(judge, window=window) if fits else judge
+
+        return replace(self, judges=list(map(through, self.judges)))
 
     def by_premise(self, values: Iterable[float]) -> dict[str, list[float]]:
         filed = defaultdict(list)
@@ -90,36 +127,43 @@ class Scores:
             stories=len(self.scores),
             chapters=column_means(self.chapters),
             degradation=fall,
+            left_out=list(self.left_out),
         )
 
 
 def scores_of(judged: JudgedRun) -> Scores:
     scored, run = judged.scored, judged.run
-    chapters = chapter_matrix(judged)
-    width = chapters.shape[1]
-    if run.pipeline is not None:
-        task = digest(run.kind, {key: value for key, value in run.pipeline.items() if key != "name"})
-        words = run.pipeline.get("chapter_words")
-        name = f"{run.pipeline.get('name', run.kind)}, {width} × {f'{words} words' if words else 'chapter'}"
-    elif run.details.get("source") == "eqbench":
-        task, name = digest("eqbench", width), f"EQ-Bench's own, {width} chapters"
-    else:
-        task, name = digest(run.kind), f"{run.kind} written elsewhere"
+    marks = marks_of(judged)
+    stories = [one.story for one in scored]
     return Scores(
         run=judged.folder.name,
         judging=judged.judging,
         judges=judged.judges,
         trimmed_turns=sum(one.story.trimmed_turns for one in scored),
-        task=task,
-        task_name=name,
+        kind=run.kind if run.is_benchmark else "stories",
         total=len(judged.stories),
         premises=[story.story.premise_key for story in scored],
         guides=[digest(*filter(None, judged.guide(story))) for story in scored],
         scores=[story.score or 0.0 for story in scored],
-        chapters=chapters,
+        chapters=chapter_matrix(judged),
         served=judged.served,
-        without_metaphor=scores_without_metaphor(judged),
+        without_metaphor=scores_without_metaphor(marks),
+        marks=marks,
+        longest_prompt=max(
+            (method.longest_prompt(story) for method in marks.methods for story in stories), default=math.inf
+        ),
     )
+
+
+def on_common_criteria(runs: Sequence[Scores]) -> list[Scores]:
+    """The runs without the criteria that only some of their stories could be marked on.
+
+    They are as they were if there is none, or if that would leave some verdict with no mark.
+    """
+    names = not_for_all(run.marks for run in runs)
+    if names and all(run.marks.methods and run.marks.can_spare(names) for run in runs):
+        return [run.without(names) for run in runs]
+    return list(runs)
 
 
 def chapter_matrix(judged: JudgedRun, criterion: str | None = None) -> Floats:
@@ -139,7 +183,8 @@ def column_means(matrix: Floats) -> list[float | None]:
 
 
 def differences(a: Scores, b: Scores) -> list[str]:
-    """Why two runs' scores are not on the same terms, each as "what (a's, against b's)"."""
+    """Why two runs were not judged on the same terms, each as "what (a's, against b's)"."""
+    a, b = a.beside(b), b.beside(a)
     found = []
     if a.judging and b.judging:
         one, other = a.judging, b.judging
@@ -164,8 +209,8 @@ def differences(a: Scores, b: Scores) -> list[str]:
             found.append(f"judge settings ({_settings(a.judges)}, against {_settings(b.judges)})")
         if differ("window"):
             found.append(f"judge window ({_windows(a.judges)}, against {_windows(b.judges)})")
-    if a.task != b.task:
-        found.append(_against("pipeline", a.task_name, b.task_name, "other turns"))
+    if a.kind != b.kind:
+        found.append(f"kind of task ({a.kind}, against {b.kind})")
     return found
 
 

@@ -33,8 +33,8 @@ def spending(folder: RunFolder) -> Spending:
     writers: set[Fact] = set()
     dropped: dict[tuple[str, str], set[str]] = defaultdict(set)
     oddities: Counter[str] = Counter()
-    run = folder.run()
-    writer = run.writer.identity if run.has_function else None
+    run = folder.run() if folder.exists() else None
+    writer = run.writer.identity if run and run.has_function else None
     sent = cached = received = estimated = 0
     for attempt in folder.billable():
         reply = attempt.reply

@@ -28,6 +28,7 @@ from longform.stories.result import (
     StoryResult,
     TextMeasures,
 )
+from longform.stories.rivals import writing_of
 from longform.stories.scores import chapter_matrix, column_means, scores_of
 from longform.stories.spending import spending
 from longform.stories.text_notes import unseen_copies, withheld
@@ -74,6 +75,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         ci_without_metaphor=figures.ci_without_metaphor,
         reference_score=theirs.score if theirs else None,
         reference_note=difference,
+        writing=writing_of(judged.folder, run, [one.story for one in judged.stories], spent.cost),
         stories=story_counts(judged),
         chapters=chapters,
         degradation=figures.degradation,

@@ -9,24 +9,28 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from longform.display.wording import number, printable
+from longform.display.wording import listed, number, printable
 from longform.stats.bootstrap import Interval
 from longform.stories.notes import NO_SIGNAL
 from longform.stories.plot import COLOURS, save, style
 from longform.stories.result import RunResult
+from longform.stories.rivals import pipeline_name, unlike, writing_differences
+from longform.stories.rivals_text import in_a_line
 
 _Value = tuple[float | None, Interval | None]
 
 LEAST_SPAN = 20.0
 """Points across a panel, so that a small difference does not fill it."""
 GREY = "#777777"
+FALLS_DIFFER = "Degradation can be compared only between runs of like numbers of chapters."
 
 
 def plot_sweep(results: Sequence[RunResult], title: str, path: Path) -> None:
     shown = [result.ranked or result for result in results]
     apart = [len(results) > 1 and result.rank is None for result in results]
-    labels = [_label(result) for result in results]
-    row_inches = 0.42 + 0.1 * max(label.count("\n") for label in labels)
+    rivals = writing_differences({result.run: result.writing for result in results}, settings=False)
+    labels = [_label(result, results if rivals else ()) for result in results]
+    row_inches = 0.42 + 0.14 * max(label.count("\n") for label in labels)
     with matplotlib.rc_context(style()):  # type: ignore[arg-type]
         figure = Figure(figsize=(11, min(2.4 + row_inches * len(results), 400)), layout="constrained")
         scores, falls = figure.subplots(1, 2, sharey=True)
@@ -69,16 +73,23 @@ def _panel(
     axes.grid(axis="x", alpha=0.25)
 
 
-def _label(result: RunResult) -> str:
+def _label(result: RunResult, rivals: Sequence[RunResult] = ()) -> str:
     """A run's label, wrapped and never cut, since the names in a sweep may differ anywhere."""
-    return textwrap.fill(f"{printable(result.run)}  ({result.stories.scored}/{result.stories.total})", 42)
+    lines = [f"{result.run}  ({result.stories.scored}/{result.stories.total})"]
+    if rivals:
+        name = pipeline_name(result.writing, (one.writing for one in rivals))
+        lines += in_a_line(result.writing.model_copy(update={"pipeline": name})).split("; ")
+    return "\n".join(textwrap.fill(printable(line), 42) for line in lines)
 
 
 def _caption(results: Sequence[RunResult], some_apart: bool) -> str:
     first = next((result for result in results if result.ranked), results[0])
     common = f", on the {first.ranked.premises} premises in common" if first.ranked else ""
+    left_out = first.ranked.left_out if first.ranked else []
     parts = [
         f"Judged by {first.judge_model} with {first.rubric}{common}.",
+        f"Not all have what it takes for {listed(left_out, 8)}, so that is left out." if left_out else "",
+        FALLS_DIFFER if unlike(result.writing.chapters for result in results) else "",
         "Bars are 95% intervals; brackets give stories scored.",
         "Hollow points are unranked, each on its own stories." if some_apart else "",
         NO_SIGNAL if any(result.no_signal for result in results) else "",

@@ -17,11 +17,12 @@ from longform.defects.kinds import NAMES
 from longform.display import wording
 from longform.store.disk import write_atomic
 from longform.store.folder import RunFolder
-from longform.stories import defect_text, leaderboard_text, run_text
+from longform.stories import defect_text, leaderboard_text, rivals_text, run_text
 from longform.stories.judged import JudgedRun, loader
 from longform.stories.leaderboard import Leaderboard, entry, rank
 from longform.stories.metaphor import TERM
 from longform.stories.result import RunResult
+from longform.stories.rivals import chapter_count
 from longform.stories.run_text import agreement_in_words
 from longform.stories.scores import Scores
 from longform.stories.text_notes import for_any_run
@@ -106,6 +107,7 @@ def _render(board: Leaderboard, runs: Sequence[ShownRun]) -> str:
     environment.globals.update(
         defect_text=defect_text, defect_names=NAMES, defect_anchor=defect_anchor, metaphor_term=TERM
     )
+    environment.globals.update(rivals_text=rivals_text, chapter_count=chapter_count)
     environment.filters.update(number=wording.number, dollars=wording.dollars, counted=wording.counted)
     ordered = sorted(runs, key=lambda run: run.result.rank or len(runs) + 1)
     noted = defaultdict(list)
@@ -117,6 +119,7 @@ def _render(board: Leaderboard, runs: Sequence[ShownRun]) -> str:
         board=board,
         runs=ordered,
         noted=noted,
+        writing_notes=leaderboard_text.writing_notes(board),
         partly_checked=leaderboard_text.partly_checked(board.results),
         style=Markup(style),
         script=Markup(script),

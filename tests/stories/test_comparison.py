@@ -55,7 +55,6 @@ def test_only_common_premises_count():
     [
         ({"judge": "openai:other"}, "judge"),
         ({"rubric": "mine"}, "rubric"),
-        ({"pipeline": None}, "pipeline"),
         ({"guides": lambda n: ["Other"]}, "criteria or references"),
     ],
 )

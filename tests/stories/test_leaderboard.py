@@ -46,8 +46,6 @@ def test_missing_the_hard_premises_does_not_lift_a_run():
         ({"judge": "imported:judge"}, "judge instructions"),
         ({"judge": "hf:SmolLM2-135M"}, "too small"),
         ({"rubric": "mine"}, "rubric (mine, against longform)"),
-        ({"pipeline": {"name": "longform", "chapter_words": 500}}, "pipeline (longform, 3 × 500 words"),
-        ({"pipeline": None}, "pipeline"),
         ({"unscored": range(4)}, "(8/12)"),
         ({"premises": range(3)}, "(3 of 12)"),
         ({"premises": range(8, 30)}, "(4 of 12)"),
@@ -87,11 +85,8 @@ def test_imported_runs_rank_together_and_one_judge_is_the_same_by_any_route():
         made_up("a", judge="openrouter:anthropic/j-4.6", **source),
         made_up("b", 9, judge="anthropic:j-4-6", **source),
     )
-    assert [r.rank for r in board(a, b, made_up("book", judge="anthropic:j-4-6", pipeline=None)).results] == [
-        1,
-        2,
-        None,
-    ]
+    book = made_up("book", 30, judge="anthropic:j-4-6", pipeline=None)
+    assert [r.rank for r in board(a, b, book).results] == [1, 3, 2]
 
 
 def test_repetition_across_stories_is_shown_only_at_equal_counts():
