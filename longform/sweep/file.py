@@ -15,6 +15,7 @@ from longform.files import read_toml
 from longform.options import JudgeCallOptions, RunOptions, options_with_environment
 from longform.runs import run_task
 from longform.stories.task import RunTask
+from longform.writing.functions.load import split_spec
 
 MOST_RUNS = 1_000
 ONE_FOR_ALL = {
@@ -26,6 +27,8 @@ ONE_FOR_ALL = {
     "budget",
     "runs_dir",
 }
+ROLE_KEYS = ("role", "role_price")
+"""One run may have several of these, as a list or a table."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,11 @@ def _located(key: str, value: Any, folder: Path) -> Any:
     if key == "test_model" and value.lower().startswith("hf:") and (name := value[3:].strip()):
         place = folder / Path(name).expanduser()
         return f"hf:{place}" if place.is_dir() or name.startswith(".") else value
+    if key == "role":
+        pairs = (pair.partition("=") for pair in value)
+        return tuple(role + sign + _located("test_model", model, folder) for role, sign, model in pairs)
+    if key == "pipeline" and (parts := split_spec(value)):
+        return f"{folder / Path(parts[0]).expanduser()}:{parts[1]}"
     if key in ("rubric", "pipeline", "reference"):
         place = folder / Path(value).expanduser()
         looks_like_path = value.endswith(".toml") or len(Path(value).parts) > 1
@@ -127,6 +135,22 @@ def _single(value: object) -> object:
 
 def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [value]
+
+
+def _role_choices(value: object) -> object:
+    """A grid's roles: a list of choices, or a table of each role's models, which gives every combination."""
+    if not isinstance(value, dict):
+        return _as_list(value)
+    models = [one if isinstance(one, list) else [one] for one in value.values()]
+    combinations = itertools.islice(itertools.product(*models), MOST_RUNS + 1)
+    return [dict(zip(value, point, strict=True)) for point in combinations]
+
+
+def _role_table(value: object) -> object:
+    if isinstance(value, dict):
+        for one in value.values():
+            _single(one)
+    return value
 
 
 def _without_repeats(values: list[Any]) -> list[Any]:
@@ -161,10 +185,17 @@ def _file_model() -> Any:
     types = _types()
     refused = dict.fromkeys(ONE_FOR_ALL, Annotated[Any, BeforeValidator(_refuse)])
     lists = {
-        key: Annotated[list[kind], BeforeValidator(_as_list), AfterValidator(_without_repeats)]  # type: ignore[valid-type]
+        key: Annotated[
+            list[kind],  # type: ignore[valid-type]
+            BeforeValidator(_role_choices if key in ROLE_KEYS else _as_list),
+            AfterValidator(_without_repeats),
+        ]
         for key, kind in types.items()
     }
-    types |= {key: Annotated[types[key], BeforeValidator(_single)] for key in types.keys() - ONE_FOR_ALL}
+    types |= {
+        key: Annotated[types[key], BeforeValidator(_role_table if key in ROLE_KEYS else _single)]
+        for key in types.keys() - ONE_FOR_ALL
+    }
     run = _table("run", types | refused)
     runs = Annotated[list[run], BeforeValidator(_as_list)]  # type: ignore[valid-type]
     return _table("sweep", types | {"runs": runs, "grid": _table("grid", lists | refused)})

@@ -20,8 +20,10 @@ from longform.store.folder import RunFolder
 from longform.store.locate import all_runs, folder_for, short_name
 from longform.stories.resuming import holds_work
 from longform.sweep.file import SweepEntry
+from longform.sweep.pipelines import pipeline_file
+from longform.writing.functions.load import USUAL_FUNCTION, split_spec
 
-RECORDED = (*Sampler.model_fields, "pipeline", "chapters", "chapter_words")
+RECORDED = (*Sampler.model_fields, "pipeline", "role", "chapters", "chapter_words")
 """A stored run shows whether it was made with these."""
 UNRECORDED = ("test_url", "prompts", "data_dir", "limit", "iterations", "max_tokens", "context_tokens")
 """Only a folder's name can show these."""
@@ -39,10 +41,12 @@ def blaming(entry: SweepEntry) -> Iterator[None]:
 def name_runs(entries: Sequence[SweepEntry]) -> list[SweepEntry]:
     """The entries, each with the `run_id` that finds its folder."""
     runs = [_RunToName(entry) for entry in entries]
-    for group in _sharing(runs):
-        differing = {key for key in group[0].parts if len({run.parts[key] for run in group}) > 1}
-        for run in group:
-            run.stated |= set() if run.entry.named else differing
+    # A pipeline's folder is stated only where nothing else tells two runs apart.
+    for passed_over in "pipeline_folder", None:
+        for group in _sharing(runs):
+            differing = {key for key in group[0].parts if len({run.parts[key] for run in group}) > 1}
+            for run in group:
+                run.stated |= set() if run.entry.named else differing - {passed_over}
     for group in _sharing(runs):
         raise InputError(
             f"{' and '.join(dict.fromkeys(run.entry.source for run in group[:2]))}: two runs would share "
@@ -73,6 +77,8 @@ class _RunToName:
             "test_url": config.url if config.model.provider == "endpoint" else None
         }
         self.parts = {key: _part(key, values[key]) for key in (*RECORDED, *UNRECORDED)}
+        place = Path(pipeline_file(entry.options.pipeline)).parent.name
+        self.parts["pipeline_folder"] = place and safe_name(f"in-{place}")
         self.parts |= {"origin": _origin(config.model), "base": "base"}
         self.stated = set(entry.grid_keys)
         """The parts that its name states."""
@@ -86,12 +92,18 @@ class _RunToName:
     def folder(self) -> RunFolder:
         return folder_for(self.entry.options.runs_dir, self.model, self.run_id)
 
-    def continues(self) -> bool:
-        """Whether its folder holds work, done with this run's recorded settings."""
+    def continues(self, *, exactly: bool = False) -> bool:
+        """Whether its folder holds work, done with this run's recorded settings.
+
+        `exactly` allows no change of code or roles, by which one pipeline could take another's folder.
+        """
+        changes = self.entry.options.allow_changed_pipeline and not exactly
         try:
             if not (self.folder.exists() and holds_work(self.folder)):
                 return False
-            self.entry.with_options(run_id=self.run_id, skip_generation=False).task().plan()
+            self.entry.with_options(
+                run_id=self.run_id, skip_generation=False, allow_changed_pipeline=changes
+            ).task().plan()
         except LongformError:
             return False  # If this is the folder that it ends up with, planning reports the cause.
         return True
@@ -105,7 +117,7 @@ class _RunToName:
         wanted = self.stated
         for found in filter(None, map(pattern.fullmatch, sorted(stored, key=len, reverse=True))):
             self.stated = {key for key, part in found.groupdict().items() if part}
-            if not self.continues():
+            if not self.continues(exactly=True):
                 continue
             if unknown := [key for key in UNRECORDED if key in wanted - self.stated and self.parts[key]]:
                 raise InputError(
@@ -134,11 +146,20 @@ def _part(key: str, value: object) -> str:
         path = re.sub(r"(/v1)?(/chat/completions|/messages)?/?$", "", url.path)
         place = url.netloc.rpartition("@")[2].lower().replace(":", "-")
         return safe_name(f"{place}-{digest(path)[:6]}" if path else place)
-    if key in ("pipeline", "prompts", "data_dir"):
+    if key == "role" and isinstance(value, tuple):
+        pairs = sorted(pair.partition("=") for pair in value)
+        return "_".join(safe_name(f"{role.strip()}-{_role_model(model.strip())}") for role, _, model in pairs)
+    if key == "pipeline" and (parts := split_spec(str(value))):
+        value = Path(parts[0]).stem + ("" if parts[1] == USUAL_FUNCTION else f"-{parts[1]}")
+    elif key in ("pipeline", "prompts", "data_dir"):
         value = Path(str(value)).stem
     elif isinstance(value, dict):
         value = digest(value)[:6]
     return safe_name(f"{key}-{value}")
+
+
+def _role_model(model: str) -> str:
+    return Path(model[3:]).name if model.lower().startswith("hf:") else model
 
 
 def _origin(model: ModelId) -> str:

@@ -17,6 +17,7 @@ from longform.store.folder import RunFolder
 from longform.stories.plan import RunPlan
 from longform.sweep.file import Sweep, SweepEntry
 from longform.sweep.naming import blaming, name_runs
+from longform.sweep.pipelines import check_modules_apart
 
 log = logging.getLogger(__name__)
 
@@ -60,6 +61,7 @@ class PreparedRun:
 
 def prepare(sweep: Sweep) -> list[PreparedRun]:
     runs = [_prepare(entry) for entry in name_runs(sweep.entries)]
+    check_modules_apart([entry.options.pipeline for entry in sweep.entries])
     # A run that finished its redo before an interruption must not begin another when the sweep resumes.
     samples = {run.name: run.plan.methods[0].judging.sample for run in runs if run.entry.options.redo_judging}
     ahead = {name for name, sample in samples.items() if sample > min(samples.values())}

@@ -17,6 +17,7 @@ from longform.providers.hf_weights import weight_bytes
 from longform.sweep.hub import Hub, News
 from longform.sweep.naming import blaming
 from longform.sweep.one_run import RunOutcome, RunSpec
+from longform.sweep.pipelines import pipeline_file
 from longform.sweep.prepare import PreparedRun, for_worker
 from longform.sweep.ray_nodes import Node, check_nodes, gpus_needed, marking
 from longform.sweep.ray_worker import HUB_LOST, do_run
@@ -108,7 +109,13 @@ class RayExecutor:
 
 def _inputs(run: PreparedRun) -> Iterator[Path]:
     options = run.entry.options
-    files = (options.prompts, options.guides, options.data_dir, options.rubric, options.pipeline)
+    files = (
+        options.prompts,
+        options.guides,
+        options.data_dir,
+        options.rubric,
+        pipeline_file(options.pipeline),
+    )
     written_to = options.runs_file and options.runs_file.parent
     for name in (*files, written_to, options.reference, *_checkpoints(run)):
         if name and Path(name).is_absolute():
