@@ -96,6 +96,8 @@ class RunKeywords(JudgeKeywords, total=False):
     no_repeat_ngram_size: int | None
     seed: int | None
     skip_generation: bool
+    step: int | None
+    tag: str | Sequence[str] | Mapping[str, str]
     data_dir: str | Path | None
     runs_file: str | Path | None
     save_interval: int | None

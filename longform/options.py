@@ -166,8 +166,10 @@ class WritingOptions(Record):
     no_repeat_ngram_size: int | None = option(None, "Ban repeats of this many tokens (hf: only).", ge=1)
     seed: int | None = option(None, "Sampling seed; each further iteration adds one.")
     skip_generation: bool = option(False, "Make no writer call; judge the stories that are stored.")
+    step: int | None = option(None, "Label the run with its checkpoint's training step.", ge=0)
+    tag: tuple[str, ...] = option((), "Label the run, as KEY=VALUE.")
 
-    @field_validator("role", "role_price", mode="before")
+    @field_validator("role", "role_price", "tag", mode="before")
     @classmethod
     def _as_pairs(cls, value: object) -> object:
         """Python and sweep files may give a table."""

@@ -43,6 +43,9 @@ class Run(Hashed):
     """Where an imported run came from."""
     folder: str | None = None
     """The name that its folder was given, which shows when it has been renamed."""
+    step: int | None = None
+    """The training step of the checkpoint that wrote it."""
+    tags: dict[str, str] = {}
 
     @property
     def is_benchmark(self) -> bool:
@@ -225,6 +228,8 @@ class Attempt(Hashed):
     """The failure that this would be, had the user not allowed it."""
     pipeline_role: str | None = None
     """The role that a pipeline's function asked, such as `editor`."""
+    from_branches: bool = False
+    """A copy of a call that the run's branches paid for. Its tokens and cost are counted there."""
 
     @property
     def charge(self) -> float:

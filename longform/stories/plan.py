@@ -19,6 +19,7 @@ from longform.options import DEFAULT_METHOD, JudgeOptions, RunOptions
 from longform.store.disk import now
 from longform.store.folder import RunFolder
 from longform.store.records import GivenText, Judging, Run
+from longform.stories.labels import labelled
 from longform.stories.resuming import continue_run, holds_work
 from longform.story import Premise, Story, story_id
 from longform.writing.conversation import (
@@ -180,9 +181,12 @@ def plan_run(
     if options.skip_generation:
         if not folder.exists():
             raise InputError(f"{flag('skip_generation')} needs stored stories, and {folder.path} has none.")
-        return plan_judging(folder, options, limit=options.limit, rubric=rubric)
+        plan = plan_judging(folder, options, limit=options.limit, rubric=rubric)
+        plan.run = labelled(plan.run, folder.name, options.step, options.tag, writes=False)
+        return plan
     wanted = wanted or wanted_run(options, writer.model, folder, function)
     run, premises = continue_run(folder, wanted, allow_changes=options.allow_changed_pipeline)
+    run = labelled(run, folder.name, options.step, options.tag, writes=True)
     limits = Limits(
         options.max_tokens, function.record.context_tokens if function else options.context_tokens
     )

@@ -245,6 +245,8 @@ class Figures(Record):
 class RunResult(Record):
     run: str
     created: str
+    step: int | None = None
+    tags: dict[str, str] = {}
     test_model: str
     served_models: list[str]
     judge_model: str | None

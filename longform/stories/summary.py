@@ -60,6 +60,8 @@ def summarise(judged: JudgedRun) -> RunResult:
     return RunResult(
         run=judged.folder.name,
         created=run.created,
+        step=run.step,
+        tags=run.tags,
         test_model=short_name(run.writer),
         served_models=spent.served_models,
         judge_model=short_name(judging.judge) if judging else None,

@@ -146,7 +146,7 @@ def test_keywords_are_the_commands_options(keywords, model):
             expected[name] = kind | str | Path
     listed = dict.fromkeys(("judge_model", "allow_finish_reason"), str | Sequence[str])
     if model is RunOptions:
-        listed |= dict.fromkeys(("role", "role_price"), str | Sequence[str] | Mapping[str, str])
+        listed |= dict.fromkeys(("role", "role_price", "tag"), str | Sequence[str] | Mapping[str, str])
         listed["pipeline"] = str | Path | Callable[[longform.OpenStory], Awaitable[object]]
     assert typing.get_type_hints(keywords) == expected | listed
 
