@@ -1,0 +1,1 @@
+"""Training on what is measured: scores in memory, a reward, a callback, and data for trainers."""
