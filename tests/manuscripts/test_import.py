@@ -98,3 +98,13 @@ def test_a_window_that_the_text_fits_changes_no_key(lf, api):
     lf("judge", "tides", "--judge-context-tokens", 32_000, *JUDGE)
     assert (len(api.requests), note()) == (4, None)
     assert "leaves no room" in lf("judge", "tides", "--judge-context-tokens", 1024, status=2).err
+
+
+@pytest.mark.slow
+def test_stories_that_state_different_targets_get_none_and_are_told_so(lf):
+    stories = [{"text": "Once, a ferryman.", "chapter_words": words} for words in (500, 900, [3, 4], "many")]
+    Path("mixed.json").write_text(json.dumps(stories))
+    assert "do not all state the same chapter_words" in lf("import", "mixed.json").out
+    assert lf.report("mixed")["length"]["target_words"] is None
+    assert "a target of 700 words" in lf("import", "mixed.json", "--chapter-words", 700).out
+    lf("import", "mixed.json", "--chapter-words", 0, status=2)

@@ -16,6 +16,7 @@ from longform.sweep.prepare import for_worker, prepare
 from tests.support.server import Server, prose
 from tests.support.shell import wait_until
 from tests.support.sweeps import PRICED, asked, models, spent, stored, sweep_file
+from tests.writing.functions import save
 
 pytestmark = pytest.mark.ray
 
@@ -223,3 +224,16 @@ def test_a_worker_gets_the_commands_account_and_network_settings(cluster, lf, ap
     assert given.items() <= for_worker(read_sweep(Path(sweep_file(text))).entries[0]).items()
     finish(start(lf, cluster, text))
     assert {one.headers["openai-organization"] for one in api.requests_for("gpt-6.2-sol")} == {"org-1"}
+
+
+def test_a_pipeline_in_python_reaches_the_workers(cluster, lf, api):
+    Path("sweeps").mkdir()
+    save(name="sweeps/app.py")
+    text = 'test_model = "m"\n[[runs]]\n[[runs]]\npipeline = "app.py:write"\nrole = "editor=big"\n'
+    path = sweep_file(text, "sweeps/sweep.toml")
+    out, _ = finish(lf.start("sweep", path, "--ray", cluster.address, "--format", "json"))
+    assert [(one["writing"]["pipeline"], bool(one["rank"])) for one in json.loads(out)] == [
+        ("direct", True),
+        ("app:write", True),
+    ]
+    assert sum(request.model == "big" for request in api.requests) == 4
