@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 import slop
+from longform.judging.other_scripts import in_another_script, repeated_characters
 from longform.messages import Hashed
 from longform.paragraphs import is_heading, is_speech, paragraph_spans
 from longform.story import Story
@@ -94,6 +95,9 @@ def _repeated_shares(texts: tuple[str, ...]) -> list[float]:
     repeated = Counter[int]()
     for loop in slop.loops(texts):
         repeated[loop.chapter] += loop.end - loop.start
+    if others := [number for number, text in enumerate(texts, 1) if in_another_script(text)]:
+        in_any_script = repeated_characters(texts)
+        repeated |= Counter({number: in_any_script[number] for number in others})
     return [repeated[number] / max(len(text), 1) for number, text in enumerate(texts, 1)]
 
 
