@@ -41,6 +41,8 @@ class Branching(Hashed):
     judgings: tuple[Judging, ...]
     samples: dict[str, dict[int, int]]
     """By story and chapter: how many candidates have been asked for."""
+    limit: int | None = None
+    """The highest `--limit`, if every command gave one."""
 
     @property
     def name(self) -> str:
@@ -58,4 +60,7 @@ class Branching(Hashed):
             new.model_copy(update={"guides": old.guides | new.guides})
             for old, new in zip(earlier.judgings, self.judgings, strict=True)
         )
-        return self.model_copy(update={"created": earlier.created, "samples": samples, "judgings": judgings})
+        limit = self.limit and earlier.limit and max(self.limit, earlier.limit)
+        return self.model_copy(
+            update={"created": earlier.created, "samples": samples, "judgings": judgings, "limit": limit}
+        )

@@ -10,33 +10,23 @@ from pydantic import ValidationError
 
 from longform.branch.record import KIND, Branching
 from longform.errors import LongformError
+from longform.store.branches import WholeReplies, branches_of
 from longform.store.disk import safe_name
 from longform.store.folder import RunFolder
 from longform.store.locate import all_runs, short_name
-from longform.store.records import Attempt, Key
 from longform.story import Story
 from longform.writing.conversation import load_stories
 
 log = logging.getLogger(__name__)
 
 
-class _WholeReplies(RunFolder):
-    """A run without its failed calls, which `--allow-truncation` and its like would otherwise amend."""
-
-    def attempts(self, key: Key) -> Iterator[Attempt]:
-        for one in super().attempts(key):
-            if one.reply and not one.failure and (one.reply.stop != "unknown" or one.waived):
-                yield one
-
-
 class Source:
-    def __init__(self, folder: RunFolder) -> None:
+    def __init__(self, folder: RunFolder, store: RunFolder | None = None) -> None:
         self.folder = folder
         self.name = folder.name
         self.run = folder.run()
-        self.store = RunFolder(folder.path / "branches")
-        self.store.name = f"the branches of {folder.name}"
-        self.answers = (self.store, _WholeReplies(folder.path))
+        self.store = store or branches_of(folder)
+        self.answers = (self.store, WholeReplies(folder.path))
         """Where an answer is looked for. A verdict or summary that the run has is not bought again."""
 
     @functools.cached_property

@@ -42,6 +42,16 @@ class BranchTask(Task[BranchResult]):
             )
         super().__init__(source.store.name, [source.store], options)
 
+    async def perform(self, job: Job) -> bool:
+        """The run is locked too, or a command that is judging it could buy the same verdicts."""
+        try:
+            async with self._source.folder.lock(job.check):
+                self._source = Source(self._source.folder, self._source.store)
+                return await super().perform(job)
+        except Unanswered:
+            self.plan()
+            return False
+
     def plan(self) -> list[ModelConfig]:
         source, options = self._source, self.options
         stories, chapters = choose_stories(source, options), sorted(set(options.chapter))
@@ -95,6 +105,7 @@ class BranchTask(Task[BranchResult]):
             sampler=self._sampler,
             turns=None if source.run.has_turns else turns or bundled_turns(),
             judgings=tuple(sorted(judgings, key=lambda judging: judging.judge.identity)),
+            limit=self.options.limit,
             samples={name: dict.fromkeys(own, self.options.samples) for name, own in self._places.items()},
         )
 

@@ -38,6 +38,8 @@ def spending(folder: RunFolder) -> Spending:
     sent = cached = received = estimated = 0
     for attempt in folder.billable():
         reply = attempt.reply
+        if attempt.from_branches:
+            oddities["Replies of the judge that `longform branch` paid for, and counts in its cost"] += 1
         if reply is None or reply.usage is None:
             unanswered += [attempt] if attempt.at_most else []
             continue  # It failed before any reply began, is still in a batch, or was imported.

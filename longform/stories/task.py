@@ -22,6 +22,7 @@ from longform.providers import prices
 from longform.providers.families import kinship_warnings
 from longform.store.folder import RunFolder
 from longform.store.locate import folder_for
+from longform.stories.from_branches import take_over
 from longform.stories.judged import JudgedRun, load_judged
 from longform.stories.plan import RunPlan, plan_judging, plan_run
 from longform.stories.resuming import renamed_from
@@ -78,9 +79,10 @@ class StoryWork(Task[R]):
             self._redo_if_finished()
         if self.options.redo_judging and any(plan.is_finished() for plan in self.plans):
             log.info("Some runs lack verdicts, so %s only fills their gaps this time.", flag("redo_judging"))
+        shared = [await take_over(plan, runner) for plan in self.plans]
         units = [
-            Unit(plan.folder, partial(self._story, plan, *one), first=partial(_write, plan, *one))
-            for plan in self.plans
+            Unit(plan.folder, partial(self._story, plan, *one), partial(_write, plan, *one), folders)
+            for plan, folders in zip(self.plans, shared, strict=True)
             for one in plan.story_ids()
         ]
         counted_as = "tasks" if self.plans[0].run.is_benchmark else "stories"

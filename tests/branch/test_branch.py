@@ -121,6 +121,38 @@ def test_summaries_that_the_run_paid_for_are_not_bought_again(write, branch, api
     assert done["candidates"]["scored"] == 2 and "summaries" in done["notes"][0]
 
 
+def test_judging_the_run_reuses_what_its_branches_paid_for_and_counts_it_once(write, branch, lf, api):
+    write("steady", flags="--limit 1 --chapter-words 900 --judge-price 3,15,0.3 --test-price 3,15,0.3")
+    flags = "--rubric reader --judge-context-tokens 12000 --judge-price 3,15,0.3"
+    before = lf.report("steady")
+    api.requests.clear()
+    words = f"steady --chapter 1 --chapter 6 --samples 1 {flags} --test-price 3,15,0.3"
+    done = branch(words)
+    assert lf.report("steady") == before
+    paid = {request.prompt for request in api.requests_for("judge")}
+    assert any("Summarise it" in prompt for prompt in paid)
+    api.requests.clear()
+    forecast = lf("judge", "steady", *flags.split(), "--dry-run", "--format", "json").json["calls"]
+    assert lf.report("steady") == before
+    lf("judge", "steady", *flags.split())
+    assert len(api.requests) == forecast and paid.isdisjoint(one.prompt for one in api.requests)
+    after = lf.report("steady")
+    assert after["cost"]["calls"] == before["cost"]["calls"] + forecast
+    assert after["cost_usd"] + branch(words)["cost_usd"] == pytest.approx(api.bill.total)
+    assert after["chapters"][5]["score"] == done["branches"][1]["original"]["score"]
+
+
+def test_a_branch_that_fills_a_gap_in_a_judging_leaves_the_report_as_it_was(write, branch, lf, api):
+    write("echo", flags="--limit 1 --chapters 2")
+    lf("judge", "echo", "--rubric", "reader", "--skip-chapter-judging", status=None)
+    before = lf.report("echo")
+    branch("echo --chapter 1 --chapter 2 --samples 1 --rubric reader")
+    assert lf.report("echo") == before and before["rubric"] == "longform"
+    api.requests.clear()
+    lf("judge", "echo", "--rubric", "reader")
+    assert not api.requests and lf.report("echo")["rubric"] == "reader"
+
+
 @pytest.mark.parametrize("method", ["--method criteria", "--method checklist", "--reference echo"])
 def test_every_method_judges_candidates_at_no_cost_to_the_run(write, branch, api, method):
     write("echo", flags=SMALL)
