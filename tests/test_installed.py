@@ -91,7 +91,8 @@ def test_run_works_from_a_git_url(from_git, api):
 
 def test_every_command_works_from_the_wheel(from_wheel, wheel, api, monkeypatch):
     shipped = {name.removeprefix("longform/bundled/") for name in zipfile.ZipFile(wheel).namelist()}
-    tracked = call("git", "-C", ROOT, "ls-files", "longform", "slop", "prompts", "rubrics").splitlines()
+    folders = "longform", "slop", "prompts", "rubrics", "pipelines"
+    tracked = call("git", "-C", ROOT, "ls-files", *folders).splitlines()
     assert {name for name in tracked if (ROOT / name).exists()} <= shipped
 
     api.reply = reply
