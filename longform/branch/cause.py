@@ -4,8 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from longform.branch import falls
 from longform.branch.candidates import Branches, stored_branches
-from longform.branch.commands import SAMPLES, address_flags, branch_commands, run_command
-from longform.branch.evidence import Evidence, Lacking, OtherModel, gather, is_by
+from longform.branch.commands import ADDRESSES, SAMPLES, branch_commands, run_command
+from longform.branch.evidence import (
+    Candidates,
+    Evidence,
+    Lacking,
+    OtherModel,
+    OtherSettings,
+    gather,
+    is_by,
+    unseeded,
+)
 from longform.branch.falls import FEWEST_PREMISES, Fall
 from longform.branch.judges import joint_terms
 from longform.branch.record import Branching
@@ -27,6 +36,11 @@ _FINDINGS: dict[falls.Name, str] = {
     "both": "Both length and its own earlier text drag {model} down.",
     "neither": "{model} holds its level, so there is no fall to explain.",
 }
+_OWN: dict[Candidates, str] = {
+    "none": "on its own stories",
+    "pooled": "on its own stories, counting its candidates there,",
+    "alone": "when it writes those two chapters of its stored stories again,",
+}
 
 
 class Cause(Record):
@@ -37,7 +51,12 @@ class Cause(Record):
     sound_run: str | None = None
     early_chapter: int | None = None
     late_chapter: int | None = None
+    judge_model: str | None = None
+    rubric: str | None = None
+    """With `judge_model`, what every fall here is measured by."""
     own_fall: Fall | None = None
+    own_candidates: Candidates | None = None
+    """Whether `own_fall` is of the stored chapters, of those with its candidates, or of those alone."""
     sound_fall: Fall | None = None
     """The model's fall when it continues `sound_run`."""
     difference: Fall | None = None
@@ -61,8 +80,9 @@ def advice(folder: RunFolder) -> str:
     if own.run.kind != "stories" or own.chapters < 2:
         return ""
     sound = sound_run(own)
-    goal = "To learn whether its own earlier text or length drags it down, have it continue sound stories:"
-    return f"{goal} {_steps(own, sound, branch_commands(own, sound))}"
+    goal = "To learn if its own text or length drags it down, have it continue sound stories"
+    unrouted = own.run.writer.provider == "imported"
+    return goal + _steps(branch_commands(own, sound), own.chapters, unrouted=unrouted)
 
 
 def causes_in(source: Source, only: Branching | None = None) -> list[Cause]:
@@ -109,7 +129,8 @@ def _diagnosis(own: Source, trials: Sequence[Branches], own_branchings: Sequence
         summary = f"The stories of {own.name} have one chapter, so there is no fall to explain."
         return Cause(model=model, cause="unclear", summary=summary, own_run=own.name)
     if not trials:
-        return _unclear(own, "it has continued only its own stories", sound_run(own), own_branchings[-1])
+        tried = _as_written(own, own_branchings[-1])
+        return _unclear(own, "it has continued only its own stories", sound_run(own), tried)
     found = [_from_trial(own, trial, [one.source.name for one in trials]) for trial in reversed(trials)]
     settled = [one for one in found if one.cause != "unclear"]
     if len({one.cause for one in settled}) > 1:
@@ -127,13 +148,17 @@ def _from_trial(own: Source, trial: Branches, tried: Sequence[str]) -> Cause:
     except OtherModel as why:
         return _unclear(own, str(why), sound, branching.model_copy(update={"run_id": own.run_id or "again"}))
     except Lacking as why:
-        return _unclear(
-            own, str(why), sound if _could_serve(own, sound) else sound_run(own, tried), branching
-        )
+        like = _as_written(own, branching) if isinstance(why, OtherSettings) else branching
+        return _unclear(own, str(why), sound if _could_serve(own, sound) else sound_run(own, tried), like)
     own_fall, sound_fall = falls.fall(evidence.own), falls.fall(evidence.sound)
     difference = falls.excess(evidence.own, evidence.sound)
     cause = falls.name_cause(own_fall, sound_fall, difference)
+    judge = "+".join(short_name(one.judge) for one in branching.judgings)
+    rubric = branching.judgings[0].rubric_name
     known = {
+        "judge_model": judge,
+        "rubric": rubric,
+        "own_candidates": evidence.candidates,
         "sound_run": sound.name,
         "early_chapter": evidence.early,
         "late_chapter": evidence.late,
@@ -145,21 +170,34 @@ def _from_trial(own: Source, trial: Branches, tried: Sequence[str]) -> Cause:
     if cause == "neither" and not own.run.has_turns and (stored := falls.fall(evidence.originals)).is_real:
         summary = (
             f"The stored stories of {own.name} fall by {_shown(stored)} points, but the same chapters "
-            f"written again do not: {_shown(own_fall)}. So the model, its settings or the turns differ."
+            f"written again do not: {_shown(own_fall)}. Both are as {judge} judges them with the {rubric} "
+            "rubric. So the model, its settings or the turns differ."
         )
         return Cause(model=model, cause="unclear", summary=summary, own_run=own.name).model_copy(update=known)
     figures = (
         f"from chapter {evidence.early} to {evidence.late} it falls {number(own_fall.points)} points "
-        f"(95% interval {interval(own_fall.ci)}) on its own stories and {_shown(sound_fall)} when it "
-        f"continues {sound.name}, a difference of {_shown(difference)} over {difference.premises} premises"
+        f"(95% interval {interval(own_fall.ci)}) {_OWN[evidence.candidates]} and {_shown(sound_fall)} when "
+        f"it continues {sound.name}, a difference of {_shown(difference)} over {difference.premises} "
+        f"premises, as judged by {judge} with the {rubric} rubric"
     )
-    known |= {"sound_fall": sound_fall, "difference": difference, "notes": list(_notes(own, sound, evidence))}
+    known |= {"sound_fall": sound_fall, "difference": difference, "notes": list(_notes(own, trial, evidence))}
     if cause == "unclear":
         most = max(count for chapters in branching.samples.values() for count in chapters.values())
-        found = figures if own_fall.is_real else f"it has no clear fall of its own, since {figures}"
+        whose = "its candidates show" if evidence.candidates == "alone" else "these two chapters show"
+        found = figures if own_fall.is_real else f"{whose} no clear fall, since {figures}"
         return _unclear(own, found, sound, branching, 2 * max(most, SAMPLES)).model_copy(update=known)
     summary = f"{_FINDINGS[cause].format(model=model)} F{figures[1:]}."
     return Cause(model=model, cause=cause, summary=summary, own_run=own.name).model_copy(update=known)
+
+
+def _as_written(own: Source, tried: Branching) -> Branching:
+    """`tried`, with the run's own writer and settings where those are known."""
+    if own.run.writer.provider == "imported":
+        return tried
+    alike = not own.run.has_turns or unseeded(tried.sampler) == unseeded(own.run.sampler)
+    return tried.model_copy(
+        update={"writer": own.run.writer, "sampler": tried.sampler if alike else own.run.sampler}
+    )
 
 
 def _could_serve(own: Source, sound: Source) -> bool:
@@ -191,7 +229,8 @@ def _shown(fall: Fall) -> str:
     return with_interval(fall.points, fall.ci)
 
 
-def _notes(own: Source, sound: Source, evidence: Evidence) -> Iterator[str]:
+def _notes(own: Source, trial: Branches, evidence: Evidence) -> Iterator[str]:
+    sound, ours, theirs = trial.source, own.run.writer, trial.branching.writer
     if evidence.late_only:
         yield (
             f"No early chapter of {sound.name} was branched, so both falls start from the model's own "
@@ -202,8 +241,13 @@ def _notes(own: Source, sound: Source, evidence: Evidence) -> Iterator[str]:
             f"What it was shown of {sound.name} before chapter {evidence.late} is {evidence.length:.1f} "
             "times as long as its own text, so the two are not tested at quite the same length."
         )
-    if own.run.writer.provider == "imported":
+    if ours.provider == "imported":
         yield f"{own.name} was imported, so only its name says that the same model wrote the branches."
+    elif ours.identity != theirs.identity:
+        yield (
+            f"{own.name} was written by {ours.provider}:{ours.name} and the branches by "
+            f"{theirs.provider}:{theirs.name}, so only the name says that they are one model."
+        )
 
 
 def _unclear(own: Source, why: str, sound: Source | None, tried: Branching, samples: int = SAMPLES) -> Cause:
@@ -218,30 +262,31 @@ def _unclear(own: Source, why: str, sound: Source | None, tried: Branching, samp
     return Cause(
         model=model,
         cause="unclear",
-        summary=f"{summary} {steps} {_steps(own, sound, commands, tried)}",
+        summary=f"{summary} {steps}{_steps(commands, own.chapters)}",
         own_run=own.name,
         commands=commands,
     )
 
 
-def _steps(own: Source, sound: Source | None, commands: Sequence[str], tried: Branching | None = None) -> str:
-    steps = " and ".join(f"`{command}`" for command in commands)
-    if flags := address_flags(own):
-        steps += f", adding {' and '.join(flags)}"
-    if own.run.writer.provider == "imported" and not tried:
-        steps += ", with the model's provider before its name or its server in --test-url"
-    if sound is None:
-        steps += (
-            f", where SOUND_RUN is a stronger model's run, or imported books, with {FEWEST_PREMISES} or more "
-            f"stories that hold their level for {own.chapters} chapters"
+def _steps(commands: Sequence[str], chapters: int, *, unrouted: bool = False) -> str:
+    """The end of a sentence: what the user must fill in, and then the commands."""
+    words = {word for command in commands for word in command.split()}
+    needed = ["the model's provider before its name, or its --test-url"] if unrouted else []
+    if blanks := [word for word in ADDRESSES.values() if word in words]:
+        needed.append(f"your server's address for {' and '.join(blanks)}")
+    if "SOUND_RUN" in words:
+        needed.append(
+            f"for SOUND_RUN a stronger model's run, or imported books, with {FEWEST_PREMISES} or more "
+            f"stories that hold their level for {chapters} chapters"
         )
-    return f"{steps}."
+    given = f" (give {'; and '.join(needed)})" if needed else ""
+    return f"{given}: {' and '.join(f'`{command}`' for command in commands)}."
 
 
 def _without_own_run(source: Source, branching: Branching) -> Cause:
     model, command = short_name(branching.writer), run_command(source, branching)
     summary = (
         f"No run of {model}'s own lies beside {source.name}, so its branches have nothing to be compared "
-        f"with. Write one with `{command}`."
+        f"with. To write one, run{_steps([command], source.chapters)}"
     )
     return Cause(model=model, cause="unclear", summary=summary, sound_run=source.name, commands=[command])

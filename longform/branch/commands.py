@@ -2,12 +2,13 @@
 
 import contextlib
 import json
-import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from longform.branch.choices import USUAL_SAMPLER
+from longform.branch.evidence import is_by
+from longform.branch.falls import FEWEST_PREMISES
 from longform.branch.judges import joint_terms
 from longform.branch.record import Branching
 from longform.branch.source import Source
@@ -16,30 +17,34 @@ from longform.judging.judgings import latest_judgings
 from longform.judging.method import load_wording
 from longform.messages import ModelId, Sampler
 from longform.options import DEFAULT_JUDGE
+from longform.providers.routing import FlagPrefix, role_url
 from longform.store.disk import safe_name
 from longform.store.records import Judging
 
 SAMPLES = 2
 """More premises narrow an interval faster than more samples do."""
+ADDRESSES = {"test": "WRITER_URL", "judge": "JUDGE_URL"}
 
 
 def branch_commands(
     own: Source, sound: Source | None, tried: Branching | None = None, samples: int = SAMPLES
 ) -> list[str]:
-    """Continue `sound` as `own` was written and judged. `tried` says how, where the run itself cannot."""
+    """Continue `sound` as `own` is judged. They write as `tried` did, so that its candidates are reused."""
     latest = latest_judgings(own.folder, own.run)
     judged = bool(latest) and all(one.judge.provider != "imported" for one in latest)
     judgings = latest if judged else list(tried.judgings) if tried else latest
-    sampler = own.run.sampler if own.run.has_turns else tried.sampler if tried else USUAL_SAMPLER
-    model = tried.writer if tried and own.run.writer.provider == "imported" else own.run.writer
-    run_id = tried.run_id if tried else None
-    run_id = run_id or (own.run_id if own.run.writer.provider == "endpoint" else None)
+    model = tried.writer if tried else own.run.writer
+    sampler = tried.sampler if tried else own.run.sampler if own.run.has_turns else USUAL_SAMPLER
+    run_id = own.run_id if own.run.writer.provider == "endpoint" else None
+    if tried and (tried.run_id or is_by(tried, own, [own, *own.siblings])):
+        run_id = tried.run_id
     early = 2 if sound and sound.run.kind == "manuscripts" and own.chapters > 2 else 1
     shared = [*_writer_flags(model, run_id, sampler), "--chapter", str(early), "--chapter", str(own.chapters)]
 
     def command(source: Source | None) -> str:
         name = source.folder.path.resolve().name if source else "SOUND_RUN"
-        words = [*shared, "--samples", str(samples), *_judge_flags(judgings, source)]
+        words = [*shared, "--samples", str(samples), *_limit_flags(tried, source)]
+        words += [*_judge_flags(judgings, source), *_address_flags("judge", (one.judge for one in judgings))]
         return _command(own, "branch", name, *words)
 
     # Without a judge that can be asked again, the model's own stories must be scored by the new one.
@@ -53,17 +58,25 @@ def run_command(source: Source, branching: Branching) -> str:
     for name, usual in ("chapters", 8), ("chapter_words", 1000):
         words += [flag(name), str(pipeline[name])] if pipeline.get(name) not in (None, usual) else []
     words += ["--pipeline", "direct"] if pipeline.get("name") == "direct" else []
-    return _command(source, "run", *words, *_judge_flags(branching.judgings, None))
+    words += _limit_flags(branching, None)
+    words += _judge_flags(branching.judgings, None)
+    words += _address_flags("judge", (one.judge for one in branching.judgings))
+    return _command(source, "run", *words)
 
 
-def address_flags(own: Source) -> list[str]:
-    """The flags that the user must add, since a run keeps no server's address."""
-    models = {"test": [own.run.writer], "judge": [one.judge for one in own.folder.judgings()[-1:]]}
-    return [
-        flag(f"{role}_url")
-        for role, used in models.items()
-        if any(one.provider == "endpoint" for one in used) and not os.environ.get(f"{role.upper()}_API_URL")
-    ]
+def _address_flags(role: FlagPrefix, models: Iterable[ModelId]) -> list[str]:
+    """A run keeps no server's address, so a word that is refused as one stands in for it."""
+    if any(one.provider == "endpoint" for one in models) and not role_url(role, None):
+        return [flag(f"{role}_url"), ADDRESSES[role]]
+    return []
+
+
+def _limit_flags(tried: Branching | None, source: Source | None) -> list[str]:
+    """The limit that was given, raised if it allows too few premises."""
+    if not (tried and tried.limit):
+        return []
+    limit = tried.limit if tried.limit >= FEWEST_PREMISES else 2 * FEWEST_PREMISES
+    return [] if source and limit >= len(source.run.premises) else ["--limit", str(limit)]
 
 
 def _command(source: Source, *words: str) -> str:
@@ -76,7 +89,8 @@ def _spelt(model: ModelId) -> str:
 
 
 def _writer_flags(model: ModelId, run_id: str | None, sampler: Sampler) -> list[str]:
-    words = ["--test-model", _spelt(model), *(["--run-id", run_id] if run_id else [])]
+    words = ["--test-model", _spelt(model), *_address_flags("test", [model])]
+    words += ["--run-id", run_id] if run_id else []
     for name, value in sampler.without_keys:
         if value not in (None, getattr(USUAL_SAMPLER, name)):
             words += [flag(name), json.dumps(value) if name == "extra" else str(value)]

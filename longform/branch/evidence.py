@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from statistics import fmean, median
+from typing import Literal
 
 from longform.branch.candidates import Branch, Branches, stored_branches
 from longform.branch.falls import FEWEST_PREMISES, Change, premises
@@ -25,8 +26,17 @@ from longform.story import Story
 from longform.words import count_words
 
 
+Candidates = Literal["none", "pooled", "alone"]
+"""What part the model's candidates on its own stories have in its own fall."""
+Account = tuple[Judges, dict[str, Change], Candidates]
+
+
 class Lacking(Exception):
     """The stored branches cannot be compared with the model's own run. Its text ends a sentence."""
+
+
+class OtherSettings(Lacking):
+    """They were not sampled as its own stories were."""
 
 
 class OtherModel(Lacking):
@@ -45,6 +55,7 @@ class Evidence:
     """The model's candidates on the other run's stories."""
     history: list[Change]
     """Those stories themselves."""
+    candidates: Candidates
     late_only: bool
     """The early scores in `sound` are the model's own run's, since no early chapter was branched."""
     length: float
@@ -69,7 +80,7 @@ def gather(own: Source, trial: Branches) -> Evidence:
     if late_only and not (own.run.has_turns and own.run.pipeline == trial.source.run.pipeline):
         raise Lacking(f"no early chapter of {trial.source.name} was branched")
     _check_failures(trial, [late] if late_only else [early, late])
-    judges, ours = _own_changes(own, trial, early, late)
+    judges, ours, candidates = _own_changes(own, trial, early, late)
     _check_judges(own, judges, trial, (early, late))
     theirs = _changes_after(ours, trial, late) if late_only else _candidate_changes(trial, early, late)
     common = premises([*ours.values()]) & premises([*theirs.values()])
@@ -90,23 +101,35 @@ def gather(own: Source, trial: Branches) -> Evidence:
         originals=[*originals.values()],
         sound=[*theirs.values()],
         history=[*history.values()],
+        candidates=candidates,
         late_only=late_only,
         length=length,
     )
 
 
-def _unseeded(sampler: Sampler) -> Sampler:
+def unseeded(sampler: Sampler) -> Sampler:
     return sampler.without_keys.model_copy(update={"seed": None})
 
 
 def _check_writer(own: Source, trial: Branches) -> None:
-    if own.run.has_turns and _unseeded(own.run.sampler) != _unseeded(trial.branching.sampler):
-        raise Lacking(f"it continued {trial.source.name} with other sampler settings than {own.name} has")
-    written = served_in(one for one in own.folder.all_attempts() if one.role == "writer")
-    if mixed := conflicts(
-        written | served_in(v.attempt for b in trial.all for v in b.candidates if v.attempt)
-    ):
+    if own.run.has_turns and unseeded(own.run.sampler) != unseeded(trial.branching.sampler):
+        raise OtherSettings(
+            f"it continued {trial.source.name} with other sampler settings than {own.name} has"
+        )
+    ours = [one for one in own.folder.all_attempts() if one.role == "writer"]
+    theirs = [one.attempt for branch in trial.all for one in branch.candidates if one.attempt]
+    if mixed := conflicts(served_in([*ours, *theirs])):
         raise OtherModel(f"the server served {mixed[0]}")
+    ours = [one for one in ours if one.model.identity == own.run.writer.identity]
+    if own.run.writer.provider != "imported" and (unlike := _unsent(ours) ^ _unsent(theirs)):
+        sides = own.name, f"the branches of {trial.source.name}"
+        sent, unsent = sides if (setting := min(unlike)) in _unsent(theirs) else reversed(sides)
+        raise OtherSettings(f"{setting} was sent for {sent}, and could not be for {unsent}")
+
+
+def _unsent(attempts: Iterable[Attempt]) -> set[str]:
+    """The settings that a model or its server did not take."""
+    return {name for one in attempts if one.reply for name in one.reply.dropped} - {"seed"}
 
 
 def _chapters(own: Source, trial: Branches) -> tuple[int, int, bool]:
@@ -163,7 +186,7 @@ def _changes_after(own: dict[str, Change], trial: Branches, late: int) -> dict[s
     }
 
 
-def _own_changes(own: Source, trial: Branches, early: int, late: int) -> tuple[Judges, dict[str, Change]]:
+def _own_changes(own: Source, trial: Branches, early: int, late: int) -> Account:
     """The fullest account of the model's own stories by the trial's judge and rubric."""
     found = max(_own_accounts(own, trial, early, late), key=lambda one: len(one[1]), default=None)
     count = len(premises([*found[1].values()])) if found else 0
@@ -178,26 +201,28 @@ def _own_changes(own: Source, trial: Branches, early: int, late: int) -> tuple[J
     return found
 
 
-def _own_accounts(
-    own: Source, trial: Branches, early: int, late: int
-) -> Iterator[tuple[Judges, dict[str, Change]]]:
+def _own_accounts(own: Source, trial: Branches, early: int, late: int) -> Iterator[Account]:
     """Those with the model's candidates on its own stories come first, since they are less noisy."""
     wanted, stories = joint_terms(trial.branching.judgings), list(own.stories.values())
-    others = []
+    others: list[Account] = []
     for branches in reversed(stored_branches(own, lambda one: joint_terms(one.judgings) == wanted)):
         changes, branching = branches.judges.changes(stories, early, late), branches.branching
         same = branching.writer.identity == trial.branching.writer.identity and is_by(branching, own, [own])
-        if not same or _unseeded(branching.sampler) != _unseeded(trial.branching.sampler):
-            others.append((branches.judges, changes))
+        if not same or unseeded(branching.sampler) != unseeded(trial.branching.sampler):
+            others.append((branches.judges, changes, "none"))
             continue
-        for name, again in _candidate_changes(branches, early, late).items():
-            changes[name] = _pooled(branches, name, early, late) if own.run.has_turns else again
-        yield branches.judges, changes
+        if not (again := _candidate_changes(branches, early, late)):
+            yield branches.judges, changes, "none"
+        elif own.run.has_turns:
+            pooled = {name: _pooled(branches, name, early, late) for name in again}
+            yield branches.judges, changes | pooled, "pooled"
+        else:
+            yield branches.judges, again, "alone"
     yield from others
     stored = [judging for judging in reversed(own.folder.judgings()) if not judging.members]
     for judgings in product(*([one for one in stored if terms(one) == name] for name in wanted)):
         judges = Judges(own, judgings)
-        yield judges, judges.changes(stories, early, late)
+        yield judges, judges.changes(stories, early, late), "none"
 
 
 def _pooled(branches: Branches, story: str, early: int, late: int) -> Change:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from longform.branch.candidates import stored_branches
 from longform.branch.judges import joint_terms
 from longform.branch.source import Source
+from longform.calls.served import Fact
 from longform.hashing import digest
 from longform.messages import Message, ModelId
 from longform.store.folder import RunFolder
+from longform.store.locate import short_name
 from longform.story import Story
 
 
@@ -30,8 +32,12 @@ class SamePrompt:
     """What was really sent for every one of the completions."""
     terms: tuple[str, ...]
     """The judge and rubric. A prompt that two judges scored comes once for each."""
+    judge_model: str
+    rubric: str
     completions: list[Completion] = field(default_factory=list)
     """Best first. No text comes twice."""
+    served: set[Fact] = field(default_factory=set)
+    """Who gave the verdicts."""
 
 
 def same_prompt_candidates(folder: RunFolder) -> list[SamePrompt]:
@@ -40,17 +46,21 @@ def same_prompt_candidates(folder: RunFolder) -> list[SamePrompt]:
     groups: dict[str, SamePrompt] = {}
     for branches in stored_branches(source):
         judgings = branches.judges.judgings
+        judged = (
+            joint_terms(judgings),
+            "+".join(short_name(j.judge) for j in judgings),
+            judgings[0].rubric_name,
+        )
         for branch in branches.all:
             fork = branch.fork
             ruler = [(j.window, j.sample, j.guides.get(fork.story.premise.id)) for j in judgings]
             for one in branch.original, *branch.candidates:
                 if one.attempt is None or one.score is None:
                     continue
-                new = SamePrompt(
-                    fork.story.id, fork.chapter, fork.messages(one.attempt), joint_terms(judgings)
-                )
+                new = SamePrompt(fork.story.id, fork.chapter, fork.messages(one.attempt), *judged)
                 name = digest(new.story, [m.model_dump() for m in new.messages], new.terms, ruler)
                 found = groups.setdefault(name, new).completions
+                groups[name].served |= branches.judges.reader.served
                 if all(one.text != other.text for other in found):
                     found.append(Completion(one.text, one.score, one.attempt.model, one.sample, one.story))
     for group in groups.values():

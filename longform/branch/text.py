@@ -63,7 +63,7 @@ def _scores(result: BranchResult) -> Iterator[Block]:
     for cause in result.causes:
         yield ""
         yield terminal.heading(f"Cause: {cause.cause}")
-        yield cause.summary
+        yield from terminal.with_commands(cause.summary)
         yield from (f"Note: {note}" for note in cause.notes)
 
 

@@ -102,6 +102,7 @@ class ExportFormat(enum.StrEnum):
     markdown = "markdown"
     jsonl = "jsonl"
     json = "json"
+    dpo = "dpo"
 
 
 def export(
@@ -115,8 +116,14 @@ def export(
         ExportFormat | None,
         typer.Option("--format", case_sensitive=False, help="Default: by --output's suffix, else markdown."),
     ] = None,
+    min_gap: Annotated[
+        float | None, typer.Option(min=0, help="For dpo: the fewest points between a pair. Default: 5.")
+    ] = None,
+    judging: Annotated[
+        str | None, typer.Option(help="For dpo: a judge, a rubric or JUDGE_RUBRIC. Default: the newest.")
+    ] = None,
 ) -> None:
-    """Write a run's stories as Markdown or JSON Lines."""
+    """Write a run's stories as Markdown or JSON Lines, or its branches as preference pairs."""
     from longform.display.terminal import as_json
     from longform.store.disk import unique_name
     from longform.store.locate import find_run
@@ -125,6 +132,14 @@ def export(
 
     form = chosen_format(form, output, ExportFormat.markdown)
     folder = find_run(run, runs_dir)
+    if form is ExportFormat.dpo:
+        from longform.branch.dpo import dpo_lines
+
+        check_output(output)
+        deliver(dpo_lines(folder, min_gap, judging), output)
+        return
+    if min_gap is not None or judging:
+        raise InputError("--min-gap and --judging are for --format dpo. Add that, or leave them out.")
     every = list(load_stories(folder, folder.run()))
     stories = [story for story in every if story.chapters]
     if not stories:

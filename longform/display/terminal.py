@@ -1,7 +1,8 @@
 """Writing to the terminal, where model text stays text."""
 
 import json
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from pydantic import BaseModel
 from rich.console import Console
@@ -14,6 +15,12 @@ UNWRAPPED = 10_000
 
 Block = str | Text | Table
 """One thing to print: a line, styled text or a table."""
+
+_COMMAND = re.compile(r"`(longform \w+ [^`]+)`(?: and(?= `)|[.,])?")
+
+
+class _Unwrapped(Text):
+    """A line that only the terminal may fold, so that it can be pasted."""
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -37,12 +44,21 @@ def plain(*parts: Block) -> str:
 def _rendered(out: Console, parts: Iterable[Block]) -> str:
     with out.capture() as captured:
         for part in parts:
-            out.print(printable(part) if isinstance(part, str) else part)
+            out.print(
+                printable(part) if isinstance(part, str) else part, soft_wrap=isinstance(part, _Unwrapped)
+            )
     return "\n".join(line.rstrip() for line in captured.get().removesuffix("\n").split("\n"))
 
 
 def heading(text: str) -> Text:
     return Text(printable(text), style="bold")
+
+
+def with_commands(text: str) -> Iterator[Block]:
+    """A text, with each command that it gives in backticks on a line of its own."""
+    for place, part in enumerate(_COMMAND.split(text)):
+        if part := part.strip():
+            yield _Unwrapped(printable(f"  {part}")) if place % 2 else part
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, left: Sequence[int] = (0,)) -> Table:

@@ -192,6 +192,8 @@ def test_an_imported_run_is_diagnosed_only_if_its_fall_is_found_again(
     branch(f"echo {ENDS} --samples 4 --judge-model judge")
     (found,) = of("echo")
     assert found.cause == cause and ("written again do not" in found.summary) == (cause == "unclear")
+    assert found.own_candidates == "alone" and "on its own stories" not in found.summary
+    assert "again" in found.summary and "with the longform rubric" in found.summary
 
 
 def test_a_damaged_run_beside_them_does_not_hide_the_cause(write, branch):
@@ -201,3 +203,29 @@ def test_a_damaged_run_beside_them_does_not_hide_the_cause(write, branch):
     (record,) = Path("runs/level/branches/branchings").iterdir()
     record.write_text(record.read_text().replace('"method": "rubric"', '"method": "newer"'))
     assert [(one.cause, one.sound_run) for one in of("echo")] == [("history", "steady")]
+
+
+def test_advised_commands_keep_the_server_and_the_limit_and_can_be_pasted(write, lf, api, monkeypatch):
+    write("steady", "level", flags="--limit 5 --chapters 2")
+    imported(lf, "level")
+    url = f"{api.url}/v1"
+    for name in "TEST_API_URL", "JUDGE_API_URL":
+        monkeypatch.delenv(name)
+    flags = f"--test-url {url} --judge-url {url} --limit 4 --chapter 1 --chapter 2 --samples 2"
+    for name, value in ("FORCE_COLOR", "1"), ("COLUMNS", "60"):
+        monkeypatch.setenv(name, value)
+    out = lf("branch", "steady", "--test-model", "level", *flags.split()).out
+    again, own = (line.strip() for line in out.splitlines() if line.startswith("  longform "))
+    assert [again, own] == of("level")[0].commands and "--limit 4" in own
+    api.requests.clear()
+    assert "--test-url" in lf(*shlex.split(again)[1:], status=2).err
+    lf(*shlex.split(re.sub(r"\w+_URL", url, again))[1:])
+    assert not api.requests
+
+
+def test_a_namesake_that_was_not_sent_a_setting_is_another_writer(write, branch, lf):
+    write("steady", "echo", flags="--limit 4 --chapters 2")
+    (found,) = branch("steady --test-model openai:echo --chapter 1 --chapter 2 --samples 1")["causes"]
+    assert (found["cause"], found["difference"]) == ("unclear", None)
+    assert "min_p was sent for echo, and could not be for the branches" in found["summary"]
+    assert "--test-model echo " in found["commands"][0]
