@@ -1,5 +1,6 @@
 """A premise, and the story written to it."""
 
+import itertools
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -95,7 +96,8 @@ class Story:
         return [number for number in range(1, max(numbers, default=0)) if number not in numbers]
 
     def chapter(self, number: int) -> Chapter:
-        return next(chapter for chapter in self.chapters if chapter.number == number)
+        likely = self.chapters[number - 1 : number]
+        return next(chapter for chapter in itertools.chain(likely, self.chapters) if chapter.number == number)
 
 
 def lacks(story: Story) -> str:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from slop.lists import Lists, load_lists
     from slop.overuse import Overused, Profile, profile
     from slop.prose import Style, style
-    from slop.repetition import ChapterRepeats, Loop, Repeat, across_stories, loops, within_story
+    from slop.repetition import ChapterRepeats, Loop, LoopFinder, Repeat, across_stories, loops, within_story
     from slop.scoring import Hit, Score, combine, hits, score
     from slop.text import Text
 else:
@@ -30,6 +30,7 @@ __all__ = [
     "Hit",
     "Lists",
     "Loop",
+    "LoopFinder",
     "Overused",
     "Profile",
     "Repeat",

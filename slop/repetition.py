@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from slop.hashed import GroupCounter, first_seen, ngrams
-from slop.text import Indices, Mask, Text, as_text
+from slop.text import Hashes, Indices, Mask, Text, as_text
 from slop.vocabulary import set_of
 
 Premise = TypeVar("Premise")
@@ -117,6 +117,42 @@ def loops(chapters: Sequence[str | Text]) -> list[Loop]:
                 offset = int(texts[home].starts[source - bounds[home]])
                 found.append(Loop(number, *text.span(opening, closing), words, home + 1, offset))
     return found
+
+
+class LoopFinder:
+    """Finds what `loops` does, a chapter at a time, without reading the earlier ones again."""
+
+    def __init__(self) -> None:
+        self._chapters = 0
+        self._seen: list[tuple[Hashes, Indices]] = []
+        """Sorted n-grams, each with its chapter. Lists of like size are merged, so there are few."""
+
+    def add(self, chapter: str | Text) -> list[tuple[int, int]]:
+        """Where the next chapter's loops start and end."""
+        text = as_text(chapter)
+        grams = ngrams(text.ids, _LOOP_SEED_WORDS)
+        old = first_seen(grams) < np.arange(len(grams))
+        for seen, _ in self._seen:
+            old |= seen.take(seen.searchsorted(grams), mode="clip") == grams
+        self._note(grams[~old])
+        runs = _runs(old, _LOOP_SEED_WORDS, gap=_LOOP_GAP_WORDS)
+        return [text.span(first, last) for first, last in runs if last - first + 1 >= LOOP_WORDS]
+
+    def keep(self, chapters: int) -> None:
+        """Forget all but the first so many chapters."""
+        if chapters < self._chapters:
+            kept = ((seen[homes < chapters], homes[homes < chapters]) for seen, homes in self._seen)
+            self._seen, self._chapters = [one for one in kept if len(one[0])], chapters
+
+    def _note(self, grams: Hashes) -> None:
+        homes = np.full(len(grams), self._chapters)
+        self._chapters += 1
+        if len(grams):
+            while self._seen and len(self._seen[-1][0]) <= 2 * len(grams):
+                seen, theirs = self._seen.pop()
+                grams, homes = np.concatenate([seen, grams]), np.concatenate([theirs, homes])
+            order = grams.argsort()
+            self._seen.append((grams[order], homes[order]))
 
 
 def _first_uses(texts: list[Text], n: int) -> tuple[list[int], Indices]:

@@ -11,7 +11,7 @@ from longform.audit import damage
 from longform.calls.models import Models
 from longform.calls.question import Invalid
 from longform.judging.judge import Judge
-from longform.judging.penalties import repeated_share
+from longform.judging.repeats import repeated_share
 from longform.messages import Reply
 from longform.providers.tokens import estimate_tokens
 from longform.story import Chapter, Story

@@ -1,7 +1,8 @@
 """Which judging a command continues or starts. None is ever overwritten."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from longform.calls.models import Stored, read
 from longform.hashing import digest
 from longform.judging.judge import Judge
 from longform.judging.method import Verdict, method_for
@@ -40,12 +41,15 @@ def choose_judging(
 
 def coverage(folder: RunFolder, run: Run, judging: Judging) -> tuple[int, int]:
     """How many verdicts the finished stories have, and how many they need."""
-    method = method_for(judging, run)
-    finished = (story for story in load_stories(folder, run) if story.complete)
-    verdicts = [
-        isinstance(method.stored(folder, s, part), Verdict) for s in finished for part in method.parts(s)
-    ]
+    verdicts = list(_has_verdicts(folder, run, judging))
     return sum(verdicts), len(verdicts)
+
+
+def _has_verdicts(folder: RunFolder, run: Run, judging: Judging) -> Iterator[bool]:
+    method, models = method_for(judging, run), Stored(folder)
+    for story in load_stories(folder, run):
+        for part in method.parts(story) if story.complete else ():
+            yield isinstance(read(method.verdict(models, story, part)), Verdict)
 
 
 def latest_judgings(folder: RunFolder, run: Run) -> list[Judging]:
@@ -55,7 +59,7 @@ def latest_judgings(folder: RunFolder, run: Run) -> list[Judging]:
         [stored[name] for name in judging.members or [judging.name] if name in stored]
         for judging in reversed(stored.values())
     ]
-    begun = (group for group in groups if any(coverage(folder, run, member)[0] for member in group))
+    begun = (group for group in groups if any(any(_has_verdicts(folder, run, one)) for one in group))
     return next(begun, groups[0] if groups else [])
 
 

@@ -1,8 +1,10 @@
 """Reads a judge's verdict: lenient on form, strict on content. Nothing is ever clamped or guessed."""
 
 import contextlib
+import functools
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -38,6 +40,21 @@ def read_scores(text: str, names: Sequence[str], low: float = 0, high: float = 2
             with contextlib.suppress(Unreadable):
                 return _read_scores(scanner, asked, names, judged)
         raise
+
+
+def as_judged(texts: Sequence[str], names: Sequence[str], joined: Callable[[], str]) -> str:
+    """What `read_scores` needs of a long text that is `joined` from these: nothing, unless one has a score.
+
+    Every later chapter's verdict is on the same earlier ones, and this scans each of them once.
+    """
+    return joined() if len(texts) == 1 or any(_has_score(text, tuple(names)) for text in texts) else ""
+
+
+@functools.lru_cache(maxsize=2048)
+def _has_score(text: str, names: tuple[str, ...]) -> bool:
+    if not _ANY_SCORE.search(text):
+        return False
+    return any(isinstance(item, ScoreLine) for item in Scanner(names, 0, math.inf).scan(text))
 
 
 def _read_scores(scanner: Scanner, text: str, names: Sequence[str], judged: str) -> Marks:

@@ -95,6 +95,10 @@ class Method(ABC):
     async def verdict(self, models: Models, story: Story, part: Part) -> Verdict:
         """Judge one chapter, or the whole story. Raises `Unanswered` if there is no verdict."""
 
+    async def verdict_in_turn(self, models: Models, story: Story, part: Part) -> Verdict:
+        """`verdict`, for a caller that begins a whole story's at once and holds no judge's slot."""
+        return await self.verdict(models, story, part)
+
     def find_guides(
         self, folder: RunFolder, premises: Sequence[Premise], options: JudgeOptions, earlier: Judging | None
     ) -> Guides:

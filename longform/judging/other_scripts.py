@@ -1,8 +1,6 @@
 """Repeated passages in scripts that `slop.loops` does not see."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 from string import ascii_lowercase
 
 import slop
@@ -19,17 +17,19 @@ def in_another_script(text: str) -> bool:
     return not text.isascii() and len(_OTHER_LETTER.findall(text)) > OTHER_SHARE * len(text)
 
 
-def repeated_characters(texts: Sequence[str]) -> Counter[int]:
-    """By chapter, counted from 1. Each word is given a Latin spelling, so that one rule serves all."""
-    spans, known, respelt = [word_spans(text) for text in texts], dict[str, int](), []
-    for text, own in zip(texts, spans, strict=True):
-        words = ("".join(filter(str.isalnum, text[start:end])).lower() for start, end in own)
-        respelt.append(" ".join(_spelling(known.setdefault(word, len(known))) for word in words))
-    repeated = Counter[int]()
-    for loop in slop.loops(respelt):
-        first, last = (spans[loop.chapter - 1][at // (_LETTERS + 1)] for at in (loop.start, loop.end - 1))
-        repeated[loop.chapter] += last[1] - first[0]
-    return repeated
+class Respelling:
+    """Gives each word of one story a Latin spelling, so that one rule serves all scripts."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, int] = {}
+
+    def repeated_characters(self, finder: slop.LoopFinder, text: str) -> int:
+        """Of the next chapter."""
+        spans, known = word_spans(text), self._known
+        words = ("".join(filter(str.isalnum, text[start:end])).lower() for start, end in spans)
+        loops = finder.add(" ".join(_spelling(known.setdefault(word, len(known))) for word in words))
+        step = _LETTERS + 1
+        return sum(spans[(end - 1) // step][1] - spans[start // step][0] for start, end in loops)
 
 
 def _spelling(number: int) -> str:

@@ -1,17 +1,12 @@
 """Penalties: factors on a chapter's score that are computed from its text, so changing one costs no call."""
 
-import functools
 import re
-from collections import Counter
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-import slop
-from longform.judging.other_scripts import in_another_script, repeated_characters
 from longform.messages import Hashed
 from longform.paragraphs import is_heading, is_speech, paragraph_spans
-from longform.story import Story
 from longform.words import count_words, has_few_words
 
 Amount = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False, strict=True)]
@@ -82,23 +77,6 @@ def length_factor(penalty: LengthPenalty, text: str, target_words: int | None) -
 
 def repeat_factor(penalty: RepeatPenalty, share: float) -> float:
     return _fall(penalty, share) if penalty.enabled else 1.0
-
-
-def repeated_share(story: Story, number: int) -> float:
-    """How much of a chapter is long passages that came earlier, in it or in a chapter before."""
-    shares = _repeated_shares(tuple(chapter.text for chapter in story.chapters))
-    return shares[[chapter.number for chapter in story.chapters].index(number)]
-
-
-@functools.lru_cache(maxsize=16)
-def _repeated_shares(texts: tuple[str, ...]) -> list[float]:
-    repeated = Counter[int]()
-    for loop in slop.loops(texts):
-        repeated[loop.chapter] += loop.end - loop.start
-    if others := [number for number, text in enumerate(texts, 1) if in_another_script(text)]:
-        in_any_script = repeated_characters(texts)
-        repeated |= Counter({number: in_any_script[number] for number in others})
-    return [repeated[number] / max(len(text), 1) for number, text in enumerate(texts, 1)]
 
 
 def short_paragraph_rate(text: str, max_words: int = 5) -> float:

@@ -4,9 +4,11 @@ All that is chosen here depends on the chapters' sizes alone, never on a reply, 
 calls as a run makes. The choices decide stored keys, so they never change.
 """
 
+import functools
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from longform.calls.models import Models
 from longform.judging import window
@@ -45,31 +47,30 @@ def summary_tokens(judge_window: int) -> int:
 
 def arrange(earlier: Sequence[Chapter], chapter: Chapter, judge_window: int, room: int) -> SoFar:
     """Keep as many of the latest chapters whole as fit in `room` tokens."""
-    left = room - size_of(chapter)
-    if sum(map(size_of, earlier)) <= left:
+    left, sizes = room - size_of(chapter), list(map(size_of, earlier))
+    if sum(sizes) <= left:
         return SoFar((), tuple(earlier), [[chapter]])
-    blocks, each = _blocks(earlier, judge_window // BLOCKS_IN_WINDOW), summary_tokens(judge_window)
-    before = list(accumulate((sum(map(size_of, block)) for block in blocks), initial=0))
+    places = window.pack(sizes, judge_window // BLOCKS_IN_WINDOW)
+    starts = [bisect_left(places, place) for place in range(places[-1] + 2)]
+    blocks = tuple(tuple(earlier[start:end]) for start, end in pairwise(starts))
+    before = list(accumulate((sum(sizes[start:end]) for start, end in pairwise(starts)), initial=0))
+    each = summary_tokens(judge_window)
     for count in range(1, len(blocks) + 1):
         if (spare := left - (before[-1] - before[count])) >= each:
             spans = _spans(blocks[:count])
             if len(spans) * each > room // 3:
                 spans = (blocks[:count],)
             if len(spans) * each <= spare:
-                return SoFar(spans, tuple(one for block in blocks[count:] for one in block), [[chapter]])
+                return SoFar(spans, tuple(earlier[starts[count] :]), [[chapter]])
     return SoFar((blocks,), (), window.divide([chapter], room - each))
 
 
 def size_of(chapter: Chapter) -> int:
-    return estimate_tokens(chapter.text) + _HEADING
+    return _tokens(chapter.text) + _HEADING
 
 
-def _blocks(chapters: Sequence[Chapter], most: int) -> Span:
-    places = window.pack([size_of(chapter) for chapter in chapters], most)
-    blocks: list[Block] = [()] * (places[-1] + 1)
-    for place, chapter in zip(places, chapters, strict=True):
-        blocks[place] += (chapter,)
-    return tuple(blocks)
+_tokens = functools.lru_cache(maxsize=4096)(estimate_tokens)
+"""Each chapter is measured again for every later one, and outside ASCII that means reading it."""
 
 
 def _spans(blocks: Span, most: int | None = None) -> tuple[Span, ...]:
@@ -140,6 +141,7 @@ class Summariser:
         return fill(template, {"first": first, "last": last})
 
 
+@functools.lru_cache(maxsize=1024)  # Every later chapter's prompt shows it again.
 def shown_chapter(wording: SoFarWording, chapter: Chapter) -> str:
     return fill(
         wording.chapter,

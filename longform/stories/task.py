@@ -114,7 +114,7 @@ class StoryWork(Task[R]):
             for method in plan.methods:
                 for part in plan.parts(method, story):
                     if (method, part) not in started:
-                        started[method, part] = models.start(method.verdict(models, story, part))
+                        started[method, part] = models.start(method.verdict_in_turn(models, story, part))
 
         try:
             story = await _write(plan, premise, iteration, models, judge)

@@ -1,6 +1,6 @@
 import pytest
 
-from longform.judging.penalties import repeated_share
+from longform.judging.repeats import repeated_share
 from longform.story import Chapter, Premise, Story
 from tests.support.server_replies import prose
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from longform.judging.penalties import repeat_factor, repeated_share, short_paragraph_rate
+from longform.judging.penalties import repeat_factor, short_paragraph_rate
+from longform.judging.repeats import repeated_share
 from longform.judging.rubric import load_rubric
 from longform.providers.tokens import estimate_tokens
 from longform.story import Chapter, Premise, Story

@@ -17,9 +17,9 @@ from longform.calls.models import Models
 from longform.calls.question import Question
 from longform.judging import so_far, window
 from longform.judging.judge import object_schema
-from longform.judging.marks import read_scores
+from longform.judging.marks import as_judged, read_scores
 from longform.judging.method import Method, Part, Verdict, mean_verdict
-from longform.judging.penalties import repeated_share
+from longform.judging.repeats import repeated_share
 from longform.judging.rubric import (
     TOP_SCORE,
     Criterion,
@@ -38,6 +38,8 @@ from longform.templates import fence, fill
 
 VERDICT_TOKENS = 775
 """The median of sixteen runs published with EQ-Bench Longform."""
+FEW_CHAPTERS = 16
+"""A prompt with more earlier chapters is built only once it can be sent, as a book's would fill memory."""
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,12 @@ class RubricMethod(Method):
         text = "\n\n".join(f"[Part {n} of {len(verdicts)}]\n\n{v.text}" for n, v in enumerate(verdicts, 1))
         return mean_verdict(verdicts, text, [max(1, sum(len(c.text) for c in piece)) for piece in pieces])
 
+    async def verdict_in_turn(self, models: Models, story: Story, part: Part) -> Verdict:
+        if not (self._rubric.story_so_far and part and part > FEW_CHAPTERS):
+            return await self.verdict(models, story, part)
+        async with models.slot("judge"):
+            return await self.verdict(models, story, part)
+
     def pieces(self, story: Story, part: Part) -> int:
         return len(self._arranged(story, part).pieces)
 
@@ -227,14 +235,13 @@ class RubricMethod(Method):
         prompt = self._prompt(story, part, shown, before)
 
         def read(reply: str) -> Verdict:
-            chapters = story.chapters if part is None else [story.chapter(part)]
-            text = "\n\n".join(chapter.text for chapter in chapters)
-            marks = read_scores(
-                reply, [criterion.name for criterion in criteria], judged="".join(before) + text
-            )
+            texts = [one.text for one in (story.chapters if part is None else [story.chapter(part)])]
+            names = [criterion.name for criterion in criteria]
+            judged = as_judged([*before, *texts], names, lambda: "".join(before) + "\n\n".join(texts))
+            marks = read_scores(reply, names, judged=judged)
             target = self.run.stated_words
             repeated = repeated_share(story, part) if part and self._rubric.repeat_penalty.enabled else 0.0
-            score = verdict_score(self._rubric, marks, None if part is None else text, target, repeated)
+            score = verdict_score(self._rubric, marks, None if part is None else texts[0], target, repeated)
             values = {
                 c.name: None if (m := marks[c.name]) is None else criterion_value(c, m) for c in criteria
             }
