@@ -44,7 +44,7 @@ def branch_commands(
     def command(source: Source | None) -> str:
         name = source.folder.path.resolve().name if source else "SOUND_RUN"
         words = [*shared, "--samples", str(samples), *_limit_flags(tried, source)]
-        words += [*_judge_flags(judgings, source), *_address_flags("judge", (one.judge for one in judgings))]
+        words += [*_judge_flags(judgings, source), *address_flags("judge", (one.judge for one in judgings))]
         return _command(own, "branch", name, *words)
 
     # Without a judge that can be asked again, the model's own stories must be scored by the new one.
@@ -60,11 +60,11 @@ def run_command(source: Source, branching: Branching) -> str:
     words += ["--pipeline", "direct"] if pipeline.get("name") == "direct" else []
     words += _limit_flags(branching, None)
     words += _judge_flags(branching.judgings, None)
-    words += _address_flags("judge", (one.judge for one in branching.judgings))
+    words += address_flags("judge", (one.judge for one in branching.judgings))
     return _command(source, "run", *words)
 
 
-def _address_flags(role: FlagPrefix, models: Iterable[ModelId]) -> list[str]:
+def address_flags(role: FlagPrefix, models: Iterable[ModelId]) -> list[str]:
     """A run keeps no server's address, so a word that is refused as one stands in for it."""
     if any(one.provider == "endpoint" for one in models) and not role_url(role, None):
         return [flag(f"{role}_url"), ADDRESSES[role]]
@@ -89,7 +89,7 @@ def _spelt(model: ModelId) -> str:
 
 
 def _writer_flags(model: ModelId, run_id: str | None, sampler: Sampler) -> list[str]:
-    words = ["--test-model", _spelt(model), *_address_flags("test", [model])]
+    words = ["--test-model", _spelt(model), *address_flags("test", [model])]
     words += ["--run-id", run_id] if run_id else []
     for name, value in sampler.without_keys:
         if value not in (None, getattr(USUAL_SAMPLER, name)):

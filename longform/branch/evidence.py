@@ -25,7 +25,6 @@ from longform.stories.judged import ENOUGH_SCORED
 from longform.story import Story
 from longform.words import count_words
 
-
 Candidates = Literal["none", "pooled", "alone"]
 """What part the model's candidates on its own stories have in its own fall."""
 Account = tuple[Judges, dict[str, Change], Candidates]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from longform.branch.cause import Cause, advice
+from longform.branch.commands import address_flags
 from longform.defects.kinds import Kind
 from longform.explain.findings import Change
 from longform.stories.judged import JudgedRun
@@ -33,7 +34,10 @@ def next_steps(
     run = run_argument(judged.folder)
     if not judged.scored and any(one.story.complete for one in judged.stories):
         yield f"No story is scored yet. For the judge's view, run `longform judge {run}`."
-    yield from unseen_copies(judged, result.defects["copied"])
+    if any(unseen_copies(judged, result.defects["copied"])):
+        address = address_flags("judge", (judge.model for judge in judged.judges))
+        command = " ".join(["longform judge", run, "--rubric reader", *address])
+        yield f"This judge saw no earlier chapter, so it may overrate copies. For one that does: `{command}`."
     stories = [one.story for one in judged.stories]
     if any(story.blind_turns for story in stories):
         yield "The server dropped the start of the conversation. Raise its window before blaming the model."
@@ -59,10 +63,7 @@ def _for_defects(judged: JudgedRun, result: RunResult) -> Iterator[str]:
         return (result.defects[kind] or 0) > share * result.defect_coverage.checked[kind]
 
     if repeats := common("looping") or common("copied"):
-        yield (
-            "Against loops and copies, try a higher --temperature or a repetition penalty, and `longform "
-            "compare` the two runs."
-        )
+        yield "Against loops and copies, try a higher --temperature or a repetition penalty."
     if common("cut_off") and not repeats:
         yield "Chapters stop short of their end. Raise --max-tokens, or the server's own limit."
     if common("notes_to_user"):

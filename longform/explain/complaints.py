@@ -50,6 +50,8 @@ class Asking(Record):
     sampler: Sampler = Sampler()
     structured: bool = False
     window: int | None = None
+    sample: tuple[str, ...] = ()
+    """The analyses that the complaints are named from. Every call rests on them, so they never change."""
 
 
 def bundled_wording() -> dict[str, str]:
@@ -89,12 +91,16 @@ class Grouping:
             own = list(of_story)
             placed = zip(window.pack([self._size(one) for one in own], most), own, strict=True)
             self.groups += ([one for _, one in group] for _, group in groupby(placed, key=lambda p: p[0]))
+        self.sample = asking.sample or self._draw()
+
+    def _draw(self) -> tuple[str, ...]:
+        drawn = sorted(self.analyses, key=lambda one: digest(one.story, one.chapter.number))
+        fitting = sum(size <= min(self._room, SAMPLE_TOKENS) for size in accumulate(map(self._size, drawn)))
+        return tuple(one.text for one in drawn[: max(fitting, 1)])
 
     async def name(self, models: Models) -> dict[str, str]:
         """The recurring complaints, each with its meaning."""
-        drawn = sorted(self.analyses, key=lambda one: digest(one.story, one.chapter.number))
-        fitting = sum(size <= min(self._room, SAMPLE_TOKENS) for size in accumulate(map(self._size, drawn)))
-        values = {"analyses": self._shown(drawn[: max(fitting, 1)]), "most": MOST_COMPLAINTS}
+        values = {"analyses": self._shown(self.sample), "most": MOST_COMPLAINTS}
 
         def read(rows: Sequence[dict[str, Any]]) -> dict[str, str]:
             named = {str(row.get("name") or "").strip(): str(row.get("meaning") or "") for row in rows}
@@ -108,7 +114,7 @@ class Grouping:
         if not complaints:
             return Found([], 0)
         listed = "\n".join(f"- {name}: {meaning}" for name, meaning in complaints.items())
-        values = {"analyses": self._shown(group), "complaints": listed}
+        values = {"analyses": self._shown([one.text for one in group]), "complaints": listed}
 
         def read(rows: Sequence[dict[str, Any]]) -> Found:
             checked = list(_verified(rows, group, list(complaints)))
@@ -140,12 +146,12 @@ class Grouping:
             counted_as="",
         )
 
-    def _shown(self, analyses: Sequence[Analysis]) -> str:
-        values = ({"number": n, "text": fence("analysis", one.text)} for n, one in enumerate(analyses, 1))
+    def _shown(self, analyses: Sequence[str]) -> str:
+        values = ({"number": n, "text": fence("analysis", one)} for n, one in enumerate(analyses, 1))
         return "".join(fill(self._wording["analysis"], one) for one in values)
 
     def _size(self, analysis: Analysis) -> int:
-        return estimate_tokens(self._shown([analysis]))
+        return estimate_tokens(self._shown([analysis.text]))
 
 
 def _rows(reply: str, key: str) -> list[dict[str, Any]]:

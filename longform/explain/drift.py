@@ -7,8 +7,9 @@ from statistics import fmean, median
 
 from longform.defects.markup import read_markup
 from longform.explain.findings import Change
-from longform.stats.bootstrap import ALPHA, MeanEstimate, mean_estimate
-from longform.stats.degradation import coarse_p
+from longform.judging.method import Verdict
+from longform.stats.bootstrap import ALPHA, Interval, MeanEstimate, mean_estimate
+from longform.stats.degradation import CHANGE_BOUNDS, coarse_p
 from longform.stats.difference import holm_p_values
 from longform.stories.judged import JudgedRun
 from longform.stories.measures import mean
@@ -18,6 +19,10 @@ LONG = 9
 """From so many chapters on, thirds are compared. Two chapters would waste the rest, and mostly show noise."""
 NOTICEABLE = 2.0
 """Points of a score or a criterion."""
+LARGE = 5
+"""So many times what is noticeable is shown even if it may be chance."""
+FEWEST_SAMPLES = 4
+"""With fewer premises, finding no change says next to nothing."""
 
 Curve = tuple[str, Sequence[float | None]]
 """A premise, and one figure for each chapter of a story that was written to it."""
@@ -30,20 +35,27 @@ class Figure:
     noticeable: float = NOTICEABLE
     skewed: bool = False
     """One story can have a hundred times another's, and would hide the rest. So logarithms are compared."""
+    bounds: Interval | None = CHANGE_BOUNDS
 
 
 MEASURES: dict[Figure, Callable[[StoryChapter, str], float | None]] = {
     # A first chapter has nothing earlier to repeat.
     Figure("repeated text", "%", 5): lambda c, _: (c.repetition or 0) if c.chapter == 1 else c.repetition,
-    Figure("italics and bold", "spans per 1,000 words", 4, skewed=True): (
+    Figure("italics and bold", "spans per 1,000 words", 4, skewed=True, bounds=None): (
         lambda c, text: read_markup(text, int(c.words or 0)).rate
     ),
     Figure("short paragraphs", "%", 4): lambda c, _: c.short_paragraph_rate,
     Figure("slop", "of 100", 4): lambda c, _: c.slop,
-    Figure("length", "words", 100): lambda c, _: c.words,
+    Figure("length", "words", 100, bounds=None): lambda c, _: c.words,
     Figure("dialogue", "%", 5): lambda c, _: c.dialogue_share,
     Figure("variety of words", "different in 100"): lambda c, _: c.lexical_diversity,
 }
+_POOLED = {"repeated text": "repetition", "slop": "slop"}
+"""The measures that `report` takes over all stories' words together, and its names for them."""
+
+
+def unpenalised(verdict: Verdict) -> float:
+    return verdict.score if verdict.before_penalties is None else verdict.before_penalties
 
 
 def thirds(chapters: int) -> tuple[slice, slice]:
@@ -66,9 +78,9 @@ class Drift:
         self.by_chapter = self.by_thirds and len({story.premise_key for story in finished}) == 1
         """One book has one premise, so there the intervals have to resample chapters."""
 
-    def score(self) -> Change | None:
+    def score(self, value: Callable[[Verdict], float] = lambda verdict: verdict.score) -> Change | None:
         curves = [
-            (one.story.premise_key, [one.verdicts[c.number].score for c in one.story.chapters])
+            (one.story.premise_key, [value(one.verdicts[c.number]) for c in one.story.chapters])
             for one in self._judged.scored
         ]
         return next(iter(self._changes({Figure("score"): curves})), None)
@@ -93,7 +105,7 @@ class Drift:
             for one, shown in zip(self._judged.stories, result.story_results, strict=True)
             if one.story.complete
         ]
-        return self._changes(
+        changes = self._changes(
             {
                 figure: [
                     (premise, [measure(shown, chapter.text) for shown, chapter in chapters])
@@ -102,6 +114,10 @@ class Drift:
                 for figure, measure in MEASURES.items()
             }
         )
+        if self.by_thirds or {len(chapters) for _, chapters in stories} != {len(result.chapters)}:
+            return changes
+        pooled = {name: getattr(result.chapters[-1], field) for name, field in _POOLED.items()}
+        return [one.model_copy(update={"pooled_end": pooled.get(one.name)}) for one in changes]
 
     def _changes(self, figures: Mapping[Figure, Sequence[Curve]]) -> list[Change]:
         found = []
@@ -132,7 +148,7 @@ def _change(figure: Figure, start: float, moved: MeanEstimate, p: float | None) 
     def after(step: float) -> float:
         return math.expm1(start + step) if figure.skewed else start + step
 
-    first, ci = after(0), moved.interval()
+    first, ci = after(0), moved.interval(figure.bounds)
     change = after(moved.value) - first
     return Change(
         name=figure.name,
@@ -140,8 +156,10 @@ def _change(figure: Figure, start: float, moved: MeanEstimate, p: float | None) 
         start=first,
         end=first + change,
         change=change,
-        ci=ci and (after(ci[0]) - first, after(ci[1]) - first),
+        ci=ci and (after(max(ci[0], -start) if figure.skewed else ci[0]) - first, after(ci[1]) - first),
         p=p,
         geometric=figure.skewed,
         drifts=p is not None and p < ALPHA and abs(change) >= figure.noticeable,
+        large=abs(change) >= LARGE * figure.noticeable,
+        samples=moved.premises,
     )

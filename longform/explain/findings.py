@@ -25,6 +25,12 @@ class Change(Record):
     """`start` and `end` are geometric means, which one extreme story cannot carry away."""
     drifts: bool
     """It is more than chance, and large enough for a reader to notice."""
+    large: bool
+    """It is too large to pass over, even where it may be chance."""
+    samples: int
+    """The premises that were resampled, or one book's pairs of chapters."""
+    pooled_end: float | None = None
+    """`end` is the mean of the stories. This is `report`'s figure, where that pools their words."""
 
 
 class Weakness(Record):
@@ -41,11 +47,19 @@ class Example(Record):
     score: float
     previous: float | None
     """The score of the chapter before."""
+    penalties: dict[str, float]
+    """The factors that `score` includes, by what each is for. They are computed, and not the judge's."""
+    before_penalties: float
+    previous_before_penalties: float | None
     reason: str
     """The judge's own words. A quotation in them that it was never shown is marked."""
     quote: Excerpt
     quote_from: Literal["judge", "defect", "opening"]
     """What pointed to it. The words are always the chapter's own."""
+    quote_reason: str | None
+    """The judge's sentence that quotes it, which may make another complaint than `reason`."""
+    quote_defect: Kind | None
+    """The defect that it shows."""
     defects: list[Kind]
 
 
@@ -59,9 +73,10 @@ class DefectSummary(Record):
     story: str
     chapter: int
     score: float | None
+    before_penalties: float | None
     detail: str
     quote: Excerpt | None
-    """With the four fields before it: the worst case."""
+    """With the five fields before it: the worst case."""
 
 
 class Mention(Record):
@@ -90,6 +105,8 @@ class Complaints(Record):
     model: str
     analyses: int
     """Those that were read."""
+    named_from: int
+    """The analyses that the complaints were named from, when they were first asked for."""
     missing: int
     unverified: int
     """Mentions that were dropped, since their words are not in the analysis."""
@@ -108,7 +125,10 @@ class Explanation(Record):
     chapters: list[float | None]
     compared: Literal["chapters", "thirds"]
     """What a story's start and end are: its first and last chapters, or its first and last thirds."""
+    resampled: Literal["premises", "chapters"]
     score_change: Change | None
+    change_before_penalties: Change | None
+    """The same for the judge's marks alone, if any chapter is penalised."""
     criteria: list[Change]
     measures: list[Change]
     weakest: list[Weakness]

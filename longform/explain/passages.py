@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from longform.defects.kinds import NAMES, Kind
-from longform.explain.drift import shares_by_third
+from longform.explain.drift import shares_by_third, unpenalised
 from longform.explain.findings import DefectSummary, Example
 from longform.explain.reasons import reason_and_quote
 from longform.judging.quotes import mark_quotations
@@ -58,18 +58,26 @@ def _example(scored: _Scored) -> Example:
     chapter = story.chapter(shown.chapter)
     defects = [defect for defect in shown.defects if defect.kind != MILD]
     kinds = [defect.kind for defect in defects]
-    reason, quote = reason_and_quote(scored.judged.verdicts[shown.chapter], chapter, kinds)
-    passages = [defect.passages[0] for defect in defects if defect.passages]
-    seen = [story.premise.text, story.plan, story.profiles, *(one.text for one in story.chapters)]
+    verdict, before = (scored.judged.verdicts.get(shown.chapter - back) for back in (0, 1))
+    assert verdict
+    reason, faulted = reason_and_quote(verdict, chapter, kinds)
+    passages = [(defect.kind, defect.passages[0]) for defect in defects if defect.passages]
+    kind, passage = max(passages, key=lambda one: one[1].end - one[1].start) if passages else (None, None)
+    seen = "\n".join([story.premise.text, story.plan, story.profiles, *(one.text for one in story.chapters)])
     return Example(
         story=story.id,
         title=story.premise.title,
         chapter=shown.chapter,
         score=scored.score,
         previous=scored.previous,
-        reason=mark_quotations(reason, "\n".join(seen)),
-        quote=quote or max(passages, key=lambda one: one.end - one.start, default=_opening(chapter.text)),
-        quote_from="judge" if quote else "defect" if passages else "opening",
+        penalties=verdict.penalties,
+        before_penalties=unpenalised(verdict),
+        previous_before_penalties=unpenalised(before) if before else None,
+        reason=mark_quotations(reason, seen),
+        quote=faulted.quote if faulted else passage or _opening(chapter.text),
+        quote_from="judge" if faulted else "defect" if passage else "opening",
+        quote_reason=mark_quotations(faulted.sentence, seen) if faulted else None,
+        quote_defect=None if faulted else kind,
         defects=kinds,
     )
 
@@ -97,6 +105,7 @@ def defect_summaries(judged: JudgedRun, result: RunResult) -> Iterator[DefectSum
             for chapters in finished
         )
         case = worst[kind]
+        verdict = judged.find(case.story).verdicts.get(case.chapter)
         yield DefectSummary(
             kind=kind,
             chapters=result.defects[kind] or 0,
@@ -105,7 +114,8 @@ def defect_summaries(judged: JudgedRun, result: RunResult) -> Iterator[DefectSum
             late=late,
             story=case.story,
             chapter=case.chapter,
-            score=next(c.score for c in stories[case.story] if c.chapter == case.chapter),
+            score=verdict.score if verdict else None,
+            before_penalties=unpenalised(verdict) if verdict else None,
             detail=case.defect.detail,
             quote=next(iter(case.defect.passages), None),
         )

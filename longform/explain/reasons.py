@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from longform.bundled_files import bundled_toml
 from longform.calls.json_in_text import json_values
@@ -36,9 +37,16 @@ def analysis_of(verdict: Verdict) -> str:
     return re.sub(r"\n{3,}", "\n\n", _MARK_OR_HEADING.sub("", text)).strip()
 
 
+class Faulted(NamedTuple):
+    """A passage of the chapter, and the judge's sentence that quotes it."""
+
+    sentence: str
+    quote: Excerpt
+
+
 def reason_and_quote(
     verdict: Verdict, chapter: Chapter, defects: Sequence[Kind]
-) -> tuple[str, Excerpt | None]:
+) -> tuple[str, Faulted | None]:
     """The sentence that best names the fault, and what the judge quoted against the chapter."""
     sentences = _sentences(verdict.comments.get("weaknesses") or analysis_of(verdict))
     if not sentences:
@@ -48,12 +56,14 @@ def reason_and_quote(
     best, *rest = sorted(range(len(sentences)), key=lambda at: at / len(sentences) - blame[at])
     # An example often has a sentence of its own, after the complaint.
     following = sentences[best + 1 : best + 2] if blame[best + 1 : best + 2] >= [0] else []
-    quotations = Quotations([chapter])
-    # A defect's own passage says more than a quotation for some lesser complaint.
-    others = [] if defects else [sentences[at] for at in rest if blame[at] > 0]
-    quotes = (quoted_passage(sentence, quotations) for sentence in (sentences[best], *following, *others))
     reason = [sentences[best], *(following if len(sentences[best]) < SHORT_REASON else ())]
-    return " ".join(reason), next(filter(None, quotes), None)
+    # A defect's own passage says more than a quotation for some lesser complaint.
+    others = [] if defects else [*following, *(sentences[at] for at in rest if blame[at] > 0)]
+    quotations = Quotations([chapter])
+    quoting = (
+        Faulted(one, quote) for one in (*reason, *others) if (quote := quoted_passage(one, quotations))
+    )
+    return " ".join(reason), next(quoting, None)
 
 
 def quoted_passage(said: str, quotations: Quotations) -> Excerpt | None:

@@ -1,19 +1,21 @@
 """An explanation, from what is stored."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from longform.branch.cause import causes
 from longform.calls.models import Stored, read
 from longform.calls.served import mixed_judge_notes
 from longform.calls.spend import spend
-from longform.display.wording import interval
+from longform.display.wording import interval, listed
 from longform.explain.advice import next_steps
 from longform.explain.complaints import STEP, Asking, Found, Grouping
-from longform.explain.drift import NOTICEABLE, Drift, shares_by_third
+from longform.explain.drift import FEWEST_SAMPLES, NOTICEABLE, Drift, shares_by_third, unpenalised
 from longform.explain.findings import Change, Complaint, Complaints, Explanation, Weakness
 from longform.explain.passages import defect_summaries, worst_and_drops
 from longform.judging.judge import Judge
+from longform.stats.bootstrap import has_no_width
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Attempt
@@ -32,14 +34,21 @@ def explanation(judged: JudgedRun, asking: Asking | None) -> Explanation:
     score = drift.score() if trusted else None
     criteria = drift.criteria() if trusted else []
     worst, drops = worst_and_drops(judged, result) if trusted else ([], [])
+    penalties = _penalties(judged)
+    marks = drift.score(unpenalised) if trusted and penalties else None
+    begun = any(one.verdicts for one in judged.stories)
     return Explanation(
-        **{name: getattr(result, name) for name in ("run", "test_model", "judge_model", "rubric", "judging")},
-        summary=_summary(result, score, drift),
+        run=result.run,
+        test_model=result.test_model,
+        **{name: getattr(result, name) if begun else None for name in ("judge_model", "rubric", "judging")},
+        summary=_summary(result, score, drift) + _penalty_share(score, marks, penalties),
         score=result.score,
         ci=result.ci,
         chapters=[chapter.score for chapter in result.chapters],
         compared="thirds" if drift.by_thirds else "chapters",
+        resampled="chapters" if drift.by_chapter else "premises",
         score_change=score,
+        change_before_penalties=marks,
         criteria=criteria,
         measures=drift.measures(result),
         weakest=_weakest(judged, result) if trusted else [],
@@ -73,6 +82,9 @@ def _summary(result: RunResult, score: Change | None, drift: Drift) -> str:
     if score.ci is None:
         return f"{level}, and goes {ends}. One premise cannot show whether that is more than chance."
     low, high = score.ci
+    if not score.drifts and (score.samples < FEWEST_SAMPLES or (score.large and has_no_width(score.ci))):
+        few = f"{score.samples} {'pairs of chapters' if drift.by_chapter else 'premises'} are too few"
+        return f"{level}, and goes {ends}. {few} to show whether that is more than chance."
     if not score.drifts:
         steady = "holds its level" if max(-low, high) < 2.5 * NOTICEABLE else "shows no clear change"
         return (
@@ -82,6 +94,26 @@ def _summary(result: RunResult, score: Change | None, drift: Drift) -> str:
     cliff = result.degradation.cliff_chapter
     where = f" The sharpest drop comes at chapter {cliff}." if cliff and score.change < 0 else ""
     return f"{level}, and {way} by {abs(score.change):.1f} points ({interval(ci)}), {ends}.{where}"
+
+
+def _penalties(judged: JudgedRun) -> list[str]:
+    """What the scored stories are penalised for, the commonest first."""
+    verdicts = (verdict for one in judged.scored for verdict in one.verdicts.values())
+    return [name for name, _ in Counter(name for one in verdicts for name in one.penalties).most_common()]
+
+
+def _penalty_share(score: Change | None, marks: Change | None, penalties: Sequence[str]) -> str:
+    if not (score and marks):
+        return ""
+    start, end = marks.start - score.start, marks.end - score.end
+    if max(start, end) < 0.05:
+        return ""
+    if score.change < 0 < end - start <= -score.change:
+        share = f"make {end - start:.1f} points of that fall"
+    else:
+        share = f"take {start:.1f} points at the start and {end:.1f} at the end"
+    alone = f"the judge's marks alone go from {marks.start:.1f} to {marks.end:.1f}"
+    return f" Penalties for {listed(penalties)} {share}: {alone}."
 
 
 def _weakest(judged: JudgedRun, result: RunResult) -> list[Weakness]:
@@ -129,6 +161,7 @@ def _complaints(judged: JudgedRun, asking: Asking) -> Complaints:
     return Complaints(
         model=short_name(asking.judge),
         analyses=len(was_read),
+        named_from=len(grouping.sample),
         missing=len(grouping.analyses) - len(was_read),
         unverified=sum(found.unverified for _, found in answered),
         recurring=sorted(recurring, key=lambda one: -one.chapters),

@@ -1,6 +1,6 @@
 """`longform explain`, which pays only with `--ask`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +12,7 @@ from longform.errors import InputError, flag
 from longform.explain.complaints import KIND, OVERHEAD, Asking, Grouping, bundled_wording
 from longform.explain.findings import Explanation
 from longform.explain.options import ExplainOptions
+from longform.explain.reasons import analysis_of
 from longform.explain.result import explanation, own_attempts
 from longform.hashing import digest
 from longform.judging.judge import Judge, choose_judge, choose_window
@@ -20,7 +21,7 @@ from longform.store.disk import now
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Attempt
-from longform.stories.judged import load_judged, require_stories
+from longform.stories.judged import JudgedRun, load_judged, require_stories
 
 
 class ExplainTask(Task[Explanation]):
@@ -37,7 +38,7 @@ class ExplainTask(Task[Explanation]):
         require_stories(folder.name, folder.run())
         self._judged = judged = load_judged(folder, options.judging)
         stored = sorted(folder.documents(KIND, Asking), key=lambda one: one.created)
-        earlier = [one for one in stored if judged.judging and one.judging == judged.judging.name]
+        earlier = _about(judged, stored)
         self._asking = next(reversed(earlier), None)
         if not options.ask:
             if options.judge_model:
@@ -56,12 +57,14 @@ class ExplainTask(Task[Explanation]):
         judge = replace(judge, window=window)
         if window:
             require_room(window, OVERHEAD)
-        same = (one for one in own if Judge.of(one).asks_like(judge))
+        same = (one for one in reversed(own) if Judge.of(one).asks_like(judge))
         asking = next(same, Asking(judging=judged.judging.name, wording=bundled_wording(), **judge.fields))
         name = asking.name or f"{short_name(judge.model)}_{digest(asking.model_dump())[:8]}"
         created = asking.created if asking == self._asking else now()
-        self._asking = asking.model_copy(update={"name": name, "created": created})
         self._grouping = Grouping(judged, asking, judge)
+        self._asking = asking.model_copy(
+            update={"name": name, "created": created, "sample": self._grouping.sample}
+        )
         if not self._grouping.analyses:
             raise InputError(f"The verdicts of {judged.judging.name} hold marks and no analysis to group.")
         return [config]
@@ -78,3 +81,12 @@ class ExplainTask(Task[Explanation]):
 
     def result(self) -> Explanation:
         return explanation(self._judged, self._asking)
+
+
+def _about(judged: JudgedRun, stored: Sequence[Asking]) -> list[Asking]:
+    """What was asked about this judging, or about the same verdicts under other weights."""
+    if not (stored and judged.judging):
+        return []
+    texts = {analysis_of(verdict) for one in judged.scored for verdict in one.verdicts.values()}
+    name = judged.judging.name
+    return [one for one in stored if one.judging == name or (one.sample and texts.issuperset(one.sample))]

@@ -2,21 +2,21 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import counted, dollars, interval, number, sparkline
-from longform.explain.findings import Change, Complaints, DefectSummary, Example, Explanation
+from longform.display.wording import counted, dollars, number, sparkline
+from longform.explain.drift_text import drift_rows
+from longform.explain.findings import Complaints, DefectSummary, Example, Explanation
 from longform.stories.defect_counts import MILD
 from longform.stories.defect_text import unchecked
 
-MOST_CRITERIA = 3
 MOST_BARS = 60
-MOST_CASES = 3
-QUOTE, REASON = 80, 170
-"""The characters that are shown of each. The JSON has more."""
-_QUOTE_LABELS = {"judge": "Faulted", "defect": "Defect", "opening": "Opens"}
+MOST_CASES = 2
+QUOTE, REASON, TWO_LINES = 80, 95, 185
+"""The characters that are shown of a quotation, at least of a reason, and of an entry. The JSON has more."""
 
 
 def explanation_text(found: Explanation) -> Iterator[Block]:
@@ -25,17 +25,25 @@ def explanation_text(found: Explanation) -> Iterator[Block]:
     curve = found.score_change and len(found.chapters) <= MOST_BARS
     yield found.summary + (f" {sparkline(found.chapters)}" if curve else "")
     part = "third" if found.compared == "thirds" else "chapter"
-    yield from _section(f"What changes from the first {part} to the last (95% intervals)", _drift(found))
-    yield from _section("Defects", _defects(found))
-    yield from _section("Worst chapters", (row for one in found.worst for row in _example(one)))
-    yield from _section("Largest drops", (row for one in found.drops for row in _example(one, drop=True)))
+    title = f"What changes in the average story, from the first {part} to the last (95% intervals)"
+    yield from _section(title, drift_rows(found))
+    yield from _section("Defects, and their share of the first and the last third", _defects(found))
+    examples = [*map(_example, found.worst), *(_example(one, drop=True) for one in found.drops)]
+    yield from _section("Worst chapters" + " and largest drops" * bool(found.drops), chain(*examples))
     if found.complaints:
         yield from _complaints(found.complaints, found.cost_usd)
-    reasons = (line for cause in found.causes for line in (cause.summary, *cause.notes))
-    yield from _section("Why, from its branches", (("-", line) for line in reasons))
-    yield from _section("What to try next", (("-", step) for step in found.next_steps))
-    if found.notes:
-        yield from ("", *(f"Note: {note}" for note in found.notes))
+    reasons = [line for cause in found.causes for line in (cause.summary, *cause.notes)]
+    yield from _points("Why, from its branches", reasons)
+    yield from _points("What to try next", found.next_steps)
+    yield from (f"Note: {note}" for note in found.notes)
+
+
+def _points(title: str, points: Sequence[str]) -> Iterator[Block]:
+    if points:
+        yield from ("", terminal.heading(title))
+    for point in points:
+        for place, part in enumerate(terminal.with_commands(point)):
+            yield terminal.facts([("" if place else "-", part)]) if isinstance(part, str) else part
 
 
 def _section(title: str, rows: Iterable[tuple[str, str]]) -> Iterator[Block]:
@@ -47,41 +55,6 @@ def _labelled(label: str, lines: Iterable[str]) -> Iterator[tuple[str, str]]:
     return (("" if at else label, line) for at, line in enumerate(lines))
 
 
-def _drift(found: Explanation) -> Iterator[tuple[str, str]]:
-    drifting = [one for one in found.criteria if one.drifts]
-    for label, sign in ("Worse", -1), ("Better", 1):
-        if moved := sorted(
-            (one for one in drifting if sign * one.change > 0), key=lambda one: -abs(one.change)
-        ):
-            more = f"; and {len(moved) - MOST_CRITERIA} more criteria" if len(moved) > MOST_CRITERIA else ""
-            yield label, "; ".join(f"{one.name} by {_size(one)}" for one in moved[:MOST_CRITERIA]) + more
-    if _tested(found.criteria) and not drifting:
-        yield "Criteria", "none changes by more than chance"
-    yield from _labelled("Text", (_measure(one) for one in found.measures if one.drifts))
-    if _tested(found.measures) and not any(one.drifts for one in found.measures):
-        yield "Text", "no measure changes by more than chance"
-    if found.weakest:
-        marks = (f"{'avoiding ' * one.flaw}{one.criterion} {one.score:.0f}" for one in found.weakest)
-        yield "Weakest", f"throughout, of 100: {', '.join(marks)}"
-
-
-def _tested(changes: Sequence[Change]) -> bool:
-    return any(one.p is not None for one in changes)
-
-
-def _size(change: Change) -> str:
-    assert change.ci
-    low, high = sorted(map(abs, change.ci))
-    return f"{abs(change.change):,.0f} ({interval((low, high), ',.0f')})"
-
-
-def _measure(change: Change) -> str:
-    unit = change.unit if change.unit == "%" else f" {change.unit}"
-    way = "up" if change.change > 0 else "down"
-    ends = f"from {change.start:,.0f} to {change.end:,.0f}{unit}{' in a typical story' * change.geometric}"
-    return f"{change.name}: {ends}, {way} {_size(change)}"
-
-
 def _defects(found: Explanation) -> Iterator[tuple[str, str]]:
     for place, one in enumerate(found.defects):
         count = f"{one.chapters} of {counted(one.checked, 'chapter')}"
@@ -89,9 +62,8 @@ def _defects(found: Explanation) -> Iterator[tuple[str, str]]:
             mean = f"; the mean is {found.mean_words:,.0f} words" if found.mean_words else ""
             yield NAMES[one.kind], f"{count}{mean}, for {number(found.target_words, ',')} asked"
             continue
-        yield NAMES[one.kind], count + _when(one.early, one.late)
-        if place < MOST_CASES:
-            yield "", _case(one)
+        thirds = "" if one.early is None or one.late is None else f"; {one.early:.0%}, then {one.late:.0%}"
+        yield NAMES[one.kind], count + thirds + (_case(one) if place < MOST_CASES else "")
     if not found.defects and len(found.defects_unchecked) < len(NAMES):
         yield "none found", ""
     if found.defects_unchecked:
@@ -105,23 +77,43 @@ def _when(early: float | None, late: float | None) -> str:
 
 
 def _case(defect: DefectSummary) -> str:
-    scored = "" if defect.score is None else f", scored {number(defect.score, '.0f')}"
+    scored = "" if defect.score is None else f", scored {defect.score:.0f}"
+    if (marks := number(defect.before_penalties, ".0f")) != number(defect.score, ".0f"):
+        scored += f" ({marks} before penalties)"
     quote = defect.quote.text if defect.quote else ""
     quote = f"…{quote[-QUOTE // 2 :]}" if defect.kind == "cut_off" else _short(quote, 2 * QUOTE // 3)
-    return f"story {defect.story}, chapter {defect.chapter}{scored}: {defect.detail}" + f": “{quote}”" * bool(
-        defect.quote
-    )
+    shown = f": “{quote}”" if defect.quote else ""
+    return f". Story {defect.story}, chapter {defect.chapter}{scored}: {defect.detail}{shown}"
 
 
 def _example(one: Example, *, drop: bool = False) -> Iterator[tuple[str, str]]:
-    score = f"from {number(one.previous, '.0f')} to {one.score:.0f}" if drop else f"scored {one.score:.0f}"
-    defects = f" ({', '.join(NAMES[kind] for kind in one.defects)})" if one.defects else ""
-    reason = f" The judge: {_short(one.reason, REASON)}" if one.reason else ""
-    lines = (
-        f"{score}{defects}.{reason}",
-        f"{_QUOTE_LABELS[one.quote_from]}: “{_short(one.quote.text, QUOTE)}”",
-    )
-    return _labelled(f"story {one.story}, chapter {one.chapter}", lines)
+    score = f"fell from {number(one.previous, '.0f')} to" if drop else "scored"
+    line = f"Chapter {one.chapter} {score} {one.score:.0f}{_penalties(one, drop)}"
+    line += f" ({', '.join(NAMES[kind] for kind in one.defects)})." if one.defects else "."
+    reason = _short(one.reason, max(TWO_LINES - len(line) - 20, REASON))
+    return _labelled(f"story {one.story}", [line + f" The judge: {reason}" * bool(reason), _passage(one)])
+
+
+def _penalties(one: Example, drop: bool) -> str:
+    factors = "".join(f", × {factor:.2f} for {name}" for name, factor in one.penalties.items())
+    if drop and (factors or one.previous != one.previous_before_penalties):
+        given = f"{number(one.previous_before_penalties, '.0f')} and then {one.before_penalties:.0f}"
+        return f": the judge gave {given}{factors}"
+    return f": the judge gave {one.before_penalties:.0f}{factors}" if factors else ""
+
+
+def _passage(one: Example) -> str:
+    """A quotation that the reason does not hold comes with what it is an example of."""
+    quote = f"“{_short(one.quote.text, QUOTE - 10)}”"
+    if one.quote_reason is None:
+        return f"{NAMES[one.quote_defect].capitalize() if one.quote_defect else 'Opens'}: {quote}"
+    if one.reason.startswith(one.quote_reason):
+        return f"Faulted: {quote}"
+    if len(one.quote_reason) <= TWO_LINES - 20:
+        return f"And: {one.quote_reason}"
+    at = one.quote_reason.find(one.quote.text[:20])
+    lead = one.quote_reason[:at].rstrip(' "“') if at > QUOTE // 2 else one.quote_reason
+    return f"And: {_short(lead, QUOTE + 10)} {quote}"
 
 
 def _complaints(found: Complaints, cost: float | None) -> Iterator[Block]:
@@ -130,7 +122,7 @@ def _complaints(found: Complaints, cost: float | None) -> Iterator[Block]:
         case = max(one.mentions, key=lambda mention: mention.quote is not None)
         lines = (
             f"{one.name}, in {counted(one.stories, 'story', 'stories')}{_when(one.early, one.late)}",
-            f"story {case.story}, chapter {case.chapter}: {_short(case.said, REASON)}",
+            f"story {case.story}, chapter {case.chapter}: {_short(case.said, TWO_LINES - 40)}",
         )
         rows += _labelled(f"{one.chapters} of {found.analyses}", lines)
     if found.analyses and not rows:
@@ -143,7 +135,8 @@ def _complaints(found: Complaints, cost: float | None) -> Iterator[Block]:
         rows.append(
             ("not read", f"{counted(found.missing, 'analysis', 'analyses')}; --ask goes on with them")
         )
-    return _section(f"The judge's complaints, as grouped by {found.model} (cost: {dollars(cost)})", rows)
+    named = f"named from {counted(found.named_from, 'analysis', 'analyses')}; cost: {dollars(cost)}"
+    return _section(f"The judge's complaints, as grouped by {found.model} ({named})", rows)
 
 
 def _short(text: str, most: int) -> str:

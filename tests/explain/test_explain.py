@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from longform.explain.drift_text import drift_rows
+from longform.explain.findings import Change, Explanation
 from longform.explain.reasons import analysis_of, reason_and_quote
 from longform.judging.method import Verdict
 from longform.story import Chapter
+from tests.support import every_reply
 from tests.support.server_replies import prose, verdict
 
 pytestmark = pytest.mark.usefixtures("no_plots")
@@ -16,8 +19,8 @@ FAULT = 'The dialogue is stilted, as in "I feel very sad about this".'
 
 
 def reason(analysis, defects=()):
-    said, quote = reason_and_quote(Verdict(50, {}, {}, analysis), Chapter(1, TEXT), defects)
-    return said, quote and TEXT[quote.start : quote.end]
+    said, faulted = reason_and_quote(Verdict(50, {}, {}, analysis), Chapter(1, TEXT), defects)
+    return said, faulted and TEXT[faulted.quote.start : faulted.quote.end]
 
 
 def test_the_reason_is_the_complaint_and_its_quotation_is_the_chapters_own():
@@ -45,7 +48,7 @@ def test_an_analysis_is_read_without_its_marks_in_json_too():
         assert analysis_of(Verdict(50, {}, {}, text)).removesuffix("\n\nScores:") == FAULT
 
 
-def judged(lf, api, mark, *, stories=8, chapters=4, extra=lambda story, number: ""):
+def judged(lf, api, mark, *, stories=8, chapters=4, extra=lambda story, number: "", fault=FAULT):
     """A run whose judge gives `mark(story, chapter, criterion)`, ± 1, and faults the dialogue."""
     rows = (
         {
@@ -67,7 +70,7 @@ def judged(lf, api, mark, *, stories=8, chapters=4, extra=lambda story, number: 
         story, number = map(int, re.search(r"At bell (\d+)-(\d+)", request.prompt).groups())
         dice = random.Random(request.prompt)
         marks = verdict(request, lambda name: mark(story, number, name) + dice.randint(-1, 1), 1)
-        said = f"Tale {story} goes on. {FAULT if number > 2 else 'All is well.'}"
+        said = f"Tale {story} goes on. {fault if number > 2 else 'All is well.'}"
         return f"{said}\n{marks[marks.index('[Scores]') :]}"
 
     api.reply = reply
@@ -78,6 +81,13 @@ def judged(lf, api, mark, *, stories=8, chapters=4, extra=lambda story, number: 
 
 def explain(lf, *flags, status=0):
     return lf("explain", "tales", "--format", "json", *flags, status=status).json
+
+
+def screen(lf, monkeypatch, run):
+    """The lines on a terminal of 100 columns."""
+    for name, value in ("FORCE_COLOR", "1"), ("COLUMNS", "100"):
+        monkeypatch.setenv(name, value)
+    return re.sub(r"\x1b\[[\d;]*m", "", lf("explain", run).out).splitlines()
 
 
 def drifting(changes):
@@ -141,6 +151,59 @@ def test_an_unjudged_run_gets_what_its_text_shows(lf, api):
     assert "--ask" in lf("explain", "book", "--judge-model", "judge", status=2).err
 
 
+@pytest.mark.slow
+def test_a_run_whose_judge_has_said_nothing_is_not_called_judged(lf, api):
+    lf.run("--skip-chapter-judging", "--skip-final-judging", status=None)
+    assert lf("explain", "writer").out.splitlines()[0] == "writer"
+
+
+@pytest.mark.slow
+def test_two_premises_show_a_large_change_and_are_said_to_be_too_few(lf, api):
+    def loop(story, number):
+        return " The rain fell on the old grey town again." * 40 * story**3 * (number == 4)
+
+    judged(lf, api, lambda *_: 14, stories=2, extra=loop)
+    found, text = explain(lf), lf("explain", "tales").out
+    repeated = found["measures"][0]
+    assert (repeated["drifts"], repeated["large"], repeated["ci"][1]) == (False, True, 100)
+    assert "too few premises (2) to tell a change from chance: repeated text" in text
+    assert "2 premises are too few" in found["summary"] and "no clear change" not in text
+
+
+@pytest.mark.parametrize(
+    ("p", "said"),
+    [(0.04, "no large change, and a slight one in slop"), (0.5, "no clear change over 12 premises")],
+)
+def test_a_slight_change_is_not_called_chance(p, said):
+    slop = Change.model_construct(name="slop", p=p, drifts=False, large=False, samples=12)
+    found = Explanation.model_construct(criteria=[], measures=[slop], weakest=[], resampled="premises")
+    assert list(drift_rows(found)) == [("Text", said)]
+
+
+@pytest.mark.slow
+def test_penalties_are_told_from_the_judges_opinion(lf, api):
+    first = prose(300, 1)
+    Path("book.md").write_text(f"# Chapter 1\n\n{first}\n\n# Chapter 2\n\n{first}")
+    lf("import", "book.md")
+    api.reply = lambda request: verdict(request, 16)
+    lf("judge", "book", "--judge-model", "judge", "--rubric", "reader")
+    found = lf("explain", "book", "--format", "json").json
+    worst, marks = found["worst"][0], found["change_before_penalties"]
+    assert (worst["penalties"], marks["change"]) == ({"repeated text": 0.25}, pytest.approx(0, abs=1))
+    assert f"make {0.75 * marks['end']:.1f} points of that fall" in found["summary"]
+    assert f"the judge gave {marks['end']:.0f}, × 0.25 for repeated text" in lf("explain", "book").out
+
+
+@pytest.mark.slow
+def test_a_quotation_for_another_complaint_comes_with_its_own_sentence(lf, api):
+    main = "The most glaring issue is that the plot is rushed, and nothing that came earlier is ever used."
+    judged(lf, api, lambda story, number, name: 18 - 3 * number, stories=1, fault=f"{main} {FAULT}")
+    worst = explain(lf)["worst"][0]
+    assert (worst["reason"], worst["quote_reason"]) == (main, FAULT)
+    text = lf("explain", "tales").out
+    assert f"And: {FAULT}" in text and "Faulted" not in text
+
+
 def grouping(request):
     if '"complaints"' in request.prompt:
         names = ("Stilted talk", "Invented", "Never made")
@@ -169,6 +232,29 @@ def test_complaints_count_only_mentions_that_the_analyses_bear_out(lf, api):
 
 
 @pytest.mark.slow
+def test_more_stories_or_other_weights_keep_the_complaints_that_were_paid_for(lf, api):
+    def reply(request):
+        if '"complaints"' in request.prompt or '"mentions"' in request.prompt:
+            return grouping(request)
+        return f"{FAULT}\n{every_reply.reply(request)}"
+
+    def complaints(*flags):
+        api.requests.clear()
+        return lf("explain", "writer", "--format", "json", *flags).json["complaints"]
+
+    api.reply = reply
+    lf.run()
+    first = complaints("--ask")
+    lf.run("--limit", 3)
+    assert first["recurring"] and complaints() == first | {"missing": 2}
+    whole = complaints("--ask")
+    assert (whole["analyses"], whole["named_from"], len(api.requests)) == (6, 4, 1)
+    Path("own.toml").write_text('extends = "longform"\nstory_weight = 3\n')
+    lf("judge", "writer", "--rubric", "own.toml")
+    assert complaints("--ask") == whole and not api.requests
+
+
+@pytest.mark.slow
 def test_analyses_that_were_not_read_are_left_out_of_the_counts_and_asked_again(lf, api):
     judged(lf, api, lambda *_: 14, stories=3)
     api.reply = grouping
@@ -194,7 +280,7 @@ def test_analyses_that_were_not_read_are_left_out_of_the_counts_and_asked_again(
         ("google__gemma-3-27b-it", True, set(), set()),
     ],
 )
-def test_the_published_runs(lf, shared_data, file, falls, measures, defects):
+def test_the_published_runs(lf, monkeypatch, shared_data, file, falls, measures, defects):
     lf("import", shared_data / "eqbench" / f"{file}.json.gz")
     (run,) = Path("runs").iterdir()
     found = lf("explain", run, "--format", "json").json
@@ -203,3 +289,8 @@ def test_the_published_runs(lf, shared_data, file, falls, measures, defects):
     common = {one["kind"] for one in found["defects"] if one["chapters"] > 10} - {"off_length"}
     assert defects <= common and bool(common) == bool(defects)
     assert all(one["reason"] and "not in the text" not in one["reason"] for one in found["worst"])
+    (repeated,) = (one for one in found["measures"] if one["name"] == "repeated text")
+    text = "\n".join(screen(lf, monkeypatch, run))
+    assert len(text.splitlines()) <= 52 and "\n  longform branch" * falls in text
+    if "mistral" in file:
+        assert repeated["pooled_end"] == pytest.approx(65.1, abs=0.05) and "46% (65% in `report`" in text
