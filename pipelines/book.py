@@ -31,7 +31,9 @@ CUT_FROM_THE_START = ("so_far", "previous")
 
 WORD = re.compile(r"[\u3040-\u9fff]|[^\W_][^\s\u3040-\u9fff]*")
 NAME_WORD = re.compile(r"[\u3040-\u9fff]|\b(?!(?:the|a|an|of|and|s)\b)[^\W\u3040-\u9fff]+")
-NUMBER = re.compile(r"(?im)^[#* ]*(?:chapter |part )?\d+[.):][* ]*")
+NUMBER = re.compile(
+    r"(?im)^[#* ]*(?:chapter |part )?\d+[.):][* ]*(?:chapters? [\d–-]+(?: to \d+)?[:.|* —–-]*)?"
+)
 ROW = re.compile(r"(?im)^[-* ]*(fact|open|closed)\**:\**([^|\n]+)\|?(.*)$")
 PASSAGE = re.compile(r"(?s).{1,900}\Z|.{450,900}\n|.{450,900}[.!?]\s|.{900}")
 
@@ -102,10 +104,13 @@ class Book:
                 story.note("The book is more than a tenth short, even with longer chapters asked for.")
             return ""
 
-        self.views["previous"] = text[-18 * usual :]  # All of it, unless it is thrice the length asked.
+        self.views["previous"] = text[-24 * usual :]
+        if len(text) > 24 * usual:
+            story.note("A chapter was over four times the usual length, so the next saw only its end.")
         self.passages += self.unfiled
         self.unfiled = [f"[Chapter {n}] {one.strip()}" for one in PASSAGE.findall(text)]
-        prompt = self.prompt("record", 250, self.recall(plan, "", "") | {"text": text}, {"n": n})
+        views = {"rows": self.table.named_in(text), "threads": self.table.open_threads(), "text": text}
+        prompt = self.prompt("record", 250, views, {"n": n})
         record = await story.ask(f"record-{n}", prompt, role="recorder", words=250)
         if not (rows := ROW.findall(record)):
             story.note("A chapter's record had no rows for the table, so all of it served as the summary.")
@@ -184,9 +189,9 @@ class Table:
         elif kind == "closed":
             self.threads.pop(key, None)
 
-    def named_in(self, plan: str) -> str:
-        """The rows whose names are most fully in the plan, each with its first facts and its latest."""
-        words = dict.fromkeys(NAME_WORD.findall(plan.casefold()))
+    def named_in(self, text: str) -> str:
+        """The rows whose names are most fully in the text, each with its first facts and its latest."""
+        words = dict.fromkeys(NAME_WORD.findall(text.casefold()))
         near = (key for word in words for key in ends(self.names_with.get(word, []), 10))
         share = {key: sum(word in words for word in key.split()) / len(key.split()) for key in near}
         best = sorted((key for key in share if share[key] > 0.3), key=lambda key: -share[key])

@@ -86,6 +86,14 @@ def test_a_shortfall_that_cannot_be_made_up_is_noted():
     assert ["a tenth short" in note for note in desk.notes] == [True]
 
 
+def test_a_plan_may_repeat_the_chapters_numbers():
+    plan = "Gladly.\n\n**1. Chapter 1: Ash** | It burns.\nIt is bad.\n\n2) Chapter 2 | Birch | It grows."
+    desk = book(script={"plan-1-2": plan}, chapters=2, words=60)
+    assert desk.titles == ["Ash", "Birch"]
+    assert "It burns. It is bad." in desk.prompts["chapter-1"]
+    assert not desk.notes
+
+
 def test_a_thread_is_shown_until_it_is_closed():
     script = {"record-1": "Calm.\nOPEN: The debt | Who pays?", "record-3": "Paid.\nCLOSED: the debt | Ilse."}
     desk = book(script=script, chapters=4, words=60)
@@ -105,4 +113,4 @@ def test_a_whole_book_by_default_through_a_server_with_that_window(lf, api, no_p
     writing = result["writing"]
     assert (writing["chapters"], writing["context_tokens"], api.calls["writer"]) == (50, 16_000, 111)
     assert 50 * writing["mean_words"] >= 50_000
-    assert not [note for note in result["notes"] if note.startswith("Story")]
+    assert not [note for note in result["notes"] if "1.1: " in note]

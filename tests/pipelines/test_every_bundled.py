@@ -35,7 +35,7 @@ def command(name, *flags):
 
 
 def story_notes(result):
-    return [note for note in result["notes"] if note.startswith("Stor")]
+    return [note for note in result["notes"] if "1.1: " in note]
 
 
 def test_each_stands_alone():
