@@ -21,7 +21,15 @@ from longform.store.records import Judging
 from longform.stories.defect_counts import defect_counts, defect_coverage, run_defects
 from longform.stories.judged import JudgedRun, load_judged, load_several, require_stories
 from longform.stories.measures import mean
-from longform.stories.notes import JUDGE_AFRESH, NO_SIGNAL, newer_judging, no_width, trimmed_note, window_note
+from longform.stories.notes import (
+    JUDGE_AFRESH,
+    NO_SIGNAL,
+    newer_judging,
+    no_width,
+    pipeline_notes,
+    trimmed_note,
+    window_note,
+)
 from longform.stories.result import DefectCoverage, Figures, StoryCounts, Writing
 from longform.stories.reweighing import left_out_note
 from longform.stories.rivals import chapter_count, unlike, writing_differences, writing_of
@@ -188,6 +196,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         for judged, side in zip((first, second), sides, strict=True)
         for note in unseen_copies(judged, side.defects["copied"])
     )
+    own_runs = () if same_run else (first, second)
     theirs = set(second.criteria).difference(a.left_out)
     shared = [name for name in first.criteria if name in theirs]
     found = Comparison(
@@ -209,6 +218,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         warnings=[
             *(f"A and B differ in {what}." for what in terms),
             *(f"{side.folder.name}: {note}" for side in (first, second) for note in newer_judging(side)),
+            *(f"{side.folder.name}: {note}" for side in own_runs for note in pipeline_notes(side)),
             *_warnings(whole_a, whole_b, a, b, bool(common)),
             *_spans(sides[0].writing, sides[1].writing, spans_differ),
             *([] if a.left_out else uneven),

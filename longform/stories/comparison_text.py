@@ -7,7 +7,7 @@ from rich.table import Table
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import counted, interval, number, short_sparkline
+from longform.display.wording import counted, dollars, interval, number, short_sparkline
 from longform.stats.difference import Difference
 from longform.stories import rivals_text
 from longform.stories.comparison import Comparison, Side
@@ -42,12 +42,10 @@ def comparison_text(found: Comparison) -> Iterator[Block]:
 
 
 def _writing(found: Comparison) -> Iterator[Block]:
-    sides = {"A": found.a, "B": found.b}
-    yield rivals_text.writing_table(
-        {label: side.writing for label, side in sides.items()},
-        {label: side.judge_usd for label, side in sides.items()},
-    )
+    a, b = found.a, found.b
+    yield rivals_text.writing_table({"A": a.writing, "B": b.writing})
     yield rivals_text.KEY
+    yield f"All the judging in each run cost: {dollars(a.judge_usd)} (A); {dollars(b.judge_usd)} (B)."
     yield from found.writing_differences
 
 

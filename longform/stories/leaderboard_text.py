@@ -65,7 +65,7 @@ def writing_rows(board: Leaderboard) -> list[Cells]:
     if not board.has_rivals:
         return []
     among = [result.writing for result in board.results]
-    return [
+    rows = [
         {
             "Rank": number(result.rank, "d"),
             "Run": result.run,
@@ -74,6 +74,9 @@ def writing_rows(board: Leaderboard) -> list[Cells]:
         | rivals_text.writing_cells(result.writing, among)
         for result in (*board.ranked, *board.unranked)
     ]
+    # The ranks are needed only to show which scores have none.
+    mixed = board.ranked and board.unranked
+    return [{name: cell for name, cell in row.items() if mixed or name != "Rank"} for row in rows]
 
 
 def writing_notes(board: Leaderboard) -> list[str]:

@@ -12,6 +12,7 @@ from longform.store.records import FunctionRecord, Run
 from longform.stories.result import Cost, Writing
 from longform.story import Story
 from longform.words import count_words
+from longform.writing.functions.stored import used_own_app
 
 UNLIKE = 1.25
 """Lengths are alike while the greatest is within this factor of the least."""
@@ -25,13 +26,12 @@ def writing_of(folder: RunFolder, run: Run, stories: Sequence[Story], cost: Cost
     words = [count_words(chapter.text) for story in finished for chapter in story.chapters]
     function = FunctionRecord.model_validate(run.pipeline) if run.has_function else None
     # Where any of the writing was done elsewhere, the calls that are stored would understate it.
-    begun_elsewhere = not function and (folder.path / "texts").is_dir()
-    calls = None if begun_elsewhere else sum(role.calls for role in cost.by_role) or None
+    elsewhere = used_own_app(folder) if function else (folder.path / "texts").is_dir()
+    calls = None if elsewhere else sum(role.calls for role in cost.by_role) or None
     usd = cost.writer_usd if calls else None
-    name, mark = _pipeline(run)
     return Writing(
-        pipeline=name,
-        pipeline_hash=mark,
+        pipeline=pipeline_of_run(run),
+        pipeline_hash=_pipeline_hash(run),
         roles={role: short_name(model) for role, model in function.roles.items()} if function else {},
         chapters=fmean(counts) if counts else None,
         chapter_range=(min(counts), max(counts)) if counts else None,
@@ -48,11 +48,16 @@ def writing_of(folder: RunFolder, run: Run, stories: Sequence[Story], cost: Cost
     )
 
 
-def _pipeline(run: Run) -> tuple[str, str | None]:
+def pipeline_of_run(run: Run) -> str:
     if run.pipeline is None:
-        return "EQ-Bench" if run.details.get("source") == "eqbench" else "imported", None
-    own = {key: value for key, value in run.pipeline.items() if key not in _NOT_THE_PIPELINE}
-    return run.pipeline.get("name", run.kind), digest(own)[:8]
+        return "EQ-Bench" if run.details.get("source") == "eqbench" else "imported"
+    return str(run.pipeline.get("name", run.kind))
+
+
+def _pipeline_hash(run: Run) -> str | None:
+    if run.pipeline is None:
+        return None
+    return digest({key: value for key, value in run.pipeline.items() if key not in _NOT_THE_PIPELINE})[:8]
 
 
 def pipeline_name(writing: Writing, among: Iterable[Writing]) -> str:

@@ -45,12 +45,6 @@ def writing_cells(writing: Writing, among: list[Writing]) -> dict[str, str]:
     }
 
 
-def writing_table(runs: Mapping[str, Writing], judging: Mapping[str, float | None] = {}) -> Table:
-    """A row for each run. `judging` is what all of each one's judgings cost."""
-    rows = [
-        {"": name}
-        | writing_cells(one, list(runs.values()))
-        | ({"All judging": dollars(judging[name])} if judging else {})
-        for name, one in runs.items()
-    ]
+def writing_table(runs: Mapping[str, Writing]) -> Table:
+    rows = [{"": name} | writing_cells(one, list(runs.values())) for name, one in runs.items()]
     return terminal.table(list(rows[0]), (list(row.values()) for row in rows), left=(0, 1))

@@ -14,6 +14,7 @@ from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.stories.defect_text import unchecked
 from longform.stories.judged import JudgedRun, JudgedStory, load_several
+from longform.stories.rivals import pipeline_of_run
 from longform.words import count_words
 
 Row = dict[str, str | float | None]
@@ -23,7 +24,7 @@ COLUMNS = (
     *("part", "chapter", "words", "verdict_score", "criterion", "mark", "score", "missing"),
     *("before_penalties", "penalty_factor", "penalties"),
     *(f"defect_{kind}" for kind in NAMES),
-    "defects_unchecked",
+    *("defects_unchecked", "pipeline"),
 )
 _FORMULA = re.compile(r"\t|\s*[=+\-@＝＋－＠]")
 
@@ -37,6 +38,7 @@ def run_rows(judged: JudgedRun) -> Iterator[Row]:
     """One run's rows. A missing verdict has one, which says why and holds no score."""
     base: Row = dict.fromkeys(COLUMNS)
     base |= {"run": judged.folder.name, "test_model": short_name(judged.run.writer)}
+    base["pipeline"] = pipeline_of_run(judged.run)
     if judging := judged.judging:
         base |= {
             "judging": judging.name,

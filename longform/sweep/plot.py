@@ -88,7 +88,7 @@ def _caption(results: Sequence[RunResult], some_apart: bool) -> str:
     left_out = first.ranked.left_out if first.ranked else []
     parts = [
         f"Judged by {first.judge_model} with {first.rubric}{common}.",
-        f"Not all have what it takes for {listed(left_out, 8)}, so that is left out." if left_out else "",
+        f"Scored without {listed(left_out, 8)}, which not every run has." if left_out else "",
         FALLS_DIFFER if unlike(result.writing.chapters for result in results) else "",
         "Bars are 95% intervals; brackets give stories scored.",
         "Hollow points are unranked, each on its own stories." if some_apart else "",

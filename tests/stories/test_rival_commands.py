@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import longform
+from tests.eqbench import their_files
 from tests.support.server import prose
 from tests.writing.functions import CALLS, save
 
@@ -58,6 +59,8 @@ def test_a_function_a_conversation_and_an_import_are_ranked_together(lf, api, ri
         shown = lf("report", *RUNS, "--format", form).out
         assert all(words in shown for words in ("How they were written", "app:write", "Own score", PLAN))
 
+    assert {row["pipeline"] for row in longform.rows(*RUNS)} == {"longform", "app:write", "imported"}
+
     found = lf("compare", "app_writer", "writer", *JSON).json
     assert (found["same_terms"], found["left_out"]) == (True, [])
     assert found["writing_differences"] == [
@@ -68,7 +71,9 @@ def test_a_function_a_conversation_and_an_import_are_ranked_together(lf, api, ri
     assert (found.same_terms, found.paired, found.left_out) == (True, True, [PLAN])
     assert found.a.compared.score == pytest.approx(app["ranked"]["score"])
     shown = lf("compare", "app_writer", "theirs").out
-    assert all(words in shown for words in ("own score", "Score, common criteria", "unknown", "All judging"))
+    assert all(
+        words in shown for words in ("own score", "Score, common criteria", "unknown", "All the judging")
+    )
     assert not api.requests
 
 
@@ -105,6 +110,17 @@ def test_a_function_that_calls_its_own_app_has_an_unknown_cost_and_may_vary_its_
     assert "in 2–5 chapters" in lf("report", "writer", "own_writer", "--format", "html").out
 
 
+def test_calls_beside_those_of_the_users_own_app_are_not_given_as_the_whole(lf, api):
+    source = """
+    async def write(story):
+        draft = await story.keep("draft", lambda: "The ferryman lost his ledger.")
+        story.add_chapter(await story.ask("edit", f"Write 60 words from: {draft}"))
+    """
+    result = lf.run(*PRICES, "--pipeline", save(source)).json
+    assert result["cost"]["writer_usd"]
+    assert (result["writing"]["calls"], result["writing"]["cost_per_story_usd"]) == (None, None)
+
+
 def test_a_panel_is_weighed_again_judge_by_judge(lf, api):
     panel = ("--judge-model", "judge-x,judge-y")
     lf.run(*panel)
@@ -123,6 +139,19 @@ def test_a_short_story_that_fits_is_ranked_with_a_long_one_that_was_judged_in_pa
     assert found.same_terms
     assert any(one.startswith("B: Too long for the 7,000-token window") for one in found.warnings)
     assert all(one["rank"] for one in lf("report", "writer", "long_writer", *JSON).json)
+
+
+def test_a_run_of_eqbench_is_a_rival_once_it_has_the_same_judge(lf, api):
+    lf("import", their_files.save(their_files.run(their_files.task("1"), their_files.task("2"))))
+    premises = [{"text": one["premise"]} for one in lf("export", "r_writer", *JSON).json]
+    Path("premises.json").write_text(json.dumps(premises))
+    lf.run("--prompts", "premises.json", "--rubric", "eqbench")
+    assert not longform.compare("writer", "r_writer").same_terms
+    lf("judge", "r_writer", "--judge-model", "judge")
+    found = longform.compare("writer", "r_writer")
+    assert found.same_terms and found.paired
+    assert found.writing_differences[0] == "The pipelines differ: longform (A); EQ-Bench (B)."
+    lf("import", "runs.json", "--chapter-words", 500, status=2)
 
 
 def test_manuscripts_without_a_premise_still_have_none_in_common(lf, api):

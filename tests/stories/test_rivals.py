@@ -98,8 +98,8 @@ def test_runs_that_were_written_alike_get_nothing_more():
 def test_what_an_import_took_is_unknown_and_its_sampler_is_not_said_to_differ():
     found = board(made_up("a", premises=FEW), made_up("book", 30, FEW, pipeline=None))
     row = writing_rows(found)[1]
-    assert [row[name] for name in ("Rank", "Pipeline", "Length", "Calls", "Writing")] == [
-        *("2", "imported", "3 × 21", "unknown", "unknown")
+    assert [row[name] for name in ("Run", "Pipeline", "Length", "Calls", "Writing")] == [
+        *("book", "imported", "3 × 21", "unknown", "unknown")
     ]
     assert not any("sampler" in one for one in found.results[0].writing_differences)
 

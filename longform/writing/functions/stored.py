@@ -57,6 +57,11 @@ def holds_writing(folder: RunFolder) -> bool:
     return any(folder.path.glob(f"{FOLDER}/*/[!.]*-*.json"))
 
 
+def used_own_app(folder: RunFolder) -> bool:
+    """Whether any story kept something from the user's own app, whose calls and cost we do not see."""
+    return any(folder.path.glob(f"{FOLDER}/*/kept-*.json"))
+
+
 def written_story(folder: RunFolder, run: Run, premise: Premise, iteration: int) -> Story:
     shelf = Shelf(folder, story_id(premise, iteration))
     head = shelf.head() or Written(asked_chapters=(run.pipeline or {})["chapters"])
