@@ -14,11 +14,14 @@ if TYPE_CHECKING:
         LongformError,
         OpenStory,
         RunResult,
+        TextScore,
+        ascore,
         compare,
         judge,
         load,
         rows,
         run,
+        score,
     )
 
 # A submodule with one of these names would replace it on being imported.
@@ -28,11 +31,14 @@ __all__ = [
     "LongformError",
     "OpenStory",
     "RunResult",
+    "TextScore",
+    "ascore",
     "compare",
     "judge",
     "load",
     "rows",
     "run",
+    "score",
 ]
 
 

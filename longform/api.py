@@ -1,16 +1,13 @@
 """The functions that `import longform` offers. They block, print nothing, and leave signals alone."""
 
-import asyncio
-import contextlib
 import logging
 import os
-import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from concurrent.futures import Future, wait
 from pathlib import Path
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 from longform.calls.job import Job
+from longform.calls.own_loop import wait_for
 from longform.errors import InputError, LongformError
 from longform.options import JudgeOptions, MethodName, Options, RunOptions, options_with_environment
 from longform.runs import run_task
@@ -23,6 +20,8 @@ from longform.stories.result import RunResult
 from longform.stories.rows import rows as tidy_rows
 from longform.stories.summary import summarise
 from longform.stories.task import JudgeTask
+from longform.training.score import ascore, score
+from longform.training.score_task import TextScore
 from longform.writing.functions.open_story import OpenStory
 
 __all__ = [
@@ -31,14 +30,15 @@ __all__ = [
     "LongformError",
     "OpenStory",
     "RunResult",
+    "TextScore",
+    "ascore",
     "compare",
     "judge",
     "load",
     "rows",
     "run",
+    "score",
 ]
-T = TypeVar("T")
-LOOK_EVERY = 0.1
 
 
 class JudgeKeywords(TypedDict, total=False):
@@ -179,52 +179,3 @@ def _perform(task: JudgeTask) -> RunResult:
     if job.stopped and not complete:
         return result.model_copy(update={"notes": [job.stopped[1], *result.notes]})
     return result
-
-
-def wait_for(job: Job, work: Callable[[], Awaitable[T]]) -> T:
-    """Run work on a loop and thread of its own, where no interrupt can strike between a reply and its saving.
-
-    An interrupt stops the job, waits for the calls in flight, and is raised again. A second gives them up.
-    """
-    loop = asyncio.new_event_loop()
-    ended: Future[T] = Future()
-
-    async def main() -> T:
-        return await work()
-
-    def serve() -> None:
-        try:
-            with asyncio.Runner(loop_factory=lambda: loop) as runner:
-                result = runner.run(main())
-        except BaseException as error:
-            ended.set_exception(error)
-        else:
-            ended.set_result(result)
-
-    def tell(action: Callable[[], object]) -> None:
-        with contextlib.suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(action)
-
-    threading.Thread(target=serve, name="longform", daemon=True).start()
-    try:
-        _wait(ended)
-    except BaseException:
-        tell(lambda: job.stop("interrupted", "Interrupted."))
-        try:
-            _wait(ended)
-        finally:
-            tell(lambda: [task.cancel() for task in asyncio.all_tasks(loop)])
-        raise
-    return ended.result()
-
-
-def _wait(ended: Future[T]) -> None:
-    """Block until the work ends. Under `asyncio.run`, Ctrl-C raises nothing, and cancels the caller."""
-    try:
-        caller = asyncio.current_task()
-    except RuntimeError:
-        caller = None
-    cancelled = caller.cancelling() if caller else 0
-    while not wait([ended], LOOK_EVERY).done:
-        if caller and caller.cancelling() > cancelled:
-            raise asyncio.CancelledError

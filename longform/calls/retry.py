@@ -18,6 +18,8 @@ HOPELESS = 12
 OUT_OF_RETRIES = 3
 """The same, for questions on which every retry failed."""
 _PASSING = ("throttled", "transient", "unreachable")
+_JITTER = random.SystemRandom()
+"""The shared generator may be a training run's, which seeds all its processes and must repeat."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class RetryPolicy:
     def delay(self, failures: int, retry_after: float | None = None) -> float:
         """Seconds to wait after this many failures: doubling, with jitter, and never less than was asked."""
         backoff = min(LONGEST_BACKOFF, self.first_delay * 2.0 ** min(failures - 1, 16))
-        return max(backoff * random.uniform(0.5, 1.0), (retry_after or 0.0) * random.uniform(1.0, 1.2))
+        return max(backoff * _JITTER.uniform(0.5, 1.0), (retry_after or 0.0) * _JITTER.uniform(1.0, 1.2))
 
 
 class Health:
