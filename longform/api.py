@@ -78,6 +78,7 @@ class RunKeywords(JudgeKeywords, total=False):
     extra: dict[str, Any]
     prompts: str | Path | None
     limit: int | None
+    against: str | Path | None
     iterations: int
     pipeline: str | Path | Callable[[OpenStory], Awaitable[object]]
     role: str | Sequence[str] | Mapping[str, str]

@@ -140,8 +140,11 @@ class WritingOptions(Record):
 
     model_config = ConfigDict(allow_inf_nan=False)
 
-    prompts: Path | None = option(None, "Your premises: TOML, JSON, JSONL, CSV or one a line.")
+    prompts: Path | None = option(None, "extended, for 60; or your TOML, JSON, JSONL, CSV or one a line.")
     limit: int | None = option(None, "Use the first N premises.", ge=1)
+    against: str | None = option(
+        None, "Stop once it is known which is better, this or RUN. Takes RUN's judge and premises."
+    )
     iterations: int = option(1, "Stories for each premise.", ge=1, le=10_000)
     pipeline: str = option("longform", "How to write: a bundled name, FILE.toml or FILE.py:FUNCTION.")
     role: tuple[str, ...] = option((), "Give a role of a pipeline in Python its own model, as NAME=MODEL.")

@@ -3,6 +3,7 @@
 import logging
 from typing import Any
 
+from longform.against.task import AgainstTask
 from longform.bench.result import overall_score
 from longform.eqbench.data_folder import is_data_folder
 from longform.eqbench.drop_in import DATA_FOLDER, DropInTask
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 
 def run_task(options: RunOptions, key_variable: str | None = None, write: Write | None = None) -> RunTask:
     """The task of `longform run`, with our own prompts or with EQ-Bench's files."""
+    if options.against is not None:
+        return AgainstTask(options, key_variable, write)
     if options.data_dir or options.runs_file:
         if write or options.role or names_function(options.pipeline):
             raise InputError(

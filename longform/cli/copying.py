@@ -12,6 +12,8 @@ from longform.cli.flags import Format, FormatFlag
 from longform.errors import InputError
 from longform.templates import suggest
 
+EXTENDED = "premises/extended"
+
 
 class Bundled(NamedTuple):
     name: str
@@ -56,7 +58,8 @@ def _bundled() -> list[Bundled]:
         for path in sorted(folder.glob("*.toml"), key=lambda path: (path.stem != "longform", path.stem))
     ]
     found += (Bundled(f"pipeline/{name}", "--pipeline", path) for name, path in bundled_functions().items())
-    return [*found, Bundled("premises", "--prompts", PROMPTS / "premises.toml")]
+    premises = {"premises": "premises.toml", EXTENDED: "premises-extended.toml"}
+    return [*found, *(Bundled(name, "--prompts", PROMPTS / file) for name, file in premises.items())]
 
 
 def _find(name: str) -> Bundled:
@@ -66,7 +69,7 @@ def _find(name: str) -> Bundled:
     )
     bundled = _bundled()
     for one in bundled:
-        if wanted in (one.name, *one.name.split("/"), one.flag.removeprefix("--")):
+        if wanted in (one.name.replace("s/", "/"), *one.name.split("/"), one.flag.removeprefix("--")):
             return one
     names = dict.fromkeys(part for one in bundled for part in one.name.split("/"))
     raise InputError(f"Nothing bundled is named {name!r}. {suggest(wanted, names)}")
@@ -74,6 +77,8 @@ def _find(name: str) -> Bundled:
 
 def _write(found: Bundled, destination: str) -> list[Path]:
     """Copy the file and, for a pipeline in Python, the prompts that it reads from beside it."""
+    from longform.writing.premises import extended_text
+
     path, suffix = Path(destination).expanduser(), found.path.suffix
     if path.is_dir() or destination.endswith(("/", os.sep)):
         # A rubric takes its name from its file, and an edited one should not pass for ours.
@@ -93,5 +98,5 @@ def _write(found: Bundled, destination: str) -> list[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     for target, source in copies.items():
         with target.open("xb") as file:
-            file.write(source.read_bytes())
+            file.write(extended_text().encode() if found.name == EXTENDED else source.read_bytes())
     return list(copies)

@@ -176,8 +176,9 @@ def plan_run(
     wanted: Run | None = None,
     rubric: dict[str, Any] | None = None,
     function: ChosenFunction | None = None,
+    usual: Sequence[Judging] = (),
 ) -> RunPlan:
-    """Plan `run`. `wanted` and `rubric` are for turns and instructions that do not come from the options."""
+    """Plan `run`. `wanted`, `rubric` and the `usual` judges are for what does not come from the options."""
     if options.skip_generation:
         if not folder.exists():
             raise InputError(f"{flag('skip_generation')} needs stored stories, and {folder.path} has none.")
@@ -194,7 +195,7 @@ def plan_run(
     if function:
         plan.function = FunctionWriter(folder, run, function.function, options.max_tokens, options.max_calls)
         plan.roles = function.other_models
-    return plan.add_judges((), rubric)
+    return plan.add_judges(usual, rubric)
 
 
 def plan_judging(

@@ -30,6 +30,7 @@ from longform.story import Failure, Premise, Story, story_id
 from longform.writing.conversation import begin_conversation, story_tokens, usual_tokens
 from longform.writing.functions.choice import ChosenFunction, choose_function
 from longform.writing.functions.load import Write
+from longform.writing.premises import limit_warning
 
 log = logging.getLogger(__name__)
 
@@ -79,6 +80,10 @@ class StoryWork(Task[R]):
             self._redo_if_finished()
         if self.options.redo_judging and any(plan.is_finished() for plan in self.plans):
             log.info("Some runs lack verdicts, so %s only fills their gaps this time.", flag("redo_judging"))
+        return await self.do_stories(runner)
+
+    async def do_stories(self, runner: Runner) -> bool:
+        """Write and judge the stories that the plans now name."""
         shared = [await take_over(plan, runner) for plan in self.plans]
         units = [
             Unit(plan.folder, partial(self._story, plan, *one), partial(_write, plan, *one), folders)
@@ -101,7 +106,7 @@ class StoryWork(Task[R]):
             _warn(job, plan, busy)
             if not busy and not job.stopped:
                 _note_reuse(plan)
-            _save(plan)
+            save_plan(plan)
 
     def further_work(self, models: Models, story: Story) -> Iterable[Coroutine[Any, Any, object]]:
         """What else is asked about a finished story, beside its verdicts."""
@@ -178,6 +183,15 @@ class RunTask(JudgeTask):
     def plan_run(self, folder: RunFolder) -> RunPlan:
         return plan_run(folder, self.writer, self.options, function=self.function)
 
+    async def work(self, runner: Runner) -> bool:
+        if warning := self.too_few_premises():
+            runner.job.warn_once(warning)
+        return await super().work(runner)
+
+    def too_few_premises(self) -> str | None:
+        plan, options = self.plans[0], self.options
+        return limit_warning(options.limit, len(plan.premises), options.prompts) if plan.writer else None
+
     def estimate(self) -> Estimate | list[Estimate]:
         found = super().estimate()
         if self.options.prompts:
@@ -212,7 +226,7 @@ async def _write(
     return story
 
 
-def _save(plan: RunPlan) -> None:
+def save_plan(plan: RunPlan) -> None:
     folder = plan.folder
     if not folder.exists() or folder.run() != plan.run:
         folder.save_run(plan.run)

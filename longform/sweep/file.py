@@ -16,6 +16,7 @@ from longform.options import JudgeCallOptions, RunOptions, options_with_environm
 from longform.runs import run_task
 from longform.stories.task import RunTask
 from longform.writing.functions.load import split_spec
+from longform.writing.premises import EXTENDED
 
 MOST_RUNS = 1_000
 ONE_FOR_ALL = {
@@ -83,6 +84,11 @@ def read_sweep(path: Path, overrides: Mapping[str, Any] | None = None) -> Sweep:
             values = {key: _located(key, value, folder) for key, value in (shared | own).items()}
             if "test_model" not in values:
                 raise InputError(f"{source}: the key 'test_model' is missing. Add it.")
+            if "against" in values:
+                raise InputError(
+                    f"{source}: a sweep ranks its runs on the same premises, so none may stop early. "
+                    "Remove 'against', or use `longform run --against` for each model."
+                )
             key_variable, gpus = values.pop("test_key_env", None), values.pop("gpus", None)
             options = options_with_environment(RunOptions, values | dict(overrides or {}))
             options = options.model_copy(update={"runs_dir": options.runs_dir.absolute()})
@@ -99,7 +105,8 @@ def _given(table: Any) -> dict[str, Any]:
 def _located(key: str, value: Any, folder: Path) -> Any:
     """Make a path start at the sweep file's folder. Names of bundled files, runs and hub models stay."""
     if isinstance(value, Path):
-        return folder / value.expanduser()
+        bundled = key == "prompts" and value == Path(EXTENDED) and not (folder / value).is_file()
+        return value if bundled else folder / value.expanduser()
     if key == "judge_model":
         return tuple(_located("test_model", name, folder) for name in value)
     if key == "test_model" and value.lower().startswith("hf:") and (name := value[3:].strip()):

@@ -6,7 +6,9 @@ from typing import Any
 
 from longform import files
 from longform.bundled_files import PROMPTS
+from longform.display.wording import counted
 from longform.errors import InputError, flag
+from longform.store.folder import RunFolder
 from longform.story import Premise
 from longform.templates import suggest
 from longform.toml_errors import key_lines
@@ -20,16 +22,53 @@ _ALIASES = {
 }
 _LISTS = ("premises", "premise", "prompts", "prompt")
 
+EXTENDED = "extended"
+"""The name of all the bundled premises: the default ones, and then those of `MORE`."""
+DEFAULT = PROMPTS / "premises.toml"
+MORE = PROMPTS / "premises-extended.toml"
+
 _Entry = tuple[str, Any, str]
 """Where it is in the file, what is there, and the id that it is filed under, if any."""
 
 
+def names_extended(path: Path | None) -> bool:
+    """Whether `path` stands for the bundled set. A user's own file of that name comes first."""
+    return path is not None and path == Path(EXTENDED) and not path.is_file()
+
+
+def extended_premises() -> list[Premise]:
+    return [*load_premises(DEFAULT), *load_premises(MORE)]
+
+
+def extended_text() -> str:
+    """The extended set as one file, for the user to edit."""
+    default, more = (path.read_text(encoding="utf-8").partition("[[premises]]") for path in (DEFAULT, MORE))
+    header = "# The sixty extended premises. Only `text` reaches the writer and the judge.\n"
+    return "\n".join([header, "".join(default[1:]), "".join(more[1:])])
+
+
+def limit_warning(limit: int | None, held: int, path: Path | str | None) -> str | None:
+    """What to say if `limit` asks for more than the `held` premises in `path`."""
+    if not limit or limit <= held:
+        return None
+    bundled = len(extended_premises())
+    more = f"{flag('prompts', EXTENDED)} has {bundled}, and " * (held < bundled)
+    return (
+        f"{flag('limit')} is {limit}, and {path or 'the default set'} holds only {counted(held, 'premise')}. "
+        f"{more}{flag('iterations')} writes more stories for each."
+    )
+
+
 def load_premises(path: Path | None = None, *, by_line: bool = False) -> list[Premise]:
-    """The premises in `path`, or the bundled ones. One without an id is numbered by its position.
+    """The premises in a file or a `run.json`, or the bundled ones. One without an id takes its position.
 
     `by_line` takes each line of plain text for a premise, as version 1.0 did.
     """
-    path = path or PROMPTS / "premises.toml"
+    if names_extended(path):
+        return extended_premises()
+    path = path or DEFAULT
+    if path.name == "run.json" and (path.parent / "calls").is_dir():
+        return list(RunFolder(path.parent).run().premises)
     entries = _entries(path, by_line)
     if not entries:
         raise InputError(f"{path} holds no premises. Write one a line, or leave out {flag('prompts')}.")

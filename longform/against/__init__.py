@@ -1,0 +1,1 @@
+"""`longform run --against RUN`: buying premises in rounds, until the answer is known."""
