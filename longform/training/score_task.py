@@ -80,6 +80,9 @@ class ScoreTask(Task[list[TextScore]]):
         super().__init__("scores", (), options)
         self.job = _Job()
         self._root = options.runs_dir / SHARED_SCORES
+        account = self._root / "budgets" / unique_name(options.run_id or "default")
+        self._budget = SharedBudget(account, math.inf if options.budget is None else options.budget)
+        self.job.budget = self._budget
         self._asked = list(zip(texts, premises, strict=True))
         folders = {text: RunFolder(_place(self._root, text)) for text in texts}
         self._items = {
@@ -124,12 +127,8 @@ class ScoreTask(Task[list[TextScore]]):
         if not lacking:
             return True
         await runner.make_ready(self._methods)
-        cap, name = self.options.budget, unique_name(self.options.run_id or "default")
-        runner.job.budget = budget = SharedBudget(
-            self._root / "budgets" / name, math.inf if cap is None else cap
-        )
         folders, done = list(lacking), True
-        with budget.opened():
+        with self._budget.opened():
             for start in range(0, len(folders), LOCKED_AT_ONCE):
                 runner.job.check()
                 done &= await self._judge(runner, {f: lacking[f] for f in folders[start:][:LOCKED_AT_ONCE]})
