@@ -24,6 +24,7 @@ from longform.continuity.findings import (
 from longform.messages import Record
 from longform.providers.families import too_small_to_judge
 from longform.stats.bootstrap import ALPHA, Interval, interval
+from longform.stats.stretches import stretches
 from longform.store.folder import RunFolder
 from longform.store.records import Attempt
 from longform.stories.notes import NO_SIGNAL, TOO_LONG, overflow_advice
@@ -49,6 +50,12 @@ class ChapterRate(Rate):
     words: int
 
 
+class StretchRate(ChapterRate):
+    """Chapters `chapter` to `last` of a book."""
+
+    last: int
+
+
 class Coverage(Record):
     checked: int
     total: int
@@ -69,6 +76,8 @@ class ContinuityResult(Rate):
     name_drifts: int
     categories: list[CategoryRate]
     chapters: list[ChapterRate]
+    stretches: list[StretchRate] = []
+    """Empty unless there are too many chapters to show one by one."""
     cost_usd: float | None
     maybe_billed_usd: float | None = 0.0
     """The most that may have been billed besides."""
@@ -120,7 +129,8 @@ def summarise_continuity(folder: RunFolder, check: Check | None) -> ContinuityRe
         dropped=dropped,
         name_drifts=sum(len(one.name_drifts) for one in found),
         categories=[_category(rows, name, list(subtypes)) for name, subtypes in categories.items()],
-        chapters=[_chapter(rows, number) for number in range(1, longest + 1)],
+        chapters=[ChapterRate(**_stretch(rows, range(n, n + 1))) for n in range(1, longest + 1)],
+        stretches=[StretchRate(**_stretch(rows, span), last=span[-1]) for span in stretches(longest)],
         cost_usd=spent.total if check else None,
         maybe_billed_usd=spent.maybe,
         notes=[*mixed, *_notes(check, found, coverage, dropped), *spent.notes] if check else [],
@@ -160,11 +170,12 @@ def _category(rows: Sequence[_CheckedStory], category: str, subtypes: Sequence[s
     )
 
 
-def _chapter(rows: Sequence[_CheckedStory], number: int) -> ChapterRate:
-    rows = [row for row in rows if len(row.story.chapters) >= number]
-    words = [count_words(row.story.chapters[number - 1].text) for row in rows]
-    counts = [sum(finding.chapter == number for finding in row.found.findings) for row in rows]
-    return ChapterRate(chapter=number, words=sum(words), **_rate(rows, counts, words))
+def _stretch(rows: Sequence[_CheckedStory], span: range) -> dict[str, Any]:
+    """The fields of a `ChapterRate`, over the stories that reach these chapters."""
+    rows = [row for row in rows if len(row.story.chapters) >= span[0]]
+    words = [sum(count_words(c.text) for c in row.story.chapters[span[0] - 1 : span[-1]]) for row in rows]
+    counts = [sum(finding.chapter in span for finding in row.found.findings) for row in rows]
+    return {"chapter": span[0], "words": sum(words), **_rate(rows, counts, words)}
 
 
 def _attempts(folder: RunFolder, check: Check, rows: Sequence[_CheckedStory]) -> list[Attempt]:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from longform.continuity.findings import NameDrift, StoryContinuity
-from longform.continuity.result import ContinuityResult, Rate
+from longform.continuity.result import ChapterRate, ContinuityResult, Rate
 from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import MISSING, counted, dollars, interval, number
 from longform.judging.quotes import Passage
+from longform.stats.stretches import stretch_name
 
 BY_CHAPTER = "A finding counts in the chapter of its later passage. Later chapters have more to contradict."
 _RATE = ["Findings", "Per 10,000 words", "95% interval"]
@@ -33,7 +34,7 @@ def continuity_summary(result: ContinuityResult) -> Iterator[Block]:
         yield ""
         yield terminal.table(
             ["Chapter", "Words", *_RATE],
-            ([str(one.chapter), f"{one.words:,}", *rate_cells(one)] for one in result.chapters),
+            ([name, f"{one.words:,}", *rate_cells(one)] for name, one in chapter_rates(result)),
             left=(),
         )
         yield BY_CHAPTER
@@ -64,6 +65,17 @@ def continuity_facts(result: ContinuityResult) -> list[tuple[str, str]]:
         names,
         ("Cost", dollars(result.cost_usd)),
     ]
+
+
+def chapter_rates(result: ContinuityResult) -> list[tuple[str, ChapterRate]]:
+    """Each chapter under its number, or in a book each stretch of them."""
+    if result.stretches:
+        return [(stretch_name(one.chapter, one.last), one) for one in result.stretches]
+    return [(str(one.chapter), one) for one in result.chapters]
+
+
+def category_rates(result: ContinuityResult) -> list[tuple[str, Rate]]:
+    return [(spoken(one.category), one) for one in result.categories]
 
 
 def spoken(name: str) -> str:

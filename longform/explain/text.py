@@ -7,9 +7,10 @@ from itertools import chain
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import counted, dollars, number, sparkline
+from longform.display.wording import counted, dollars, number, short_sparkline
 from longform.explain.drift_text import drift_rows
 from longform.explain.findings import Complaints, DefectSummary, Example, Explanation
+from longform.stats.stretches import MOST_CHAPTERS
 from longform.stories.defect_counts import MILD
 from longform.stories.defect_text import unchecked
 
@@ -23,7 +24,7 @@ def explanation_text(found: Explanation) -> Iterator[Block]:
     judged = f", judged by {found.judge_model} with the {found.rubric} rubric" if found.judge_model else ""
     yield terminal.heading(f"{found.run}{judged}")
     curve = found.score_change and len(found.chapters) <= MOST_BARS
-    yield found.summary + (f" {sparkline(found.chapters)}" if curve else "")
+    yield found.summary + (f" {short_sparkline(found.chapters, MOST_CHAPTERS)}" if curve else "")
     part = "third" if found.compared == "thirds" else "chapter"
     title = f"What changes in the average story, from the first {part} to the last (95% intervals)"
     yield from _section(title, drift_rows(found))

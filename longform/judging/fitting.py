@@ -53,7 +53,7 @@ def fit_warning(config: ModelConfig, tokens: int, *, divides: bool = True) -> st
     name, window = config.model.name, prices.context_window(config.model, config.url)
     if tokens <= (window or SURELY_FITS):
         return None
-    size = f"The judge {name} is to read up to about {round(tokens, -3):,} tokens at once"
+    size = f"The judge, {name}, is to read up to about {round(tokens, -3):,} tokens at once"
     option = flag("judge_context_tokens")
     if not divides:
         holds = f"holds {window:,}" if window else "its window is not known"

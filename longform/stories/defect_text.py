@@ -60,8 +60,9 @@ def serious(chapter: StoryChapter) -> list[str]:
     return [NAMES[defect.kind] for defect in chapter.defects if defect.kind != MILD]
 
 
-def at_chapter(result: RunResult, number: int) -> str:
-    return flawed([c for story in result.story_results for c in story.chapters if c.chapter == number])
+def at_chapter(result: RunResult, first: int, last: int | None = None) -> str:
+    span = range(first, (last or first) + 1)
+    return flawed([c for story in result.story_results for c in story.chapters if c.chapter in span])
 
 
 def flawed(chapters: Sequence[StoryChapter]) -> str:

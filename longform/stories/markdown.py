@@ -31,7 +31,7 @@ def _run(result: RunResult) -> Iterator[str]:
     yield _table(["Measure", "Result"], run_text.run_facts(result), left=(0, 1))
     if rows := run_text.chapter_rows(result):
         yield _table(run_text.CHAPTER_HEADINGS, rows)
-        yield from run_text.withheld_key(result.chapters)
+        yield from run_text.chapter_key(result)
     if result.criteria:
         falls = {change.criterion: change for change in result.criteria_changes}
         cells = []

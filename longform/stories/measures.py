@@ -117,9 +117,11 @@ def _measure(
         find_defects(story, target_words, texts, loops),
         slop.within_story(texts, spans=bool(loops)),
     )
-    measured, left = [], []
+    measured, left, by_chapter = [], [], defaultdict(list)
+    for loop in loops:
+        by_chapter[loop.chapter].append(loop)
     for chapter, text, repeats, defects in zip(chapters, texts, earlier, found, strict=True):
-        own_loops = [loop for loop in loops if loop.chapter == repeats.chapter]
+        own_loops = by_chapter[repeats.chapter]
         rest, score = unlooped(text, own_loops, defects, repeats.spans), _slop(text)
         style, words = slop.style(text), count_words(chapter.text)
         tokenised = len(text) >= words / 2

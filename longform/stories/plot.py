@@ -17,7 +17,8 @@ from matplotlib.ticker import MaxNLocator
 from longform.calls.served import Served, conflicts
 from longform.display.wording import printable, with_interval
 from longform.errors import InputError
-from longform.stats.bootstrap import Interval, column_intervals
+from longform.stats.bootstrap import Floats, Interval, column_intervals
+from longform.stats.stretches import by_stretch, stretches
 from longform.store.disk import write_atomic
 from longform.store.locate import short_name
 from longform.stories.judged import JudgedRun
@@ -36,7 +37,7 @@ FALLING = ("decay", "cliff", "final-collapse", "middle-sag")
 GREY, RED = "#444444", "#B00020"
 CJK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "WenQuanYi Zen Hei")
 MOST_FAINT_STORIES = 60
-MOST_MARKED_CHAPTERS = 40
+UNEVEN = "Stories differ in length, so later chapters rest on fewer."
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class RunCurve:
     total: int
     no_signal: bool
     figures: Figures
+    means: Series
+    """By chapter or, like the three fields below, by stretch if there are any."""
     intervals: Sequence[Interval | None]
     stories: Sequence[Series]
     judges: Sequence[tuple[str, Series]]
@@ -59,13 +62,36 @@ class RunCurve:
     trimmed: bool = False
     """Some turns were written without earlier ones, to fit a window."""
     served: Served = frozenset()
+    stretches: Sequence[range] = ()
+
+    def points(self, values: Iterable[float | None]) -> tuple[list[float], list[float]]:
+        """Where to draw one of its series. A stretch stands at its middle."""
+        places, heights = _points(values)
+        return [(span[0] + span[-1]) / 2 for span in self.stretches] or places, heights
+
+    @property
+    def is_uneven(self) -> bool:
+        return any(line and line[-1] is None for line in self.stories)
+
+    @property
+    def mean_name(self) -> str:
+        return f"mean of {len(self.stretches[0])} chapters" if self.stretches else "chapter mean"
+
     marks: Marks = field(default_factory=Marks)
 
 
 def curve_of_run(judged: JudgedRun) -> RunCurve:
     scores, judging = scores_of(judged), judged.judging
-    members = judged.joint_members
-    judges = [(short_name(one.method.judge.model), column_means(chapter_matrix(one))) for one in members]
+    spans = stretches(scores.chapters.shape[1])
+
+    def drawn(chapters: Floats) -> Floats:
+        return by_stretch(chapters, spans) if spans else chapters
+
+    matrix = drawn(scores.chapters)
+    judges = [
+        (short_name(one.method.judge.model), column_means(drawn(chapter_matrix(one))))
+        for one in judged.joint_members
+    ]
     return RunCurve(
         name=scores.run,
         judged_by=f"{short_name(judging.judge)} with {judging.rubric_name}" if judging else None,
@@ -74,13 +100,15 @@ def curve_of_run(judged: JudgedRun) -> RunCurve:
         total=scores.total,
         no_signal=scores.no_signal,
         figures=scores.figures(),
-        intervals=column_intervals(scores.chapters, scores.premises),
-        stories=[[None if math.isnan(v) else v for v in row] for row in scores.chapters.tolist()],
+        means=column_means(matrix),
+        intervals=column_intervals(matrix, scores.premises),
+        stories=[[None if math.isnan(v) else v for v in row] for row in matrix.tolist()],
         judges=judges,
         guides=dict(scores.terms),
         passed_over=judged.passed_over,
         trimmed=scores.trimmed_turns > 0,
         served=scores.served,
+        stretches=spans,
         marks=scores.marks,
     )
 
@@ -122,13 +150,15 @@ def save(figure: Figure, path: Path) -> None:
 
 def _single(curve: RunCurve) -> Figure:
     judged = f"judged by {curve.judged_by}" if curve.judged_by else "not judged yet"
+    judged += f". {UNEVEN}" * curve.is_uneven
     figure, axes = _one_chart([curve], _label(curve.name), f"{_headline(curve)}\n{judged}")
     if curve.figures.score is not None:
         _stories(axes, curve)
         for place, (judge, line) in enumerate(curve.judges, 1):
-            axes.plot(*_points(line), "--", color=COLOURS[place % len(COLOURS)], label=_label(judge))
-        _mean(axes, curve, COLOURS[0], "chapter mean", band="95% interval")
-        figure.legend(loc="outside lower center", frameon=False, ncols=3)
+            axes.plot(*curve.points(line), "--", color=COLOURS[place % len(COLOURS)], label=_label(judge))
+        _chapters(axes, curve, COLOURS[0], "chapter mean")
+        _mean(axes, curve, COLOURS[0], curve.mean_name, band="95% interval")
+        figure.legend(loc="outside lower center", frameon=False, ncols=4 if curve.stretches else 3)
     return figure
 
 
@@ -137,6 +167,7 @@ def _overlay(curves: Sequence[RunCurve]) -> Figure:
     mixed = len({curve.judged_by for curve in curves}) > 1
     for curve, colour, marker in zip(curves, COLOURS, MARKERS, strict=False):
         judge = f"\n{_label(curve.judged_by, 90)}" if mixed and curve.judged_by else ""
+        _chapters(axes, curve, colour)
         _mean(axes, curve, colour, f"{_label(curve.name, 50)}: {_headline(curve)}{judge}", marker=marker)
     figure.legend(loc="outside lower center", frameon=False, fontsize=9)
     return figure
@@ -160,8 +191,10 @@ def _panels(curves: Sequence[RunCurve], caption: str) -> Figure:
     for index, curve in enumerate(curves):
         axes = figure.add_subplot(grid[index])
         _stories(axes, curve)
-        _mean(axes, curve, COLOURS[curve.figures.degradation.shape in FALLING], "", size=3)
-        _frame(axes, chapters, ticks=8)
+        colour = COLOURS[curve.figures.degradation.shape in FALLING]
+        _chapters(axes, curve, colour)
+        _mean(axes, curve, colour, "", size=3)
+        _frame(axes, chapters, ticks=8 if chapters < 100 else 5)
         axes.set_yticks([0, 50, 100])
         axes.tick_params(
             labelsize=8, labelleft=index % columns == 0, labelbottom=index + columns >= len(curves)
@@ -197,7 +230,8 @@ def _one_chart(curves: Sequence[RunCurve], title: str, detail: str) -> tuple[Fig
 
 
 def _frame(axes: Axes, chapters: int, ticks: int) -> None:
-    axes.set(ylim=(0, 100), xlim=(0.7, max(chapters, 1) + 0.3))
+    margin = max(0.3, chapters / 250)
+    axes.set(ylim=(0, 100), xlim=(1 - margin, max(chapters, 1) + margin))
     axes.xaxis.set_major_locator(MaxNLocator(nbins=ticks, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     axes.grid(axis="y", alpha=0.25)
 
@@ -210,20 +244,26 @@ def _stories(axes: Axes, curve: RunCurve) -> None:
     for count, line in enumerate(curve.stories[::step]):
         label = None if count else "single stories" if step == 1 else f"single stories (one in {step})"
         marker = "_" if len(line) == 1 else ""
-        axes.plot(*_points(line), color="#777777", alpha=0.25, linewidth=0.8, marker=marker, label=label)
+        axes.plot(*curve.points(line), color="#777777", alpha=0.25, linewidth=0.8, marker=marker, label=label)
+
+
+def _chapters(axes: Axes, curve: RunCurve, colour: str, label: str = "") -> None:
+    """A book's single chapters, as dots behind its stretches, which would hide a lone collapse."""
+    if curve.stretches:
+        places, means = _points(curve.figures.chapters)
+        axes.plot(places, means, ".", color=colour, alpha=0.5, markersize=5, markeredgewidth=0, label=label)
 
 
 def _mean(
     axes: Axes, curve: RunCurve, colour: str, label: str, band: str = "", marker: str = "o", size: float = 6
 ) -> None:
-    places, means = _points(curve.figures.chapters)
+    places, means = curve.points(curve.means)
     if any(curve.intervals):
         low, high = (_points(ci[end] if ci else None for ci in curve.intervals)[1] for end in (0, 1))
         if sum(map(bool, curve.intervals)) == 1:  # A band needs a width.
             axes.vlines(places, low, high, color=colour, alpha=0.3, linewidth=6, label=band)
         else:
             axes.fill_between(places, low, high, color=colour, alpha=0.16, linewidth=0, label=band)
-    size = size if len(places) <= MOST_MARKED_CHAPTERS else size / 3
     axes.plot(places, means, color=colour, marker=marker, markersize=size, linewidth=2, label=label)
 
 
@@ -232,6 +272,9 @@ def _terms(curves: Sequence[RunCurve]) -> str:
     if not judged:
         return ""
     bands = "\nBands are 95% intervals." if any(any(curve.intervals) for curve in judged) else ""
+    if sizes := sorted({len(curve.stretches[0]) for curve in judged if curve.stretches}):
+        bands += f" Where dots mark single chapters, a line joins means of {' or '.join(map(str, sizes))}."
+    bands += f" {UNEVEN}" * any(curve.is_uneven for curve in judged)
     if newer := [_label(curve.name, 32) for curve in judged if curve.passed_over]:
         who = ", ".join(newer) if len(newer) <= 2 else f"{len(newer)} runs"
         bands += f" Not drawn: a newer judging of {who}, which other runs lack."
@@ -276,6 +319,6 @@ def _wrapped(text: str, width: int) -> str:
     return "\n".join(textwrap.fill(line, width, break_on_hyphens=False) for line in lines)
 
 
-def _points(values: Iterable[float | None]) -> tuple[list[int], list[float]]:
+def _points(values: Iterable[float | None]) -> tuple[list[float], list[float]]:
     heights = [math.nan if value is None else value for value in values]
     return list(range(1, len(heights) + 1)), heights

@@ -9,6 +9,7 @@ from longform.messages import Record
 from longform.stats.agreement import Agreement
 from longform.stats.bootstrap import Interval
 from longform.stats.degradation import CriterionChange, Degradation
+from longform.stories.looks import Against
 
 
 class StoryCounts(Record):
@@ -137,6 +138,12 @@ class ChapterResult(TextMeasures):
     """How many scored stories `score` rests on."""
 
 
+class StretchResult(ChapterResult):
+    """Chapters `chapter` to `last` of a book. Its score is the mean of each story's own mean there."""
+
+    last: int
+
+
 class CriterionResult(Record):
     criterion: str
     score: float | None
@@ -197,7 +204,7 @@ class Writing(Record):
     stories: int
     """The finished ones."""
     calls: int | None
-    """Without the judging. `None` if any of the writing was imported, or no call is stored."""
+    """Without the judging. `None` if any of the writing was done elsewhere, or no call is stored."""
     cost_usd: float | None
     calls_per_story: float | None
     """For each finished story, so that the calls of one that failed count too."""
@@ -275,6 +282,8 @@ class RunResult(Record):
     """How the ranked runs were written differently, in sentences. Each of them has the same list."""
     stories: StoryCounts
     chapters: list[ChapterResult]
+    stretches: list[StretchResult] = []
+    """Empty unless there are too many chapters to show one by one."""
     degradation: Degradation
     criteria: list[CriterionResult]
     criteria_changes: list[CriterionChange]
@@ -293,5 +302,7 @@ class RunResult(Record):
     panel_agreement: list[Agreement] = []
     no_signal: bool = False
     """The judge is too small for its scores to mean anything."""
+    against: Against | None = None
+    """The answer of `run --against`, if this judging has one."""
     notes: list[str]
     story_results: list[StoryResult]

@@ -18,6 +18,7 @@ from longform.display.wording import (
 from longform.judging.method import Verdict
 from longform.stats.agreement import Agreement
 from longform.stats.degradation import Degradation
+from longform.stats.stretches import stretch_name
 from longform.store.disk import safe_name
 from longform.stories.defect_text import at_chapter, defect_facts
 from longform.stories.metaphor import TERM
@@ -27,6 +28,7 @@ from longform.stories.text_notes import for_terminal
 SHOWN = 6
 MOST_BARS = 32
 CHAPTER_HEADINGS = ("Chapter", "Score", "95% interval", "Stories", "Words", "Slop", "Repeated", "Defects")
+BY_STRETCH = "Scores and words are means for a chapter. The JSON and HTML reports have each chapter’s own."
 WITHHELD = "withheld"
 WHY_WITHHELD = "Slop is withheld where most of the text is loops or copies."
 
@@ -34,9 +36,11 @@ WHY_WITHHELD = "Slop is withheld where most of the text is loops or copies."
 def run_summary(result: RunResult) -> list[Block]:
     parts: list[Block] = [terminal.heading(title(result)), "", terminal.facts(run_facts(result))]
     if rows := chapter_rows(result):
-        parts += ["", terminal.table(CHAPTER_HEADINGS, rows), *withheld_key(result.chapters)]
+        parts += ["", terminal.table(CHAPTER_HEADINGS, rows), *chapter_key(result)]
     if result.notes:
         parts += ["", *(f"Note: {for_terminal(note)}" for note in result.notes)]
+    if result.against:
+        parts += ["", terminal.heading(result.against.verdict), *result.against.notes]
     return parts
 
 
@@ -90,6 +94,7 @@ def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
     yield (
         "Run",
         f"{result.run}, begun {result.created[:10]}"
+        + (f", pipeline {result.pipeline}" if result.pipeline not in (None, "longform") else "")
         + (f", judging {result.judging}" if result.judging else ""),
     )
 
@@ -183,17 +188,23 @@ def chapter_rows(result: RunResult) -> list[list[str]]:
         return []
     return [
         [
-            str(chapter.chapter),
+            stretch_name(chapter.chapter, last),
             number(chapter.score),
             interval(chapter.ci),
             str(chapter.stories),
             number(chapter.words, ",.0f"),
             slop_cell(chapter),
             number(chapter.repetition, unit="%"),
-            at_chapter(result, chapter.chapter),
+            at_chapter(result, chapter.chapter, last),
         ]
-        for chapter in result.chapters
+        for chapter, last in [(one, one.last) for one in result.stretches]
+        or [(one, one.chapter) for one in result.chapters]
     ]
+
+
+def chapter_key(result: RunResult) -> list[str]:
+    """What the rows of `chapter_rows` need said."""
+    return [BY_STRETCH] * bool(result.stretches) + withheld_key(result.stretches or result.chapters)
 
 
 def slop_cell(measures: TextMeasures) -> str:

@@ -8,7 +8,7 @@ from rich.text import Text
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import MISSING, number, sparkline
+from longform.display.wording import MISSING, number, short_sparkline
 from longform.errors import InputError
 from longform.judging.method import Part
 from longform.stories import defect_text
@@ -21,6 +21,7 @@ from longform.story import Chapter
 
 Page = Iterator[Block]
 TITLE_CELLS = 40
+MOST_BARS = 20
 NO_STORY = "a benchmark's answer is not a story"
 
 
@@ -45,7 +46,7 @@ def story_list(judged: JudgedRun, results: Sequence[StoryResult]) -> Page:
                 result.story,
                 _shortened(result.title or " ".join(one.story.premise.text.split()[:6])),
                 number(result.score),
-                sparkline(chapter.score for chapter in result.chapters),
+                short_sparkline([chapter.score for chapter in result.chapters], MOST_BARS),
                 number(result.words, ",.0f"),
                 slop_cell(result),
                 number(result.repetition, unit="%"),

@@ -1,7 +1,7 @@
 """Everything that is reported of one judged run."""
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,9 +10,11 @@ from longform.calls.served import served_names
 from longform.stats.agreement import Agreement, agreement
 from longform.stats.bootstrap import Floats, column_intervals, mean_interval
 from longform.stats.degradation import criteria_changes
+from longform.stats.stretches import by_stretch, stretches
 from longform.store.locate import short_name
 from longform.stories.defect_counts import defect_counts, defect_coverage
 from longform.stories.judged import JudgedRun, JudgedStory, require_stories
+from longform.stories.looks import latest_against
 from longform.stories.measures import Measured, RunText, mean, pooled
 from longform.stories.notes import no_width, notes
 from longform.stories.reference_score import reference_score
@@ -26,6 +28,7 @@ from longform.stories.result import (
     RunResult,
     StoryCounts,
     StoryResult,
+    StretchResult,
     TextMeasures,
 )
 from longform.stories.rivals import writing_of
@@ -47,13 +50,16 @@ def summarise(judged: JudgedRun) -> RunResult:
     theirs = reference_score(judged)
     difference = theirs.difference if theirs else None
     repetition, defects = text.repetition(), defect_counts(text.defects())
+    by_number = defaultdict(list)
+    for measured in text.finished:
+        by_number[measured.shown.chapter].append(measured)
     chapters = [
         ChapterResult(
             chapter=number,
             score=score,
             ci=intervals[number - 1],
             stories=int(np.isfinite(matrix[:, number - 1]).sum()),
-            **pooled([chapter for chapter in text.finished if chapter.shown.chapter == number]),
+            **pooled(by_number[number]),
         )
         for number, score in enumerate(figures.chapters, 1)
     ]
@@ -80,6 +86,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         writing=writing_of(judged.folder, run, [one.story for one in judged.stories], spent.cost),
         stories=story_counts(judged),
         chapters=chapters,
+        stretches=_stretches(matrix, groups, text.finished),
         degradation=figures.degradation,
         criteria=_criteria(scored, by_criterion),
         criteria_changes=[] if scores.no_signal else criteria_changes(by_criterion, groups),
@@ -96,6 +103,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         panel=[_member(member) for member in judged.joint_members],
         panel_agreement=panel_agreement(judged),
         no_signal=scores.no_signal,
+        against=latest_against(judged.folder, judging.name if judging else None),
         notes=[
             *([difference] if difference else []),
             *notes(judged, spent, text),
@@ -105,6 +113,22 @@ def summarise(judged: JudgedRun) -> RunResult:
         ],
         story_results=[_story(one, text.by_story[one.story.id]) for one in judged.stories],
     )
+
+
+def _stretches(chapters: Floats, groups: Sequence[str], measured: Sequence[Measured]) -> list[StretchResult]:
+    spans = stretches(chapters.shape[1])
+    matrix = by_stretch(chapters, spans)
+    return [
+        StretchResult(
+            chapter=span[0],
+            last=span[-1],
+            score=score,
+            ci=mean_interval(column, groups),
+            stories=int(np.isfinite(column).sum()),
+            **pooled([one for one in measured if one.shown.chapter in span]),
+        )
+        for span, column, score in zip(spans, matrix.T, column_means(matrix), strict=True)
+    ]
 
 
 def judge_settings(judged: JudgedRun) -> JudgeSettings | None:

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import TypeVar
 
 from longform.stats.bootstrap import Interval
+from longform.stats.stretches import round_step, stretch_means, stretch_name, stretches
 
 T = TypeVar("T")
 MOST_LABELS = 10
@@ -13,7 +14,7 @@ MOST_LABELS = 10
 
 @dataclass(frozen=True)
 class Point:
-    chapter: int
+    name: str
     value: float
     x: float
     y: float
@@ -25,31 +26,54 @@ class Chart:
     points: list[Point]
     line: str
     band: str
+    specks: str
+    """A book's single chapters, behind the line of its stretches."""
     labels: list[tuple[int, float]]
     """Chapter numbers, each with its place."""
 
 
 def chart(
-    values: Sequence[float | None], intervals: Sequence[Interval | None] = (), top: float = 100
+    values: Sequence[float | None],
+    intervals: Sequence[Interval | None] = (),
+    top: float = 100,
+    pooled: Sequence[float | None] = (),
 ) -> Chart:
-    """The scale starts at zero. A chapter without a value is a gap in the line."""
+    """The scale starts at zero. A chapter without a value is a gap in the line.
 
-    def x(chapter: int) -> float:
+    A book's line joins its stretches, whose values are `pooled` or else means. `intervals` are then theirs.
+    """
+
+    def x(chapter: float) -> float:
         return round(100 * (chapter - 0.5) / len(values), 2)
 
     def y(value: float) -> float:
         return round(100 - 100 * min(max(value / top, 0), 1), 2)
 
-    spans = {n: (y(ci[0]), y(ci[1])) for n, ci in enumerate(intervals, 1) if ci}
-    slots = [None if v is None else Point(n, v, x(n), y(v), spans.get(n)) for n, v in enumerate(values, 1)]
+    def point(span: range, value: float, ci: Interval | None) -> Point:
+        name = f"Chapter{'s' * (len(span) > 1)} {stretch_name(span[0], span[-1])}"
+        return Point(name, value, x((span[0] + span[-1]) / 2), y(value), ci and (y(ci[0]), y(ci[1])))
+
+    long = stretches(len(values))
+    spans = long or [range(n, n + 1) for n in range(1, len(values) + 1)]
+    drawn = zip(spans, pooled or stretch_means(values, spans), intervals or [None] * len(spans), strict=True)
+    slots = [None if value is None else point(span, value, ci) for span, value, ci in drawn]
     line = ["M" + "L".join(f"{p.x},{p.y}" for p in run) + "h0" for run in _unbroken(slots)]
     band = [
         "M" + "L".join([f"{at},{low}" for at, low, _ in run] + [f"{at},{high}" for at, _, high in run[::-1]])
         for run in _unbroken([(p.x, *p.whisker) if p and p.whisker else None for p in slots])
     ]
-    step = -(-len(values) // MOST_LABELS) or 1
-    labels = [(n, x(n)) for n in range(1, len(values) + 1, step)]
-    return Chart([point for point in slots if point], "".join(line), "".join(band), labels)
+    specks = [f"M{x(n)},{y(value)}h0" for n, value in enumerate(values, 1) if long and value is not None]
+    step = round_step(len(values), MOST_LABELS // 2) if long else -(-len(values) // MOST_LABELS) or 1
+    numbers = [1, *range(step, len(values) + 1, step)] if long else range(1, len(values) + 1, step)
+    points = [point for point in slots if point]
+    return Chart(points, "".join(line), "".join(band), "".join(specks), [(n, x(n)) for n in numbers])
+
+
+def columns(values: Sequence[float | None]) -> list[tuple[str, float | None]]:
+    """A table's cells under their headings: one for each chapter, or in a book for each stretch."""
+    spans = stretches(len(values)) or [range(n, n + 1) for n in range(1, len(values) + 1)]
+    names = (stretch_name(span[0], span[-1]) for span in spans)
+    return list(zip(names, stretch_means(values, spans), strict=True))
 
 
 def _unbroken(items: Sequence[T | None]) -> Iterator[list[T]]:

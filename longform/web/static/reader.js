@@ -63,6 +63,12 @@ function contents(pages, current, link) {
   );
 }
 
+function centreContents() {
+  const current = slot("contents").querySelector("[aria-current]");
+  const list = current?.parentElement;
+  if (list) list.scrollTop = current.offsetTop - (list.clientHeight - current.offsetHeight) / 2;
+}
+
 function marksTable(marks) {
   if (!marks.length) return null;
   const rows = marks.map(([name, mark, value]) =>
@@ -159,6 +165,7 @@ function showPage(run, id, key, anchor) {
   fill("contents", pages.length > 1 ? contents(pages, page, link) : []);
   fill("text", pageText(page, link));
   namePassages(page);
+  requestAnimationFrame(centreContents); // The reader may still be hidden.
   fill("verdict", verdictPanel(page, link));
   fill("turns", turns(pages, page, link));
   slot("verdict").scrollTop = 0;
