@@ -20,6 +20,7 @@ from longform.stories.result import RunResult
 from longform.stories.rows import rows as tidy_rows
 from longform.stories.summary import summarise
 from longform.stories.task import JudgeTask
+from longform.training.reward import reward
 from longform.training.score import ascore, score
 from longform.training.score_task import TextScore
 from longform.writing.functions.open_story import OpenStory
@@ -35,6 +36,7 @@ __all__ = [
     "compare",
     "judge",
     "load",
+    "reward",
     "rows",
     "run",
     "score",

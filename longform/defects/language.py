@@ -60,7 +60,11 @@ def read_story(texts: Sequence[str]) -> Iterator[tuple[str | None, list[Stretch]
     home = None
     for text in texts:
         home = home or _first_language(text)
-        yield home, [_stretch(found, home) for found in _STRETCH.finditer(text)]
+        yield home, find_stretches(text, home)
+
+
+def find_stretches(text: str, home: str | None) -> list[Stretch]:
+    return [_stretch(found, home) for found in _STRETCH.finditer(text)]
 
 
 def main_language(stretches: Sequence[Stretch]) -> str | None:

@@ -63,7 +63,7 @@ def structure_factor(penalty: StructurePenalty, text: str) -> float:
     if penalty.form == "none":
         return 1.0
     if penalty.form == "smooth":
-        return _fall(penalty, short_paragraph_rate(text, penalty.max_words))
+        return falling(penalty, short_paragraph_rate(text, penalty.max_words))
     rate = staccato_index(text, penalty.max_words)
     # As published, it falls *by* the floor rather than to it, and then jumps back up.
     return penalty.floor if rate > penalty.end else 1 - penalty.floor * _progress(penalty, rate)
@@ -72,11 +72,11 @@ def structure_factor(penalty: StructurePenalty, text: str) -> float:
 def length_factor(penalty: LengthPenalty, text: str, target_words: int | None) -> float:
     if not penalty.enabled or not target_words:
         return 1.0
-    return _fall(penalty, abs(count_words(text) / target_words - 1))
+    return falling(penalty, abs(count_words(text) / target_words - 1))
 
 
 def repeat_factor(penalty: RepeatPenalty, share: float) -> float:
-    return _fall(penalty, share) if penalty.enabled else 1.0
+    return falling(penalty, share) if penalty.enabled else 1.0
 
 
 def short_paragraph_rate(text: str, max_words: int = 5) -> float:
@@ -103,5 +103,5 @@ def _progress(penalty: Penalty, amount: float) -> float:
     return min(max((amount - penalty.start) / (penalty.end - penalty.start), 0.0), 1.0)
 
 
-def _fall(penalty: Penalty, amount: float) -> float:
+def falling(penalty: Penalty, amount: float) -> float:
     return 1 - (1 - penalty.floor) * _progress(penalty, amount)
