@@ -34,7 +34,6 @@ CANNOT_RUN = ("make ", "pip install", "hf:HuggingFaceTB/", "--ray ", "import pan
 RUNS = {
     "audit.md": ["my-run", "other-run"],
     "benchmarks.md": ["anthropic:claude-opus-4-6"],
-    "explain.md": ["my-model", "strong"],
     "pairwise.md": ["new", "old", "other", "third"],
     "python.md": ["step-100"],
     "reports.md": ["openai:gpt-6.2-sol", "anthropic:claude-sonnet-4-6"],

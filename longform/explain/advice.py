@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from longform.branch.cause import Cause, advice
-from longform.branch.commands import address_flags
 from longform.defects.kinds import Kind
 from longform.explain.findings import Change
+from longform.stories.commands import address_flags
 from longform.stories.judged import JudgedRun
+from longform.stories.more_stories import more_stories
 from longform.stories.result import RunResult
 from longform.stories.text_notes import run_argument, unseen_copies
 
@@ -14,6 +15,8 @@ COMMON = 0.05
 """A defect in a smaller share of chapters is no habit, and calls for no change."""
 WORTH_RESOLVING = 5.0
 """Points of fall that an unsettled interval must allow before more stories are advised."""
+FEWEST_ADDED = 6
+"""More stories are advised by doubling the premises, and by adding at least this many."""
 
 _FOR_CAUSE = {
     "history": "It copies its own lapses, so catch the first: write a weak or defective chapter again before "
@@ -55,7 +58,10 @@ def next_steps(
         and judged.run.pipeline
         and (not score.ci or score.ci[0] < -WORTH_RESOLVING)
     ):
-        yield "To settle whether it falls, write more stories: raise --limit or --iterations."
+        have = len({one.story.premise_key for one in judged.scored})
+        more = more_stories([judged], have, max(have, FEWEST_ADDED))
+        for command in more.commands:
+            yield f"To see better whether it falls, write {more.what}: `{command}`."
 
 
 def _for_defects(judged: JudgedRun, result: RunResult) -> Iterator[str]:

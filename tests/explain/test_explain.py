@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from longform.bundled_files import RUBRICS
+from longform.display import terminal
 from longform.explain.drift_text import drift_rows
 from longform.explain.findings import Change, Explanation
 from longform.explain.reasons import analysis_of, reason_and_quote
+from longform.explain.text import explanation_text
 from longform.judging.method import Verdict
 from longform.story import Chapter
 from tests.support import every_reply
@@ -83,11 +86,12 @@ def explain(lf, *flags, status=0):
     return lf("explain", "tales", "--format", "json", *flags, status=status).json
 
 
-def screen(lf, monkeypatch, run):
-    """The lines on a terminal of 100 columns."""
+def screen(monkeypatch, capsys, found):
+    """What a terminal of 100 columns is sent."""
     for name, value in ("FORCE_COLOR", "1"), ("COLUMNS", "100"):
         monkeypatch.setenv(name, value)
-    return re.sub(r"\x1b\[[\d;]*m", "", lf("explain", run).out).splitlines()
+    terminal.show(*explanation_text(Explanation.model_validate(found)))
+    return re.sub(r"\x1b\[[\d;]*m", "", capsys.readouterr().out)
 
 
 def drifting(changes):
@@ -249,8 +253,10 @@ def test_more_stories_or_other_weights_keep_the_complaints_that_were_paid_for(lf
     assert first["recurring"] and complaints() == first | {"missing": 2}
     whole = complaints("--ask")
     assert (whole["analyses"], whole["named_from"], len(api.requests)) == (6, 4, 1)
-    Path("own.toml").write_text('extends = "longform"\nstory_weight = 3\n')
+    rubric = (RUBRICS / "longform.toml").read_text("utf-8")
+    Path("own.toml").write_text(re.sub(r"(?m)^story_weight = .*", "story_weight = 3", rubric), "utf-8")
     lf("judge", "writer", "--rubric", "own.toml")
+    assert len(list(Path("runs/writer/judgings").iterdir())) == 2
     assert complaints("--ask") == whole and not api.requests
 
 
@@ -280,7 +286,7 @@ def test_analyses_that_were_not_read_are_left_out_of_the_counts_and_asked_again(
         ("google__gemma-3-27b-it", True, set(), set()),
     ],
 )
-def test_the_published_runs(lf, monkeypatch, shared_data, file, falls, measures, defects):
+def test_the_published_runs(lf, monkeypatch, capsys, shared_data, file, falls, measures, defects):
     lf("import", shared_data / "eqbench" / f"{file}.json.gz")
     (run,) = Path("runs").iterdir()
     found = lf("explain", run, "--format", "json").json
@@ -290,7 +296,7 @@ def test_the_published_runs(lf, monkeypatch, shared_data, file, falls, measures,
     assert defects <= common and bool(common) == bool(defects)
     assert all(one["reason"] and "not in the text" not in one["reason"] for one in found["worst"])
     (repeated,) = (one for one in found["measures"] if one["name"] == "repeated text")
-    text = "\n".join(screen(lf, monkeypatch, run))
-    assert len(text.splitlines()) <= 52 and "\n  longform branch" * falls in text
+    text = screen(monkeypatch, capsys, found)
+    assert len(text.splitlines()) <= 53 and "\n  longform branch" * falls in text
     if "mistral" in file:
         assert repeated["pooled_end"] == pytest.approx(65.1, abs=0.05) and "46% (65% in `report`" in text
