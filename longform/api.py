@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from longform.calls.job import Job
 from longform.calls.own_loop import wait_for
@@ -20,10 +20,14 @@ from longform.stories.result import RunResult
 from longform.stories.rows import rows as tidy_rows
 from longform.stories.summary import summarise
 from longform.stories.task import JudgeTask
+from longform.training.callback_runs import Checkpoints
 from longform.training.reward import reward
 from longform.training.score import ascore, score
 from longform.training.score_task import TextScore
 from longform.writing.functions.open_story import OpenStory
+
+if TYPE_CHECKING:
+    from transformers import TrainerCallback
 
 __all__ = [
     "Comparison",
@@ -33,6 +37,7 @@ __all__ = [
     "RunResult",
     "TextScore",
     "ascore",
+    "callback",
     "compare",
     "judge",
     "load",
@@ -151,6 +156,22 @@ def rows(
 ) -> list[dict[str, Any]]:
     """A row for each story, chapter and criterion of stored runs, ready for `pandas.DataFrame`."""
     return list(tidy_rows(find_runs(runs, Path(runs_dir)), judging))
+
+
+def callback(**options: Unpack[RunKeywords]) -> "TrainerCallback":
+    """A callback for a Transformers or TRL trainer, which calls `run` on each saved checkpoint.
+
+    The figures go to the trainer's loggers. `budget` is for all the checkpoints together. A wrong option or
+    a missing key raises `InputError` now; an evaluation that fails later does not stop the training.
+    """
+    checkpoints = Checkpoints(run, options)
+    try:
+        from longform.training.callback import LongformCallback
+    except ImportError as error:
+        raise InputError(
+            f"The callback needs torch and transformers, from the hf extra ({error})."
+        ) from error
+    return LongformCallback(checkpoints)
 
 
 def _stories(run: str | Path, runs_dir: str | Path) -> RunFolder:
