@@ -80,6 +80,7 @@ def test_a_model_that_writes_short_still_writes_50000_words(share):
     assert not desk.notes
 
 
+@slow
 def test_a_shortfall_that_cannot_be_made_up_is_noted():
     desk = book(script=lambda step, prompt: "Brief." if step.startswith("chapter") else None, chapters=6)
     assert max(ask.words for ask in desk.asks) == 2200

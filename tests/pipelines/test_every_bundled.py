@@ -113,6 +113,7 @@ def test_a_copy_survives_a_kill_with_no_finished_call_repeated(lf, api, no_plots
     process = lf.start(*command(path))
 
     def all_answered_are_stored():
+        assert process.poll() is None, process.stderr.read()
         return held and len(held) + sum(bool(one.get("reply")) for one in stored_calls()) == len(api.requests)
 
     wait_until(all_answered_are_stored)
