@@ -22,7 +22,7 @@ from longform.stats.stretches import stretch_name
 from longform.store.disk import safe_name
 from longform.stories.defect_text import at_chapter, defect_facts
 from longform.stories.metaphor import TERM
-from longform.stories.result import JudgeSettings, RunResult, TextMeasures
+from longform.stories.result import ChapterResult, JudgeSettings, RunResult, TextMeasures
 from longform.stories.text_notes import for_terminal
 
 SHOWN = 6
@@ -186,6 +186,8 @@ def _text(result: RunResult) -> Iterator[tuple[str, str]]:
 def chapter_rows(result: RunResult) -> list[list[str]]:
     if all(chapter.words is None for chapter in result.chapters):
         return []
+    shown: Sequence[ChapterResult] = result.stretches or result.chapters
+    lasts = [one.last for one in result.stretches] or [one.chapter for one in result.chapters]
     return [
         [
             stretch_name(chapter.chapter, last),
@@ -197,8 +199,7 @@ def chapter_rows(result: RunResult) -> list[list[str]]:
             number(chapter.repetition, unit="%"),
             at_chapter(result, chapter.chapter, last),
         ]
-        for chapter, last in [(one, one.last) for one in result.stretches]
-        or [(one, one.chapter) for one in result.chapters]
+        for chapter, last in zip(shown, lasts, strict=True)
     ]
 
 
