@@ -49,7 +49,7 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
     found += [
         *call_notes(judged, spent),
         *gap_notes(judged),
-        *pipeline_notes(judged),
+        *pipeline_notes(judged, spent),
         *newer_judging(judged),
         *_nearly_empty(text),
         *_penalised(judged),
@@ -100,10 +100,14 @@ def call_notes(judged: JudgedRun, spent: Spending) -> Iterator[str]:
         yield f"What looks like reasoning is part of {counted(reasoned, 'text')}, and is judged with it."
 
 
-def pipeline_notes(judged: JudgedRun) -> Iterator[str]:
+def pipeline_notes(judged: JudgedRun, spent: Spending) -> Iterator[str]:
     """What a pipeline in Python had to make do with. Notes that differ only in their numbers are one."""
     if changes := (judged.run.pipeline or {}).get("changes"):
         yield f"The pipeline was changed {counted(changes, 'time')} during the run, so stories may differ."
+    asked = {one.role.removeprefix("pipeline's ") for one in spent.cost.by_role}
+    for role in (judged.run.pipeline or {}).get("roles", ()) if judged.scored else ():
+        if role not in asked:
+            yield f"The role {role} was given a model, and the pipeline never asked it."
     alike: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for story in (one.story for one in judged.stories):
         for note in story.notes:

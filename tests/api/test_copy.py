@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from longform.judging.rubric import load_rubric
+from longform.writing.functions.load import load_function
 from longform.writing.pipeline import load_pipeline
 from longform.writing.premises import load_premises
 
@@ -14,6 +15,9 @@ def test_every_listed_copy_reads_as_the_bundled_file_does(lf):
         path = Path(lf("copy", one["name"], "--format", "json").json["path"])
         if one["flag"] == "--prompts":
             assert load_premises(path)[:12] == load_premises(None)
+        elif path.suffix == ".py":
+            ours = load_function(one["name"].partition("/")[2])
+            assert load_function(str(path)).code.digests == ours.code.digests
         else:
             load = load_rubric if one["flag"] == "--rubric" else load_pipeline
             ours = load(one["name"].partition("/")[2])

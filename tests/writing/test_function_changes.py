@@ -111,6 +111,8 @@ def test_a_function_with_no_source_is_still_told_from_another():
             set(),
         ),
         ("async def write(story):\n    await story.ask('a', 'b', role=story.id)", True, None),
+        ("async def write(story):\n    await story.ask('a', 'b'.format(**{}), role='c')", True, {"c"}),
+        ("async def write(story):\n    await story.ask('a', 'b', **{})", True, None),
         ("async def write(story):\n    await installed.write(story)", False, None),
     ],
 )
@@ -170,6 +172,14 @@ def test_a_misspelt_model_of_a_role_can_be_put_right(api):
         run(save(), role="editor=edd")
     assert run(save(), role="editor=ed").stories.scored == 1
     assert api.calls["writer"] == 5
+
+
+@pytest.mark.slow
+def test_a_role_that_is_never_asked_is_reported(api):
+    async def write(story):
+        story.add_chapter(await story.ask("one", "Write 20 words.", role=f"writer-{story.id}"))
+
+    assert any("role editor" in note for note in run(write, chapters=1, role="editor=ed").notes)
 
 
 @pytest.mark.slow

@@ -73,10 +73,12 @@ class Code:
     @property
     def roles(self) -> set[str] | None:
         """Every role that it names, or `None` if there may be others."""
+        calls = (node for node in self._nodes() if isinstance(node, ast.Call))
         named = [
-            node.value
-            for node in self._nodes()
-            if isinstance(node, ast.keyword) and node.arg in ("role", None)
+            keyword.value
+            for call in calls
+            for keyword in call.keywords
+            if keyword.arg == "role" or (keyword.arg is None and getattr(call.func, "attr", "") in ASKING)
         ]
         handed_on = "" in self._uses_of_story and not self.asks
         if handed_on or not self._is_all_read or not all(isinstance(one, ast.Constant) for one in named):

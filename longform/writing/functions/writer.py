@@ -10,8 +10,9 @@ from longform.calls.models import Models
 from longform.calls.question import Unanswered
 from longform.errors import flag
 from longform.hashing import digest
+from longform.messages import Message
 from longform.store.folder import RunFolder
-from longform.store.records import FunctionRecord, Kept, Run
+from longform.store.records import FunctionRecord, Kept, Run, Written, WrittenChapter
 from longform.story import Chapter, Failure, Premise, Story, story_id
 from longform.writing.conversation import TOKENS_PER_WORD_ASKED
 from longform.writing.functions.draft import Draft
@@ -39,6 +40,9 @@ class FunctionWriter:
 
     def __post_init__(self) -> None:
         self.record = FunctionRecord.model_validate(self.run.pipeline)
+        # Two threads use these, and pydantic is not safe if both are the first to.
+        for model in Message, Written, WrittenChapter, Kept:
+            model.model_rebuild()
 
     async def write(
         self, models: Models, premise: Premise, iteration: int, added: Callable[[Story], None]
