@@ -16,7 +16,7 @@ from longform.store.records import FunctionRecord, Judging
 from longform.stories.judged import ENOUGH_SCORED, JudgedRun
 from longform.stories.measures import RunText
 from longform.stories.reference_score import asked_as_eqbench
-from longform.stories.spending import Spending
+from longform.stories.spending import Spending, spending
 from longform.story import lacks
 
 NO_SIGNAL = "A judge this small carries no signal. The scores show the tool working, and nothing else."
@@ -100,8 +100,11 @@ def call_notes(judged: JudgedRun, spent: Spending) -> Iterator[str]:
         yield f"What looks like reasoning is part of {counted(reasoned, 'text')}, and is judged with it."
 
 
-def pipeline_notes(judged: JudgedRun, spent: Spending) -> Iterator[str]:
+def pipeline_notes(judged: JudgedRun, spent: Spending | None = None) -> Iterator[str]:
     """What a pipeline in Python had to make do with. Notes that differ only in their numbers are one."""
+    if not judged.run.has_function:
+        return
+    spent = spent or spending(judged.folder)
     if changes := (judged.run.pipeline or {}).get("changes"):
         yield f"The pipeline was changed {counted(changes, 'time')} during the run, so stories may differ."
     asked = {one.role.removeprefix("pipeline's ") for one in spent.cost.by_role}
