@@ -15,7 +15,7 @@ from longform.store.folder import RunFolder
 from longform.store.records import Judging
 from longform.stories.commands import address_flags, judge_flags, judgings_of
 from longform.stories.judged import JudgedRun, load_judged
-from longform.stories.more_stories import more_stories, premises_command
+from longform.stories.more_stories import failed_premises, more_stories, premises_command
 from longform.stories.notes import NO_SIGNAL, carries_no_signal
 from longform.stories.scores import differences, on_common_criteria, scores_of
 from longform.stories.text_notes import run_argument
@@ -56,10 +56,6 @@ def judged_alike(rival: JudgedRun, ours: Sequence[Judging]) -> JudgedRun:
 def judge_command(folder: RunFolder, judgings: Sequence[Judging]) -> str:
     words = [*judge_flags(judgings), *address_flags("judge", (one.judge for one in judgings))]
     return f"longform judge {run_argument(folder)} {shlex.join(words)}"
-
-
-def failed_premises(judged: JudgedRun) -> set[str]:
-    return {one.story.premise_key for one in judged.stories if one.story.failure or one.failures}
 
 
 def in_common(rival: JudgedRun, asked: Sequence[Premise], options: RunOptions) -> list[Premise]:

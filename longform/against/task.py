@@ -5,7 +5,6 @@ import logging
 from collections.abc import Collection
 
 from longform.against.rival import (
-    failed_premises,
     gaps,
     in_common,
     judged_alike,
@@ -28,6 +27,7 @@ from longform.store.folder import RunFolder
 from longform.store.locate import find_run
 from longform.stories.judged import JudgedRun, load_judged, require_stories
 from longform.stories.looks import KIND, NO_SAVING, LookPlan, look_plans, run_key
+from longform.stories.more_stories import failed_premises
 from longform.stories.plan import RunPlan, plan_run, wanted_run
 from longform.stories.resuming import holds_work
 from longform.stories.task import RunTask, save_plan

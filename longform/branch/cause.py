@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from longform.branch import falls
 from longform.branch.candidates import Branches, stored_branches
-from longform.branch.commands import ADDRESSES, SAMPLES, branch_commands, run_command
+from longform.branch.commands import SAMPLES, branch_commands, run_command
 from longform.branch.evidence import (
     Candidates,
     Evidence,
@@ -25,6 +25,9 @@ from longform.messages import Record
 from longform.providers.families import canonical_name
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
+from longform.stories.commands import ADDRESSES
+from longform.stories.judged import load_judged
+from longform.stories.more_stories import more_stories
 
 FAR_LONGER = 2.0
 """A history so many times longer or shorter than the model's own does not test it at the same length."""
@@ -252,10 +255,12 @@ def _notes(own: Source, trial: Branches, evidence: Evidence) -> Iterator[str]:
 
 def _unclear(own: Source, why: str, sound: Source | None, tried: Branching, samples: int = SAMPLES) -> Cause:
     model, commands = short_name(own.run.writer), branch_commands(own, sound, tried, samples)
-    if len({story.premise_key for story in own.stories.values()}) < FEWEST_PREMISES:
-        steps = (
-            f"First give {own.name} {FEWEST_PREMISES} premises or more, with a higher --limit, and then run"
-        )
+    if (have := len({story.premise_key for story in own.stories.values()})) < FEWEST_PREMISES:
+        judged = load_judged(own.folder)
+        more = more_stories([judged], have, FEWEST_PREMISES - have)
+        first = more.commands if more.adds_premises else ()
+        commands = [*first, *commands]
+        steps = f"{own.name} needs {FEWEST_PREMISES} premises or more. {'Run' if first else 'Then run'}"
     else:
         steps = "For more evidence, run"
     summary = f"The branches show no cause for {model} yet: {why}."

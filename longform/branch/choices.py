@@ -8,14 +8,11 @@ from longform.branch.source import Source
 from longform.calls.config import ModelConfig
 from longform.errors import InputError, flag
 from longform.messages import ModelId, Sampler
-from longform.options import WritingOptions
 from longform.providers import routing
 from longform.providers.families import canonical_name
 from longform.store.locate import short_name
+from longform.stories.commands import USUAL_SAMPLER
 from longform.story import Story
-
-USUAL_SAMPLER = Sampler(**{name: value for name, value in WritingOptions() if name in Sampler.model_fields})
-"""What `longform run` samples with."""
 
 
 def choose_stories(source: Source, options: BranchOptions) -> list[Story]:

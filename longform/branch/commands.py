@@ -1,29 +1,20 @@
 """The commands that would supply what a diagnosis lacks."""
 
-import contextlib
-import json
-import shlex
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
-from longform.branch.choices import USUAL_SAMPLER
 from longform.branch.evidence import is_by
 from longform.branch.falls import FEWEST_PREMISES
 from longform.branch.judges import joint_terms
 from longform.branch.record import Branching
 from longform.branch.source import Source
-from longform.errors import InputError, flag
+from longform.errors import flag
 from longform.judging.judgings import latest_judgings
-from longform.judging.method import load_wording
-from longform.messages import ModelId, Sampler
 from longform.options import DEFAULT_JUDGE
-from longform.providers.routing import FlagPrefix, role_url
-from longform.store.disk import safe_name
 from longform.store.records import Judging
+from longform.stories.commands import USUAL_SAMPLER, address_flags, command_in, judge_flags, writer_flags
 
 SAMPLES = 2
 """More premises narrow an interval faster than more samples do."""
-ADDRESSES = {"test": "WRITER_URL", "judge": "JUDGE_URL"}
 
 
 def branch_commands(
@@ -39,7 +30,7 @@ def branch_commands(
     if tried and (tried.run_id or is_by(tried, own, [own, *own.siblings])):
         run_id = tried.run_id
     early = 2 if sound and sound.run.kind == "manuscripts" and own.chapters > 2 else 1
-    shared = [*_writer_flags(model, run_id, sampler), "--chapter", str(early), "--chapter", str(own.chapters)]
+    shared = [*writer_flags(model, run_id, sampler), "--chapter", str(early), "--chapter", str(own.chapters)]
 
     def command(source: Source | None) -> str:
         name = source.folder.path.resolve().name if source else "SOUND_RUN"
@@ -53,7 +44,7 @@ def branch_commands(
 
 def run_command(source: Source, branching: Branching) -> str:
     """Have a model that continued `source` write stories of its own, in the same way."""
-    words = _writer_flags(branching.writer, branching.run_id, branching.sampler)
+    words = writer_flags(branching.writer, branching.run_id, branching.sampler)
     pipeline = source.run.pipeline or {}
     for name, usual in ("chapters", 8), ("chapter_words", 1000):
         words += [flag(name), str(pipeline[name])] if pipeline.get(name) not in (None, usual) else []
@@ -62,13 +53,6 @@ def run_command(source: Source, branching: Branching) -> str:
     words += _judge_flags(branching.judgings, None)
     words += address_flags("judge", (one.judge for one in branching.judgings))
     return _command(source, "run", *words)
-
-
-def address_flags(role: FlagPrefix, models: Iterable[ModelId]) -> list[str]:
-    """A run keeps no server's address, so a word that is refused as one stands in for it."""
-    if any(one.provider == "endpoint" for one in models) and not role_url(role, None):
-        return [flag(f"{role}_url"), ADDRESSES[role]]
-    return []
 
 
 def _limit_flags(tried: Branching | None, source: Source | None) -> list[str]:
@@ -80,21 +64,7 @@ def _limit_flags(tried: Branching | None, source: Source | None) -> list[str]:
 
 
 def _command(source: Source, *words: str) -> str:
-    usual = source.runs_dir.resolve() == Path("runs").resolve()
-    return shlex.join(["longform", *words, *([] if usual else ["--runs-dir", str(source.runs_dir)])])
-
-
-def _spelt(model: ModelId) -> str:
-    return model.name if model.provider in ("endpoint", "imported") else f"{model.provider}:{model.name}"
-
-
-def _writer_flags(model: ModelId, run_id: str | None, sampler: Sampler) -> list[str]:
-    words = ["--test-model", _spelt(model), *address_flags("test", [model])]
-    words += ["--run-id", run_id] if run_id else []
-    for name, value in sampler.without_keys:
-        if value not in (None, getattr(USUAL_SAMPLER, name)):
-            words += [flag(name), json.dumps(value) if name == "extra" else str(value)]
-    return words
+    return command_in(source.runs_dir, *words)
 
 
 def _judge_flags(judgings: Sequence[Judging], source: Source | None) -> Iterator[str]:
@@ -113,23 +83,4 @@ def _judge_flags(judgings: Sequence[Judging], source: Source | None) -> Iterator
         first.guides,
     ):
         return
-    yield from ("--judge-model", ",".join(_spelt(one.judge) for one in judgings), "--rubric", _rubric(first))
-    references = (guide.get("run") for guide in first.guides.values() if isinstance(guide, dict))
-    settings = {
-        "judge_reasoning_effort": first.sampler.reasoning_effort,
-        "judge_extra": first.sampler.extra and json.dumps(first.sampler.without_keys.extra),
-        "judge_context_tokens": first.window,
-        "reference": next(references, None),
-    }
-    yield from (word for name, value in settings.items() if value for word in (flag(name), str(value)))
-    yield from ["--judge-json"] * first.structured
-
-
-def _rubric(judging: Judging) -> str:
-    """A bundled rubric's name. One of the user's is known only by the name that its file had."""
-    name = safe_name(judging.rubric_name)
-    with contextlib.suppress(InputError):
-        method, rubric = load_wording(name)
-        if Judging(judge=judging.judge, method=method, rubric=rubric).rubric_hash == judging.rubric_hash:
-            return name
-    return f"{name}.toml"
+    yield from judge_flags(judgings)

@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from longform.branch.record import KIND, Branching
 from longform.errors import LongformError
 from longform.store.branches import WholeReplies, branches_of
-from longform.store.disk import safe_name
 from longform.store.folder import RunFolder
-from longform.store.locate import all_runs, short_name
+from longform.store.locate import all_runs
+from longform.stories.commands import run_id_in, runs_dir_of
 from longform.story import Story
 from longform.writing.conversation import load_stories
 
@@ -41,11 +41,7 @@ class Source:
     @property
     def run_id(self) -> str | None:
         """The `--run-id` that the run was made with."""
-        name, model = (
-            self.run.folder or self.folder.path.resolve().name,
-            safe_name(short_name(self.run.writer)),
-        )
-        return name.removesuffix(f"_{model}") if name.endswith(f"_{model}") else None
+        return run_id_in(self.run.folder or self.folder.path.resolve().name, self.run.writer)
 
     @functools.cached_property
     def siblings(self) -> list["Source"]:
@@ -59,8 +55,7 @@ class Source:
 
     @property
     def runs_dir(self) -> Path:
-        path = self.folder.path
-        return path.resolve().parent if path.name in ("", "..") else path.parent
+        return runs_dir_of(self.folder)
 
     def branchings(self) -> list[Branching]:
         """Oldest first."""

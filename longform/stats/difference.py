@@ -61,7 +61,7 @@ def paired_difference(a: ByPremise, b: ByPremise, bounds: Interval | None = None
         p=p,
         premises=len(premises),
         significant=significant,
-        more_premises=None if significant else _more_premises(p, len(premises), ALPHA),
+        more_premises=None if significant else more_premises(p, len(premises), ALPHA),
     )
 
 
@@ -87,7 +87,7 @@ def holm(differences: Mapping[str, Difference]) -> dict[str, Difference]:
     for name, p in zip(tested, holm_p_values(list(tested.values())).tolist(), strict=True):
         found = differences[name]
         countable = p >= ALPHA and found.premises  # Further premises are counted only for paired stories.
-        more = _more_premises(found.p, found.premises, ALPHA / len(tested)) if countable else None
+        more = more_premises(found.p, found.premises, ALPHA / len(tested)) if countable else None
         corrected[name] = found.model_copy(update={"p": p, "significant": p < ALPHA, "more_premises": more})
     return corrected
 
@@ -114,7 +114,7 @@ def totals_and_counts(runs: Sequence[ByPremise], premises: Sequence[str]) -> tup
     return totals, counts
 
 
-def _more_premises(p: float | None, premises: int, alpha: float) -> int | None:
+def more_premises(p: float | None, premises: int, alpha: float) -> int | None:
     if p is None:
         return None
     effect = -t_quantile(p / 2, premises - 1) / math.sqrt(premises)

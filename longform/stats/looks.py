@@ -11,6 +11,8 @@ import numpy as np
 
 from longform.messages import Record
 from longform.stats.bootstrap import ALPHA, SEED, Floats, Interval, drop_rounding, p_values, t_quantile
+from longform.stats.degradation import CHANGE_BOUNDS
+from longform.stats.difference import Difference, more_premises
 
 FEWEST = 2
 FIRST_LOOKS = (4, 8, 12, 18, 24, 36, 48)
@@ -24,7 +26,6 @@ EARLY_TOTAL = 0.025
 TRIALS = 200_000
 MARGIN = 0.001
 """Two standard errors of the simulation, kept back from the 5%."""
-BOUNDS = (-100.0, 100.0)
 
 
 class Look(Record):
@@ -99,7 +100,7 @@ def take_look(look: Look, differences: Sequence[float], their_failures: float = 
     if gap is not None and len(values) >= FEWEST:
         error, p = _test(values)
         reach = float(t_quantile(1 - look.level / 2, len(values) - 1)) * error
-        ci = (max(gap - reach, BOUNDS[0]), min(gap + reach, BOUNDS[1]))
+        ci = _around(gap, reach)
         failed = len(taken) - len(values) if gap > 0 else math.ceil(their_failures * len(taken))
         doubted = _with_losses(np.sign(gap) * values, failed)
         significant = p < look.level and doubted.mean() > 0 and _test(doubted)[1] < look.level
@@ -117,3 +118,37 @@ def _test(values: Floats) -> tuple[float, float]:
 def _with_losses(leads: Floats, failed: int) -> Floats:
     """Add a premise for each failure: a standard deviation worse than the worst seen, and at best a tie."""
     return np.append(leads, [min(0.0, leads.min() - leads.std(ddof=1))] * failed)
+
+
+def as_difference(found: Finding, sign: int = 1) -> Difference:
+    """What a look showed, from our side or, with a `sign` of −1, from theirs."""
+    return Difference(
+        difference=None if found.difference is None else sign * found.difference,
+        ci=found.ci if sign > 0 or not found.ci else (-found.ci[1], -found.ci[0]),
+        p=None if found.p is None else _corrected(found.p, found.level),
+        premises=found.scored,
+        significant=found.significant,
+        more_premises=None,
+    )
+
+
+def widened(plain: Difference, level: float) -> Difference:
+    """A paired 95% test, at a look's level instead."""
+    gap, df = plain.difference, plain.premises - 1
+    if gap is None or plain.ci is None or plain.p is None or df < 1:
+        return plain
+    reach = max(gap - plain.ci[0], plain.ci[1] - gap)
+    reach *= float(t_quantile(1 - level / 2, df) / t_quantile(1 - ALPHA / 2, df))
+    p = _corrected(plain.p, level)
+    more = None if p < ALPHA else more_premises(plain.p, plain.premises, level)
+    changes = {"ci": _around(gap, reach), "p": p, "significant": p < ALPHA, "more_premises": more}
+    return plain.model_copy(update=changes)
+
+
+def _corrected(p: float, level: float) -> float:
+    """A p that is under 0.05 exactly when this one is under its look's level."""
+    return min(1.0, p * ALPHA / level)
+
+
+def _around(gap: float, reach: float) -> Interval:
+    return max(gap - reach, CHANGE_BOUNDS[0]), min(gap + reach, CHANGE_BOUNDS[1])

@@ -26,7 +26,7 @@ USUAL_SAMPLER = Sampler(**{name: value for name, value in USUAL if name in Sampl
 ADDRESSES = {"test": "WRITER_URL", "judge": "JUDGE_URL"}
 
 
-def command(runs_dir: Path, *words: str) -> str:
+def command_in(runs_dir: Path, *words: str) -> str:
     usual = runs_dir.resolve() == Path("runs").resolve()
     return shlex.join(["longform", *words, *([] if usual else ["--runs-dir", str(runs_dir)])])
 
@@ -52,7 +52,7 @@ def resume_command(judged: JudgedRun, *words: str) -> str | None:
         flags += [*judge_flags(judgings), *address_flags("judge", (one.judge for one in judgings))]
     if (limit := max(judged.token_limits, default=JUDGE_MAX_TOKENS)) != JUDGE_MAX_TOKENS:
         flags += [flag("judge_max_tokens"), str(limit)]
-    return command(runs_dir, "run", *flags, *words)
+    return command_in(runs_dir, "run", *flags, *words)
 
 
 def judgings_of(judged: JudgedRun) -> list[Judging]:

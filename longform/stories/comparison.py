@@ -10,17 +10,21 @@ from typing import Literal
 
 from longform.calls.served import conflicts
 from longform.defects.kinds import Kind
+from longform.display.wording import counted
 from longform.errors import InputError
 from longform.messages import Record
-from longform.stats.bootstrap import mean_estimate
+from longform.stats.bootstrap import ALPHA, mean_estimate
 from longform.stats.degradation import CHANGE_BOUNDS, story_falls, story_slopes
 from longform.stats.difference import Difference, holm, paired_difference, unpaired_difference
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Judging
+from longform.stories.after_looks import looks_between
 from longform.stories.defect_counts import defect_counts, defect_coverage, run_defects
 from longform.stories.judged import JudgedRun, load_judged, load_several, require_stories
+from longform.stories.looks import Against, confidence
 from longform.stories.measures import mean
+from longform.stories.more_stories import More, more_stories
 from longform.stories.notes import (
     JUDGE_AFRESH,
     NO_SIGNAL,
@@ -40,6 +44,8 @@ from longform.stories.text_notes import unseen_copies
 
 Measure = Callable[[Iterable[float], Iterable[float]], Difference]
 NOT_COMPARED = Difference(difference=None, ci=None, p=None, premises=0, significant=False, more_premises=None)
+A_FIRST_LOOK = 5
+"""The premises to add to a single one, which says nothing of how many are needed."""
 
 
 class Side(Record):
@@ -95,6 +101,12 @@ class Comparison(Record):
     """Negative when A falls faster."""
     criteria: list[CriterionDifference]
     warnings: list[str]
+    level: float = ALPHA
+    """Each `ci` is a 1 − `level` interval. After planned looks it is a look's, and `p` is scaled to it."""
+    against: Against | None = None
+    """The planned looks by which one side was bought, from that side's point of view."""
+    commands: list[str] = []
+    """What to run for the stories that an inconclusive verdict asks for."""
 
 
 def compare(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> Comparison:
@@ -167,9 +179,12 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         a, b = on_common_criteria([a, b])
         uneven = left_out_note({"A": a.marks, "B": b.marks}, a.left_out, "The compared scores")
 
+    looked = None if same_run or not common else looks_between(first, second, len(common))
+
     def measure(ours: Iterable[float], theirs: Iterable[float]) -> Difference:
         if common:
-            return paired_difference(a.by_premise(ours), b.by_premise(theirs), CHANGE_BOUNDS)
+            change = paired_difference(a.by_premise(ours), b.by_premise(theirs), CHANGE_BOUNDS)
+            return looked.allowed_for(change) if looked else change
         return unpaired_difference(
             mean_estimate(list(ours), a.premises), mean_estimate(list(theirs), b.premises), CHANGE_BOUNDS
         )
@@ -178,6 +193,10 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
     two_judges = [] if same_run else conflicts(a.served | b.served)
     decided = not (no_signal or two_judges)
     score = measure(a.scores, b.scores)
+    score = looked.score(score) if looked else score
+    more = More()
+    if decided and common and not (same_run or terms) and (score.more_premises or score.premises < 2):
+        more = more_stories([first, second], score.premises, score.more_premises or A_FIRST_LOOK)
     spans_differ = unlike(mean(one.story.expected_chapters for one in stories) for stories in kept)
     fall, slope = (
         NOT_COMPARED if spans_differ else measure(of(a.chapters), of(b.chapters))
@@ -215,7 +234,11 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         first_to_last=fall,
         slope=slope,
         criteria=_criteria(part_a, part_b, shared, measure) if decided else [],
+        level=looked.level if looked else ALPHA,
+        against=looked.against if looked else None,
+        commands=list(more.commands),
         warnings=[
+            *(looked.warnings(score) if looked else ()),
             *(f"A and B differ in {what}." for what in terms),
             *(f"{side.folder.name}: {note}" for side in (first, second) for note in newer_judging(side)),
             *(f"{side.folder.name}: {note}" for side in own_runs for note in pipeline_notes(side)),
@@ -231,7 +254,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         how = "; ".join(two_judges)
         verdict = f"No verdict: the server served {how}, so any gap may be between judges. {JUDGE_AFRESH}"
     else:
-        verdict = _finding(found, uneven)
+        verdict = _finding(found, uneven, more)
     return found.model_copy(update={"verdict": verdict})
 
 
@@ -318,10 +341,11 @@ def _judged_apart(a: Scores, b: Scores) -> bool:
     return len(a.terms & b.terms) < len(set(a.premises) & set(b.premises))
 
 
-def _finding(found: Comparison, uneven: Sequence[str]) -> str:
+def _finding(found: Comparison, uneven: Sequence[str], more: More) -> str:
     if found.no_signal:
         return "No verdict: a judge this small carries no signal."
-    return " ".join(filter(None, [_score_in_words(found), *uneven, _fall_in_words(found), *_caveats(found)]))
+    parts = [_score_in_words(found, more), *uneven, _fall_in_words(found), *_caveats(found)]
+    return " ".join(filter(None, parts))
 
 
 def _labels(found: Comparison) -> tuple[str, str]:
@@ -329,7 +353,7 @@ def _labels(found: Comparison) -> tuple[str, str]:
     return f"A ({a})", f"B ({b})"
 
 
-def _score_in_words(found: Comparison) -> str:
+def _score_in_words(found: Comparison, more: More) -> str:
     change = found.score
     gap = change.difference or 0.0
     high, low = _labels(found) if gap >= 0 else _labels(found)[::-1]
@@ -341,14 +365,20 @@ def _score_in_words(found: Comparison) -> str:
         return f"Inconclusive: {lead}, but telling a difference from noise takes at least {need}."
     near, far = change.ci if gap >= 0 else (-change.ci[1], -change.ci[0])
     if change.significant:
-        return f"{lead} (95% interval {near:.1f} to {far:.1f}), which is more than noise explains."
+        reach = f"{confidence(found.level)} interval {near:.1f} to {far:.1f}"
+        return f"{lead} ({reach}), which is more than noise explains."
+    if found.against and near > 0:
+        return f"Inconclusive: {lead}, which failed stories or ties in the marks could explain."
     if not far and not near:
         return f"No difference: {lead} on every premise."
     text = f"Inconclusive: {lead}, but could truly be from {abs(near):.1f} lower to {far:.1f} higher."
     if not lead.endswith(low):
         text = f"Inconclusive: {lead}, give or take {max(abs(near), far):.1f}."
-    if more := change.more_premises:
-        return f"{text} Roughly {more:,} more premise{'s' * (more > 1)} would settle a difference this size."
+    if more.what:
+        return f"{text} Roughly {more.what} would settle a difference this size."
+    if count := change.more_premises:
+        but = f", but {more.why_not}" * bool(more.why_not)
+        return f"{text} A difference this size would take roughly {counted(count, 'more premise')}{but}."
     return f"{text} A difference this small would take over 1,000 more premises." if found.paired else text
 
 

@@ -12,6 +12,7 @@ from longform.stats.difference import Difference
 from longform.stories import rivals_text
 from longform.stories.comparison import Comparison, Side
 from longform.stories.defect_text import kind_count
+from longform.stories.looks import confidence
 from longform.stories.run_text import MOST_BARS, shape_name
 
 
@@ -36,9 +37,12 @@ def comparison_text(found: Comparison) -> Iterator[Block]:
     if plain := found.score_without_metaphor:
         rows.insert(1, _row("Without metaphor", a.score_without_metaphor, b.score_without_metaphor, plain))
     basis = f"Paired on {counted(found.score.premises, 'premise')}" if found.paired else "UNPAIRED"
-    yield terminal.table([basis, "A", "B", "A − B", "95% interval"], rows)
+    yield terminal.table([basis, "A", "B", "A − B", f"{confidence(found.level)} interval"], rows)
     yield from _criteria(found)
     yield from ("", _defects(found))
+    if found.commands:
+        yield from ("", "To write the further stories, paying only for what is new:")
+        yield from (line for one in found.commands for line in terminal.with_commands(f"`{one}`"))
 
 
 def _writing(found: Comparison) -> Iterator[Block]:
@@ -105,4 +109,4 @@ def _criteria(found: Comparison) -> Iterator[str | Table]:
             ]
             for change in moved
         )
-        yield terminal.table(["Criterion", "Better", "A − B", "95% interval"], rows)
+        yield terminal.table(["Criterion", "Better", "A − B", f"{confidence(found.level)} interval"], rows)

@@ -24,6 +24,7 @@ from longform.store.folder import RunFolder
 from longform.store.locate import folder_for
 from longform.stories.from_branches import take_over
 from longform.stories.judged import JudgedRun, load_judged
+from longform.stories.more_stories import finishing_command
 from longform.stories.plan import RunPlan, plan_judging, plan_run
 from longform.stories.resuming import renamed_from
 from longform.story import Failure, Premise, Story, story_id
@@ -138,9 +139,8 @@ class StoryWork(Task[R]):
             left = sum(not one.story.complete and one.story.id not in in_reach for one in judged.stories)
             if left and plan.run.pipeline and not plan.run.is_benchmark:
                 log.warning(
-                    "%d of %s's stories are unwritten, and this command does not write them. "
-                    "`longform run` with --limit %d --iterations %d does.",
-                    *(left, folder.name, len(plan.run.premises), plan.run.iterations),
+                    "%d of %s's stories are unwritten, and this command does not write them.%s",
+                    *(left, folder.name, f" This does:\n{own}" if (own := finishing_command(judged)) else ""),
                 )
             yield judged
 
