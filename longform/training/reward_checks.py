@@ -16,7 +16,7 @@ CHECKS = ("length", "repetition", "filler", "language", "notes", "form")
 """The factors, as they are logged."""
 
 # Each starts above what nearly all sound chapters have, by people or by models.
-REPEATED = Penalty(start=0.06, end=0.35, floor=0.05)
+REPEATED = Penalty(start=0.08, end=0.35, floor=0.05)
 FILLER = Penalty(start=0.05, end=0.2, floor=0.1)
 JUMBLED = Penalty(start=0.04, end=0.15, floor=0.02)
 OTHER_LANGUAGE = Penalty(start=0.02, end=0.2, floor=0.0)
@@ -33,7 +33,7 @@ DEFECTS: dict[Kind, tuple[str, float]] = {
     "fragmented": ("form", 0.5),
     "cut_off": ("form", 0.7),
 }
-VARIED = Penalty(start=55, end=78, floor=0.0)
+VARIED = Penalty(start=55, end=80, floor=0.0)
 """Distinct words in 100. More earns nothing, or a thesaurus would win."""
 WORTH_OF_VARIETY, WORTH_OF_NO_SLOP = 0.3, 0.2
 
