@@ -12,6 +12,7 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import ttest_1samp
 
 from longform.against.rival import gaps
 from longform.stats.bootstrap import ALPHA
@@ -22,7 +23,7 @@ from longform.stories.more_stories import failed_premises
 from longform.stories.scores import scores_of
 
 LEAST_SAVING = 0.30
-ORDERS = 50
+ORDERS = 25
 NOISE = 5.5
 """The standard deviation of a story's score, in points."""
 
@@ -43,7 +44,9 @@ def equal_models(rng, trials):
     print("False winners between equal models, by ceiling (target 5%)")
     for ceiling in 2, 3, 5, 6, 12, 24, 60, 200:
         looks = plan_looks(ceiling)
-        rate = np.mean([play(looks, rng.normal(0, NOISE, ceiling)).significant for _ in range(trials)])
+        draws = rng.normal(0, NOISE, (trials, ceiling))
+        won = [ttest_1samp(draws[:, : look.premises], 0, axis=1).pvalue < look.level for look in looks]
+        rate = np.any(won, axis=0).mean()
         plan = ", ".join(f"{look.premises} at {look.level:g}" for look in looks)
         print(f"  {ceiling:3}  {rate:.1%}  {plan}")
         yield within_target(rate, trials)
@@ -116,11 +119,11 @@ def published(rng, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--runs", type=Path)
-    parser.add_argument("--trials", type=int, default=10_000)
+    parser.add_argument("--trials", type=int, default=100_000)
     arguments = parser.parse_args()
     rng = np.random.default_rng(1)
-    met = [*equal_models(rng, arguments.trials), *failing_models(rng, arguments.trials // 4)]
-    close_models(rng, arguments.trials // 10)
+    met = [*equal_models(rng, arguments.trials), *failing_models(rng, arguments.trials // 100)]
+    close_models(rng, arguments.trials // 200)
     if arguments.runs:
         met += published(rng, arguments.runs)
     sys.exit(not all(met))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from longform.branch.cause import Cause, advice
 from longform.defects.kinds import Kind
 from longform.explain.findings import Change
-from longform.stories.commands import address_flags
+from longform.stories.commands import address_flags, blanks_in
 from longform.stories.judged import JudgedRun
 from longform.stories.more_stories import more_stories
 from longform.stories.result import RunResult
@@ -61,7 +61,7 @@ def next_steps(
         have = len({one.story.premise_key for one in judged.scored})
         more = more_stories([judged], have, max(have, FEWEST_ADDED))
         for command in more.commands:
-            yield f"To see better whether it falls, write {more.what}: `{command}`."
+            yield f"To see better whether it falls, write {more.what}{blanks_in([command])}: `{command}`."
 
 
 def _for_defects(judged: JudgedRun, result: RunResult) -> Iterator[str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from longform.bundled_files import bundled_functions
+from longform.display.wording import listed
 from longform.errors import InputError, flag
 from longform.judging.method import load_wording
 from longform.messages import ModelId, Sampler
@@ -24,6 +25,7 @@ USUAL = WritingOptions()
 USUAL_SAMPLER = Sampler(**{name: value for name, value in USUAL if name in Sampler.model_fields})
 """What `longform run` samples with."""
 ADDRESSES = {"test": "WRITER_URL", "judge": "JUDGE_URL"}
+WINDOW = "WINDOW"
 
 
 def command_in(runs_dir: Path, *words: str) -> str:
@@ -47,12 +49,19 @@ def resume_command(judged: JudgedRun, *words: str) -> str | None:
     if run.token_limits[-1:] not in ((), (USUAL.max_tokens,)):
         flags += [flag("max_tokens"), str(run.token_limits[-1])]
     if run.has_turns and any(one.story.trimmed_turns for one in judged.stories):
-        flags += [flag("context_tokens"), "WINDOW"]  # Like an address, it is not kept.
+        flags += [flag("context_tokens"), WINDOW]  # Like an address, it is not kept.
     if judgings:
         flags += [*judge_flags(judgings), *address_flags("judge", (one.judge for one in judgings))]
     if (limit := max(judged.token_limits, default=JUDGE_MAX_TOKENS)) != JUDGE_MAX_TOKENS:
         flags += [flag("judge_max_tokens"), str(limit)]
     return command_in(runs_dir, "run", *flags, *words)
+
+
+def blanks_in(commands: Iterable[str]) -> str:
+    """An aside on what the user must fill in, or nothing."""
+    words = {word for command in commands for word in command.split()}
+    blanks = [word for word in (*ADDRESSES.values(), WINDOW) if word in words]
+    return f" (fill in {listed(blanks)}, which a run does not keep)" * bool(blanks)
 
 
 def judgings_of(judged: JudgedRun) -> list[Judging]:

@@ -10,6 +10,7 @@ from longform.display.terminal import Block
 from longform.display.wording import counted, dollars, interval, number, short_sparkline
 from longform.stats.difference import Difference
 from longform.stories import rivals_text
+from longform.stories.commands import blanks_in
 from longform.stories.comparison import Comparison, Side
 from longform.stories.defect_text import kind_count
 from longform.stories.looks import confidence
@@ -41,7 +42,7 @@ def comparison_text(found: Comparison) -> Iterator[Block]:
     yield from _criteria(found)
     yield from ("", _defects(found))
     if found.commands:
-        yield from ("", "To write the further stories, paying only for what is new:")
+        yield from ("", f"To write them, paying only for what is new{blanks_in(found.commands)}:")
         yield from (line for one in found.commands for line in terminal.with_commands(f"`{one}`"))
 
 

@@ -36,6 +36,8 @@ class Leaderboard:
     results: list[RunResult]
     """In the order given. Of several runs, each has either a `rank` or an `unranked_reason`."""
     notes: list[str]
+    advice: str = ""
+    """What to run if the best two cannot be told apart."""
 
     @property
     def ranked(self) -> list[RunResult]:
@@ -121,7 +123,16 @@ def rank(entries: Iterable[ResultAndScores]) -> Leaderboard:
     uneven = left_out_note(
         _by_name(shared, lambda run: run.marks), shared[0].left_out if shared else (), "Ranked scores"
     )
-    return Leaderboard(results, [*uneven, *_notes(results), *[JUDGE_AFRESH] * bool(mixed)])
+    notes = [*uneven, *_notes(results), *[JUDGE_AFRESH] * bool(mixed)]
+    return Leaderboard(results, notes, _advice(results, runs))
+
+
+def _advice(results: Sequence[RunResult], runs: Sequence[Scores]) -> str:
+    best = sorted((one.rank, index) for index, one in enumerate(results) if one.rank)[:2]
+    if len(best) < 2 or results[best[0][1]].rank_range == (1, 1):
+        return ""
+    command = " ".join(["longform compare", *(runs[index].argument for _, index in best)])
+    return f"First place is not certain. To test the best two, and see what would settle it: `{command}`."
 
 
 def _by_name(runs: Iterable[Named], value: Callable[[Named], T]) -> dict[str, T]:

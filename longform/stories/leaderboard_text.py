@@ -220,6 +220,7 @@ def leaderboard_text(board: Leaderboard, width: int = terminal.UNWRAPPED) -> Ite
     if written := writing_rows(board):
         yield from ("", terminal.heading(WRITING_TITLE), "", _table(written, ()), "", rivals_text.KEY)
     yield from (f"Note: {note}" for note in board_notes(board))
+    yield from terminal.with_commands(board.advice)
 
 
 def _too_wide(rows: Sequence[Cells], width: int, spare: Sequence[str]) -> list[str]:

@@ -103,6 +103,16 @@ def answer_of(plan: LookPlan, name: str, plans: Sequence[LookPlan]) -> Against:
     )
 
 
+def early_stop_note(against: Against | None) -> list[str]:
+    """For every report of the run, since its own figures are from a sample that the looks chose."""
+    if not (against and against.stopped_early):
+        return []
+    return [
+        f"It stopped as planned after {against.premises} of {against.ceiling} premises, once it was clearly "
+        f"{against.answer} than {against.run}. Its score and interval do not allow for that choice."
+    ]
+
+
 def confidence(level: float) -> str:
     return f"{100 * (1 - level):.4g}%"
 

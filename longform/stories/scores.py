@@ -21,6 +21,7 @@ from longform.stories.notes import carries_no_signal
 from longform.stories.reference_score import asked_as_eqbench
 from longform.stories.result import Figures
 from longform.stories.reweighing import Marks, marks_of, not_for_all
+from longform.stories.text_notes import run_argument
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,8 @@ class Scores:
     left_out: Sequence[str] = ()
     longest_prompt: float = math.inf
     """About the most tokens that its judge was shown at once, if nothing was divided."""
+    argument: str = ""
+    """The run as a command must name it."""
 
     @property
     def no_signal(self) -> bool:
@@ -137,6 +140,7 @@ def scores_of(judged: JudgedRun) -> Scores:
     stories = [one.story for one in scored]
     return Scores(
         run=judged.folder.name,
+        argument=run_argument(judged.folder),
         judging=judged.judging,
         judges=judged.judges,
         trimmed_turns=sum(one.story.trimmed_turns for one in scored),

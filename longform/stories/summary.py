@@ -14,7 +14,7 @@ from longform.stats.stretches import by_stretch, stretches
 from longform.store.locate import short_name
 from longform.stories.defect_counts import defect_counts, defect_coverage
 from longform.stories.judged import JudgedRun, JudgedStory, require_stories
-from longform.stories.looks import latest_against
+from longform.stories.looks import early_stop_note, latest_against
 from longform.stories.measures import Measured, RunText, mean, pooled
 from longform.stories.notes import no_width, notes
 from longform.stories.reference_score import reference_score
@@ -63,6 +63,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         )
         for number, score in enumerate(figures.chapters, 1)
     ]
+    against = latest_against(judged.folder, judging.name if judging else None)
     return RunResult(
         run=judged.folder.name,
         created=run.created,
@@ -103,8 +104,9 @@ def summarise(judged: JudgedRun) -> RunResult:
         panel=[_member(member) for member in judged.joint_members],
         panel_agreement=panel_agreement(judged),
         no_signal=scores.no_signal,
-        against=latest_against(judged.folder, judging.name if judging else None),
+        against=against,
         notes=[
+            *early_stop_note(against),
             *([difference] if difference else []),
             *notes(judged, spent, text),
             *unseen_copies(judged, defects["copied"]),

@@ -72,6 +72,7 @@ def test_a_clear_gap_stops_early_and_the_run_is_whole(lf, api, run):
     assert (compared.higher, compared.level) == ("b", 0.01)
     assert compared.score.ci == (-found["ci"][1], -found["ci"][0])
     assert "95%" not in lf("compare", "base06", "new17").out
+    assert "stopped as planned" in result["notes"][0]
 
 
 def test_a_budget_stop_takes_no_look_and_resumes_to_the_ceiling(lf, api, run):
@@ -143,3 +144,15 @@ def test_compare_advises_commands_that_resume_both_runs(lf, api, run, own_file, 
     paste(lf, text)
     assert api.calls["a12"] == api.calls["b12"] == (15 if own_file else 13)
     assert len(list(Path("my runs").glob("*/judgings/*.json"))) == 2
+
+
+def test_the_command_for_unwritten_stories_keeps_a_pipeline_in_python(lf, api):
+    Path("app.py").write_text(
+        "async def go(story):\n    story.add_chapter(await story.ask('a', story.premise, role='editor'))\n"
+    )
+    flags = ("--pipeline", "app.py:go", "--role", "editor=other", "--chapters", 1)
+    api.fault = lambda request: "refusal" if "allotment" in request.text else None
+    lf.run(*flags, status=3)
+    api.fault = lambda request: None
+    command = re.search(r"longform run .+", lf.run(*flags, "--limit", 1).err)[0]
+    assert "2/2" in lf(*shlex.split(command)[1:], "--retry-failed").out

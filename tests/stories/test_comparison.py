@@ -30,11 +30,18 @@ def test_degradation_is_compared_too():
     assert "B holds up" in found.verdict
 
 
-def test_an_inconclusive_result_says_how_many_more_premises():
+def test_an_inconclusive_result_says_how_many_more_stories():
     found = compare_judged(made_up("a", 61, noise=12), made_up("b", noise=12))
     assert found.higher is None
     assert found.verdict.startswith("Inconclusive")
-    assert f"{found.score.more_premises} more premises" in found.verdict
+    each = -(-(12 + found.score.more_premises) // 12)
+    assert f"{each} stories for each of 12 premises" in found.verdict
+    assert [f"--iterations {each}" in command for command in found.commands] == [True, True]
+
+
+def test_advice_never_asks_for_premises_that_cannot_be_written():
+    found = compare_judged(made_up("a", 61, noise=12), made_up("b", noise=12, pipeline=None))
+    assert "cannot add to b" in found.verdict and not found.commands
 
 
 def test_one_premise_gives_no_verdict():

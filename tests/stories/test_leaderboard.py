@@ -124,3 +124,13 @@ def test_notes_are_folded_and_repeat_nothing():
     gaps, reference, shared = board_notes(found)[len(found.notes) :]
     assert gaps == "Stories that still need writing or judging: b (1), gappy (6)."
     assert ("EQ-Bench's arithmetic" in reference, shared) == (True, "Every run: Shared.")
+
+
+def test_an_uncertain_first_place_points_to_a_direct_comparison():
+    def advice(level):
+        return rank(
+            map(entry, [made_up("c", 20), made_up("a", level, noise=9), made_up("b", noise=9)])
+        ).advice
+
+    assert "`longform compare absent/" in advice(60) and "absent/c" not in advice(60)
+    assert not advice(80)
