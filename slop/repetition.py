@@ -131,10 +131,13 @@ class LoopFinder:
         """Where the next chapter's loops start and end."""
         text = as_text(chapter)
         grams = ngrams(text.ids, _LOOP_SEED_WORDS)
-        old = first_seen(grams) < np.arange(len(grams))
+        new, first = np.unique(grams, return_index=True)
         for seen, _ in self._seen:
-            old |= seen.take(seen.searchsorted(grams), mode="clip") == grams
-        self._note(grams[~old])
+            unseen = seen.take(seen.searchsorted(new), mode="clip") != new
+            new, first = new[unseen], first[unseen]
+        self._note(new)
+        old = np.ones(len(grams), dtype=np.bool_)
+        old[first] = False
         runs = _runs(old, _LOOP_SEED_WORDS, gap=_LOOP_GAP_WORDS)
         return [text.span(first, last) for first, last in runs if last - first + 1 >= LOOP_WORDS]
 
@@ -151,7 +154,7 @@ class LoopFinder:
             while self._seen and len(self._seen[-1][0]) <= 2 * len(grams):
                 seen, theirs = self._seen.pop()
                 grams, homes = np.concatenate([seen, grams]), np.concatenate([theirs, homes])
-            order = grams.argsort()
+            order = grams.argsort(kind="stable")  # Quick on runs that are sorted already.
             self._seen.append((grams[order], homes[order]))
 
 

@@ -5,10 +5,11 @@ calls as a run makes. The choices decide stored keys, so they never change.
 """
 
 import functools
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
+from operator import attrgetter
 
 from longform.calls.models import Models
 from longform.judging import window
@@ -30,6 +31,7 @@ MERGED = 4
 """So many summaries become one, which keeps their number small in a story of any length."""
 _HEADING = 40  # tokens, with the fence
 _WORDS_PER_TOKEN = 0.6
+_TEXT = attrgetter("text")
 
 
 @dataclass(frozen=True)
@@ -47,30 +49,38 @@ def summary_tokens(judge_window: int) -> int:
 
 def arrange(earlier: Sequence[Chapter], chapter: Chapter, judge_window: int, room: int) -> SoFar:
     """Keep as many of the latest chapters whole as fit in `room` tokens."""
-    left, sizes = room - size_of(chapter), list(map(size_of, earlier))
-    if sum(sizes) <= left:
-        return SoFar((), tuple(earlier), [[chapter]])
-    places = window.pack(sizes, judge_window // BLOCKS_IN_WINDOW)
-    starts = [bisect_left(places, place) for place in range(places[-1] + 2)]
-    blocks = tuple(tuple(earlier[start:end]) for start, end in pairwise(starts))
-    before = list(accumulate((sum(sizes[start:end]) for start, end in pairwise(starts)), initial=0))
-    each = summary_tokens(judge_window)
-    for count in range(1, len(blocks) + 1):
-        if (spare := left - (before[-1] - before[count])) >= each:
-            spans = _spans(blocks[:count])
-            if len(spans) * each > room // 3:
-                spans = (blocks[:count],)
-            if len(spans) * each <= spare:
-                return SoFar(spans, tuple(earlier[starts[count] :]), [[chapter]])
+    # It runs for every chapter of a book, so it takes no step in Python for each earlier one.
+    earlier, left = tuple(earlier), room - size_of(chapter)
+    before = list(accumulate(map(_size, map(_TEXT, earlier)), initial=0))
+    if before[-1] <= left:
+        return SoFar((), earlier, [[chapter]])
+    starts, each = _block_starts(before, judge_window // BLOCKS_IN_WINDOW), summary_tokens(judge_window)
+    blocks = tuple(earlier[start:end] for start, end in pairwise(starts))
+    fewest = bisect_left(starts, before[-1] - left + each, lo=1, key=before.__getitem__)
+    for count in range(fewest, len(starts)):
+        spans = _spans(blocks[:count])
+        if len(spans) * each > room // 3:
+            spans = (blocks[:count],)
+        if len(spans) * each <= left - (before[-1] - before[starts[count]]):
+            return SoFar(spans, earlier[starts[count] :], [[chapter]])
     return SoFar((blocks,), (), window.divide([chapter], room - each))
 
 
+def _block_starts(before: Sequence[int], most: int) -> list[int]:
+    """Where each block starts, and then where the last ends. `before` is the tokens before each chapter."""
+    starts = [0]
+    while (start := starts[-1]) < len(before) - 1:
+        starts.append(bisect_right(before, before[start] + most, lo=start + 2) - 1)
+    return starts
+
+
 def size_of(chapter: Chapter) -> int:
-    return _tokens(chapter.text) + _HEADING
+    return _size(chapter.text)
 
 
-_tokens = functools.lru_cache(maxsize=4096)(estimate_tokens)
-"""Each chapter is measured again for every later one, and outside ASCII that means reading it."""
+@functools.lru_cache(maxsize=4096)
+def _size(text: str) -> int:
+    return estimate_tokens(text) + _HEADING
 
 
 def _spans(blocks: Span, most: int | None = None) -> tuple[Span, ...]:
@@ -96,7 +106,8 @@ class Summariser:
 
     async def recall(self, models: Models, span: Span) -> str:
         """The summary, under its heading."""
-        summary = await models.once((id(self.judge), self.story, span), lambda: self._summary(models, span))
+        name = id(self.judge), self.story, self._name(span), tuple(map(_TEXT, chain.from_iterable(span)))
+        summary = await models.once(name, lambda: self._summary(models, span))
         return self._headed(span, summary)
 
     async def _summary(self, models: Models, span: Span) -> str:

@@ -24,6 +24,7 @@ from longform.stats.bootstrap import (
     number_groups,
     p_values,
 )
+from longform.stats.stretches import MOST_CHAPTERS
 
 SIMULATIONS = 2000
 Shape = Literal[
@@ -58,8 +59,11 @@ class Curve:
 
     def noise(self) -> Floats:
         """Seeded curves that a model with no chapter effect could have given."""
-        values, vectors = np.linalg.eigh(_inverse(self.information) * self.variance)
-        root = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
+        if books := _whole_books(self.information):
+            root = self.information * np.sqrt(self.variance / books**3)
+        else:
+            values, vectors = np.linalg.eigh(_inverse(self.information) * self.variance)
+            root = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
         return np.asarray(np.random.default_rng(SEED).standard_normal((SIMULATIONS, len(root))) @ root)
 
 
@@ -105,7 +109,20 @@ def _centred(scores: Floats) -> Floats:
     return np.asarray(np.nan_to_num(scores - np.nanmean(scores, axis=1, keepdims=True)))
 
 
+def _whole_books(information: Floats) -> float:
+    """How many stories there are, if they are long and all have every chapter; else 0.
+
+    `information` is then that many times a projection, which spares a decomposition in cubic time.
+    """
+    count = len(information)
+    if count <= MOST_CHAPTERS or np.ptp(information[~np.eye(count, dtype=bool)]) > 1e-12:
+        return 0.0
+    return float(-information[0, 1] * count)
+
+
 def _inverse(information: Floats) -> Floats:
+    if books := _whole_books(information):
+        return information / books**2
     return np.asarray(np.linalg.pinv(information, rtol=1e-10, hermitian=True), float)
 
 

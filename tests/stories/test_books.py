@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from longform.stats import shapes
 from longform.stats.stretches import by_stretch, stretches
 from longform.web import charts
 from tests.support.server_replies import prose, verdict
@@ -31,6 +32,18 @@ def test_a_books_chart_joins_stretches_and_still_shows_a_lone_collapse():
     assert (drawn.points[-1].name, drawn.points[-1].value) == ("Chapters 191–200", 72)
     assert drawn.specks.endswith("M99.75,100.0h0")
     assert [number for number, _ in drawn.labels] == [1, 50, 100, 150, 200]
+
+
+def test_the_short_cut_for_whole_books_fits_the_same_curve(monkeypatch):
+    scores = np.random.default_rng(0).normal(60, 5, (3, 40)) - np.arange(40) / 2
+    quick = shapes.fit_curve(scores, "aab")
+    noise = quick.noise()
+    monkeypatch.setattr(shapes, "MOST_CHAPTERS", 40)
+    plain = shapes.fit_curve(scores, "aab")
+    assert (quick.variance, quick.df, *quick.effects) == pytest.approx(
+        (plain.variance, plain.df, *plain.effects)
+    )
+    np.testing.assert_allclose(noise, plain.noise(), atol=1e-5)
 
 
 @pytest.mark.slow
