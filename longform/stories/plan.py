@@ -137,7 +137,7 @@ class RunPlan:
         stories = itertools.starmap(self.story, self.story_ids())
         if not self.writer:
             return (story for story in stories if story.complete)
-        words = (self.run.pipeline or {}).get("chapter_words") or 1000
+        words = self.run.target_words or 1000
         usual = min(int(TOKENS_PER_WORD_ASKED * words), self.limits.max_tokens)
         return (written_out(story, chapter_tokens or usual) for story in stories)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from longform.cli.run import DEMO_MODEL
 from tests.support.shell import stored_calls
 
 TINY = ("--limit", 1, "--chapters", 2, "--chapter-words", 40, "--max-tokens", 50, "--seed", 1)
@@ -41,6 +42,16 @@ def test_the_demo_is_a_whole_run_that_disowns_its_scores(lf):
     assert result["cost"]["cached_input_tokens"] > result["cost"]["input_tokens"] / 2
     assert Path("plots", f"{result['run']}.png").is_file()
     assert lf("demo").out == done.out
+
+
+@pytest.mark.hf
+def test_a_bundled_pipeline_in_python_runs_on_the_small_model(lf, api):
+    flags = ("--test-model", DEMO_MODEL, "--pipeline", "book", *TINY)
+    result = lf.run(*flags).json
+    assert (result["stories"]["scored"], len(result["chapters"])) == (1, 2)
+    assert {one["role"] for one in result["cost"]["by_role"]} == {"writer", "planner", "recorder"}
+    assert lf.run(*flags).json == result
+    assert set(api.calls) == {"judge"}
 
 
 @pytest.mark.llama

@@ -69,6 +69,14 @@ def test_only_what_the_function_reaches_counts_and_is_named(edit, named, monkeyp
     assert _edits(before, digests(**edit)) == named
 
 
+def test_two_pipelines_each_import_their_own_neighbour():
+    for name in "one", "two":
+        Path(name).mkdir()
+        save(f"STYLE = {name!r}", f"{name}/house_style.py")
+        spec = save("from house_style import STYLE\nasync def write(story): ...", f"{name}/app.py")
+        assert load_function(spec).write.__globals__["STYLE"] == name
+
+
 def test_what_a_function_is_made_with_counts_and_its_state_does_not():
     def make(style):
         count, seen = 0, []

@@ -1,6 +1,8 @@
 """From `--pipeline FILE.py:FUNCTION`, a bundled name or a function itself, to a pipeline that can be run."""
 
+import importlib
 import inspect
+import pkgutil
 import re
 import sys
 import traceback
@@ -21,6 +23,8 @@ Write = Callable[[Any], Awaitable[object]]
 USUAL_FUNCTION = "write"
 LONGEST_ERROR = 500
 _SPEC = re.compile(r"(.+\.py)(?::+(.*))?", re.IGNORECASE)
+_folders: set[Path] = set()
+"""Those that this process has loaded pipelines from."""
 
 
 @dataclass(frozen=True)
@@ -84,13 +88,26 @@ def _import(path: Path) -> types.ModuleType:
     module = types.ModuleType(f"pipeline_{digest(str(path))}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
-    if path.parent != PIPELINES and str(path.parent) not in sys.path:
-        sys.path.insert(0, str(path.parent))
+    if path.parent != PIPELINES:
+        _import_from(path.parent)
     try:
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(f"{path.name} could not be loaded. {last_line(error)}") from error
     return module
+
+
+def _import_from(folder: Path) -> None:
+    """Let a file import its own neighbours, rather than an earlier pipeline's of the same names."""
+    neighbours = {one.name for one in pkgutil.iter_modules([str(folder)])}
+    for name in [name for name in list(sys.modules) if name.partition(".")[0] in neighbours]:
+        file = Path(getattr(sys.modules[name], "__file__", None) or "")
+        homes = file.parents[name.count(".") + (file.stem == "__init__") :]
+        if homes and homes[0] in _folders - {folder}:
+            del sys.modules[name]
+    _folders.add(folder)
+    sys.path[:] = [str(folder), *(one for one in sys.path if one != str(folder))]
+    importlib.invalidate_caches()
 
 
 def _name_of(function: Write) -> str:
