@@ -206,5 +206,5 @@ class AgainstTask(RunTask):
             f"{counted(least.calls, 'call')}{cost}, if the look after {looks[taken].premises} settles it. "
             f"{NO_SAVING}"
         )
-        fields = dict(most) | {"notes": [*most.notes, note]}
-        return RangeEstimate(**fields, least_calls=least.calls, least_cost_usd=least.cost_usd)
+        most = most.model_copy(update={"notes": [*most.notes, note]})
+        return RangeEstimate(**dict(most), least_calls=least.calls, least_cost_usd=least.cost_usd)

@@ -19,6 +19,9 @@ from longform.stories.run_text import MOST_BARS, shape_name
 
 def comparison_text(found: Comparison) -> Iterator[Block]:
     yield terminal.heading(found.verdict)
+    if found.commands:
+        yield from ("", f"To write more, paying only for what is new{blanks_in(found.commands)}:")
+        yield from (line for one in found.commands for line in terminal.with_commands(f"`{one}`"))
     yield ""
     yield terminal.facts([*_side("A", found.a, found), *_side("B", found.b, found)])
     yield ""
@@ -41,9 +44,6 @@ def comparison_text(found: Comparison) -> Iterator[Block]:
     yield terminal.table([basis, "A", "B", "A − B", f"{confidence(found.level)} interval"], rows)
     yield from _criteria(found)
     yield from ("", _defects(found))
-    if found.commands:
-        yield from ("", f"To write them, paying only for what is new{blanks_in(found.commands)}:")
-        yield from (line for one in found.commands for line in terminal.with_commands(f"`{one}`"))
 
 
 def _writing(found: Comparison) -> Iterator[Block]:
