@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from longform.cli import bench, branch, checks, copying, explain, files, reports, run, sweep
+from longform.cli import bench, branch, checks, copying, explain, files, gate, reports, run, sweep
 from longform.cli.shell import command, load_dotenv
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "explain": explain.explain,
     "plot": reports.plot,
     "compare": reports.compare,
+    "gate": gate.gate,
     "list": reports.list_runs,
     "show": reports.show,
     "import": files.import_files,

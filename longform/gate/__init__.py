@@ -1,0 +1,1 @@
+"""`longform gate`: pass or fail a run, for CI."""

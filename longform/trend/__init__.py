@@ -1,0 +1,1 @@
+"""`longform plot --trend`: figures over training steps."""
