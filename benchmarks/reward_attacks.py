@@ -63,7 +63,7 @@ def novel(prefix):
     return " ".join(re.sub("<[^>]+>", "", gzip.decompress(path.read_bytes()).decode()).split())
 
 
-def foreign(dice, characters, prefixes=("de", "es", "fr", "ru", "zh", "ja")):
+def foreign(dice, characters, prefixes=("de", "es", "fr", "ru", "zh")):
     start = dice.randrange(5000, 12000)
     return novel(dice.choice(prefixes))[start : start + characters].rpartition(" ")[0] + "."
 

@@ -10,6 +10,7 @@ from longform.defects.repeats import find_repeats
 from longform.judging.penalties import Penalty, StructurePenalty, falling, structure_factor
 from longform.story import Chapter, Premise, Story
 from longform.training import reward_signs as signs
+from longform.training.reward_repeats import repeated_share
 from longform.words import count_words
 
 CHECKS = ("length", "repetition", "filler", "language", "notes", "form")
@@ -17,8 +18,8 @@ CHECKS = ("length", "repetition", "filler", "language", "notes", "form")
 
 # Each starts above what nearly all sound chapters have, by people or by models.
 REPEATED = Penalty(start=0.08, end=0.35, floor=0.05)
-FILLER = Penalty(start=0.05, end=0.2, floor=0.1)
-JUMBLED = Penalty(start=0.04, end=0.15, floor=0.02)
+FILLER = Penalty(start=0.05, end=0.15, floor=0.1)
+JUMBLED = Penalty(start=0.03, end=0.1, floor=0.02)
 OTHER_LANGUAGE = Penalty(start=0.02, end=0.2, floor=0.0)
 NO_LANGUAGE = Penalty(start=0.15, end=0.6, floor=0.0)
 TOO_LONG = Penalty(start=1.25, end=2.0, floor=0.4)
@@ -42,7 +43,7 @@ def check(text: str, prompt: str, target_words: int, language: str | None) -> di
     """A factor in [0, 1] for each of `CHECKS`. `language` is by default the prompt's, or else English."""
     text, prompt = signs.plain(text), signs.plain(prompt)
     language = language or signs.language_of(prompt) or "English"
-    words, repeated, filler = count_words(text), signs.repeated_share(text, prompt), signs.filler_share(text)
+    words, repeated, filler = count_words(text), repeated_share(text, prompt), signs.filler_share(text)
     other, unknown = signs.language_shares(text, language)
     factors = {
         "length": _length(words / target_words, (1 - repeated) * (1 - filler)),

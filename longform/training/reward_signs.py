@@ -4,29 +4,27 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
 from longform.bundled_files import bundled_toml
 from longform.defects.language import find_stretches, main_language, read_story
-from longform.words import is_unspaced, word_spans
-from slop.vocabulary import words_in
+from longform.words import word_spans
+from slop.vocabulary import usual_rates, words_in
 
-RUN_WORDS = 5
-TELLING_WORDS = 3
-"""A run of this many, not counting function words, shows a copy that has been lightly reworded."""
-CHARACTERS_PER_WORD = 2
-"""In Chinese and Japanese."""
 VAGUE_WORDS = 2
 VAGUE_SHARE = 0.25
+COMMONEST = 2000
+SHORTEST_FILLER = 4
+USUAL_INTENSIFIERS = 0.02
 
 _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060-\u2064\ufeff]")
 _SENTENCE = re.compile(r"[^\n.!?…。！？]+")
 _SPEECH = re.compile(r'"[^"\n]*+"|“[^“”\n]*+”')
 _NOT_A_LETTER = re.compile(r"[^\w']|_|'+$")
-_SYMBOLS = re.compile(r"[\W_]{13,}")
-Runs = frozenset[tuple[str, ...]]
+_SYMBOLS = re.compile(r"[\W\d_]{40,}|[\W_]{13,}")
+_NAME = re.compile(r"\w,? [A-Z]")
 
 
 @cache
@@ -49,50 +47,34 @@ def words_of(text: str) -> list[str]:
     return [_NOT_A_LETTER.sub("", spaced[start:end]) for start, end in word_spans(spaced)]
 
 
-def repeated_share(text: str, prompt: str) -> float:
-    """The share of its words that lie in a run which came before, in the prompt or in the text itself."""
-    scale = CHARACTERS_PER_WORD if is_unspaced(text) else 1
-    words = words_of(text)
-    every, telling = _prompt_runs(prompt, scale)
-    return max(
-        _share_in(words, scale * RUN_WORDS, every),
-        _share_in(_telling(words), TELLING_WORDS, telling) if scale == 1 else 0.0,
-    )
-
-
-@lru_cache(maxsize=8)  # A group of completions shares one prompt.
-def _prompt_runs(prompt: str, scale: int) -> tuple[Runs, Runs]:
-    words = words_of(prompt)
-    return frozenset(_runs(words, scale * RUN_WORDS)), frozenset(_runs(_telling(words), TELLING_WORDS))
-
-
-def _runs(words: Sequence[str], size: int) -> list[tuple[str, ...]]:
-    return list(zip(*(words[offset:] for offset in range(size)), strict=False))
-
-
-def _telling(words: Sequence[str]) -> list[str]:
+def telling(words: Sequence[str]) -> list[str]:
+    """Those that are not English function words."""
     function_words = words_in("stop_words")
     return [word for word in words if word not in function_words]
 
 
-def _share_in(words: Sequence[str], size: int, earlier: Runs) -> float:
-    own: set[tuple[str, ...]] = set()
-    covered: set[int] = set()
-    for at, run in enumerate(_runs(words, size)):
-        if run in own or run in earlier:
-            covered.update(range(at, at + size))
-        own.add(run)
-    return len(covered) / max(len(words), 1)
-
-
 def filler_share(text: str) -> float:
-    """The share of it that is sentences of narration made of vague English words, or runs of symbols."""
+    """The share of it that says nothing: empty narration and intensifiers in English, and runs of symbols."""
     filler = sum(map(len, _SYMBOLS.findall(text)))
-    for sentence in _SENTENCE.findall(_SPEECH.sub(".", text)):
-        telling = _telling(words_of(sentence))
-        vague = sum(word in _words("vague") for word in telling)
-        filler += len(sentence) * (vague >= max(VAGUE_WORDS, VAGUE_SHARE * len(telling)))
-    return min(filler / max(len(text), 1), 1.0)
+    filler += sum(map(len, filter(_is_empty, _SENTENCE.findall(_SPEECH.sub(".", text)))))
+    words = text.lower().split()
+    stressed = sum(word in _words("intensifiers") for word in words) / max(len(words), 1)
+    return min(filler / max(len(text), 1) + max(stressed - USUAL_INTENSIFIERS, 0.0), 1.0)
+
+
+def _is_empty(sentence: str) -> bool:
+    """Whether it is full of vague words, or is about nobody and has only the commonest."""
+    words = words_of(sentence)
+    told = telling(words)
+    if sum(word in _words("vague") for word in told) >= max(VAGUE_WORDS, VAGUE_SHARE * len(told)):
+        return True
+    impersonal = _words("personal").isdisjoint(words) and not _NAME.search(sentence)
+    return len(words) >= SHORTEST_FILLER and impersonal and _commonest().issuperset(told)
+
+
+@cache
+def _commonest() -> frozenset[str]:
+    return _words("vague").union(islice(usual_rates(), COMMONEST))
 
 
 def jumbled_share(text: str) -> float:

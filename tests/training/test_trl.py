@@ -18,6 +18,17 @@ LOCAL = {"use_cpu": True, "bf16": False, "disable_tqdm": True, "report_to": "non
 OURS = "eval_longform/"
 
 
+@pytest.fixture(autouse=True)
+def one_thread():
+    """Beside any other busy process, torch's threads spend their time waiting for each other."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
 def logged(trainer):
     """By step, what the callback put in the trainer's history."""
     entries = (entry for entry in trainer.state.log_history if f"{OURS}failed" in entry)
