@@ -142,7 +142,7 @@ def test_bad_input_raises_and_leaves_nothing(api, call, error):
 def test_keywords_are_the_commands_options(keywords, model):
     expected = {name: field.annotation for name, field in model.model_fields.items() if name != "test_model"}
     for name, kind in expected.items():
-        if Path in (kind, *typing.get_args(kind)) or name in ("rubric", "pipeline", "reference"):
+        if Path in (kind, *typing.get_args(kind)) or name in ("rubric", "pipeline", "reference", "against"):
             expected[name] = kind | str | Path
     listed = dict.fromkeys(("judge_model", "allow_finish_reason"), str | Sequence[str])
     if model is RunOptions:

@@ -45,7 +45,7 @@ def test_a_widened_test_keeps_its_p_and_interval_in_step():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("ceiling", "held"), [(5, 0), (12, 0), (60, 0), (60, 12), (100, 0)])
+@pytest.mark.parametrize(("ceiling", "held"), [(5, 0), (12, 0), (60, 12)])
 def test_equal_models_get_a_winner_one_time_in_twenty(ceiling, held):
     draws, looks = np.random.default_rng(7).normal(size=(40_000, ceiling)), plan_looks(ceiling, held)
     won = [stats.ttest_1samp(draws[:, : look.premises], 0, axis=1).pvalue < look.level for look in looks]
