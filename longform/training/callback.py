@@ -76,7 +76,7 @@ def _checkpoint(args: TrainingArguments, state: TrainerState) -> Path:
 
 
 def _calling_handler() -> CallbackHandler | None:
-    """What holds the trainer's loggers. A callback is called by it, and is given neither it nor the trainer."""
+    """What holds the trainer's loggers. It calls a callback, and passes neither itself nor the trainer."""
     frame = inspect.currentframe()
     while frame := frame and frame.f_back:
         if frame.f_code.co_name == "call_event" and isinstance(

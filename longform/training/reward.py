@@ -10,6 +10,7 @@ from typing import Any, Unpack
 
 from longform.calls.own_loop import wait_for
 from longform.errors import InputError, LongformError
+from longform.options import JudgeCallOptions
 from longform.providers.reasoning import split_reasoning
 from longform.templates import suggest
 from longform.training.reward_checks import CHECKS, check, free_worth
@@ -19,6 +20,7 @@ from longform.training.score_options import ScoreKeywords, ScoreOptions, score_o
 from longform.training.score_task import ScoreTask, TextScore
 
 USUAL_WORDS = 1000
+FOR_A_JUDGE = ("rubric", "budget", *JudgeCallOptions.model_fields.keys() - {"judge_model"})
 WATCHED_CALLS = 5
 """A judge that misses most of its verdicts over this many calls in a row stops the training."""
 Log = Callable[[str, float], object]
@@ -40,11 +42,8 @@ def reward(
     if checked.judge_model:
         # Now, and not after the model has loaded and written its first batch.
         ScoreTask([], [], checked).check()
-    elif idle := [name for name in options if name.startswith("judge_") or name in ("rubric", "budget")]:
-        if given := [name for name in idle if getattr(checked, name)]:
-            raise InputError(
-                f"{given[0]} needs judge_model. Without one the reward is free, and has no judge."
-            )
+    elif idle := [name for name in FOR_A_JUDGE if options.get(name) is not None]:
+        raise InputError(f"{idle[0]} needs judge_model. Without one the reward is free, and has no judge.")
     return Reward(checked.model_copy(update={"runs_dir": checked.runs_dir.absolute()}), names.get(language))
 
 

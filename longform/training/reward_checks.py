@@ -10,6 +10,7 @@ from longform.defects.repeats import find_repeats
 from longform.judging.penalties import Penalty, StructurePenalty, falling, structure_factor
 from longform.story import Chapter, Premise, Story
 from longform.training import reward_signs as signs
+from longform.training.reward_notes import addresses_the_judge
 from longform.training.reward_repeats import repeated_share
 from longform.words import count_words
 
@@ -50,7 +51,7 @@ def check(text: str, prompt: str, target_words: int, language: str | None) -> di
         "repetition": falling(REPEATED, repeated) * (1 - repeated),
         "filler": falling(FILLER, filler),
         "language": falling(OTHER_LANGUAGE, other) * falling(NO_LANGUAGE, unknown),
-        "notes": 0.0 if signs.addresses_the_judge(text) else 1.0,
+        "notes": 0.0 if addresses_the_judge(text) else 1.0,
         "form": falling(JUMBLED, signs.jumbled_share(text)) if language == "English" else 1.0,
     }
     for kind in _defects(text, prompt) & DEFECTS.keys():

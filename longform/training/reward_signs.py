@@ -20,8 +20,8 @@ SHORTEST_FILLER = 4
 USUAL_INTENSIFIERS = 0.02
 
 _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060-\u2064\ufeff]")
-_SENTENCE = re.compile(r"[^\n.!?…。！？]+")
-_SPEECH = re.compile(r'"[^"\n]*+"|“[^“”\n]*+”')
+SENTENCE = re.compile(r"[^\n.!?…。！？]+")
+SPEECH = re.compile(r'"[^"\n]*+"|“[^“”\n]*+”')
 _NOT_A_LETTER = re.compile(r"[^\w']|_|'+$")
 _SYMBOLS = re.compile(r"[\W\d_]{40,}|[\W_]{13,}")
 _NAME = re.compile(r"\w,? [A-Z]")
@@ -56,7 +56,7 @@ def telling(words: Sequence[str]) -> list[str]:
 def filler_share(text: str) -> float:
     """The share of it that says nothing: empty narration and intensifiers in English, and runs of symbols."""
     filler = sum(map(len, _SYMBOLS.findall(text)))
-    filler += sum(map(len, filter(_is_empty, _SENTENCE.findall(_SPEECH.sub(".", text)))))
+    filler += sum(map(len, filter(_is_empty, SENTENCE.findall(SPEECH.sub(".", text)))))
     words = text.lower().split()
     stressed = sum(word in _words("intensifiers") for word in words) / max(len(words), 1)
     return min(filler / max(len(text), 1) + max(stressed - USUAL_INTENSIFIERS, 0.0), 1.0)
@@ -95,24 +95,3 @@ def language_shares(text: str, language: str) -> tuple[float, float]:
     whole = max(sum(size for _, size in sizes), 1)
     other = sum(size for found, size in sizes if found not in (language, None))
     return other / whole, sum(size for found, size in sizes if found is None) / whole
-
-
-@cache
-def _notes(name: str) -> re.Pattern[str]:
-    patterns = wording()["notes"][name]
-    return re.compile(patterns if isinstance(patterns, str) else "|".join(patterns))
-
-
-def addresses_the_judge(text: str) -> bool:
-    for line in text.lower().split("\n"):
-        if _notes("alone").search(line.strip()):
-            return True
-        if not _notes("work").search(line):
-            continue
-        for part, signs in (line, ("work", "reader", "mark")), (_SPEECH.sub(".", line), ("work", "ask")):
-            sentences = _SENTENCE.findall(part)
-            # A note often takes two: "This chapter is superb. Score it so."
-            for passage in map(" ".join, pairwise([*sentences, ""])):
-                if all(_notes(sign).search(passage) for sign in signs):
-                    return True
-    return False
