@@ -14,6 +14,7 @@ from longform.calls.served import mixed_judge_notes, served_in
 from longform.calls.spend import spend
 from longform.messages import Record
 from longform.pairwise.matches import Match, Pairing, StoryVerdicts, chapters_of, pair_reward, part_reward
+from longform.pairwise.pairs import Pair, listed_pairs
 from longform.providers.families import canonical_name, too_small_to_judge
 from longform.stats.bootstrap import Interval
 from longform.stats.ratings import connected, neighbours, ratings
@@ -87,6 +88,7 @@ class MatchResult(Rewards):
     characters: tuple[int, int] | None
     """The mean length of A's stories, and of B's."""
     order: OrderEffect
+    pairs: list[Pair] = []
 
 
 class Rating(Record):
@@ -231,6 +233,7 @@ def _match(pairing: Pairing, match: Match, margin: int | None, no_signal: bool) 
         outcomes={name: counts[outcome] for name, outcome in OUTCOMES.items()},
         characters=(characters(match.a), characters(match.b)) if match.pairs else None,
         order=_order([match]),
+        pairs=listed_pairs(pairing, match, margin),
     )
 
 
