@@ -13,10 +13,11 @@ from longform.calls.json_in_text import json_values
 from longform.calls.models import Models
 from longform.calls.question import Question
 from longform.explain.findings import Mention
-from longform.explain.reasons import analysis_of, quoted_passage
+from longform.explain.reasons import quoted_passage
 from longform.files import column_key
 from longform.hashing import digest
 from longform.judging import window
+from longform.judging.analysis import analysis_of
 from longform.judging.judge import TEXT, Judge, object_schema
 from longform.judging.quotes import Quotations, Quote
 from longform.judging.replies import Unreadable, reply_reader

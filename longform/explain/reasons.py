@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from longform.bundled_files import bundled_toml
-from longform.calls.json_in_text import json_values
 from longform.defects.kinds import Kind
+from longform.judging.analysis import analysis_of
 from longform.judging.method import Verdict
 from longform.judging.quotes import Quotations, Quote, quotations_in
 from longform.stories.result import Excerpt
@@ -22,19 +22,6 @@ ASKED_FOR = "weakest point"
 FEWEST_QUOTED_WORDS = 4
 SHORT_REASON = 90
 """A sentence of fewer characters seldom stands without the next."""
-
-_MARK_OR_HEADING = re.compile(
-    r"^.{1,80}[:：][\W_]*(?:\d[\d.]*(?:\s*/\s*\d+)?|N/A)\W*$|^\s*(?:\[.*\]|#.*)$", re.M
-)
-
-
-def analysis_of(verdict: Verdict) -> str:
-    """What the judge wrote, without its marks."""
-    if verdict.comments:
-        return "\n".join(verdict.comments.values())
-    objects = (value for _, value in json_values(verdict.text) if isinstance(value, dict))
-    text = "\n".join(str(one["analysis"]) for one in objects if "analysis" in one) or verdict.text
-    return re.sub(r"\n{3,}", "\n\n", _MARK_OR_HEADING.sub("", text)).strip()
 
 
 class Faulted(NamedTuple):

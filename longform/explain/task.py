@@ -12,9 +12,9 @@ from longform.errors import InputError, flag
 from longform.explain.complaints import KIND, OVERHEAD, Asking, Grouping, bundled_wording
 from longform.explain.findings import Explanation
 from longform.explain.options import ExplainOptions
-from longform.explain.reasons import analysis_of
 from longform.explain.result import explanation, own_attempts
 from longform.hashing import digest
+from longform.judging.analysis import analysis_of
 from longform.judging.judge import Judge, choose_judge, choose_window
 from longform.judging.window import require_room
 from longform.store.disk import now

@@ -9,8 +9,9 @@ from longform.bundled_files import RUBRICS
 from longform.display import terminal
 from longform.explain.drift_text import drift_rows
 from longform.explain.findings import Change, Explanation
-from longform.explain.reasons import analysis_of, reason_and_quote
+from longform.explain.reasons import reason_and_quote
 from longform.explain.text import explanation_text
+from longform.judging.analysis import analysis_of
 from longform.judging.method import Verdict
 from longform.story import Chapter
 from tests.support import every_reply
