@@ -1,5 +1,6 @@
 """Ranking the runs that can fairly be ranked, and saying why the others cannot."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -8,10 +9,11 @@ from itertools import combinations
 from typing import TypeVar
 
 from longform.calls.served import Served, conflicts
-from longform.stats.bootstrap import ROUNDING
-from longform.stats.difference import rank_ranges
+from longform.display.wording import counted, listed
 from longform.store.folder import RunFolder
+from longform.stories.baseline import versus_baseline
 from longform.stories.judged import JudgedRun, loader
+from longform.stories.leaderboard_scores import on_shared_premises, places, ranked_figures
 from longform.stories.notes import JUDGE_AFRESH
 from longform.stories.result import RunResult, Writing
 from longform.stories.reweighing import left_out_note
@@ -26,9 +28,9 @@ Premises = frozenset[tuple[str, str]]
 ResultAndScores = tuple[RunResult, Scores]
 
 LEAST_SHARED = 0.75
-"""A run with a smaller share of the field's premises is left out, so as not to shrink the others' ranking."""
-LEAST_KEPT = 0.5
-"""All the ranked runs' gaps together leave at least this share of the field's premises."""
+"""A run with a smaller share of the field's premises is left out, unless it has `ENOUGH_SHARED` of them."""
+ENOUGH_SHARED = 9
+"""Three quarters of the default twelve, so that such a run is ranked beside runs of sixty."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,10 @@ class Leaderboard:
 
     @property
     def own_scores_differ(self) -> bool:
-        """Whether some ranked score rests on fewer stories or criteria than its run's own."""
-        narrowed = any(r.ranked and r.ranked.stories != r.stories.scored for r in self.results)
-        return narrowed or bool(self.left_out)
+        """Whether some ranked score is adjusted, or rests on fewer stories or criteria than its run's own."""
+        return bool(self.left_out) or any(
+            r.ranked and (r.ranked.adjustment or r.ranked.stories != r.stories.scored) for r in self.results
+        )
 
     @property
     def writings(self) -> dict[str, Writing]:
@@ -80,9 +83,11 @@ class Leaderboard:
         return result.repetition.across_stories if result.repetition.premises == usual else None
 
 
-def leaderboard(folders: Sequence[RunFolder], judging: str | None = None, jobs: int = 1) -> Leaderboard:
+def leaderboard(
+    folders: Sequence[RunFolder], judging: str | None = None, jobs: int = 1, baseline: int | None = None
+) -> Leaderboard:
     """Load and rank runs. Each of the `jobs` processes holds only one run's text at a time."""
-    return rank(Processes(jobs)(partial(_loaded_entry, loader(folders, judging)), folders))
+    return rank(Processes(jobs)(partial(_loaded_entry, loader(folders, judging)), folders), baseline)
 
 
 def _loaded_entry(load: Callable[[RunFolder], JudgedRun], folder: RunFolder) -> ResultAndScores:
@@ -93,30 +98,31 @@ def entry(judged: JudgedRun) -> ResultAndScores:
     return summarise(judged), scores_of(judged)
 
 
-def rank(entries: Iterable[ResultAndScores]) -> Leaderboard:
+def rank(entries: Iterable[ResultAndScores], baseline: int | None = None) -> Leaderboard:
+    """`baseline` is the place among the entries of a run to test the others against."""
     pairs = list(entries)
     results, runs = [result for result, _ in pairs], [scores for _, scores in pairs]
     if len(pairs) < 2:
         return Leaderboard(results, [])
+    if baseline is not None:
+        standings = zip(results, versus_baseline(runs, baseline), strict=True)
+        results = [result.model_copy(update={"baseline": standing}) for result, standing in standings]
     field, common = _field(runs)
-    premises = {premise for premise, _ in common}
-    shared = on_common_criteria([runs[index].on(premises) for index in field])
+    shared = on_common_criteria(on_shared_premises([runs[index] for index in field]))
     written = writing_differences(_by_name((results[index] for index in field), lambda one: one.writing))
-    figures = [run.figures() for run in shared]
-    ranges = rank_ranges([run.by_premise(run.scores) for run in shared]) if field else []
-    for index, own, places in zip(field, figures, ranges, strict=True):
-        better = sum((other.score or 0) > (own.score or 0) + ROUNDING for other in figures)
+    figures = ranked_figures(shared)
+    for index, own, (place, reach) in zip(field, figures, places(shared, figures), strict=True):
         results[index] = results[index].model_copy(
-            update={"rank": better + 1, "rank_range": places, "ranked": own, "writing_differences": written}
+            update={"rank": place, "rank_range": reach, "ranked": own, "writing_differences": written}
         )
-    eligible = [run for run in runs if not _unfit(run)]
+    eligible = [run for run in runs if not run.unfit]
     served = frozenset(fact for member in field for fact in runs[member].served)
     # The field's terms are those of a run that was judged in parts, if it has one.
     host = max((runs[i] for i in field), key=lambda run: any(j.window for j in run.judges), default=None)
     for index, run in enumerate(runs):
         if results[index].rank is None:
             others = [replace(host, served=served)] if host else [o for o in eligible if o is not run]
-            reason = _unfit(run) or _apart(run, others, common)
+            reason = run.unfit or _apart(run, others, common)
             results[index] = results[index].model_copy(update={"unranked_reason": reason})
     # A run that mixes judges by itself has this advice among its own notes.
     mixed = conflicts(fact for run in runs if not conflicts(run.served) for fact in run.served)
@@ -146,18 +152,6 @@ def _by_name(runs: Iterable[Named], value: Callable[[Named], T]) -> dict[str, T]
     return found
 
 
-def _unfit(run: Scores) -> str | None:
-    if run.judging is None:
-        return "not judged yet"
-    if run.no_signal:
-        return "its judge is too small to carry a signal"
-    if mixed := conflicts(run.served):
-        return f"its verdicts are not one judge's (the server served {'; '.join(mixed)})"
-    if not run.scores or not run.mostly_scored:
-        return f"under three quarters of its stories are scored ({len(run.scores)}/{run.total})"
-    return None
-
-
 def _apart(run: Scores, others: Sequence[Scores], common: Premises) -> str:
     """Why a sound run is not in the field; or, when there is no field, how it differs from its nearest."""
     if not others:
@@ -169,14 +163,14 @@ def _apart(run: Scores, others: Sequence[Scores], common: Premises) -> str:
     held = len(run.terms & wanted)
     if len(set(run.premises) & {premise for premise, _ in wanted}) > held:
         return "its premises were judged against other criteria or references"
-    if not common:
-        return "no premise in common with the other runs"
-    return f"too few premises in common with the ranked runs ({held} of {len(common)})"
+    if not (held and common):
+        return f"no premise in common with the {'ranked' if common else 'other'} runs"
+    return f"too few premises in common with the rest ({held} of {len(common)}); it takes {_enough(common)}"
 
 
 def _field(runs: Sequence[Scores]) -> tuple[list[int], Premises]:
-    """The largest set of runs that can be ranked together, and the premises that all of them have."""
-    sound = {index: run for index, run in enumerate(runs) if not _unfit(run)}
+    """The largest set of runs that can be ranked together, and the premises that each has enough of."""
+    sound = {index: run for index, run in enumerate(runs) if not run.unfit}
     groups: dict[Hashable, dict[int, Scores]] = {
         basis: {index: run for index, run in sound.items() if run.beside(host).basis == basis}
         for basis, host in {run.basis: run for run in sound.values()}.items()
@@ -203,37 +197,56 @@ def _sharing(group: dict[int, Premises]) -> tuple[list[int], Premises]:
     base = _base(kinds, kinds) or _base(kinds, dict.fromkeys(a & b for a, b in combinations(kinds, 2)))
     if not base:
         return [], base
-    common, waiting = base, _holders(kinds, base)
-    while waiting:
-        cheapest = max(waiting, key=lambda kind: (len(kind & common), kinds[kind]))
-        if len(cheapest & common) < LEAST_KEPT * len(base):
-            break
-        common &= cheapest
-        waiting.remove(cheapest)
-    return [index for index, own in group.items() if common <= own], common
+    # Some run has all of the base, so every holder is linked to the others through that one.
+    holders = _holders(kinds, base)
+    return [index for index, own in group.items() if own in holders], base
 
 
 def _base(kinds: Counter[Premises], candidates: Iterable[Premises]) -> Premises:
-    """The set of premises that puts the most stories to use, among those that two runs mostly have."""
+    """The set of premises that puts the most stories to use, among those that two runs have enough of."""
     used = {}
     for base in candidates:
         holders = _holders(kinds, base)
         if sum(kinds[kind] for kind in holders) > 1:
-            used[base] = sum(kinds[kind] * len(kind & base) for kind in holders)
-    return max(used, key=lambda base: (used[base], len(base), sorted(base)), default=frozenset())
+            held = Counter(premise for kind in holders for premise in [*kind & base] * kinds[kind])
+            used[base] = sum(count for count in held.values() if count > 1)
+    return max(used, key=lambda base: (used[base], -len(base), sorted(base)), default=frozenset())
 
 
 def _holders(kinds: Iterable[Premises], base: Premises) -> list[Premises]:
-    return sorted((kind for kind in kinds if len(kind & base) >= LEAST_SHARED * len(base)), key=sorted)
+    return [kind for kind in kinds if len(kind & base) >= _enough(base)]
+
+
+def _enough(base: Premises) -> int:
+    return min(math.ceil(LEAST_SHARED * len(base)), ENOUGH_SHARED)
+
+
+def _fit_notes(results: Sequence[RunResult]) -> list[str]:
+    ranked = [(result, result.ranked) for result in results if result.ranked]
+    notes = []
+    if moved := [f"{result.run} ({own.adjustment:+.1f})" for result, own in ranked if own.adjustment]:
+        notes.append(
+            f"Scores are for the {counted(ranked[0][1].usual_premises, 'premise')} that the ranked runs "
+            "usually have. A run that lacks some or has others is adjusted for how hard its own are, by a "
+            f"fit of run and premise effects: {listed(moved, 8)}. `compare` uses only the premises that both "
+            "its runs have, so its difference may not be the gap between two scores here."
+        )
+    if moved and any(result.stories.scored < result.stories.total for result, _ in ranked):
+        notes.append(
+            "The fit takes a missing story to be as good as its run's others. If the worst went missing, "
+            "that run's score is too high."
+        )
+    spare = [(result.run, result.stories.scored - own.stories) for result, own in ranked]
+    if alone := [f"{run} ({counted(count, 'story', 'stories')})" for run, count in spare if count]:
+        notes.append(
+            "A premise that only one ranked run has scored cannot tell runs apart, so it counts only in that "
+            f"run's own score: {listed(alone, 8)}."
+        )
+    return notes
 
 
 def _notes(results: Sequence[RunResult]) -> list[str]:
-    notes = []
-    if narrowed := [r.ranked for r in results if r.ranked and r.ranked.stories != r.stories.scored]:
-        notes.append(
-            f"Ranked scores use only the premises that every ranked run has scored ({narrowed[0].premises}), "
-            "so they can differ from a run's own score on all its stories."
-        )
+    notes = _fit_notes(results)
     if unlike(result.writing.chapters for result in results):
         notes.append(
             "The stories differ in their number of chapters. A fall over few is not the same measure as one "

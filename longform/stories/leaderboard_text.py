@@ -10,7 +10,7 @@ from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import MISSING, counted, interval, number, short_sparkline
-from longform.stories import defect_text, rivals_text
+from longform.stories import baseline_text, defect_text, rivals_text
 from longform.stories.leaderboard import Leaderboard
 from longform.stories.metaphor import TERM
 from longform.stories.notes import FEW_SCORED
@@ -20,12 +20,12 @@ from longform.stories.run_text import WITHHELD, run_cost, run_summary, shape, sl
 from longform.stories.text_notes import for_any_run
 
 Cells = dict[str, str]
-WORDS = ("Run", "Chapters", "Shape", "Commonest", "Pipeline")
+WORDS = ("Run", "Chapters", "Shape", "Commonest", "Pipeline", "Verdict")
 """The columns that are not numbers."""
 MOST_BARS = 12
 MEANINGS = {
     "Range": "the ranks that a run could truly hold (95%); where ranges overlap, the order may be noise",
-    "Own score": "on all of a run's own stories and criteria; no rank rests on it",
+    "Own score": "the plain mean, on all of a run's own stories and criteria; no rank rests on it",
     "No metaphor": f"the score without {TERM}, on the same stories",
     "Chapters": "0–100 on one scale",
     "Fall": "first chapter less last",
@@ -47,7 +47,7 @@ def board_title(board: Leaderboard) -> str:
     first = board.ranked[0]
     assert first.ranked
     return (
-        f"{len(board.ranked)} runs ranked on {counted(first.ranked.premises, 'premise')} in common, "
+        f"{len(board.ranked)} runs ranked on {counted(first.ranked.field_premises, 'premise')}, "
         f"judged by {first.judge_model} with {first.rubric}"
     )
 
@@ -217,6 +217,9 @@ def leaderboard_text(board: Leaderboard, width: int = terminal.UNWRAPPED) -> Ite
     yield from ("", key(board, hidden))
     if hidden:
         yield f"A wider terminal, or --format markdown, also shows: {', '.join(hidden)}."
+    if against := baseline_text.rows(board):
+        yield from ("", terminal.heading(baseline_text.title(board)), "", _table(against, ()), "")
+        yield from (*baseline_text.notes(board), "")
     if written := writing_rows(board):
         yield from ("", terminal.heading(WRITING_TITLE), "", _table(written, ()), "", rivals_text.KEY)
     yield from (f"Note: {note}" for note in board_notes(board))

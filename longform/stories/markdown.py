@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from longform.display.wording import number, printable
-from longform.stories import leaderboard_text, rivals_text, run_text
+from longform.stories import baseline_text, leaderboard_text, rivals_text, run_text
 from longform.stories.leaderboard import Leaderboard
 from longform.stories.leaderboard_text import WORDS, Cells
 from longform.stories.result import RunResult
@@ -55,6 +55,9 @@ def _leaderboard(board: Leaderboard) -> Iterator[str]:
         yield _bullets(leaderboard_text.reasons(board))
     yield escaped(leaderboard_text.key(board))
     yield _bullets(leaderboard_text.board_notes(board))
+    if against := baseline_text.rows(board):
+        yield from (f"### {escaped(baseline_text.title(board))}", _runs(against))
+        yield _bullets(baseline_text.notes(board))
     if written := leaderboard_text.writing_rows(board):
         yield from (f"### {leaderboard_text.WRITING_TITLE}", _runs(written), escaped(rivals_text.KEY))
     yield "### Chapters with each defect"

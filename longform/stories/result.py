@@ -1,13 +1,13 @@
 """A run's result, as `--format json` prints it. Fields may be added, and never removed or renamed."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
 from longform.defects.kinds import Kind
 from longform.messages import Record
 from longform.stats.agreement import Agreement
-from longform.stats.bootstrap import Interval
+from longform.stats.bootstrap import ALPHA, Interval
 from longform.stats.degradation import CriterionChange, Degradation
 from longform.stories.looks import Against
 
@@ -249,6 +249,46 @@ class Figures(Record):
     """The criteria, and any penalty, that these figures are without, since not every rival has them."""
 
 
+class Ranked(Figures):
+    """A run's figures on the premises that it shares with any other ranked run. The scores are fitted."""
+
+    adjustment: float
+    """`score` less the plain mean of these stories. Positive if they had harder premises than the usual."""
+    field_premises: int
+    """How many premises the whole ranking uses."""
+    usual_premises: int
+    """How many of those the scores are for: the ones that most ranked runs have."""
+
+
+Standing = Literal["better", "worse", "not distinguishable", "not compared", "baseline"]
+
+
+class VersusBaseline(Record):
+    """A run less the baseline. All but `verdict` and the correction is as `compare` gives it."""
+
+    run: str
+    """The baseline."""
+    verdict: Standing
+    verdict_alone: Standing | None = None
+    """Before the correction."""
+    reason: str | None = None
+    """Why it is not compared."""
+    difference: float | None = None
+    ci: Interval | None = None
+    level: float = ALPHA
+    """`ci` is a 1 − `level` interval, and is not corrected."""
+    p: float | None = None
+    p_corrected: float | None = None
+    correction: Literal["holm"] | None = None
+    comparisons: int = 0
+    """How many runs were tested against the baseline."""
+    premises: int | None = None
+    paired: bool | None = None
+    left_out: list[str] = []
+    command: str | None = None
+    """The `compare` that tests this run alone."""
+
+
 class RunResult(Record):
     run: str
     created: str
@@ -275,8 +315,10 @@ class RunResult(Record):
     """Only in a report of several runs."""
     rank_range: tuple[int, int] | None = None
     unranked_reason: str | None = None
-    ranked: Figures | None = None
-    """What `rank` rests on: the premises that all the ranked runs have in common."""
+    ranked: Ranked | None = None
+    """What `rank` rests on."""
+    baseline: VersusBaseline | None = None
+    """Only with `report --baseline`."""
     writing: Writing
     writing_differences: list[str] = []
     """How the ranked runs were written differently, in sentences. Each of them has the same list."""

@@ -48,6 +48,8 @@ class Scores:
     """About the most tokens that its judge was shown at once, if nothing was divided."""
     argument: str = ""
     """The run as a command must name it."""
+    source: JudgedRun | None = None
+    """Its folder and record, without the stories."""
 
     @property
     def no_signal(self) -> bool:
@@ -62,6 +64,19 @@ class Scores:
     @property
     def mostly_scored(self) -> bool:
         return len(self.scores) >= ENOUGH_SCORED * self.total
+
+    @property
+    def unfit(self) -> str | None:
+        """Why its score cannot be set against any other."""
+        if self.judging is None:
+            return "not judged yet"
+        if self.no_signal:
+            return "its judge is too small to carry a signal"
+        if mixed := conflicts(self.served):
+            return f"its verdicts are not one judge's (the server served {'; '.join(mixed)})"
+        if not self.scores or not self.mostly_scored:
+            return f"under three quarters of its stories are scored ({len(self.scores)}/{self.total})"
+        return None
 
     @property
     def terms(self) -> frozenset[tuple[str, str]]:
@@ -141,6 +156,7 @@ def scores_of(judged: JudgedRun) -> Scores:
     return Scores(
         run=judged.folder.name,
         argument=run_argument(judged.folder),
+        source=JudgedRun(judged.folder, run, judged.judging, []),
         judging=judged.judging,
         judges=judged.judges,
         trimmed_turns=sum(one.story.trimmed_turns for one in scored),

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from longform.display.wording import listed, number, printable
+from longform.display.wording import counted, listed, number, printable
 from longform.stats.bootstrap import Interval
 from longform.stories.notes import NO_SIGNAL
 from longform.stories.plot import COLOURS, save, style
@@ -84,10 +84,12 @@ def _label(result: RunResult, rivals: Sequence[RunResult] = ()) -> str:
 
 def _caption(results: Sequence[RunResult], some_apart: bool) -> str:
     first = next((result for result in results if result.ranked), results[0])
-    common = f", on the {first.ranked.premises} premises in common" if first.ranked else ""
+    common = f", on {counted(first.ranked.field_premises, 'premise')}" if first.ranked else ""
+    adjusted = any(result.ranked and result.ranked.adjustment for result in results)
     left_out = first.ranked.left_out if first.ranked else []
     parts = [
         f"Judged by {first.judge_model} with {first.rubric}{common}.",
+        "Scores are adjusted for the premises that each run has." if adjusted else "",
         f"Scored without {listed(left_out, 8)}, which not every run has." if left_out else "",
         FALLS_DIFFER if unlike(result.writing.chapters for result in results) else "",
         "Bars are 95% intervals; brackets give stories scored.",

@@ -17,7 +17,7 @@ from longform.defects.kinds import NAMES
 from longform.display import wording
 from longform.store.disk import write_atomic
 from longform.store.folder import RunFolder
-from longform.stories import defect_text, leaderboard_text, rivals_text, run_text
+from longform.stories import baseline_text, defect_text, leaderboard_text, rivals_text, run_text
 from longform.stories.judged import JudgedRun, loader
 from longform.stories.leaderboard import Leaderboard, entry, rank
 from longform.stories.metaphor import TERM
@@ -48,13 +48,17 @@ class ShownRun:
 
 
 def write_html(
-    folders: Sequence[RunFolder], judging: str | None = None, path: Path | None = None, jobs: int = 1
+    folders: Sequence[RunFolder],
+    judging: str | None = None,
+    path: Path | None = None,
+    jobs: int = 1,
+    baseline: int | None = None,
 ) -> str:
     """The page, which is also saved to `path` if there is one. `jobs` processes read the runs."""
     keys = _distinct(wording.printable(folder.name) for folder in folders)
     read = partial(_read, loader(folders, judging))
     found = list(Processes(jobs)(read, list(zip(keys, folders, strict=True))))
-    board = rank((run.result, scores) for run, scores in found)
+    board = rank(((run.result, scores) for run, scores in found), baseline)
     models = Counter(result.test_model for result in board.results)
     runs = [
         replace(run, result=result, label=result.test_model if models[result.test_model] == 1 else run.key)
@@ -107,7 +111,9 @@ def _render(board: Leaderboard, runs: Sequence[ShownRun]) -> str:
     environment.globals.update(
         defect_text=defect_text, defect_names=NAMES, defect_anchor=defect_anchor, metaphor_term=TERM
     )
-    environment.globals.update(rivals_text=rivals_text, chapter_count=chapter_count)
+    environment.globals.update(
+        baseline_text=baseline_text, rivals_text=rivals_text, chapter_count=chapter_count
+    )
     environment.filters.update(number=wording.number, dollars=wording.dollars, counted=wording.counted)
     ordered = sorted(runs, key=lambda run: run.result.rank or len(runs) + 1)
     noted = defaultdict(list)

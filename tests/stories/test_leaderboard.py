@@ -35,7 +35,7 @@ def test_missing_the_hard_premises_does_not_lift_a_run():
     assert (lucky.score, better.score) == (67, 66.5)
     assert (lucky.ranked.score, better.ranked.score) == (67, 68)
     assert (lucky.rank, better.rank) == (2, 1)
-    assert "(9)" in found.notes[0]
+    assert "only one ranked run" in found.notes[0] and "better (3 stories)" in found.notes[0]
     assert ranked_rows(found)[0]["Own score"] == "66.5"
 
 
@@ -72,11 +72,40 @@ def test_runs_with_nothing_in_common_are_not_ranked():
     assert "different judge" in found.results[2].unranked_reason
 
 
-def test_many_small_gaps_leave_at_least_half_the_premises():
-    runs = [made_up(f"gap{n}", premises=range(8), unscored=(n,), chapters=1) for n in range(8)]
-    found = board(made_up("whole", premises=range(8), chapters=1), *runs)
-    assert len(found.ranked) == 5
-    assert found.ranked[0].ranked.premises == 4
+def test_many_small_gaps_cost_no_story_and_no_run():
+    flat = {"premises": range(8), "chapters": 1, "noise": 0}
+    runs = [made_up(f"gap{n}", 50 + n, unscored=(n,), **flat) for n in range(8)]
+    whole, *gappy = board(made_up("whole", **flat), *runs).results
+    assert (whole.ranked.score, whole.ranked.ci, whole.ranked.adjustment) == (whole.score, whole.ci, 0)
+    assert [r.ranked.score for r in gappy] == pytest.approx([53.5 + n for n in range(8)])
+    assert [(r.rank, r.ranked.stories, r.ranked.field_premises) for r in gappy] == [
+        (9 - n, 7, 8) for n in range(8)
+    ]
+
+
+def test_an_adjusted_score_is_explained_beside_the_runs_own():
+    flat = {"chapters": 1, "noise": 0}
+    lucky = made_up("lucky", 60, unscored=(0, 1, 2), **flat)
+    found = board(lucky, made_up("better", 61, **flat), made_up("low", 30, **flat))
+    row = ranked_rows(found)[1]
+    assert (row["Run"], row["Score"], row["Own score"]) == ("lucky", "65.5", "67.0")
+    assert "lucky (-1.5)" in found.notes[0] and "too high" in found.notes[1]
+
+
+@pytest.mark.parametrize(("short", "long", "usual", "score"), [(3, 2, 12, 25.5), (1, 2, 60, 49.5)])
+def test_runs_of_12_and_60_premises_are_on_the_scale_of_the_commoner(short, long, usual, score):
+    counts = [12] * short + [60] * long
+    runs = [made_up(f"r{n}", 20 + n, range(count), chapters=1, noise=0) for n, count in enumerate(counts)]
+    ranked = [result.ranked for result in board(*runs).results]
+    assert [one.score for one in ranked] == pytest.approx([score + n for n in range(len(counts))])
+    assert [(one.stories, one.usual_premises) for one in ranked] == [(count, usual) for count in counts]
+
+
+def test_a_group_with_premises_of_its_own_is_listed_apart():
+    runs = [made_up(name, premises=range(20, 24), chapters=1) for name in "xy"]
+    found = board(*runs, made_up("a", chapters=1), made_up("b", chapters=1))
+    assert {r.unranked_reason for r in found.unranked} == {"no premise in common with the ranked runs"}
+    assert {r.run for r in found.ranked} == {"a", "b"}
 
 
 def test_imported_runs_rank_together_and_one_judge_is_the_same_by_any_route():

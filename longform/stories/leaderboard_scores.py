@@ -1,0 +1,52 @@
+"""The scores, ranks and rank ranges of the runs that are ranked together."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from longform.stats.bootstrap import ROUNDING
+from longform.stats.difference import ByPremise, rank_ranges
+from longform.stats.effects import fitted_scores, usual_premises
+from longform.stories.result import Ranked
+from longform.stories.scores import Scores
+
+
+def on_shared_premises(runs: Sequence[Scores]) -> list[Scores]:
+    """The runs without the premises that only one of them has, which could not move a fitted score."""
+    holders = Counter(term for run in runs for term in run.terms)
+    return [run.on({term[0] for term in run.terms if holders[term] > 1}) for run in runs]
+
+
+def ranked_figures(runs: Sequence[Scores]) -> list[Ranked]:
+    if not runs:
+        return []
+    scores = [_by_term(run, run.scores) for run in runs]
+    sizes = {"field_premises": len(set().union(*scores)), "usual_premises": len(usual_premises(scores))}
+    found = [
+        dict(run.figures()) | sizes | {"score": fit.score, "ci": fit.ci, "adjustment": fit.adjustment}
+        for run, fit in zip(runs, fitted_scores(scores), strict=True)
+    ]
+    if all(run.without_metaphor for run in runs):
+        plain = fitted_scores([_by_term(run, run.without_metaphor) for run in runs])
+        for fields, fit in zip(found, plain, strict=True):
+            fields |= {"score_without_metaphor": fit.score, "ci_without_metaphor": fit.ci}
+    return [Ranked(**fields) for fields in found]
+
+
+def places(runs: Sequence[Scores], figures: Sequence[Ranked]) -> list[tuple[int, tuple[int, int]]]:
+    """Each run's rank, by its fitted score, and its range, by `compare`'s test of each pair.
+
+    A pair is tested on the premises that both have, so the two could disagree. The range then takes in the
+    rank.
+    """
+    ranges = rank_ranges([_by_term(run, run.scores) for run in runs]) if runs else []
+    scores = [one.score or 0.0 for one in figures]
+    ranks = [1 + sum(other > own + ROUNDING for other in scores) for own in scores]
+    return [
+        (rank, (min(best, rank), max(worst, rank))) for rank, (best, worst) in zip(ranks, ranges, strict=True)
+    ]
+
+
+def _by_term(run: Scores, values: Iterable[float]) -> ByPremise:
+    """A premise that was judged against another guide is another premise."""
+    guides = dict(run.terms)
+    return {f"{premise} {guides[premise]}": own for premise, own in run.by_premise(values).items()}
