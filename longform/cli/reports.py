@@ -41,30 +41,48 @@ def report(
         ReportFormat | None,
         typer.Option("--format", case_sensitive=False, help="Default: by --output's suffix, else text."),
     ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="RUN", help="Say which runs are better or worse than this one, which is added."),
+    ] = None,
 ) -> None:
     """Show stored results. Several runs make a leaderboard."""
-    from longform.store.locate import find_runs
-
     form = chosen_format(form, output, ReportFormat.text)
     check_output(output)
-    folders = find_runs(runs, runs_dir)
-    if form in (ReportFormat.text, ReportFormat.json) and all(one.run().is_benchmark for one in folders):
+    folders, base = _with_baseline(runs, baseline, runs_dir)
+    plain = base is None and form in (ReportFormat.text, ReportFormat.json)
+    if plain and all(one.run().is_benchmark for one in folders):
         _print_benchmarks(folders, judging, form, output)
     elif form is ReportFormat.html:
         if output is None and sys.stdout.isatty():
             raise InputError("A terminal cannot show HTML. Add --output report.html.")
         from longform.web.page import write_html
 
-        deliver(write_html(folders, judging, None, _processes(len(folders))), output)
+        deliver(write_html(folders, judging, None, _processes(len(folders)), base), output)
     elif form is ReportFormat.csv:
-        from longform.stories.rows import csv_text, for_excel, rows
+        from longform.stories.rows import BASELINE_COLUMNS, COLUMNS, csv_text, rows
 
-        text = csv_text(rows(folders, judging))
-        deliver(for_excel(text) if output else text, output)
+        columns = COLUMNS if base is None else (*COLUMNS, *BASELINE_COLUMNS)
+        deliver(csv_text(rows(folders, judging, base), columns, for_excel=bool(output)), output)
     else:
         from longform.stories.leaderboard import leaderboard
 
-        _print(leaderboard(folders, judging, _processes(len(folders))), form, output)
+        _print(leaderboard(folders, judging, _processes(len(folders)), base), form, output)
+
+
+def _with_baseline(
+    runs: list[str], baseline: str | None, runs_dir: Path
+) -> tuple[list["RunFolder"], int | None]:
+    """The runs, and the baseline's place among them. It comes last unless it is one of those named."""
+    from longform.store.locate import find_run, find_runs
+
+    if baseline is None:
+        return find_runs(runs, runs_dir), None
+    path = find_run(baseline, runs_dir).path.resolve()
+    folders = find_runs([*runs, baseline], runs_dir)
+    if len(folders) < 2:
+        raise InputError(f"{folders[0].name} is the baseline. Name at least one other run to set against it.")
+    return folders, [folder.path.resolve() for folder in folders].index(path)
 
 
 def _print_benchmarks(
@@ -111,6 +129,13 @@ def _print(board: "Leaderboard", form: ReportFormat, output: Path | None) -> Non
 def plot(
     runs: RunNames,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A .png, .svg or .pdf file.")] = None,
+    trend: Annotated[
+        bool, typer.Option("--trend", help="Draw score, fall, slop and defects over the runs' steps.")
+    ] = False,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(help="With --trend: a line for each value of this tag alone; none joins all the runs."),
+    ] = None,
     judging: JudgingName = None,
     runs_dir: RunsDir = Path("runs"),
     plots_dir: PlotsDir = Path("plots"),
@@ -123,10 +148,34 @@ def plot(
     from longform.stories.plot import check_suffix, curve_of_run, plot_curves
 
     folders = find_runs(runs, runs_dir)
+    if trend:
+        _plot_trend(folders, judging, by or [], output or plots_dir / "trend.png", form)
+        return
+    if by:
+        raise InputError("--by applies only with --trend. Add that, or drop it.")
     path = output or plots_dir / f"{folders[0].name if len(folders) == 1 else 'overlay'}.png"
     check_suffix(path)
     plot_curves([curve_of_run(judged) for judged in load_several(folders, judging)], path)
     terminal.show(terminal.as_json({"plot": path}) if form is Format.json else str(path))
+
+
+def _plot_trend(
+    folders: list["RunFolder"], judging: str | None, by: list[str], path: Path, form: Format
+) -> None:
+    from longform.display import terminal
+    from longform.stories.plot import check_suffix
+    from longform.trend.figures import trend
+    from longform.trend.plot import plot_trend
+    from longform.trend.text import gap_notes
+
+    check_suffix(path)
+    found = trend(folders, judging, by)
+    plot_trend(found, path)
+    for warning in found.warnings:
+        say(f"Warning: {warning}")
+    for note in (*found.notes, *gap_notes(found)):
+        say(f"Note: {note}")
+    terminal.show(terminal.as_json({"plot": path, **dict(found)}) if form is Format.json else str(path))
 
 
 def list_runs(runs_dir: RunsDir = Path("runs"), form: FormatFlag = Format.text) -> None:

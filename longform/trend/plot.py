@@ -1,0 +1,173 @@
+"""The trend plot: score, fall, slop and defects over steps, with a line for each series."""
+
+import itertools
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from longform.display.wording import counted, printable
+from longform.stories.plot import COLOURS, GREY, MARKERS, RED, save, style
+from longform.trend.result import Measure, Point, Series, Trend
+from longform.trend.text import gap_notes
+
+TITLES: dict[Measure, str] = {
+    "score": "Score, 0–100 (higher is better)",
+    "fall": "Fall from first chapter to last, in points (lower is better)",
+    "slop": "Slop, 0–100 (lower is better)",
+    "defects": "Chapters with a defect, % (lower is better)",
+}
+LEAST_SPAN: dict[Measure, float] = {"score": 20, "fall": 20, "slop": 20, "defects": 10}
+"""An axis covers at least this much, so that noise does not look like a trend."""
+DASHES = ("-", "--", ":", "-.")
+WIDTH, PANELS_HEIGHT, LINE_HEIGHT = 11.0, 6.4, 0.17
+LINE_CHARACTERS = 165
+MOST_NOTES = 6
+MOST_TICKS = 8
+
+
+def plot_trend(found: Trend, path: Path) -> None:
+    with matplotlib.rc_context(style()):  # type: ignore[arg-type]
+        save(trend_figure(found), path)
+
+
+def trend_figure(found: Trend) -> Figure:
+    labels = [_label(series) for series in found.series]
+    columns = max(1, min(len(labels), 125 // (max(map(len, labels)) + 8)))
+    warnings, notes = _wrapped(found.warnings), _wrapped(_notes(found))
+    below = 0.15 + LINE_HEIGHT * (len(warnings) + len(notes))
+    legend = 0.15 + 0.21 * math.ceil(len(labels) / columns)
+    height = PANELS_HEIGHT + legend + below
+    figure = Figure(figsize=(WIDTH, height))
+    margins = {"left": 0.055, "right": 0.98, "top": 1 - 0.85 / height}
+    grid = figure.add_gridspec(
+        2, 2, wspace=0.14, hspace=0.3, bottom=(below + legend + 0.5) / height, **margins
+    )
+    figure.suptitle("Over training", fontweight="bold", fontsize=13, y=1 - 0.15 / height)
+    for place, measure in enumerate(TITLES):
+        axes = figure.add_subplot(grid[place], xlabel="Step" * (place > 1))
+        _panel(axes, measure, found.series)
+    handles = [Line2D([], [], **_look(place)) for place in range(len(labels))]
+    anchor = (0.5, (below + legend) / height)
+    figure.legend(
+        handles, labels, loc="upper center", bbox_to_anchor=anchor, ncols=columns, frameon=False, fontsize=9
+    )
+    for place, line in enumerate([*warnings, *notes]):
+        colour = RED if place < len(warnings) else GREY
+        figure.text(0.03, (below - LINE_HEIGHT * place) / height, line, va="top", fontsize=8.5, color=colour)
+    return figure
+
+
+def _look(place: int) -> dict[str, Any]:
+    turn, index = divmod(place, len(COLOURS))
+    marker = MARKERS[(index + turn) % len(MARKERS)]
+    return {
+        "color": COLOURS[index],
+        "marker": marker,
+        "linestyle": DASHES[turn % len(DASHES)],
+        "markersize": 5.5,
+    }
+
+
+def _panel(axes: Axes, measure: Measure, lines: Sequence[Series]) -> None:
+    steps = sorted({point.step for series in lines for point in series.points})
+    span = (steps[-1] - steps[0]) or 2
+    seen: list[float] = []
+    for place, series in enumerate(lines):
+        # Set a little apart, so that no line's intervals or gaps hide another's.
+        shift = span * min(0.008, 0.04 / len(lines)) * (place - (len(lines) - 1) / 2)
+        seen += _line(axes, measure, series.points, shift, _look(place))
+    axes.set_title(TITLES[measure], fontsize=10, loc="left")
+    axes.set_xlim(steps[0] - 0.04 * span, steps[-1] + 0.04 * span)
+    apart = all(b - a >= span / (MOST_TICKS + 1) for a, b in itertools.pairwise(steps))
+    if apart:
+        axes.set_xticks(steps)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(nbins=6, integer=True, steps=[1, 2, 2.5, 5, 10]))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.tick_params(labelsize=9)
+    if not seen:
+        axes.set_yticks([])
+        axes.text(0.5, 0.5, "Not measured", transform=axes.transAxes, ha="center", color=GREY)
+        return
+    axes.set_ylim(_limits(measure, seen))
+    axes.yaxis.set_major_locator(MaxNLocator(nbins=6, integer=True, steps=[1, 2, 5, 10]))
+    axes.grid(axis="y", alpha=0.25)
+    if measure == "fall":
+        axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
+
+
+def _line(
+    axes: Axes, measure: Measure, points: Sequence[Point], shift: float, look: dict[str, Any]
+) -> list[float]:
+    """Draw a series, and return every height that it reaches."""
+    scale, colour = 100 if measure == "defects" else 1, look["color"]
+    values = [getattr(point, measure) for point in points]
+    heights = [math.nan if value is None else scale * value for value in values]
+    axes.plot([point.step + shift for point in points], heights, linewidth=1.8, **look)
+    reached = []
+    for point, height in zip(points, heights, strict=True):
+        x, ci = point.step + shift, {"score": point.ci, "fall": point.fall_ci}.get(measure)
+        if math.isnan(height):  # Under the axis, where it cannot be read as a value.
+            axes.plot(x, -0.012, "x", color=colour, transform=axes.get_xaxis_transform(), clip_on=False)
+            continue
+        reached += [height, *(ci or ())]
+        if ci:
+            axes.vlines(x, *ci, color=colour, alpha=0.4, linewidth=2.5)
+        if _lacks_stories(point, measure):
+            axes.plot(x, height, markerfacecolor="white", **look)
+    return reached
+
+
+def _lacks_stories(point: Point, measure: Measure) -> bool:
+    stories = point.stories
+    return stories.scored < stories.total if measure in ("score", "fall") else bool(stories.writer_failed)
+
+
+def _limits(measure: Measure, seen: Sequence[float]) -> tuple[float, float]:
+    seen = seen if measure == "score" else [0, *seen]
+    low, high = min(seen), max(seen)
+    span = max(1.12 * (high - low), LEAST_SPAN[measure])
+    if measure in ("slop", "defects"):
+        return -0.06 * span, min(span, 104)
+    low = (low + high - span) / 2
+    if measure == "score":
+        low = max(min(low, 102 - span), -2)
+    return low, low + span
+
+
+def _label(series: Series) -> str:
+    name = " ".join(printable(series.name).split())
+    name = name if len(name) <= 100 else f"{name[:49]}…{name[-50:]}"
+    return f"{name} ({counted(series.premises or series.text_premises, 'premise')})"
+
+
+def _notes(found: Trend) -> list[str]:
+    points = [point for series in found.series for point in series.points]
+    judges = {series.judged_by for series in found.series if series.premises}
+    key = [f"Judged by {judges.pop()}."] if len(judges) == 1 else []
+    if any(point.ci for point in points):
+        key.append("Bars are each run's 95% interval; `longform compare` tests a difference.")
+    if any(_lacks_stories(p, m) for p in points for m in TITLES if m not in p.gaps):
+        key.append("A hollow mark lacks some stories, and those that fail are often the worst.")
+    if any(point.gaps for point in points):
+        key.append("A cross on the axis is a figure that could not be measured.")
+    notes = [*found.notes, *gap_notes(found)]
+    if len(notes) > MOST_NOTES:
+        notes[MOST_NOTES - 1 :] = [f"The command prints {len(notes) - MOST_NOTES + 1} more notes."]
+    return [" ".join(key), *notes]
+
+
+def _wrapped(texts: Iterable[str]) -> list[str]:
+    lines = (
+        textwrap.wrap(printable(text).replace("`", ""), LINE_CHARACTERS, break_on_hyphens=False)
+        for text in texts
+    )
+    return [line for some in lines for line in some]

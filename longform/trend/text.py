@@ -1,0 +1,18 @@
+"""What the plot and the terminal say of a trend's gaps."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from longform.display.wording import listed
+from longform.trend.result import Trend
+
+
+def gap_notes(found: Trend) -> Iterator[str]:
+    """A sentence for each reason that figures are missing, with the runs that it holds for."""
+    runs: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for point in (point for series in found.series for point in series.points):
+        for why in dict.fromkeys(point.gaps.values()):
+            measures = " or ".join(name for name, reason in point.gaps.items() if reason == why)
+            runs[measures, why].append(point.run)
+    for (measures, why), names in runs.items():
+        yield f"No {measures} for {listed(names, 3)}: {why}."
