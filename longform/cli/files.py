@@ -31,6 +31,10 @@ def import_files(
     chapter_words: Annotated[
         int | None, typer.Option(min=1, help="Manuscripts: the words that a chapter was meant to have.")
     ] = None,
+    step: Annotated[
+        int | None, typer.Option(min=0, help="Label the runs with their checkpoint's training step.")
+    ] = None,
+    tag: Annotated[list[str] | None, typer.Option(help="Label the runs, as KEY=VALUE.")] = None,
     runs_dir: RunsDir = Path("runs"),
     form: FormatFlag = Format.text,
 ) -> None:
@@ -42,7 +46,10 @@ def import_files(
     from longform.eqbench.importing import import_runs_file
     from longform.eqbench.runs_file import is_runs_file
     from longform.manuscripts.importing import import_manuscripts
+    from longform.store.folder import RunFolder
+    from longform.stories.labels import labels_in_words, read_tags, relabel
 
+    read_tags(tag or ())  # A mistake is refused before anything is stored.
     runs_files = [path for path in paths if is_runs_file(path)]
     others = [path for path in paths if path not in runs_files]
     if not others and (name or pattern or parts or premise or chapter_words or field != "text"):
@@ -68,6 +75,10 @@ def import_files(
             also_keep=[take_over_checks],
         )
         books.append(asyncio.run(work))
+    if step is not None or tag:
+        for stored in [one.run for one in runs] + [one.run for one in books]:
+            run = asyncio.run(relabel(RunFolder(runs_dir / stored), step, tag or ()))
+            log.info("The labels of %s are now: %s.", stored, labels_in_words(run.step, run.tags) or "none")
     if form is Format.json:
         print(terminal.as_json([*runs, *books]))
     elif books:

@@ -21,6 +21,7 @@ from longform.stats.degradation import Degradation
 from longform.stats.stretches import stretch_name
 from longform.store.disk import safe_name
 from longform.stories.defect_text import at_chapter, defect_facts
+from longform.stories.labels import labels_in_words
 from longform.stories.metaphor import TERM
 from longform.stories.result import ChapterResult, JudgeSettings, RunResult, TextMeasures
 from longform.stories.text_notes import for_terminal
@@ -91,6 +92,8 @@ def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
         yield "Cost", with_maybe_billed(total, cost.maybe_billed_usd)
         for one in cost.by_role if len(cost.by_role) > 1 else ():
             yield "", f"{one.role} ({one.model}): {dollars(one.cost_usd)}, {counted(one.calls, 'call')}"
+    if labels := labels_in_words(result.step, result.tags):
+        yield "Labels", labels
     yield (
         "Run",
         f"{result.run}, begun {result.created[:10]}"

@@ -1,6 +1,7 @@
 """Reading a sweep file: shared keys, `[[runs]]` tables that override them, and a `[grid]` of lists."""
 
 import itertools
+import logging
 import math
 import re
 from collections.abc import Mapping
@@ -28,8 +29,11 @@ ONE_FOR_ALL = {
     "budget",
     "runs_dir",
 }
-ROLE_KEYS = ("role", "role_price")
+PAIR_KEYS = ("role", "role_price", "tag")
 """One run may have several of these, as a list or a table."""
+STEP = "{step}"
+NAMED_BY_STEP = ("test_model", "test_url", "role", "run_id")
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -79,9 +83,11 @@ def read_sweep(path: Path, overrides: Mapping[str, Any] | None = None) -> Sweep:
     for number, table in enumerate(tables or [{}], 1):
         varied = {key: values for key, values in grid.items() if key not in table}
         source = f"{path}, [[runs]] table {number}" if tables else str(path)
+        _check_steps(shared | table, varied, source)
         for point in itertools.product(*varied.values()):
             own = dict(zip(varied, point, strict=True)) | table
-            values = {key: _located(key, value, folder) for key, value in (shared | own).items()}
+            values = _with_labels(shared, own, source)
+            values = {key: _located(key, value, folder) for key, value in values.items()}
             if "test_model" not in values:
                 raise InputError(f"{source}: the key 'test_model' is missing. Add it.")
             if "against" in values:
@@ -96,6 +102,39 @@ def read_sweep(path: Path, overrides: Mapping[str, Any] | None = None) -> Sweep:
                 SweepEntry(options, source, frozenset(varied), "run_id" in own, key_variable, gpus)
             )
     return Sweep(path.stem, entries, shared.get("threads", RunOptions.model_fields["threads"].default))
+
+
+def _with_labels(shared: Mapping[str, Any], own: Mapping[str, Any], source: str) -> dict[str, Any]:
+    """One run's keys. Its tags add to the shared ones, and its step fills in `{step}`."""
+    values = {**shared, **own}
+    if "tag" in own:
+        values["tag"] = (*shared.get("tag", ()), *own["tag"])
+    for key in NAMED_BY_STEP:
+        if STEP in str(value := values.get(key)):
+            if values.get("step") is None:
+                raise InputError(f"{source}: {key} has {STEP}, and the run has no step. Add one.")
+            values[key] = _filled(value, str(values["step"]))
+    return values
+
+
+def _filled(value: Any, step: str) -> Any:
+    return value.replace(STEP, step) if isinstance(value, str) else tuple(_filled(one, step) for one in value)
+
+
+def _check_steps(fixed: Mapping[str, Any], varied: Mapping[str, list[Any]], source: str) -> None:
+    """A step is a label. Crossed with a list of checkpoints, it would give each of them every step."""
+    writers = {key: varied.get(key, [fixed.get(key)]) for key in NAMED_BY_STEP if key != "run_id"}
+    if len(varied.get("step", ())) < 2 or STEP in str(writers):
+        return
+    advice = f'Put {STEP} in the model\'s name, as in test_model = "hf:out/checkpoint-{STEP}"'
+    if crossed := [key for key, values in writers.items() if len(values) > 1]:
+        raise InputError(
+            f"{source}: the grid would give every {crossed[0]} every step. {advice}, or give each "
+            "checkpoint a [[runs]] table with its step."
+        )
+    log.warning(
+        "%s: every step has the same model, so the runs will differ by noise alone. %s.", source, advice
+    )
 
 
 def _given(table: Any) -> dict[str, Any]:
@@ -144,8 +183,8 @@ def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
 
-def _role_choices(value: object) -> object:
-    """A grid's roles: a list of choices, or a table of each role's models, which gives every combination."""
+def _pair_choices(value: object) -> object:
+    """A grid's roles or tags: a list of choices, or a table of lists, which gives every combination."""
     if not isinstance(value, dict):
         return _as_list(value)
     models = [one if isinstance(one, list) else [one] for one in value.values()]
@@ -153,7 +192,7 @@ def _role_choices(value: object) -> object:
     return [dict(zip(value, point, strict=True)) for point in combinations]
 
 
-def _role_table(value: object) -> object:
+def _pair_table(value: object) -> object:
     if isinstance(value, dict):
         for one in value.values():
             _single(one)
@@ -194,13 +233,13 @@ def _file_model() -> Any:
     lists = {
         key: Annotated[
             list[kind],  # type: ignore[valid-type]
-            BeforeValidator(_role_choices if key in ROLE_KEYS else _as_list),
+            BeforeValidator(_pair_choices if key in PAIR_KEYS else _as_list),
             AfterValidator(_without_repeats),
         ]
         for key, kind in types.items()
     }
     types |= {
-        key: Annotated[types[key], BeforeValidator(_role_table if key in ROLE_KEYS else _single)]
+        key: Annotated[types[key], BeforeValidator(_pair_table if key in PAIR_KEYS else _single)]
         for key in types.keys() - ONE_FOR_ALL
     }
     run = _table("run", types | refused)

@@ -41,12 +41,12 @@ def blaming(entry: SweepEntry) -> Iterator[None]:
 def name_runs(entries: Sequence[SweepEntry]) -> list[SweepEntry]:
     """The entries, each with the `run_id` that finds its folder."""
     runs = [_RunToName(entry) for entry in entries]
-    # A pipeline's folder is stated only where nothing else tells two runs apart.
-    for passed_over in "pipeline_folder", None:
+    # A pipeline's folder, and then a step, is stated only where nothing else tells two runs apart.
+    for passed_over in {"pipeline_folder", "step"}, {"step"}, set():
         for group in _sharing(runs):
             differing = {key for key in group[0].parts if len({run.parts[key] for run in group}) > 1}
             for run in group:
-                run.stated |= set() if run.entry.named else differing - {passed_over}
+                run.stated |= set() if run.entry.named else differing - passed_over
     for group in _sharing(runs):
         raise InputError(
             f"{' and '.join(dict.fromkeys(run.entry.source for run in group[:2]))}: two runs would share "
@@ -79,8 +79,8 @@ class _RunToName:
         self.parts = {key: _part(key, values[key]) for key in (*RECORDED, *UNRECORDED)}
         place = Path(pipeline_file(entry.options.pipeline)).parent.name
         self.parts["pipeline_folder"] = place and safe_name(f"in-{place}")
-        self.parts |= {"origin": _origin(config.model), "base": "base"}
-        self.stated = set(entry.grid_keys)
+        self.parts |= {"origin": _origin(config.model), "step": _part("step", values["step"]), "base": "base"}
+        self.stated = set(entry.grid_keys) - {"step"}
         """The parts that its name states."""
 
     @property
