@@ -35,6 +35,18 @@ def test_rewards_by_part_with_stories_paired_by_text(write, compare, api):
     assert found["order"]["flip_rate"] == 0
     assert found["verdict"].startswith("Inconclusive")
     assert "1 of a, 1 of b" in found["notes"][0]
+    pairs = found["baselines"][0]["pairs"]
+    assert [(pair["reward"], pair["whole_story"], pair["all_chapters"]) for pair in pairs] == [
+        (37.5, 50, 25)
+    ] * 2
+    assert pairs[0]["story_a"] != pairs[0]["story_b"] or pairs[1]["story_a"] != pairs[1]["story_b"]
+    assert [
+        (part["chapter"], part["a_shown_first"], part["b_shown_first"]) for part in pairs[0]["parts"]
+    ] == [
+        (1, "win_much", "win_much"),
+        (2, "lose", "lose"),
+        (None, "win", "win"),
+    ]
 
 
 def test_a_clear_lead_is_named(write, lf, fair):
