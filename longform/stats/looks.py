@@ -132,7 +132,7 @@ def as_difference(found: Finding, sign: int = 1) -> Difference:
     )
 
 
-def widened(plain: Difference, level: float) -> Difference:
+def widened(plain: Difference, level: float, bounds: Interval = CHANGE_BOUNDS) -> Difference:
     """A paired 95% test, at a look's level instead."""
     gap, df = plain.difference, plain.premises - 1
     if gap is None or plain.ci is None or plain.p is None or df < 1:
@@ -141,7 +141,7 @@ def widened(plain: Difference, level: float) -> Difference:
     reach *= float(t_quantile(1 - level / 2, df) / t_quantile(1 - ALPHA / 2, df))
     p = _corrected(plain.p, level)
     more = None if p < ALPHA else more_premises(plain.p, plain.premises, level)
-    changes = {"ci": _around(gap, reach), "p": p, "significant": p < ALPHA, "more_premises": more}
+    changes = {"ci": _around(gap, reach, bounds), "p": p, "significant": p < ALPHA, "more_premises": more}
     return plain.model_copy(update=changes)
 
 
@@ -150,5 +150,5 @@ def _corrected(p: float, level: float) -> float:
     return min(1.0, p * ALPHA / level)
 
 
-def _around(gap: float, reach: float) -> Interval:
-    return max(gap - reach, CHANGE_BOUNDS[0]), min(gap + reach, CHANGE_BOUNDS[1])
+def _around(gap: float, reach: float, bounds: Interval = CHANGE_BOUNDS) -> Interval:
+    return max(gap - reach, bounds[0]), min(gap + reach, bounds[1])

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from longform.stats.bootstrap import Interval
+from longform.stats.degradation import CHANGE_BOUNDS
 from longform.stats.difference import Difference
 from longform.stats.looks import as_difference, widened
 from longform.stories.judged import JudgedRun
@@ -24,8 +26,8 @@ class Looked:
         """The last look's, once the runs have all the premises; before that, the early looks'."""
         return self.against.planned[-1 if self.premises >= self.against.ceiling else 0].level
 
-    def allowed_for(self, plain: Difference) -> Difference:
-        return widened(plain, self.level)
+    def allowed_for(self, plain: Difference, bounds: Interval = CHANGE_BOUNDS) -> Difference:
+        return widened(plain, self.level, bounds)
 
     def is_answer(self, score: Difference) -> bool:
         """Whether these are the very scores that ended the looks."""

@@ -13,17 +13,19 @@ from longform.defects.kinds import Kind
 from longform.display.wording import counted
 from longform.errors import InputError
 from longform.messages import Record
-from longform.stats.bootstrap import ALPHA, mean_estimate
+from longform.stats.bootstrap import ALPHA, Interval, MeanEstimate, mean_estimate
 from longform.stats.degradation import CHANGE_BOUNDS, story_falls, story_slopes
-from longform.stats.difference import Difference, holm, paired_difference, unpaired_difference
+from longform.stats.difference import ByPremise, Difference, holm, paired_difference, unpaired_difference
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Judging
 from longform.stories.after_looks import looks_between
-from longform.stories.defect_counts import defect_counts, defect_coverage, run_defects
-from longform.stories.judged import JudgedRun, load_judged, load_several, require_stories
+from longform.stories.commands import judgings_of
+from longform.stories.comparison_measures import Measures, SideText, compare_measures
+from longform.stories.defect_counts import defect_counts, defect_coverage
+from longform.stories.judged import JudgedRun, load_judged, load_several, named_in_each, require_stories
 from longform.stories.looks import Against, confidence
-from longform.stories.measures import mean
+from longform.stories.measures import RunText, mean
 from longform.stories.more_stories import More, more_stories
 from longform.stories.notes import (
     JUDGE_AFRESH,
@@ -34,6 +36,8 @@ from longform.stories.notes import (
     trimmed_note,
     window_note,
 )
+from longform.stories.rejudging.changes import Change, changes
+from longform.stories.rejudging.chapters import ChapterMoves, chapter_moves
 from longform.stories.result import DefectCoverage, Figures, StoryCounts, Writing
 from longform.stories.reweighing import left_out_note
 from longform.stories.rivals import chapter_count, unlike, writing_differences, writing_of
@@ -100,6 +104,8 @@ class Comparison(Record):
     slope: Difference
     """Negative when A falls faster."""
     criteria: list[CriterionDifference]
+    measures: Measures | None = None
+    """Length, slop, repetition, defects and cost. Two judgings of one run have none."""
     warnings: list[str]
     level: float = ALPHA
     """Each `ci` is a 1 − `level` interval. After planned looks it is a look's, and `p` is scaled to it."""
@@ -107,6 +113,9 @@ class Comparison(Record):
     """The planned looks by which one side was bought, from that side's point of view."""
     commands: list[str] = []
     """What to run for the stories that an inconclusive verdict asks for."""
+    changes: list[Change] | None = None
+    """What differs between the judgings. Like `chapters`, it is only for two judgings of one run."""
+    chapters: ChapterMoves | None = None
 
 
 def compare(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> Comparison:
@@ -118,7 +127,8 @@ def load_sides(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> tu
     if not 1 <= len(folders) <= 2:
         raise InputError(
             f"Compare takes two runs, not {len(folders)}. `longform report` ranks several, "
-            "and --pairwise has a judge play them against each other."
+            "--judging A --judging B compares two judgings over them, and --pairwise has a judge play them "
+            "against each other."
         )
     if len(judgings) > 2:
         raise InputError("Give --judging once for both sides, or twice: for A, then for B.")
@@ -126,7 +136,7 @@ def load_sides(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> tu
     for folder in folders:
         require_stories(folder.name, folder.run())
     if _same(first, second) and len(set(judgings)) < 2:
-        names = [judging.name for judging in first.judgings()]
+        names = [judging.name for judging in sorted(first.judgings(), key=lambda one: one.recency)]
         if len(names) < 2:
             raise InputError(
                 f"Run {first.name} has nothing to be compared with. Name a second run, or add a judging with "
@@ -137,6 +147,8 @@ def load_sides(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> tu
     if not judgings and not _same(first, second):
         a, b = load_several([first, second])
         return a, b
+    if len(judgings) == 1:
+        named_in_each(folders, judgings[0])
     if judgings:
         a, b = load_judged(first, judgings[0]), load_judged(second, judgings[-1])
         if a.judging != b.judging or not _same(first, second):
@@ -146,11 +158,11 @@ def load_sides(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> tu
 
 
 def _newest_two(folder: RunFolder) -> list[str]:
-    """The two newest complete judgings, older first. A panel is not set against its own member."""
+    """The two latest complete judgings, older first. A panel is not set against its own member."""
     complete = [one for one in folder.judgings() if load_judged(folder, one.name).complete]
     if len(complete) > 2 and complete[-2].name in complete[-1].members:
         complete.pop()
-    return [one.name for one in complete[-2:]]
+    return [one.name for one in sorted(complete[-2:], key=lambda one: one.recency)]
 
 
 def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
@@ -181,13 +193,14 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
 
     looked = None if same_run or not common else looks_between(first, second, len(common))
 
-    def measure(ours: Iterable[float], theirs: Iterable[float]) -> Difference:
+    def test(ours: ByPremise, theirs: ByPremise, bounds: Interval = (-math.inf, math.inf)) -> Difference:
         if common:
-            change = paired_difference(a.by_premise(ours), b.by_premise(theirs), CHANGE_BOUNDS)
-            return looked.allowed_for(change) if looked else change
-        return unpaired_difference(
-            mean_estimate(list(ours), a.premises), mean_estimate(list(theirs), b.premises), CHANGE_BOUNDS
-        )
+            change = paired_difference(ours, theirs, bounds)
+            return looked.allowed_for(change, bounds) if looked else change
+        return unpaired_difference(_estimate(ours), _estimate(theirs), bounds)
+
+    def measure(ours: Iterable[float], theirs: Iterable[float]) -> Difference:
+        return test(a.by_premise(ours), b.by_premise(theirs), CHANGE_BOUNDS)
 
     no_signal = a.no_signal or b.no_signal
     two_judges = [] if same_run else conflicts(a.served | b.served)
@@ -203,7 +216,16 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         for of in (story_falls, story_slopes)
     )
     plain = a.without_metaphor and b.without_metaphor
-    sides = _side(first, a), _side(second, b)
+    text_a = RunText(first.stories, first.run.target_words)
+    text_b = text_a if same_run else RunText(second.stories, second.run.target_words)
+    sides = _side(first, a, text_a), _side(second, b, text_b)
+    text_of = (
+        SideText(text_a, [one.story for one in kept[0]], sides[0].writing),
+        SideText(text_b, [one.story for one in kept[1]], sides[1].writing),
+    )
+    measures = (
+        None if same_run else compare_measures(*text_of, test, paired=bool(common), spans_differ=spans_differ)
+    )
     written = {"A": sides[0].writing, "B": sides[1].writing}
     in_parts = (
         f"{label}: {note}"
@@ -234,9 +256,12 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         first_to_last=fall,
         slope=slope,
         criteria=_criteria(part_a, part_b, shared, measure) if decided else [],
+        measures=measures,
         level=looked.level if looked else ALPHA,
         against=looked.against if looked else None,
         commands=list(more.commands),
+        changes=changes(judgings_of(first), judgings_of(second)) if same_run else None,
+        chapters=chapter_moves(first, second) if same_run else None,
         warnings=[
             *(looked.warnings(score) if looked else ()),
             *(f"A and B differ in {what}." for what in terms),
@@ -266,9 +291,14 @@ def _one_rubric(a: Judging, b: Judging) -> bool:
     return a.rubric_hash == b.rubric_hash
 
 
-def _side(judged: JudgedRun, compared: Scores) -> Side:
+def _estimate(values: ByPremise) -> MeanEstimate | None:
+    premises = [premise for premise, own in values.items() for _ in own]
+    return mean_estimate([value for own in values.values() for value in own], premises)
+
+
+def _side(judged: JudgedRun, compared: Scores, text: RunText) -> Side:
     assert judged.judging
-    defects, cost = run_defects(judged), spending(judged.folder).cost
+    defects, cost = text.defects(), spending(judged.folder).cost
     return Side(
         run=judged.folder.name,
         test_model=short_name(judged.run.writer),

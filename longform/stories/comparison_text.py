@@ -12,9 +12,13 @@ from longform.stats.difference import Difference
 from longform.stories import rivals_text
 from longform.stories.commands import blanks_in
 from longform.stories.comparison import Comparison, Side
+from longform.stories.comparison_measures import MeasureDifference
 from longform.stories.defect_text import kind_count
 from longform.stories.looks import confidence
+from longform.stories.rejudging.text import changes_text, chapters_text
 from longform.stories.run_text import MOST_BARS, shape_name
+
+MOST_CRITERIA = 3
 
 
 def comparison_text(found: Comparison) -> Iterator[Block]:
@@ -24,6 +28,8 @@ def comparison_text(found: Comparison) -> Iterator[Block]:
         yield from (line for one in found.commands for line in terminal.with_commands(f"`{one}`"))
     yield ""
     yield terminal.facts([*_side("A", found.a, found), *_side("B", found.b, found)])
+    if found.changes is not None:
+        yield from changes_text(found.changes)
     yield ""
     if found.writing_differences:
         yield from (*_writing(found), "")
@@ -40,10 +46,33 @@ def comparison_text(found: Comparison) -> Iterator[Block]:
     ]
     if plain := found.score_without_metaphor:
         rows.insert(1, _row("Without metaphor", a.score_without_metaphor, b.score_without_metaphor, plain))
+    measures = _measures(found)
+    rows += [
+        _row(name, one.a, one.b, one, form) for name, one, form in measures if (one.a, one.b) != (None, None)
+    ]
     basis = f"Paired on {counted(found.score.premises, 'premise')}" if found.paired else "UNPAIRED"
     yield terminal.table([basis, "A", "B", "A − B", f"{confidence(found.level)} interval"], rows)
+    yield from (one.note for _, one, _ in measures if one.note)
+    yield _defects(found)
     yield from _criteria(found)
-    yield from ("", _defects(found))
+    if found.chapters:
+        yield from chapters_text(found.chapters, name_runs=False)
+
+
+def _measures(found: Comparison) -> list[tuple[str, MeasureDifference, str]]:
+    """Each with its name and its form."""
+    if not (measures := found.measures):
+        return []
+    cost = measures.writing_usd_per_story
+    cheap = 0 < max(cost.a or 0, cost.b or 0) < 0.1
+    return [
+        ("Words a chapter", measures.words, ",.0f"),
+        ("Slop", measures.slop, ".1f"),
+        ("Repeats within, %", measures.repetition, ".1f"),
+        ("Defective chapters, %", measures.defects, ".1f"),
+        ("Repeats across, whole run", measures.repetition_across_stories, ".1f"),
+        ("Writing, $ a story", cost, ".4f" if cheap else ".2f"),
+    ]
 
 
 def _writing(found: Comparison) -> Iterator[Block]:
@@ -54,32 +83,35 @@ def _writing(found: Comparison) -> Iterator[Block]:
     yield from found.writing_differences
 
 
-def _defects(found: Comparison) -> str | Table:
-    """The kinds that a side has, or was not wholly checked for. Two judgings of one run share a column."""
-    sides = {"A and B": found.a} if found.same_run else {"A": found.a, "B": found.b}
-    rows = [
-        [name.capitalize(), *(kind_count(kind, one.defects, one.defect_coverage) for one in sides.values())]
+def _defects(found: Comparison) -> str:
+    """The kinds that a side has, or was not wholly checked for. Two judgings of one run share a count."""
+    sides = [found.a] if found.same_run else [found.a, found.b]
+    kinds = [
+        f"{name} {' v '.join(kind_count(kind, one.defects, one.defect_coverage) for one in sides)}"
         for kind, name in NAMES.items()
-        if any(one.defects[kind] or kind in one.defect_coverage.unchecked for one in sides.values())
+        if any(one.defects[kind] or kind in one.defect_coverage.unchecked for one in sides)
     ]
-    if not rows:
+    if not kinds:
         return "No defect was found in any chapter."
-    return terminal.table(["Defects, in all written chapters", *sides], rows)
+    return f"Defects in all written chapters{', A v B' * (not found.same_run)}: {'; '.join(kinds)}."
 
 
 def _side(label: str, side: Side, found: Comparison) -> Iterator[tuple[str, str]]:
     yield label, f"{side.run}, judged by {side.judge_model} with {side.rubric}"
     own = f"{number(side.score)} on its {side.stories.scored}/{side.stories.total} scored stories"
-    yield "", f"own score {own}, with all its criteria" if side.compared.left_out else own
-    if not (found.same_run or found.writing_differences):
-        yield "", rivals_text.in_a_line(side.writing)
-    if len(side.compared.chapters) > 1:
-        chapters = side.compared.chapters
+    own = f"own score {own}, with all its criteria" if side.compared.left_out else own
+    if len(chapters := side.compared.chapters) > 1:
         shape = shape_name(side.compared.degradation, chapters, found.no_signal)
-        yield "", f"{short_sparkline(chapters, MOST_BARS)}  {shape}"
+        own += f"  {short_sparkline(chapters, MOST_BARS)}  {shape}"
+    yield "", own
+    if not (found.same_run or found.writing_differences):
+        judging = f"; {dollars(side.judge_usd)} for all judging" * (side.judge_usd is not None)
+        yield "", rivals_text.in_a_line(side.writing) + judging
 
 
-def _row(name: str, a: float | None, b: float | None, change: Difference, form: str = ".1f") -> list[str]:
+def _row(
+    name: str, a: float | None, b: float | None, change: Difference | MeasureDifference, form: str = ".1f"
+) -> list[str]:
     signed = f"+{form}"
     return [
         name,
@@ -95,10 +127,11 @@ def _criteria(found: Comparison) -> Iterator[str | Table]:
     if not tested:
         return
     moved = [change for change in tested if change.significant]
+    largest = f" The {MOST_CRITERIA} largest follow; --format json has all." * (len(moved) > MOST_CRITERIA)
     yield ""
     yield (
         f"{len(moved) or 'None'} of {counted(len(tested), 'criterion', 'criteria')} moved by more than noise "
-        "explains, corrected for their number."
+        f"explains, corrected for their number.{largest}"
     )
     if moved:
         rows = (
@@ -108,6 +141,6 @@ def _criteria(found: Comparison) -> Iterator[str | Table]:
                 number(change.difference, "+.1f"),
                 interval(change.ci, "+.1f"),
             ]
-            for change in moved
+            for change in moved[:MOST_CRITERIA]
         )
         yield terminal.table(["Criterion", "Better", "A − B", f"{confidence(found.level)} interval"], rows)

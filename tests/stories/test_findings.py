@@ -70,7 +70,7 @@ def test_compare_has_both_sides_defects():
         0,
     )
     shown = squeezed(*comparison_text(found))
-    assert shown.endswith("Notes to the user 1/6 0/6\nCopied 2/6 0/6\nOff length not checked 6/6\n")
+    assert "notes to the user 1/6 v 0/6; copied 2/6 v 0/6; off length not checked v 6/6." in shown
     assert [one[:7] for one in found.warnings if "--rubric reader" in one] == ["faulty:"]
 
 
