@@ -1,19 +1,16 @@
-"""The commands that show stored results: `report`, `plot`, `list`, `show` and `compare`."""
+"""The commands that show stored results: `report`, `plot` and `show`."""
 
 import enum
-import logging
 import sys
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from longform.cli.flags import DryRun, Format, FormatFlag, JudgingName, PlotsDir, RunName, RunNames, RunsDir
-from longform.cli.output import Output, check_output, chosen_format, deliver, show_result
+from longform.cli.flags import Format, FormatFlag, JudgingName, PlotsDir, RunName, RunNames, RunsDir
+from longform.cli.output import Output, check_output, chosen_format, deliver
 from longform.cli.shell import say
-from longform.errors import InputError, LongformError, flag
-from longform.pairwise.options import PairwiseOptions
+from longform.errors import InputError
 
 if TYPE_CHECKING:
     from longform.store.folder import RunFolder
@@ -21,7 +18,6 @@ if TYPE_CHECKING:
 
 RUNS_WORTH_A_PROCESS = 4
 MOST_PROCESSES = 8
-log = logging.getLogger(__name__)
 
 
 class ReportFormat(enum.StrEnum):
@@ -58,7 +54,7 @@ def report(
             raise InputError("A terminal cannot show HTML. Add --output report.html.")
         from longform.web.page import write_html
 
-        deliver(write_html(folders, judging, None, _processes(len(folders)), base), output)
+        deliver(write_html(folders, judging, None, processes_for(len(folders)), base), output)
     elif form is ReportFormat.csv:
         from longform.stories.rows import BASELINE_COLUMNS, COLUMNS, csv_text, rows
 
@@ -67,7 +63,7 @@ def report(
     else:
         from longform.stories.leaderboard import leaderboard
 
-        _print(leaderboard(folders, judging, _processes(len(folders)), base), form, output)
+        _print(leaderboard(folders, judging, processes_for(len(folders)), base), form, output)
 
 
 def _with_baseline(
@@ -102,7 +98,7 @@ def _print_benchmarks(
         )
 
 
-def _processes(runs: int) -> int:
+def processes_for(runs: int) -> int:
     from slop.parallel import usable_cores
 
     return max(1, min(usable_cores(), MOST_PROCESSES, runs // RUNS_WORTH_A_PROCESS))
@@ -178,42 +174,6 @@ def _plot_trend(
     terminal.show(terminal.as_json({"plot": path, **dict(found)}) if form is Format.json else str(path))
 
 
-def list_runs(runs_dir: RunsDir = Path("runs"), form: FormatFlag = Format.text) -> None:
-    """List the stored runs and their judgings."""
-    from longform.display import terminal
-    from longform.display.wording import number
-    from longform.runs import overview
-    from longform.store.locate import all_runs
-
-    runs: list[dict[str, Any]] = []
-    for folder in all_runs(runs_dir):
-        try:
-            runs.append(overview(folder))
-        except LongformError as error:
-            log.warning("%s", error)
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            cause = error.strerror if isinstance(error, OSError) else "a record has unexpected fields"
-            log.warning("%s is damaged (%s), and is not listed.", folder.path, cause)
-    if form is Format.json:
-        print(terminal.as_json(runs))
-    elif not runs:
-        terminal.show(f"There are no runs in {runs_dir}. Start one with `longform run` or `longform demo`.")
-    else:
-        rows = []
-        for run in runs:
-            start = [run["run"], run["created"][:10], f"{run['written']}/{run['total']}"]
-            for index, one in enumerate(run["judgings"]):
-                scored = f"{one['scored']}/{run['total']}"
-                rows.append(
-                    [*(["", "", ""] if index else start), one["judging"], number(one["score"]), scored]
-                )
-            if not run["judgings"]:
-                rows.append([*start, "not judged", "", ""])
-        terminal.show(
-            terminal.table(["Run", "Begun", "Written", "Judging", "Score", "Scored"], rows, left=(0, 1, 3))
-        )
-
-
 def show(
     run: RunName,
     story: Annotated[str | None, typer.Argument(help="A story's id, such as 3 or 3.2, or its title.")] = None,
@@ -242,54 +202,3 @@ def show(
         print(terminal.as_json(story_text.story_data(judged, found, chapter)))
     else:
         terminal.show(*story_text.story_pages(judged, found, chapter, planning))
-
-
-def compare(
-    runs: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="RUN...",
-            help="Two runs; one, to compare two of its judgings; with --pairwise, a run and its baselines.",
-        ),
-    ],
-    options: PairwiseOptions,
-    judging: Annotated[
-        list[str] | None, typer.Option(help="Once: the judging of both sides. Twice: A's, then B's.")
-    ] = None,
-    pairwise: Annotated[
-        bool, typer.Option("--pairwise", help="Pay a judge to read the stories side by side, in both orders.")
-    ] = False,
-    dry_run: DryRun = False,
-    form: FormatFlag = Format.text,
-) -> None:
-    """Say whether the difference between two runs, or two judgings, is real.
-
-    This uses stored scores and is free. With --pairwise a judge compares the stories themselves, and three
-    or more runs get ratings.
-    """
-    from longform.store.locate import find_run
-
-    folders = [find_run(run, options.runs_dir) for run in runs]
-    if pairwise:
-        from longform.cli.paying import pay
-        from longform.pairwise.task import PairwiseTask
-        from longform.pairwise.text import pairwise_text
-
-        if judging:
-            raise InputError(
-                "--pairwise makes its own verdicts, so it takes no --judging. See --judge-model."
-            )
-        task = PairwiseTask(folders, options)
-        pay(task, partial(show_result, text=pairwise_text, form=form), form, dry_run=dry_run)
-        return
-    from longform.stories import comparison
-    from longform.stories.comparison_text import comparison_text
-
-    # The retry settings may come from the environment, so their presence shows no intent.
-    unused = options.model_fields_set - {"runs_dir", "max_retries", "retry_delay", "request_timeout"}
-    if flags := sorted(unused | ({"dry_run"} if dry_run else set())):
-        raise InputError(f"{flag(flags[0])} applies only with --pairwise. Add that, or drop it.")
-    found = comparison.compare(folders, judging or ())
-    for warning in found.warnings:
-        say(f"Warning: {warning}")
-    show_result(found, comparison_text, form)

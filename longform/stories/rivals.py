@@ -26,8 +26,7 @@ def writing_of(folder: RunFolder, run: Run, stories: Sequence[Story], cost: Cost
     words = [count_words(chapter.text) for story in finished for chapter in story.chapters]
     function = FunctionRecord.model_validate(run.pipeline) if run.has_function else None
     # Where any of the writing was done elsewhere, the calls that are stored would understate it.
-    elsewhere = used_own_app(folder) if function else (folder.path / "texts").is_dir()
-    calls = None if elsewhere else sum(role.calls for role in cost.by_role) or None
+    calls = None if written_elsewhere(folder, run) else sum(role.calls for role in cost.by_role) or None
     usd = cost.writer_usd if calls else None
     return Writing(
         pipeline=pipeline_of_run(run),
@@ -46,6 +45,10 @@ def writing_of(folder: RunFolder, run: Run, stories: Sequence[Story], cost: Cost
         calls_per_story=calls / len(finished) if calls and finished else None,
         cost_per_story_usd=usd / len(finished) if usd is not None and finished else None,
     )
+
+
+def written_elsewhere(folder: RunFolder, run: Run) -> bool:
+    return used_own_app(folder) if run.has_function else (folder.path / "texts").is_dir()
 
 
 def pipeline_of_run(run: Run) -> str:
