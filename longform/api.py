@@ -15,7 +15,7 @@ from longform.store.folder import RunFolder
 from longform.store.locate import find_run, find_runs
 from longform.stories import comparison
 from longform.stories.comparison import Comparison
-from longform.stories.judged import load_judged
+from longform.stories.judged import load_judged, load_made
 from longform.stories.result import RunResult
 from longform.stories.rows import rows as tidy_rows
 from longform.stories.summary import summarise
@@ -199,7 +199,7 @@ def _perform(task: JudgeTask) -> RunResult:
     judging = task.plans[0].judging
     if job.stopped and (job.stopped[0] == "fatal" or judging not in folder.judgings()):
         raise LongformError(job.stopped[1])
-    result = summarise(load_judged(folder, judging.name))
+    result = summarise(load_made(folder, judging.name))
     if job.stopped and not complete:
         return result.model_copy(update={"notes": [job.stopped[1], *result.notes]})
     return result

@@ -37,13 +37,18 @@ def run_task(options: RunOptions, key_variable: str | None = None, write: Write 
 
 def overview(folder: RunFolder) -> dict[str, Any]:
     """What a run holds, without the slower measures of a full summary."""
-    views = [load_judged(folder, judging.name) for judging in folder.judgings()]
-    first = views[0] if views else load_judged(folder)
+    first, pinned = load_judged(folder), folder.shown().pinned
+    views = [
+        first if judging == first.judging else load_judged(folder, judging.name)
+        for judging in sorted(folder.judgings(), key=lambda one: (one.recency, one.name))
+    ]
     return {
         "run": folder.name,
         "created": first.run.created,
         "kind": first.run.kind,
         "test_model": short_name(first.run.writer),
+        "step": first.run.step,
+        "tags": first.run.tags,
         "written": sum(judged.story.complete for judged in first.stories),
         "total": len(first.stories),
         "judgings": [
@@ -53,6 +58,9 @@ def overview(folder: RunFolder) -> dict[str, Any]:
                 "rubric": view.judging.rubric_name,
                 "score": overall_score(view) if view.run.is_benchmark else mean(s.score for s in view.scored),
                 "scored": len(view.scored),
+                "rubric_hash": view.judging.rubric_hash,
+                "shown": view is first,
+                "pinned": view.judging.name == pinned,
             }
             for view in views
             if view.judging

@@ -102,7 +102,7 @@ def bench_result(
     notes = [*([NO_SIGNAL] if carries_no_signal(judging) else []), *result.notes]
     if cut_off := sum(chapter.cut_off for one in judged.stories for chapter in one.story.chapters):
         notes.append(f"{cut_off} responses were cut off at the token limit, and are judged as they stand.")
-    notes += [*call_notes(judged, spent), *dropped_notes(spent)]
+    notes += [*call_notes(judged, spent), *dropped_notes(spent), *filter(None, [judged.choice_note])]
     if judging:
         bundled = judging.model_copy(update={"rubric": load_wording(judged.run.kind)[1]})
         edited = bundled.rubric_hash != judging.rubric_hash

@@ -10,7 +10,20 @@ from typing import Annotated
 
 import typer
 
-from longform.cli import bench, branch, checks, copying, explain, files, gate, reports, run, sweep
+from longform.cli import (
+    bench,
+    branch,
+    checks,
+    compare,
+    copying,
+    explain,
+    files,
+    gate,
+    judgings,
+    reports,
+    run,
+    sweep,
+)
 from longform.cli.shell import command, load_dotenv
 
 app = typer.Typer(
@@ -30,9 +43,10 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "report": reports.report,
     "explain": explain.explain,
     "plot": reports.plot,
-    "compare": reports.compare,
+    "compare": compare.compare,
     "gate": gate.gate,
-    "list": reports.list_runs,
+    "list": judgings.list_runs,
+    "pin": judgings.pin,
     "show": reports.show,
     "import": files.import_files,
     "export": files.export,

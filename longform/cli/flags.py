@@ -28,7 +28,8 @@ RunNames = Annotated[list[str], typer.Argument(metavar="RUN...", help="Runs' nam
 RunsDir = Annotated[Path, typer.Option(help="The folder that holds runs.")]
 PlotsDir = Annotated[Path, typer.Option(help="The folder that plots go to.")]
 JudgingName = Annotated[
-    str | None, typer.Option(help="The judging, or the end of its name. Default: the newest complete one.")
+    str | None,
+    typer.Option(help="The judging, or the end of its name. Default: the pinned, else the latest complete."),
 ]
 FormatFlag = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")

@@ -26,6 +26,7 @@ from longform.errors import InputError
 from longform.hashing import digest
 from longform.judging.judgings import choose_panel
 from longform.judging.method import Part, method_for
+from longform.judging.naming import new_name
 from longform.judging.rubric import EQBENCH_RUBRICS, load_rubric
 from longform.messages import ModelId, Record, Reply
 from longform.store.disk import free_name, now, safe_name
@@ -105,10 +106,10 @@ def _judging_for(folder: RunFolder, run: Run, wanted: Judging, judged: JudgedTas
     for judging in stored:
         if judging.model_dump(exclude=unnamed) == fitting.model_dump(exclude=unnamed):
             return judging
-    base = f"{short_name(wanted.judge)}_{wanted.rubric_name}"
+    name = new_name(wanted, stored)
     if wanted.judge.provider == "imported":
-        base += "_imported"
-    name = free_name(base, (judging.name for judging in stored))
+        base = f"{short_name(wanted.judge)}_{wanted.rubric_name}_imported"
+        name = free_name(base, (judging.name for judging in stored))
     return fitting.model_copy(update={"name": name, "created": now()})
 
 

@@ -6,8 +6,9 @@ from longform.calls.models import Stored, read
 from longform.hashing import digest
 from longform.judging.judge import Judge
 from longform.judging.method import Verdict, method_for
+from longform.judging.naming import new_name
 from longform.messages import ModelId
-from longform.store.disk import free_name, now
+from longform.store.disk import now
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Judging, Run
@@ -35,8 +36,7 @@ def choose_judging(
     else:
         # After an edit to weights alone, one of the samples already holds every verdict.
         sample = max(samples, key=lambda n: coverage(folder, run, wanted.model_copy(update={"sample": n}))[0])
-    name = free_name(f"{short_name(wanted.judge)}_{wanted.rubric_name}", (j.name for j in stored))
-    return wanted.model_copy(update={"name": name, "created": now(), "sample": sample})
+    return wanted.model_copy(update={"name": new_name(wanted, stored), "created": now(), "sample": sample})
 
 
 def coverage(folder: RunFolder, run: Run, judging: Judging) -> tuple[int, int]:
@@ -53,7 +53,7 @@ def _has_verdicts(folder: RunFolder, run: Run, judging: Judging) -> Iterator[boo
 
 
 def latest_judgings(folder: RunFolder, run: Run) -> list[Judging]:
-    """The newest judging that got anywhere; for a panel, its members."""
+    """The judging last used that got anywhere, whatever is pinned; for a panel, its members."""
     stored = {judging.name: judging for judging in folder.judgings()}
     groups = [
         [stored[name] for name in judging.members or [judging.name] if name in stored]

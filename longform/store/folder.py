@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from longform.errors import InputError, LongformError
 from longform.messages import Record
 from longform.store.disk import json_bytes, safe_name, unique_name, write_atomic
-from longform.store.records import FORMAT, Attempt, Batch, GivenText, Judging, Key, Run
+from longform.store.records import FORMAT, Attempt, Batch, GivenText, Judging, Key, Run, Shown
 from longform.store.rescue import Shelter, shelters
 
 log = logging.getLogger(__name__)
@@ -114,11 +114,18 @@ class RunFolder:
         self.save_document("texts", unique_name(text.story), text)
 
     def judgings(self) -> list[Judging]:
-        """The run's judgings, oldest first, and a panel after its members."""
-        return sorted(self.documents("judgings", Judging), key=lambda j: (j.recency, j.name))
+        """The run's judgings, with the one last begun or gone back to at the end."""
+        shown = self.shown()
+        return sorted(self.documents("judgings", Judging), key=lambda j: (shown.recency(j), j.name))
 
     def save_judging(self, judging: Judging) -> None:
         self.save_document("judgings", judging.name, judging)
+
+    def shown(self) -> Shown:
+        return self.document("shown", "judging", Shown) or Shown()
+
+    def save_shown(self, shown: Shown) -> None:
+        self.save_document("shown", "judging", shown)
 
     def batches(self) -> list[Batch]:
         """Each batch's record. A lost one would have its calls paid for again, so a writer stops at it."""

@@ -187,6 +187,20 @@ class Judging(Record):
         return digest(self.method, {k: v for k, v in self.rubric.items() if k != "name"})[:8]
 
 
+class Shown(Hashed):
+    """`shown/judging.json`: what decides the judging that is shown, other than which is the newest."""
+
+    pinned: str | None = None
+    returned_to: tuple[tuple[str, str], ...] = ()
+    """Each judging that a command went back to, and when it last did, earliest first."""
+
+    def recency(self, judging: Judging) -> tuple[str, int, bool]:
+        """A sort key, oldest first. A judging is as new as its last use."""
+        created, is_panel = judging.recency
+        returns = ((when, turn) for turn, (name, when) in enumerate(self.returned_to) if name == judging.name)
+        return *max([(created, -1), *returns]), is_panel
+
+
 class Key(Record):
     """Where a call is filed."""
 

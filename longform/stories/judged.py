@@ -14,6 +14,7 @@ from longform.errors import InputError
 from longform.judging.judge import Judge
 from longform.judging.judgings import terms
 from longform.judging.method import Method, Part, Verdict, mean_verdict, method_for
+from longform.judging.naming import named, require_one_rubric
 from longform.judging.rubric import reads_so_far
 from longform.store.folder import RunFolder
 from longform.store.records import Judging, Run
@@ -43,7 +44,9 @@ class JudgedRun:
     members: list["JudgedRun"] = field(default_factory=list)
     """For a panel, each judge's own view."""
     passed_over: str | None = None
-    """A newer complete judging, which is not used because the runs beside this one lack it."""
+    """A newer judging, which is not used because of a pin, or because the runs beside this one lack it."""
+    choice_note: str | None = None
+    """What a reader should know of why this judging is shown, and not another."""
     served: Served = frozenset()
     """Which models gave these verdicts."""
     token_limits: frozenset[int] = frozenset()
@@ -129,31 +132,53 @@ class JudgedRun:
 
 
 def load_judged(folder: RunFolder, judging: str | None = None) -> JudgedRun:
-    """The named judging; else the newest complete one; else the newest."""
+    """The named judging; else the pinned one; else the latest complete one; else the latest."""
     judgings = folder.judgings()
     if judging is not None:
-        judgings = [_named(folder, judgings, judging)]
-    return _best_of(folder, judgings)
+        return _best_of(folder, [named(folder.name, judgings, judging)])
+    pinned = _pinned(folder, judgings)
+    judged = _best_of(folder, [pinned] if pinned else judgings)
+    if pinned and pinned != judgings[-1]:
+        judged.passed_over = judgings[-1].name
+        judged.choice_note = (
+            f"{pinned.name} is shown because it is pinned, and {judgings[-1].name} is newer. "
+            "`longform pin RUN --clear` removes the pin."
+        )
+    elif not pinned and (lost := folder.shown().pinned):
+        judged.choice_note = f"The pinned judging {lost} is gone, so the pin has no effect."
+    return judged
 
 
-def _named(folder: RunFolder, judgings: Sequence[Judging], name: str) -> Judging:
-    """Find a judging by its name; else by its rubric's name or the end of its own, if only one fits."""
-    folded = name.casefold()
-    found = [one for one in judgings if one.name == name] or [
-        one
-        for one in judgings
-        if one.rubric_name.casefold() == folded or one.name.casefold().endswith(folded)
-    ]
-    if len(found) == 1:
-        return found[0]
-    names = ", ".join(one.name for one in found or judgings) or "none"
-    if found:
-        raise InputError(f"Several judgings of {folder.name} fit {name}. Name one of: {names}.")
-    raise InputError(f"Run {folder.name} has no judging {name}. It has: {names}.")
+def load_made(folder: RunFolder, name: str) -> JudgedRun:
+    """The judging that a command has just worked on, with a note if reports will show another."""
+    judged, judgings = load_judged(folder, name), folder.judgings()
+    pinned = _pinned(folder, judgings)
+    if pinned and pinned.name != name:
+        judged.choice_note = (
+            f"Reports will show {pinned.name}, which is pinned, and not this {name}. "
+            "`longform pin RUN` with --judging or --clear changes that."
+        )
+    elif not pinned and not judged.complete and len(judgings) > 1:
+        usual = load_judged(folder).judging
+        if usual and usual.name != name:
+            judged.choice_note = f"Reports will show {usual.name} until this {name} is complete."
+    return judged
+
+
+def _pinned(folder: RunFolder, judgings: Sequence[Judging]) -> Judging | None:
+    name = folder.shown().pinned
+    return next((one for one in judgings if one.name == name), None)
+
+
+def named_in_each(folders: Sequence[RunFolder], name: str) -> list[Judging]:
+    """Each run's judging of this name, which must stand for one rubric."""
+    found = [(folder.name, named(folder.name, folder.judgings(), name)) for folder in folders]
+    require_one_rubric(name, found)
+    return [judging for _, judging in found]
 
 
 def load_several(folders: Sequence[RunFolder], judging: str | None = None) -> Iterator[JudgedRun]:
-    """One at a time: the named judging; else the newest complete one that most share; else each run's own."""
+    """One at a time: the named judging; else the pinned; else the latest that most share; else its own."""
     return map(loader(folders, judging), folders)
 
 
@@ -161,9 +186,11 @@ def loader(folders: Sequence[RunFolder], judging: str | None = None) -> Callable
     """What `load_several` applies to each folder. It can be sent to another process."""
     for folder in folders:
         require_stories(folder.name, folder.run())
+    if judging:
+        named_in_each(folders, judging)
     if judging or len(folders) == 1:
         return partial(load_judged, judging=judging)
-    held = [{terms(one): one.recency for one in folder.judgings()} for folder in folders]
+    held = [_on_offer(folder) for folder in folders]
 
     def complete(key: str) -> bool:
         return all(_on_terms(f, key).complete for f, own in zip(folders, held, strict=True) if key in own)
@@ -174,7 +201,15 @@ def loader(folders: Sequence[RunFolder], judging: str | None = None) -> Callable
         chosen = next(filter(complete, shared), chosen)
     windows = Counter(w for f in folders for w in {j.window for j in f.judgings() if terms(j) == chosen})
     window = max(windows, key=lambda one: (windows[one], one is None), default=None)
-    return partial(_beside_others, key=chosen, window=window)
+    pins = any(terms(one) == chosen for f in folders if (one := _pinned(f, f.judgings())))
+    return partial(_beside_others, key=chosen, window=window, pins=pins)
+
+
+def _on_offer(folder: RunFolder) -> dict[str, tuple[str, int, bool]]:
+    """The `terms` on which a run can be shown, and how recent each is. A pin leaves only its own."""
+    judgings, shown = folder.judgings(), folder.shown()
+    pinned = _pinned(folder, judgings)
+    return {terms(one): shown.recency(one) for one in ([pinned] if pinned else judgings)}
 
 
 def require_stories(name: str, run: Run) -> None:
@@ -186,12 +221,21 @@ def require_stories(name: str, run: Run) -> None:
         )
 
 
-def _beside_others(folder: RunFolder, key: str, window: int | None) -> JudgedRun:
+def _beside_others(folder: RunFolder, key: str, window: int | None, pins: bool) -> JudgedRun:
+    if _pinned(folder, folder.judgings()):
+        return load_judged(folder)
     judged, judgings = _on_terms(folder, key, window), folder.judgings()
     newer = judgings[judgings.index(judged.judging) + 1 :] if judged.judging in judgings else []
     stories = [one.story for one in judged.stories]
     complete = (one.name for one in reversed(newer) if _judged(folder, judged.run, one, stories).complete)
     judged.passed_over = next(complete, None)
+    if judged.judging and judged.passed_over:
+        older = f"The older judging {judged.judging.name} is used, because other runs here"
+        judged.choice_note = (
+            f"{older} are pinned to it. This one's newer judging is {judged.passed_over}."
+            if pins
+            else f"{older} lack this one's newer {judged.passed_over}. Judge them the same way to use that."
+        )
     return judged
 
 
@@ -202,7 +246,7 @@ def _on_terms(folder: RunFolder, key: str, window: int | None = None) -> JudgedR
     return _best_of(folder, alike or judgings)
 
 
-def _most_shared(held: Sequence[dict[str, tuple[str, bool]]]) -> list[str]:
+def _most_shared(held: Sequence[dict[str, tuple[str, int, bool]]]) -> list[str]:
     """The `terms` that the most runs (two or more) have been judged on, newest first."""
     counts = Counter(key for own in held for key in own)
     most = max([2, *counts.values()])

@@ -139,11 +139,8 @@ def no_width(intervals: Iterable[Interval | None]) -> list[str]:
 
 
 def newer_judging(judged: JudgedRun) -> Iterator[str]:
-    if judged.judging and judged.passed_over:
-        yield (
-            f"The older judging {judged.judging.name} is used, because other runs here lack this one's newer "
-            f"{judged.passed_over}. Judge them the same way to use that."
-        )
+    if judged.choice_note:
+        yield judged.choice_note
 
 
 def _nearly_empty(text: RunText) -> Iterator[str]:

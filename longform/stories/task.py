@@ -17,13 +17,14 @@ from longform.calls.runner import Runner
 from longform.calls.task import Task
 from longform.display.wording import counted
 from longform.errors import flag
+from longform.judging.shown import make_latest
 from longform.options import JudgeOptions, RunOptions
 from longform.providers import prices
 from longform.providers.families import kinship_warnings
 from longform.store.folder import RunFolder
 from longform.store.locate import folder_for
 from longform.stories.from_branches import take_over
-from longform.stories.judged import JudgedRun, load_judged
+from longform.stories.judged import JudgedRun, load_made
 from longform.stories.more_stories import finishing_command
 from longform.stories.plan import RunPlan, plan_judging, plan_run
 from longform.stories.resuming import renamed_from
@@ -134,7 +135,7 @@ class StoryWork(Task[R]):
     def judged(self) -> Iterator[JudgedRun]:
         """Each run under this command's judging, one at a time."""
         for folder, plan in zip(self.folders, self.plans, strict=True):
-            judged = load_judged(folder, plan.judging.name)
+            judged = load_made(folder, plan.judging.name)
             in_reach = {story_id(*one) for one in plan.story_ids()} if plan.writer else set()
             left = sum(not one.story.complete and one.story.id not in in_reach for one in judged.stories)
             if left and plan.run.pipeline and not plan.run.is_benchmark:
@@ -237,6 +238,7 @@ def save_plan(plan: RunPlan) -> None:
     for judging in [*(method.judging for method in plan.methods), *([plan.panel] if plan.panel else [])]:
         if judging not in stored:
             folder.save_judging(judging)
+    make_latest(folder, plan.judging.name)
 
 
 def _warn(job: Job, plan: RunPlan, busy: Collection[ModelConfig]) -> None:

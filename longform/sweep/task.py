@@ -16,7 +16,7 @@ from longform.calls.runner import Runner
 from longform.calls.task import Task
 from longform.errors import options_as_keys
 from longform.store.folder import RunFolder
-from longform.stories.judged import JudgedRun, load_judged
+from longform.stories.judged import JudgedRun, load_made
 from longform.stories.leaderboard import Leaderboard, entry, rank
 from longform.sweep.file import Sweep
 from longform.sweep.one_run import RunJob, RunOutcome, RunSpec
@@ -94,7 +94,7 @@ class SweepTask(Task[Leaderboard]):
                 judging = one.judging or run.plan.judging.name
                 folder = RunFolder(run.folder.path)  # The one that was planned with remembers what it lacked.
                 if folder.exists() and any(stored.name == judging for stored in folder.judgings()):
-                    yield load_judged(folder, judging)
+                    yield load_made(folder, judging)
 
         return rank(map(entry, begun()))
 

@@ -104,7 +104,14 @@ def observe(lf, api, command):
 
 def _stored():
     paths = Path("runs").rglob("*.json")
-    return {path.as_posix() for path in paths if path.parent.name != "batches"}  # Their names are random.
+    return {_as_released(path) for path in paths if path.parent.name != "batches"}  # Their names are random.
+
+
+def _as_released(path):
+    """A judging by a rubric that is not bundled now has that rubric's hash in its name. No call has moved."""
+    if path.parent.name == "judgings":
+        path = path.with_name(re.sub(r"(_wit|^their-judge_eqbench)_[0-9a-f]{8}", r"\1", path.name))
+    return path.as_posix()
 
 
 def _digest(texts):

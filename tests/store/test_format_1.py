@@ -72,6 +72,11 @@ def stored():
     }
 
 
+def without_shown(files):
+    """Going back to an earlier judging is noted in a file of its own, which version 1.0 never reads."""
+    return {path: content for path, content in files.items() if path.parent.name != "shown"}
+
+
 def repeat(lf, start):
     (command,) = [command for command in COMMANDS if command.startswith(start)]
     return lf(*shlex.split(command), "--format", "json").json
@@ -81,7 +86,7 @@ def test_every_kind_of_record_is_here_and_valid():
     source = "\n".join(
         path.read_text("utf-8") for path in (Path(__file__).parents[2] / "longform").rglob("*.py")
     )
-    later = {"branchings", "explanations"}
+    later = {"branchings", "explanations", "shown"}
     assert set(re.findall(r'(?:KIND = |save_document\(\s*)"(\w+)"', source)) - later == RECORDS.keys() - {
         "run.json",
         "calls",
@@ -157,7 +162,7 @@ def test_repeating_the_commands_reads_every_file_calls_nothing_and_changes_nothi
     unread = {path.parts[1:3] for path in before if path.resolve() not in read}
     assert unread <= {("_guides", "calls"), ("waiting", "batches")}  # The next two tests read these.
     after = stored()
-    for path in {path for path, _ in after.items() ^ before.items()}:
+    for path in without_shown({path: None for path, _ in after.items() ^ before.items()}):
         # A comparison notes when it was last used, so that the next one can default to its judge.
         assert path.parent.name == "comparisons"
         assert json.loads(after[path]) | {"used": ""} == json.loads(before[path]) | {"used": ""}
@@ -170,7 +175,7 @@ def test_guides_come_back_from_the_calls_that_derived_them(lf, api):
     for method in "criteria", "checklist":
         assert lf("judge", "new", "--method", method, "--format", "json").json["score"] == 70
     assert api.requests == []
-    assert stored() == before
+    assert without_shown(stored()) == before
 
 
 def test_the_open_batch_is_collected_and_not_sent_again(lf, api):
@@ -191,6 +196,7 @@ READERS = [
     "plot writer",
     "compare new old",
     "show writer 1",
+    "pin writer",
     "export writer",
     "sweep sweep.toml",
     "doctor --test-model writer",

@@ -1,0 +1,1 @@
+"""Two judgings of the same stories: what differs between them, and what that moved."""
