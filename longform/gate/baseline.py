@@ -54,10 +54,13 @@ def _decide(check: Check, runs: Runs, gap: float, ci: Interval, worst: float) ->
     if has_no_width(ci):
         tie = f"The difference is {beside(gap, -margin, '+')} on all {premises} premises"
         check = check.model_copy(update={"ci": None, "level": None, "worst_case": None})
+        enough = 0.5 ** (premises - 1) < level  # A sign test.
+        if enough and worst >= -margin and _same_stories(*runs):
+            return check.found("same_stories", f"{tie}, since the stories are the same word for word.")
         if gap >= -margin:
             why = "Scores that tie do not show how large the noise is, so no loss is ruled out."
             return check.found("no_width", f"{tie}. {why}", *_buy(runs, premises, A_SAMPLE)[1])
-        if 0.5 ** (premises - 1) < level:  # A sign test.
+        if enough:
             return check.found("loss_shown", f"A loss {beyond} is shown. {tie}.")
         reason = f"A loss {beyond} is not ruled out. {tie}, which are too few to show it."
         return check.found("loss_not_ruled_out", reason, *_buy(runs, premises, A_SAMPLE)[1])
@@ -78,6 +81,17 @@ def _decide(check: Check, runs: Runs, gap: float, ci: Interval, worst: float) ->
         )
     at_worst = f"the loss is {beside(-worst, margin)}" if worst < 0 else f"it gains {worst:.1f}"
     return check.found("loss_ruled_out", f"A loss {beyond} is ruled out: at worst, {at_worst} points.")
+
+
+def _same_stories(ours: JudgedRun, theirs: JudgedRun) -> bool:
+    """Whether a seeded writer has not changed at all, under a judge that does tell stories apart."""
+    a, b = (
+        {(one.story.premise_key, one.story.iteration): one.story.chapters for one in run.scored}
+        for run in (ours, theirs)
+    )
+    shared = a.keys() & b.keys()
+    varied = len({round(one.score or 0, 6) for one in ours.scored}) > 1
+    return varied and bool(shared) and all(a[key] == b[key] for key in shared)
 
 
 def _worst_case(ours: JudgedRun, theirs: JudgedRun, level: float) -> float:

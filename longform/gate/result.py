@@ -9,6 +9,7 @@ from longform.stories.result import StoryCounts
 Status = Literal["pass", "fail", "undecided"]
 Finding = Literal[
     "loss_ruled_out",
+    "same_stories",
     "loss_shown",
     "loss_not_ruled_out",
     "within_limit",
@@ -20,6 +21,7 @@ Finding = Literal[
 ]
 STATUS: dict[Finding, Status] = {
     "loss_ruled_out": "pass",
+    "same_stories": "pass",
     "within_limit": "pass",
     "loss_shown": "fail",
     "loss_not_ruled_out": "fail",
