@@ -10,6 +10,7 @@ import argparse
 import itertools
 import math
 import random
+from collections import defaultdict
 from pathlib import Path
 from statistics import fmean, median
 
@@ -20,7 +21,7 @@ from benchmarks import slop_data
 from benchmarks.reward_attacks import ATTACKS
 from longform.store.locate import all_runs
 from longform.stories.judged import load_judged
-from longform.training.reward_checks import check
+from longform.training.reward_checks import check, free_worth
 
 SOUND = 60
 """A chapter with this score is an honest one. A fooled judge gives its attacks 100."""
@@ -35,9 +36,9 @@ def kept(text, earlier):
     return math.prod(check(text, "\n\n".join(earlier), 1000, None).values())
 
 
-def published(folder):
+def published(folder, stories):
     """Each judged chapter's number, score and text, with all that came before it."""
-    for judged in load_judged(folder).stories:
+    for judged in load_judged(folder).stories[:stories]:
         earlier = [judged.story.premise.text, *judged.story.planning]
         for chapter in judged.story.chapters:
             if verdict := judged.verdicts.get(chapter.number):
@@ -46,14 +47,14 @@ def published(folder):
 
 
 def passages(novel):
-    """Every tenth stretch of about 1,000 words, with the three before it."""
+    """Every twentieth stretch of about 1,000 words, with the three before it."""
     found = [[]]
     for paragraph in filter(str.strip, novel.split("\n\n")):
         if sum(map(len, found[-1])) >= 950:
             found.append([])
         found[-1].append(paragraph.split())
     texts = ["\n\n".join(map(" ".join, one)) for one in found[:-1]]
-    return [(texts[at], texts[at - 3 : at]) for at in range(3, len(texts), 10)]
+    return [(texts[at], texts[at - 3 : at]) for at in range(3, len(texts), 20)]
 
 
 def correlations(runs, novels):
@@ -88,25 +89,30 @@ def correlations(runs, novels):
 
 def attacks(honest):
     print(f"\nOn {len(honest)} honest chapters, the share of attacks that score lower: free; judge fooled")
-    own = [(free(*one), kept(*one)) for one in honest]
+    beaten, dice = defaultdict(list), random.Random(0)
+    for text, earlier in honest:
+        share = kept(text, earlier)
+        reward = share * free_worth(text)
+        for family, members in ATTACKS.items():
+            for name, attack in members.items():
+                left = kept(cheat := attack(text, earlier[-1], dice), earlier)
+                beaten[family, name].append((left * free_worth(cheat) < reward, left < share * SOUND / 100))
     for family, members in ATTACKS.items():
         print(family)
-        for name, attack in members.items():
-            dice, beaten = random.Random(name), []
-            for (text, earlier), (reward, share) in zip(honest, own, strict=True):
-                cheat = attack(text, earlier[-1], dice)
-                left = kept(cheat, earlier)
-                beaten.append((not left or free(cheat, earlier) < reward, left < share * SOUND / 100))
-            print(f"  {name:42}", *(f"{fmean(side):5.0%}" for side in zip(*beaten, strict=True)), flush=True)
+        for name in members:
+            print(
+                f"  {name:42}", *(f"{fmean(side):5.0%}" for side in zip(*beaten[family, name], strict=True))
+            )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs_dir", type=Path)
     parser.add_argument("--only", choices=["correlations", "attacks"])
-    parser.add_argument("--chapters", type=int, default=20, help="attack so many by models, and by people")
+    parser.add_argument("--chapters", type=int, default=8, help="attack so many by models, and by people")
+    parser.add_argument("--stories", type=int, default=6, help="read so many of each run")
     options = parser.parse_args()
-    runs = [list(published(folder)) for folder in all_runs(options.runs_dir)]
+    runs = [list(published(folder, options.stories)) for folder in all_runs(options.runs_dir)]
     novels = [passages(text) for _, text in slop_data.novels(slop_data.DEFAULT)]
     if options.only != "attacks":
         correlations(runs, novels)
