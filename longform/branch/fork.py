@@ -56,9 +56,9 @@ class Fork:
         found = stored_answer(self._source.folder, question)
         return found.attempt if isinstance(found, Answer) else None
 
-    def messages(self, attempt: Attempt) -> tuple[Message, ...]:
-        """What was really sent for the original, or for a candidate."""
-        return self._history.messages(attempt.omitted_turns)
+    def messages(self, attempt: Attempt | None) -> tuple[Message, ...]:
+        """What was really sent for the original, or for a candidate. Without its call, it is only rebuilt."""
+        return self._history.messages(attempt.omitted_turns if attempt else 0)
 
     def with_chapter(self, answer: Answer[str]) -> Story:
         """The story as a judge reads it: the earlier chapters, and then this candidate."""

@@ -113,7 +113,14 @@ class ExportFormat(enum.StrEnum):
     markdown = "markdown"
     jsonl = "jsonl"
     json = "json"
+    sft = "sft"
     dpo = "dpo"
+    kto = "kto"
+    antislop_phrases = "antislop-phrases"
+    antislop_ngrams = "antislop-ngrams"
+
+
+TRAINING = (ExportFormat.sft, ExportFormat.dpo, ExportFormat.kto)
 
 
 def export(
@@ -127,14 +134,26 @@ def export(
         ExportFormat | None,
         typer.Option("--format", case_sensitive=False, help="Default: by --output's suffix, else markdown."),
     ] = None,
-    min_gap: Annotated[
-        float | None, typer.Option(min=0, help="For dpo: the fewest points between a pair. Default: 5.")
+    keep: Annotated[
+        float | None,
+        typer.Option(help="For sft, dpo, kto: the best share of each premise. Default: 0.5, or 1 for dpo."),
     ] = None,
+    min_gap: Annotated[
+        float | None,
+        typer.Option(min=0, help="For dpo, kto: the fewest points from a good text to a bad. Default: 5."),
+    ] = None,
+    with_defects: Annotated[
+        bool,
+        typer.Option("--with-defects", help="For sft, dpo, kto: let a text with a defect count as good."),
+    ] = False,
     judging: Annotated[
-        str | None, typer.Option(help="For dpo: a judge, a rubric or JUDGE_RUBRIC. Default: the newest.")
+        str | None,
+        typer.Option(
+            help="For sft, dpo, kto: a judging, judge or rubric. Default: the report's, or branches'."
+        ),
     ] = None,
 ) -> None:
-    """Write a run's stories as Markdown or JSON Lines, or its branches as preference pairs."""
+    """Write a run's stories as Markdown or JSON Lines, as training data, or as ban lists."""
     from longform.display.terminal import as_json
     from longform.store.disk import unique_name
     from longform.store.locate import find_run
@@ -143,14 +162,24 @@ def export(
 
     form = chosen_format(form, output, ExportFormat.markdown)
     folder = find_run(run, runs_dir)
-    if form is ExportFormat.dpo:
-        from longform.branch.dpo import dpo_lines
+    _check_training_flags(form, keep, min_gap, with_defects, judging)
+    if form in TRAINING:
+        from longform.training.export import training_lines
 
         check_output(output)
-        deliver(dpo_lines(folder, min_gap, judging), output)
+        deliver(
+            training_lines(
+                folder, form, keep=keep, min_gap=min_gap, with_defects=with_defects, judging=judging
+            ),
+            output,
+        )
         return
-    if min_gap is not None or judging:
-        raise InputError("--min-gap and --judging are for --format dpo. Add that, or leave them out.")
+    if form in (ExportFormat.antislop_phrases, ExportFormat.antislop_ngrams):
+        from longform.training.ban_lists import ban_list
+
+        check_output(output)
+        deliver(ban_list(folder, form), output)
+        return
     every = list(load_stories(folder, folder.run()))
     stories = [story for story in every if story.chapters]
     if not stories:
@@ -166,3 +195,16 @@ def export(
         deliver(as_json([story_record(story) for story in stories]) + "\n", output)
     else:
         deliver(as_jsonl(stories) if form is ExportFormat.jsonl else as_markdown(stories), output)
+
+
+def _check_training_flags(
+    form: ExportFormat, keep: float | None, min_gap: float | None, with_defects: bool, judging: str | None
+) -> None:
+    if min_gap is not None and form not in (ExportFormat.dpo, ExportFormat.kto):
+        raise InputError("--min-gap is for --format dpo or kto. Add one, or leave it out.")
+    if form not in TRAINING and (keep is not None or with_defects or judging):
+        raise InputError(
+            "--keep, --with-defects and --judging need --format sft, dpo or kto. Add one, or leave them out."
+        )
+    if keep is not None and not 0 < keep <= 1:
+        raise InputError("--keep is a share, above 0 and at most 1. For the best quarter, give 0.25.")

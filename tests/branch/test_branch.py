@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from longform.branch.pairs import same_prompt_candidates
+from longform.branch.source import Source
 from longform.store.folder import RunFolder
+from longform.training.export_judging import choose_judging
+from longform.training.export_pool import scored_texts
 from tests.store.make_format_1 import write_inputs
 from tests.support.every_reply import reply
 from tests.support.server import Answer
@@ -27,7 +29,12 @@ def outside_branches(run):
 
 
 def groups(run):
-    return same_prompt_candidates(RunFolder(Path("runs", run)))
+    """The scored texts of the branched chapters, by the messages that their calls were sent."""
+    source, found = Source(RunFolder(Path("runs", run))), {}
+    for one in scored_texts(source, choose_judging(source, None, pairs=True)[1], branched_only=True).examples:
+        if one.attempt:
+            found.setdefault(repr(one.messages), []).append(one)
+    return list(found.values())
 
 
 @pytest.mark.parametrize("window", ["", "--context-tokens 1800"])
@@ -42,13 +49,13 @@ def test_the_writer_gets_the_very_messages_that_the_original_did(write, branch, 
     assert api.requests_for("echo")[0].body == original.body
     assert done["branches"][0]["same_messages"] and not done["rebuilt"]
     (group,) = groups("echo")
-    assert [message.model_dump() for message in group.messages] == original.messages
-    assert sorted((one.model.name, one.sample) for one in group.completions) == [
+    assert [message.model_dump() for message in group[0].messages] == original.messages
+    assert sorted((one.model.name, one.sample) for one in group) == [
         *(("echo", sample) for sample in (0, 1, 2)),
         ("level", 1),
     ]
     scores = [done["branches"][0]["original"], *done["branches"][0]["candidates"]]
-    assert {(one["text"], one["score"]) for one in scores} < {(c.text, c.score) for c in group.completions}
+    assert {(one["text"], one["score"]) for one in scores} < {(c.text, c.score) for c in group}
 
 
 def test_a_shortened_history_is_said_and_never_paired_with_the_original(write, branch, api):
@@ -57,8 +64,8 @@ def test_a_shortened_history_is_said_and_never_paired_with_the_original(write, b
     done = branch("echo --chapter 6 --samples 2 --context-tokens 1500")
     assert not done["branches"][0]["same_messages"] and "--context-tokens" in done["notes"][0]
     original, candidates = groups("echo")
-    assert (len(original.completions), len(candidates.completions)) == (1, 2)
-    assert [[message.model_dump() for message in candidates.messages]] * 2 == sent(api, "echo")
+    assert (len(original), len(candidates)) == (1, 2)
+    assert [[message.model_dump() for message in candidates[0].messages]] * 2 == sent(api, "echo")
     api.requests.clear()
     branch("echo --chapter 6 --samples 2")
     assert not api.requests
@@ -108,7 +115,7 @@ def test_a_reader_sees_the_story_so_far_and_nothing_later_and_a_copy_is_penalise
     (row,) = done["branches"]
     assert row["candidates"][0]["score"] < 35 < row["original"]["score"]
     assert "copied" in row["candidates"][0]["defects"] and "word for word" in done["notes"][0]
-    assert len(groups("steady")[0].completions) == 2
+    assert len({one.text for one in groups("steady")[0]}) == 2
 
 
 def test_summaries_that_the_run_paid_for_are_not_bought_again(write, branch, api):
@@ -194,7 +201,7 @@ def test_an_imported_run_is_rebuilt_and_its_originals_are_judged_again(write, br
     assert RunFolder(Path("runs", run)).run().premises[0].text in messages[0]["content"]
     assert len(api.requests_for("judge")) == 2 and outside_branches(run) == before
     assert "rebuilt from the stored text" in done and "judged here too" in done
-    assert [[one.sample for one in group.completions] for group in groups(run)] == [[1]]
+    assert [[one.sample for one in group] for group in groups(run)] == [[1]]
 
 
 def test_a_manuscript_needs_a_writer_and_something_to_go_on(write, branch, lf, api, monkeypatch):
