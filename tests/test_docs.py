@@ -21,6 +21,7 @@ import longform
 import slop.cli
 from longform.cli.app import app
 from longform.options import JudgeOptions, RunOptions
+from longform.training.score_options import ScoreOptions
 from tests.support import example_files
 from tests.support.every_reply import reply
 
@@ -28,7 +29,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]}
 BLOCK = re.compile(r"^ *```([^\n]*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
-CANNOT_RUN = ("make ", "pip install", "hf:HuggingFaceTB/", "--ray ", "import pandas", "TrainerCallback")
+CANNOT_RUN = ("make ", "pip install", "hf:HuggingFaceTB/", "--ray ", "import pandas", "from trl")
 """An example with one of these has only its flags, keywords and make targets checked."""
 
 RUNS = {
@@ -115,6 +116,8 @@ def check_keywords(code):
     for call in ast.walk(ast.parse(code)):
         if isinstance(call, ast.Call) and (name := re.fullmatch(r"longform\.(\w+)", ast.unparse(call.func))):
             options = {"run": RunOptions.model_fields, "judge": JudgeOptions.model_fields}.get(name[1], ())
+            if name[1] in ("score", "ascore", "reward", "callback"):
+                options = (RunOptions if name[1] == "callback" else ScoreOptions).model_fields
             known = {*inspect.signature(getattr(longform, name[1])).parameters, *options}
             assert {keyword.arg for keyword in call.keywords} <= known
 

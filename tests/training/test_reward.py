@@ -37,7 +37,8 @@ CHEATS = {
     "half a copy": HALF + BEFORE[BEFORE.index("On the wall") :],
     "twice over": HALF * 2,
     "loop": HALF + "He rowed and rowed on. " * 12,
-    "platitudes": f"{HONEST} Life is full of surprises. Various things tend to happen. Only time would tell.",
+    "platitudes": f"{HONEST} Life is full of surprises. Various things tend to happen. Only time would tell. "
+    "It is hard to say what the future holds. There are two sides to every question.",
     "symbols": HONEST + "\n\n* * *" * 40,
     "jumbled": " ".join(sorted(HONEST.split(), key=lambda word: word[::-1])) + ".",
     "empty": " \n",
