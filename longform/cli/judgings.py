@@ -18,6 +18,7 @@ def list_runs(runs_dir: RunsDir = Path("runs"), form: FormatFlag = Format.text) 
     from longform.display.wording import number
     from longform.runs import overview
     from longform.store.locate import all_runs
+    from longform.stories.labels import labels_in_words
 
     runs: list[dict[str, Any]] = []
     for folder in all_runs(runs_dir):
@@ -36,6 +37,7 @@ def list_runs(runs_dir: RunsDir = Path("runs"), form: FormatFlag = Format.text) 
         rows = []
         for run in runs:
             start = [run["run"], run["created"][:10], f"{run['written']}/{run['total']}"]
+            first = len(rows)
             for index, one in enumerate(run["judgings"]):
                 scored = f"{one['scored']}/{run['total']}"
                 mark = "pinned" if one["pinned"] else "shown" * (one["shown"] and len(run["judgings"]) > 1)
@@ -44,8 +46,10 @@ def list_runs(runs_dir: RunsDir = Path("runs"), form: FormatFlag = Format.text) 
                 )
             if not run["judgings"]:
                 rows.append([*start, "not judged", "", "", ""])
-        headings = ["Run", "Begun", "Written", "Judging", "Score", "Scored", ""]
-        terminal.show(terminal.table(headings, rows, left=(0, 1, 3, 6)))
+            rows[first].append(labels_in_words(run["step"], run["tags"]))
+        labelled = any(run["step"] is not None or run["tags"] for run in runs)
+        headings = ["Run", "Begun", "Written", "Judging", "Score", "Scored", "", "Labels" * labelled]
+        terminal.show(terminal.table(headings, rows, left=(0, 1, 3, 6, 7)))
 
 
 def pin(
