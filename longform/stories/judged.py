@@ -44,7 +44,7 @@ class JudgedRun:
     members: list["JudgedRun"] = field(default_factory=list)
     """For a panel, each judge's own view."""
     passed_over: str | None = None
-    """A newer judging, which is not used because of a pin, or because the runs beside this one lack it."""
+    """A newer judging, which is not used because of a pin, or because of the runs beside this one."""
     choice_note: str | None = None
     """What a reader should know of why this judging is shown, and not another."""
     served: Served = frozenset()
@@ -202,7 +202,8 @@ def loader(folders: Sequence[RunFolder], judging: str | None = None) -> Callable
     windows = Counter(w for f in folders for w in {j.window for j in f.judgings() if terms(j) == chosen})
     window = max(windows, key=lambda one: (windows[one], one is None), default=None)
     pins = any(terms(one) == chosen for f in folders if (one := _pinned(f, f.judgings())))
-    return partial(_beside_others, key=chosen, window=window, pins=pins)
+    older = shared[shared.index(chosen) + 1 :] if shared else []
+    return partial(_beside_others, key=chosen, window=window, pins=pins, older=older)
 
 
 def _on_offer(folder: RunFolder) -> dict[str, tuple[str, int, bool]]:
@@ -221,21 +222,22 @@ def require_stories(name: str, run: Run) -> None:
         )
 
 
-def _beside_others(folder: RunFolder, key: str, window: int | None, pins: bool) -> JudgedRun:
+def _beside_others(
+    folder: RunFolder, key: str, window: int | None, pins: bool, older: Sequence[str]
+) -> JudgedRun:
+    """`pins` is whether some run is pinned to `key`. `older` are terms as widely held, and used earlier."""
     if _pinned(folder, folder.judgings()):
         return load_judged(folder)
     judged, judgings = _on_terms(folder, key, window), folder.judgings()
     newer = judgings[judgings.index(judged.judging) + 1 :] if judged.judging in judgings else []
     stories = [one.story for one in judged.stories]
-    complete = (one.name for one in reversed(newer) if _judged(folder, judged.run, one, stories).complete)
-    judged.passed_over = next(complete, None)
-    if judged.judging and judged.passed_over:
-        older = f"The older judging {judged.judging.name} is used, because other runs here"
-        judged.choice_note = (
-            f"{older} are pinned to it. This one's newer judging is {judged.passed_over}."
-            if pins
-            else f"{older} lack this one's newer {judged.passed_over}. Judge them the same way to use that."
-        )
+    complete = (one for one in reversed(newer) if _judged(folder, judged.run, one, stories).complete)
+    if judged.judging and (own := next(complete, None)):
+        why = f"lack this one's newer {own.name}. Judge them the same way to use that."
+        if pins or terms(own) in older:
+            why = f"{'are pinned to it' if pins else 'used it last'}. This one's newer judging is {own.name}."
+        judged.passed_over = own.name
+        judged.choice_note = f"The older judging {judged.judging.name} is used, because other runs here {why}"
     return judged
 
 

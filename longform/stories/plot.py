@@ -277,7 +277,7 @@ def _terms(curves: Sequence[RunCurve]) -> str:
     bands += f" {UNEVEN}" * any(curve.is_uneven for curve in judged)
     if newer := [_label(curve.name, 32) for curve in judged if curve.passed_over]:
         who = ", ".join(newer) if len(newer) <= 2 else f"{len(newer)} runs"
-        bands += f" Not drawn: a newer judging of {who}, which other runs lack or a pin passes over."
+        bands += f" Not drawn: a newer judging of {who}. A report says why."
     if trimmed := [_label(curve.name, 32) for curve in judged if curve.trimmed]:
         who = ", ".join(trimmed) if len(trimmed) <= 2 else f"{len(trimmed)} runs"
         bands += f" Written with --context-tokens: {who}."

@@ -159,8 +159,9 @@ def _scores_in_words(moves: Sequence[RunMove]) -> str:
     if number(max(map(abs, gaps))) == "0.0":
         return "A and B give every run the same score."
     high, low, sign = ("A", "B", 1) if fmean(gaps) >= 0 else ("B", "A", -1)
-    lead = f"{high} scores {counted(len(moves), 'run')} {abs(fmean(gaps)):.1f} points higher than {low}"
-    least, most = (number(pick(sign * gap for gap in gaps), "+.1f") for pick in (min, max))
+    lead = f"Over {counted(len(moves), 'run')}, {high} scores {abs(fmean(gaps)):.1f} points higher than {low}"
+    ends = (pick(sign * gap for gap in gaps) for pick in (min, max))
+    least, most = (f"{abs(end):.1f} {'lower' if end < 0 else 'higher'}" for end in ends)
     return f"{lead}." if least == most else f"{lead} on average (from {least} to {most})."
 
 
