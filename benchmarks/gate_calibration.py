@@ -9,9 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from longform.gate.baseline import check_baseline
+from longform.gate.baseline import against_margin
 from longform.judging.method import Verdict
 from longform.messages import ModelId
+from longform.stats.bootstrap import ALPHA
+from longform.stats.difference import paired_difference
 from longform.store.folder import RunFolder
 from longform.store.records import Judging, Run
 from longform.stories.judged import JudgedRun, JudgedStory
@@ -34,10 +36,10 @@ CASES = {
 
 
 def judged(name: str, scores: list[float], failures: int = 0) -> JudgedRun:
-    stories = []
+    stories, failed = [], sorted(scores)[:failures]
     for number, score in enumerate(scores):
         story = Story(Premise(id=str(number), text=f"Premise {number}"), 1, 1)
-        if score in sorted(scores)[:failures]:
+        if score in failed:
             story.failure = Failure("empty", "No reply.")
             stories.append(JudgedStory(story))
         else:
@@ -52,15 +54,15 @@ def pass_rate(premises: int, loss: float, failures: int, trials: int) -> float:
     for _ in range(trials):
         shared = LEVEL + rng.normal(0, PREMISE_SD, premises)
         ours, theirs = (shared + rng.normal(-drop, STORY_SD, premises) for drop in (loss, 0))
-        check, _ = check_baseline(
-            judged("new", ours.tolist(), failures), judged("old", theirs.tolist()), MARGIN
-        )
-        passes += check.status == "pass"
+        runs = judged("new", ours.tolist(), failures), judged("old", theirs.tolist())
+        # The test that `compare` makes of the scores, without its slower measures.
+        a, b = ({one.story.id: [one.score or 0.0] for one in run.scored} for run in runs)
+        passes += against_margin(runs, paired_difference(a, b), ALPHA, MARGIN).status == "pass"
     return passes / trials
 
 
 def main() -> int:
-    trials, missed = int(sys.argv[1]) if sys.argv[1:] else 1000, False
+    trials, missed = int(sys.argv[1]) if sys.argv[1:] else 2000, False
     for name, (premises, loss, failures) in CASES.items():
         rate = pass_rate(premises, loss, failures, trials if loss and not failures else trials // 4)
         missed |= bool(loss) and rate > TARGET + 2 * math.sqrt(TARGET * (1 - TARGET) / trials)

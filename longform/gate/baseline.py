@@ -8,7 +8,7 @@ from longform.gate.missing import AT_WORST, gaps_in_words, least_score, mending_
 from longform.gate.result import Check
 from longform.stats.bootstrap import ALPHA, Interval, has_no_width, p_values, t_quantile
 from longform.stats.degradation import CHANGE_BOUNDS
-from longform.stats.difference import more_premises, paired_difference
+from longform.stats.difference import Difference, more_premises, paired_difference
 from longform.stats.looks import widened
 from longform.stories.comparison import compare_judged
 from longform.stories.judged import JudgedRun
@@ -42,10 +42,15 @@ def check_baseline(ours: JudgedRun, theirs: JudgedRun, margin: float) -> tuple[C
             "One of these runs was bought by planned looks at a third (--against). To allow for that, the "
             f"interval is a {confidence(level)} one."
         )
+    return against_margin(runs, change, level, margin), notes
+
+
+def against_margin(runs: Runs, change: Difference, level: float, margin: float) -> Check:
+    """`change` is the first run less the second, with its interval at `level`."""
     gap, ci = change.difference or 0.0, change.ci or CHANGE_BOUNDS
-    worst = min(ci[0], _worst_case(ours, theirs, level))
+    worst = min(ci[0], _worst_case(runs[0], runs[1], level))
     figures = {"value": gap, "ci": ci, "level": level, "premises": change.premises, "worst_case": worst}
-    return _decide(check.model_copy(update=figures), runs, gap, ci, worst), notes
+    return _decide(Check(check="baseline", limit=margin).model_copy(update=figures), runs, gap, ci, worst)
 
 
 def _decide(check: Check, runs: Runs, gap: float, ci: Interval, worst: float) -> Check:
@@ -96,10 +101,11 @@ def _same_stories(ours: JudgedRun, theirs: JudgedRun) -> bool:
 
 def _worst_case(ours: JudgedRun, theirs: JudgedRun, level: float) -> float:
     """The interval's low end with each of our unscored stories at its least. No limit if none is missing."""
-    a, b = scores_of(ours), scores_of(theirs)
-    missing = [one for one in ours.stories if one.score is None and one.story.premise_key in b.premises]
+    offered = {one.story.premise_key for one in theirs.scored}
+    missing = [one for one in ours.stories if one.score is None and one.story.premise_key in offered]
     if not missing:
         return CHANGE_BOUNDS[1]
+    a, b = scores_of(ours), scores_of(theirs)
     common = {premise for premise, _ in a.terms & b.terms} | {one.story.premise_key for one in missing}
     a, b = on_common_criteria([a.on(common), b.on(common)])
     filled = a.by_premise(a.scores)

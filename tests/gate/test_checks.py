@@ -36,6 +36,7 @@ def written(texts, expected=None):
     return judged
 
 
+@pytest.mark.slow
 def test_a_pass_rests_on_the_interval_that_compare_gives():
     ours, theirs = made_up("new"), made_up("old")
     check, change = against(ours, theirs), compare_judged(ours, theirs).score
@@ -45,6 +46,7 @@ def test_a_pass_rests_on_the_interval_that_compare_gives():
     assert against(ours, theirs, -change.ci[0] + 0.001).status == "pass"
 
 
+@pytest.mark.slow
 def test_a_loss_that_is_shown_reads_unlike_one_that_is_not_ruled_out():
     shown = against(made_up("new", 22), made_up("old"))
     assert (shown.status, shown.finding, shown.commands) == ("fail", "loss_shown", [])
@@ -55,6 +57,7 @@ def test_a_loss_that_is_shown_reads_unlike_one_that_is_not_ruled_out():
     assert [command.split()[:2] for command in doubt.commands] == [["longform", "run"]] * 2
 
 
+@pytest.mark.slow
 def test_a_loss_close_to_the_margin_still_gets_a_command():
     ours, theirs = made_up("new", 57), made_up("old")
     check = against(ours, theirs, -compare_judged(ours, theirs).score.difference)
@@ -62,6 +65,7 @@ def test_a_loss_close_to_the_margin_still_gets_a_command():
 
 
 @pytest.mark.parametrize("how", [failing, lambda judged: judged])
+@pytest.mark.slow
 def test_stories_without_a_score_count_against_the_run(how):
     check = against(how(made_up("new", unscored=[0, 1])), made_up("old"))
     assert (check.status, check.finding) == ("undecided", "too_few")
@@ -87,6 +91,7 @@ def test_a_large_lead_on_no_evidence_is_undecided(ours, theirs, finding):
     assert (check.status, check.finding, check.ci) == ("undecided", finding, None)
 
 
+@pytest.mark.slow
 def test_the_very_same_stories_pass_if_there_are_enough():
     for count, finding in (5, "no_width"), (6, "same_stories"):
         ours = made_up("new", premises=range(count))
@@ -147,6 +152,7 @@ def test_a_chapter_that_is_unchecked_or_unwritten_may_have_a_defect():
     assert finding(failing(made_up("new", unscored=range(12))), 1) == "too_few"
 
 
+@pytest.mark.slow
 def test_a_failure_outweighs_a_doubt_and_a_doubt_a_pass():
     ours, theirs = made_up("new", noise=0), made_up("old", noise=0)
     assert gate_judged(ours, theirs, margin=3, min_score=1).status == "undecided"
