@@ -17,7 +17,8 @@ import numpy as np
 
 from longform.stats.bootstrap import column_intervals, interval, mean_interval
 from longform.stats.degradation import criteria_changes, degradation
-from longform.stats.difference import paired_difference, rank_ranges
+from longform.stats.difference import holm, paired_difference, rank_ranges
+from longform.stats.effects import fitted_scores, usual_premises
 
 STORY_SD, CHAPTER_SD = 5.5, 8.8
 LEVEL = np.zeros(8)
@@ -186,6 +187,85 @@ def ranks(rng, trials):
         yield f"rank covered, {count} runs {step} points apart", np.mean(held), 0.95, 1
 
 
+def gappy_field(rng, premises, lost=0, losing="any", iterations=1, premise_sd=2.0):
+    """Runs a point apart, best first, each with its count of `premises`; and their true means.
+
+    Every other run loses `lost` stories: `any`, those to the `hard` premises, its `weak` ones more often, or
+    its `worst`. Every third run is twice as noisy. Iterations share half of a story's own variance.
+    """
+    truth, ease = 60.0 - np.arange(len(premises)), rng.normal(0, premise_sd, max(premises))
+    runs = []
+    for place, count in enumerate(premises):
+        owner = np.repeat(np.arange(count), rng.integers(1, iterations + 1, count))
+        sd = 4.0 * (1 + (place % 3 == 0))
+        own = sd * (rng.normal(size=count)[owner] + rng.normal(size=len(owner))) / 2**0.5
+        scores = truth[place] + ease[owner] + own
+        # With Gumbel noise, a story's odds of being the next lost double with each deviation downwards.
+        weak = np.log(2) * -scores / scores.std() + rng.gumbel(size=len(owner))
+        risk = {"any": rng.random(len(owner)), "hard": -ease[owner], "weak": weak, "worst": -scores}[losing]
+        run = {}
+        for story in np.argsort(-risk)[lost * (place % 2) :]:
+            run.setdefault(f"premise {owner[story]}", []).append(float(scores[story]))
+        runs.append(run)
+    return runs, truth
+
+
+def plain_means(runs, premises=None):
+    return np.array([np.mean([v for name in premises or run for v in run[name]]) for run in runs])
+
+
+def leaderboard(rng, trials):
+    """The runs that are counted are every other one: those that lose stories, or have the odd count."""
+    twelve = [12] * 8
+    for label, layout in {
+        "none lost": {"premises": twelve},
+        "1 of 12 lost at random": {"premises": twelve, "lost": 1},
+        "3 of 12 lost at random": {"premises": twelve, "lost": 3},
+        "3 lost at random, 3 runs": {"premises": twelve[:3], "lost": 3},
+        "3 lost at random, 1-3 iterations": {"premises": twelve, "lost": 3, "iterations": 3},
+        "the 3 hardest premises lost": {"premises": twelve, "lost": 3, "losing": "hard", "premise_sd": 6},
+        "12 premises among runs of 60": {"premises": [60, 12, 60, 12, 60]},
+        "60 premises among runs of 12": {"premises": [12, 60, 12, 60, 12]},
+        "1 lost, weak stories more often": {"premises": twelve, "lost": 1, "losing": "weak"},
+        "3 lost, weak stories more often": {"premises": twelve, "lost": 3, "losing": "weak"},
+        "the worst story lost": {"premises": twelve, "lost": 1, "losing": "worst"},
+        "the 3 worst stories lost": {"premises": twelve, "lost": 3, "losing": "worst"},
+    }.items():
+        covered, held, bias, errors = [], [], [], []
+        usual = usual_premises([by_premise(range(count)) for count in layout["premises"]])
+        for _ in range(trials):
+            runs, truth = gappy_field(rng, **layout)
+            fits, places = fitted_scores(runs, usual), np.arange(1, len(runs) + 1)
+            scores = np.array([fit.score for fit in fits])
+            found, (best, worst) = 1 + (-scores).argsort().argsort(), np.array(rank_ranges(runs)).T
+            held.append(((np.minimum(best, found) <= places) & (places <= np.maximum(worst, found)))[1::2])
+            covered.append([covers(fit.ci, true) for fit, true in zip(fits, truth, strict=True)][1::2])
+            bias.append((scores - truth)[1::2])
+            common = set.intersection(*map(set, runs))
+            if common:
+                ways = scores, plain_means(runs), plain_means(runs, sorted(common))
+                errors.append([2 * np.var(way - truth, ddof=1) for way in ways])
+        # No fit can see a story that is missing because it was weak, so those rates have no target.
+        fair = layout.get("losing") not in ("weak", "worst")
+        gaps = "{:.2f} fitted, {:.2f} own means, {:.2f} common premises".format(
+            *np.mean(errors, axis=0) ** 0.5
+        )
+        about = f"{label} (bias {np.mean(bias):+.1f}; error of a gap {gaps})"
+        yield f"fitted score covered, {about}", np.mean(covered), *((0.93, 0.98) if fair else (0, 1))
+        yield f"fitted rank covered, {label}", np.mean(held), 0.95 * fair, 1
+
+
+def baselines(rng, trials):
+    alone, corrected = [], []
+    for _ in range(trials):
+        base, *runs = map(by_premise, rng.normal(50, 6.3, (16, 12)))
+        found = {str(place): paired_difference(run, base) for place, run in enumerate(runs)}
+        alone.append(any(one.significant for one in found.values()))
+        corrected.append(any(one.significant for one in holm(found).values()))
+    yield "any of 15 equal runs differs from the baseline, uncorrected", np.mean(alone), 0, 1
+    yield "any of 15 equal runs differs from the baseline", np.mean(corrected), 0, 0.065
+
+
 def published_runs(folder):
     """Each run's fully judged stories, scored as the reference weighs them."""
     for path in sorted(folder.glob("*.json.gz")):
@@ -241,7 +321,7 @@ def speed(rng, trials):
 
 def main():
     checks = (coverage, macro_average, false_shapes, planted_shapes, flatness, criteria, comparisons, ranks)
-    sections = {section.__name__: section for section in (*checks, shuffled, speed)}
+    sections = {section.__name__: section for section in (*checks, leaderboard, baselines, shuffled, speed)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
     parser.add_argument("--trials", type=int, default=1000)

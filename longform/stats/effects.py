@@ -6,7 +6,8 @@ iterations it has.
 """
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,23 +34,25 @@ class Fitted:
     """`score` less the run's plain mean."""
 
 
-def usual_premises(runs: Sequence[ByPremise]) -> list[str]:
-    """The premises that the scores are for: those that most runs have, or all if they have few in common."""
-    held = [scored_premises(run) for run in runs]
-    every = sorted(frozenset().union(*held))
-    usual = [premise for premise in every if 2 * sum(premise in own for own in held) > len(held)]
-    return usual if 2 * len(usual) >= min(map(len, held)) else every
+def usual_premises(given: Sequence[Collection[str]]) -> set[str]:
+    """The premises that the scores are for: those that most runs were given, or all if there is none.
+
+    They go by what was asked and not by what was scored, or a premise so hard that most fail would drop out.
+    """
+    counts = Counter(premise for own in given for premise in own)
+    usual = {premise for premise, count in counts.items() if 2 * count > len(given)}
+    return usual or set(counts)
 
 
-def fitted_scores(runs: Sequence[ByPremise]) -> list[Fitted]:
-    """Each run's score on the usual premises. Shared premises must link every run to the rest.
+def fitted_scores(runs: Sequence[ByPremise], target: Collection[str]) -> list[Fitted]:
+    """Each run's score on the `target` premises that any has scored. Shared premises must link all the runs.
 
     A run that has just those premises keeps its plain mean and that mean's interval. Any other's interval is
     a jackknife's, which leaves out each premise in turn and fits again.
     """
     premises = sorted(frozenset().union(*map(scored_premises, runs)))
     totals, counts = totals_and_counts(runs, premises)
-    usual = np.isin(premises, usual_premises(runs))
+    usual = np.array([premise in target for premise in premises])
     moved = ((counts > 0) != usual).any(axis=1)
     if not moved.any():
         return [_plain(run) for run in runs]

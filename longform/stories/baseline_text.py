@@ -7,6 +7,8 @@ from longform.stories.looks import confidence
 from longform.stories.result import VersusBaseline
 
 SMALLEST_P = 0.001
+DISPENSABLE = ("Premises", "p", "Corrected p")
+"""The columns that a narrow terminal may lose, the least needed first."""
 
 
 def title(board: Leaderboard) -> str:

@@ -13,7 +13,7 @@ from longform.display.wording import counted, listed
 from longform.store.folder import RunFolder
 from longform.stories.baseline import versus_baseline
 from longform.stories.judged import JudgedRun, loader
-from longform.stories.leaderboard_scores import on_shared_premises, places, ranked_figures
+from longform.stories.leaderboard_scores import on_useful_premises, places, ranked_figures
 from longform.stories.notes import JUDGE_AFRESH
 from longform.stories.result import RunResult, Writing
 from longform.stories.reweighing import left_out_note
@@ -108,7 +108,7 @@ def rank(entries: Iterable[ResultAndScores], baseline: int | None = None) -> Lea
         standings = zip(results, versus_baseline(runs, baseline), strict=True)
         results = [result.model_copy(update={"baseline": standing}) for result, standing in standings]
     field, common = _field(runs)
-    shared = on_common_criteria(on_shared_premises([runs[index] for index in field]))
+    shared = on_common_criteria(on_useful_premises([runs[index] for index in field]))
     written = writing_differences(_by_name((results[index] for index in field), lambda one: one.writing))
     figures = ranked_figures(shared)
     for index, own, (place, reach) in zip(field, figures, places(shared, figures), strict=True):
@@ -226,8 +226,8 @@ def _fit_notes(results: Sequence[RunResult]) -> list[str]:
     notes = []
     if moved := [f"{result.run} ({own.adjustment:+.1f})" for result, own in ranked if own.adjustment]:
         notes.append(
-            f"Scores are for the {counted(ranked[0][1].usual_premises, 'premise')} that the ranked runs "
-            "usually have. A run that lacks some or has others is adjusted for how hard its own are, by a "
+            f"Scores are for the {counted(ranked[0][1].usual_premises, 'premise')} that most ranked runs "
+            "were given. A run that lacks some or has others is adjusted for how hard its own are, by a "
             f"fit of run and premise effects: {listed(moved, 8)}. `compare` uses only the premises that both "
             "its runs have, so its difference may not be the gap between two scores here."
         )
@@ -239,7 +239,7 @@ def _fit_notes(results: Sequence[RunResult]) -> list[str]:
     spare = [(result.run, result.stories.scored - own.stories) for result, own in ranked]
     if alone := [f"{run} ({counted(count, 'story', 'stories')})" for run, count in spare if count]:
         notes.append(
-            "A premise that only one ranked run has scored cannot tell runs apart, so it counts only in that "
+            "A premise that no other ranked run has cannot tell runs apart, so it counts only in its "
             f"run's own score: {listed(alone, 8)}."
         )
     return notes

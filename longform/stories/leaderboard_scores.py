@@ -10,23 +10,23 @@ from longform.stories.result import Ranked
 from longform.stories.scores import Scores
 
 
-def on_shared_premises(runs: Sequence[Scores]) -> list[Scores]:
-    """The runs without the premises that only one of them has, which could not move a fitted score."""
-    holders = Counter(term for run in runs for term in run.terms)
-    return [run.on({term[0] for term in run.terms if holders[term] > 1}) for run in runs]
+def on_useful_premises(runs: Sequence[Scores]) -> list[Scores]:
+    """The runs without the unusual premises that only one of them has, which could move no fitted score."""
+    holders, usual = Counter(term for run in runs for term in run.terms), _usual(runs)
+    return [run.on({t[0] for t in run.terms if holders[t] > 1 or _name(t) in usual}) for run in runs]
 
 
 def ranked_figures(runs: Sequence[Scores]) -> list[Ranked]:
     if not runs:
         return []
-    scores = [_by_term(run, run.scores) for run in runs]
-    sizes = {"field_premises": len(set().union(*scores)), "usual_premises": len(usual_premises(scores))}
+    scores, usual = [_by_term(run, run.scores) for run in runs], _usual(runs)
+    sizes = {"field_premises": len(set().union(*scores)), "usual_premises": len(usual)}
     found = [
         dict(run.figures()) | sizes | {"score": fit.score, "ci": fit.ci, "adjustment": fit.adjustment}
-        for run, fit in zip(runs, fitted_scores(scores), strict=True)
+        for run, fit in zip(runs, fitted_scores(scores, usual), strict=True)
     ]
     if all(run.without_metaphor for run in runs):
-        plain = fitted_scores([_by_term(run, run.without_metaphor) for run in runs])
+        plain = fitted_scores([_by_term(run, run.without_metaphor) for run in runs], usual)
         for fields, fit in zip(found, plain, strict=True):
             fields |= {"score_without_metaphor": fit.score, "ci_without_metaphor": fit.ci}
     return [Ranked(**fields) for fields in found]
@@ -46,7 +46,19 @@ def places(runs: Sequence[Scores], figures: Sequence[Ranked]) -> list[tuple[int,
     ]
 
 
+def _usual(runs: Sequence[Scores]) -> set[str]:
+    """Of the premises that any of them has scored. One that a run has not scored may have had any guide."""
+    scored = {term for run in runs for term in run.terms}
+    gaps = [run.given.difference(run.premises) for run in runs]
+    given = [run.terms | {t for t in scored if t[0] in own} for run, own in zip(runs, gaps, strict=True)]
+    return usual_premises([set(map(_name, own)) for own in given]) if runs else set()
+
+
 def _by_term(run: Scores, values: Iterable[float]) -> ByPremise:
-    """A premise that was judged against another guide is another premise."""
     guides = dict(run.terms)
-    return {f"{premise} {guides[premise]}": own for premise, own in run.by_premise(values).items()}
+    return {_name((premise, guides[premise])): own for premise, own in run.by_premise(values).items()}
+
+
+def _name(term: tuple[str, str]) -> str:
+    """A premise that was judged against another guide is another premise."""
+    return " ".join(term)

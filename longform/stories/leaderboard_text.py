@@ -215,15 +215,21 @@ def leaderboard_text(board: Leaderboard, width: int = terminal.UNWRAPPED) -> Ite
         yield _table(unranked, list(hidden))
         yield from ("", *reasons(board))
     yield from ("", key(board, hidden))
-    if hidden:
-        yield f"A wider terminal, or --format markdown, also shows: {', '.join(hidden)}."
+    yield from _also_shown(hidden)
     if against := baseline_text.rows(board):
-        yield from ("", terminal.heading(baseline_text.title(board)), "", _table(against, ()), "")
+        unseen = _too_wide(against, width, baseline_text.DISPENSABLE)
+        yield from ("", terminal.heading(baseline_text.title(board)), "", _table(against, unseen), "")
+        yield from _also_shown(unseen)
         yield from (*baseline_text.notes(board), "")
     if written := writing_rows(board):
         yield from ("", terminal.heading(WRITING_TITLE), "", _table(written, ()), "", rivals_text.KEY)
     yield from (f"Note: {note}" for note in board_notes(board))
     yield from terminal.with_commands(board.advice)
+
+
+def _also_shown(hidden: Collection[str]) -> Iterator[str]:
+    if hidden:
+        yield f"A wider terminal, or --format markdown, also shows: {', '.join(hidden)}."
 
 
 def _too_wide(rows: Sequence[Cells], width: int, spare: Sequence[str]) -> list[str]:

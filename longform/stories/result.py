@@ -250,14 +250,14 @@ class Figures(Record):
 
 
 class Ranked(Figures):
-    """A run's figures on the premises that it shares with any other ranked run. The scores are fitted."""
+    """A run's figures without the premises that no other ranked run was given. The scores are fitted."""
 
     adjustment: float
     """`score` less the plain mean of these stories. Positive if they had harder premises than the usual."""
     field_premises: int
     """How many premises the whole ranking uses."""
     usual_premises: int
-    """How many of those the scores are for: the ones that most ranked runs have."""
+    """How many of those the scores are for: the ones that most ranked runs were given."""
 
 
 Standing = Literal["better", "worse", "not distinguishable", "not compared", "baseline"]

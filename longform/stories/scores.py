@@ -48,6 +48,8 @@ class Scores:
     """About the most tokens that its judge was shown at once, if nothing was divided."""
     argument: str = ""
     """The run as a command must name it."""
+    given: frozenset[str] = frozenset()
+    """The premises of all its stories, scored or not."""
     source: JudgedRun | None = None
     """Its folder and record, without the stories."""
 
@@ -156,6 +158,7 @@ def scores_of(judged: JudgedRun) -> Scores:
     return Scores(
         run=judged.folder.name,
         argument=run_argument(judged.folder),
+        given=frozenset(one.story.premise_key for one in judged.stories),
         source=JudgedRun(judged.folder, run, judged.judging, []),
         judging=judged.judging,
         judges=judged.judges,

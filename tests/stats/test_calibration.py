@@ -22,6 +22,16 @@ def test_simulated_targets(section, trials):
     assert misses(section(np.random.default_rng(1), trials)) == {}
 
 
+@pytest.mark.parametrize("losing", ["any", "hard"])
+def test_a_fitted_scores_interval_covers(losing):
+    rng, hits = np.random.default_rng(1), []
+    for _ in range(200):
+        runs, truth = calibration.gappy_field(rng, [12] * 8, 3, losing, premise_sd=6)
+        fits = calibration.fitted_scores(runs, runs[0])
+        hits += [calibration.covers(fit.ci, true) for fit, true in zip(fits, truth, strict=True)][1::2]
+    assert 0.92 <= np.mean(hits) <= 0.98
+
+
 @pytest.mark.parametrize("premises", [2, 3, 6, 12])
 def test_a_flat_model_is_seldom_given_a_shape(premises):
     rng = np.random.default_rng(1)

@@ -65,6 +65,8 @@ def test_a_verdict_that_the_correction_changes_says_so():
     shown = terminal.plain(*leaderboard_text(board))
     assert "not distinguishable*" in shown and "3 comparisons by Holm's method" in shown
     assert "* marginal is better when tested alone, as by `longform compare absent/marginal" in shown
+    narrow = terminal.plain(*leaderboard_text(board, 70))
+    assert len(next(line for line in narrow.splitlines() if "distinguishable*" in line)) <= 70
 
 
 @pytest.mark.slow

@@ -33,10 +33,10 @@ def test_missing_the_hard_premises_does_not_lift_a_run():
     found = board(made_up("lucky", 60, unscored=(0, 1, 2), noise=0), made_up("better", 61, noise=0))
     lucky, better = found.results
     assert (lucky.score, better.score) == (67, 66.5)
-    assert (lucky.ranked.score, better.ranked.score) == (67, 68)
+    assert (lucky.ranked.score, better.ranked.score) == pytest.approx((65.5, 66.5))
     assert (lucky.rank, better.rank) == (2, 1)
-    assert "only one ranked run" in found.notes[0] and "better (3 stories)" in found.notes[0]
-    assert ranked_rows(found)[0]["Own score"] == "66.5"
+    assert "lucky (-1.5)" in found.notes[0]
+    assert ranked_rows(found)[1]["Own score"] == "67.0"
 
 
 @pytest.mark.parametrize(
@@ -83,15 +83,22 @@ def test_many_small_gaps_cost_no_story_and_no_run():
     ]
 
 
-def test_an_adjusted_score_is_explained_beside_the_runs_own():
+def test_premises_that_most_runs_fail_on_still_count():
     flat = {"chapters": 1, "noise": 0}
-    lucky = made_up("lucky", 60, unscored=(0, 1, 2), **flat)
-    found = board(lucky, made_up("better", 61, **flat), made_up("low", 30, **flat))
-    row = ranked_rows(found)[1]
-    assert (row["Run"], row["Score"], row["Own score"]) == ("lucky", "65.5", "67.0")
-    assert "lucky (-1.5)" in found.notes[0] and "too high" in found.notes[1]
+    failing = [made_up(name, 50, unscored=(0, 1, 2), **flat) for name in "ab"]
+    found = board(made_up("whole", **flat), *failing)
+    assert [r.ranked.score for r in found.results] == pytest.approx([65.5, 55.5, 55.5])
+    assert "too high" in found.notes[1]
 
 
+def test_premises_that_one_run_alone_was_given_move_no_ranked_score():
+    flat = {"chapters": 1, "noise": 0}
+    found = board(made_up("long", 20, range(20), **flat), made_up("a", 21, **flat))
+    assert [(r.ranked.score, r.score) for r in found.results] == [(25.5, 29.5), (26.5, 26.5)]
+    assert "long (8 stories)" in found.notes[0]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(("short", "long", "usual", "score"), [(3, 2, 12, 25.5), (1, 2, 60, 49.5)])
 def test_runs_of_12_and_60_premises_are_on_the_scale_of_the_commoner(short, long, usual, score):
     counts = [12] * short + [60] * long
