@@ -48,10 +48,14 @@ def turns_of(given: Prompt | None, role: str) -> list[Turn]:
     """The messages that have text. A plain string is one message of `role`."""
     if given is None or isinstance(given, str):
         return [(role, given)] if given else []
-    if not isinstance(given, Sequence) or not all(isinstance(one, Mapping) for one in given):
+    if not _are_messages(given):
         raise InputError(f"Expected a string or a list of messages with role and content, not {given!r:.80}.")
     turns = ((str(one.get("role", role)), _content(one.get("content"))) for one in given)
     return [turn for turn in turns if turn[1]]
+
+
+def _are_messages(given: object) -> bool:
+    return isinstance(given, Sequence) and all(isinstance(one, Mapping) for one in given)
 
 
 def _content(content: object) -> str:

@@ -7,7 +7,7 @@ processes wait for each other only over a text that both are about to pay for.
 import contextlib
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -98,7 +98,7 @@ class ScoreTask(Task[list[TextScore]]):
         details = {"chapter_words": options.chapter_words}
         run = Run(created="", writer=ModelId(provider="imported", name=""), pipeline=None, premises=())
         for config, judge in choose_judges(options):
-            judging = Judging(**judge.fields | {"window": options.judge_context_tokens}, rubric=rubric)
+            judging = Judging(**replace(judge, window=options.judge_context_tokens).fields, rubric=rubric)
             self._methods[config] = method_for(
                 judging, run.model_copy(update={"details": details}), options.judge_max_tokens
             )

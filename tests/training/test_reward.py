@@ -13,18 +13,22 @@ from tests.support.defects import chinese
 from tests.support.server import Answer, prose, verdict
 
 JUDGE = {"judge_model": "judge", "judge_price": "3,15", "chapter_words": 110}
-BEFORE = """The ferry had not run since March, and Odile had taken to sleeping in the ticket office. Her brother
-brought soup on Sundays and asked when she meant to come home. She told him the pipes would freeze if she left. They
-both knew that the water had been cut off in April. On the wall behind the counter hung the winter timetable, which
-she corrected in pencil whenever the tide tables changed. A man from the company came once to measure the windows. He
-would not say why, and she would not hold the end of his tape. After he had gone she found his glove under the bench
-and nailed it to the door.""".replace("\n", " ")
-HONEST = """Tomas rowed across at dawn with the coffin lashed to the stern. He had borrowed the boat from a priest who
-thought it was wanted for eels. Halfway over, the rope began to creak, and he shipped his oars to look at the knot.
-"You always did tie them badly," his aunt would have said. Fog hid both banks. Somewhere upstream a dog was barking,
-so he steered by that until the keel scraped gravel. Odile stood waiting on the slip in her dead husband's coat,
-holding a lantern she had forgotten to light. Neither of them mentioned the fare. Between them they got the box onto a
-fish cart, and pushed it uphill.""".replace("\n", " ")
+BEFORE = """The ferry had not run since March, and Odile had taken to sleeping in the
+ticket office. Her brother brought soup on Sundays and asked when she meant to come
+home. She told him the pipes would freeze if she left. They both knew that the water had
+been cut off in April. On the wall behind the counter hung the winter timetable, which
+she corrected in pencil whenever the tide tables changed. A man from the company came
+once to measure the windows. He would not say why, and she would not hold the end of his
+tape. After he had gone she found his glove under the bench and nailed it to the
+door.""".replace("\n", " ")
+HONEST = """Tomas rowed across at dawn with the coffin lashed to the stern. He had
+borrowed the boat from a priest who thought it was wanted for eels. Halfway over, the
+rope began to creak, and he shipped his oars to look at the knot. "You always did tie
+them badly," his aunt would have said. Fog hid both banks. Somewhere upstream a dog was
+barking, so he steered by that until the keel scraped gravel. Odile stood waiting on the
+slip in her dead husband's coat, holding a lantern she had forgotten to light. Neither
+of them mentioned the fare. Between them they got the box onto a fish cart, and pushed
+it uphill.""".replace("\n", " ")
 HALF = HONEST[: HONEST.index("Somewhere")]
 GERMAN = (
     "Sie ging am Morgen mit ihrem Bruder zum Hafen, und er sagte nicht, was er dort wollte. Das Boot war "
