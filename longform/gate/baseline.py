@@ -15,9 +15,10 @@ from longform.stories.judged import JudgedRun
 from longform.stories.looks import confidence, look_plans
 from longform.stories.more_stories import more_stories
 from longform.stories.scores import on_common_criteria, scores_of
-from longform.writing.premises import extended_premises
 
 Runs = Sequence[JudgedRun]
+A_LARGE_SAMPLE = 60
+"""As many premises as are bundled."""
 
 
 def check_baseline(ours: JudgedRun, theirs: JudgedRun, margin: float) -> tuple[Check, list[str]]:
@@ -135,7 +136,7 @@ def _buy(runs: Runs, have: int, needed: int | None) -> tuple[str, Sequence[str]]
         return f"If the difference is as it looks, roughly {more.what} would settle it.", more.commands
     size = f"roughly {counted(needed, 'more premise')}" if needed else "over 1,000 more premises"
     said = f"If the difference is as it looks, settling it would take {size}"
-    rest = more_stories(runs, have, max(len(extended_premises()) - have, have))
+    rest = more_stories(runs, have, max(A_LARGE_SAMPLE - have, have))
     if rest.what:
         return f"{said}. Writing {rest.what} would narrow it.", rest.commands
     return f"{said}, but {rest.why_not.replace('`', '')}.", ()

@@ -23,6 +23,8 @@ from longform.trend.steps import require_steps
 
 Found = dict[str, Any]
 """Some of a `Point`'s fields."""
+Terms = frozenset[tuple[str, str]]
+"""Premises, each with the guide that it was judged against."""
 Lines = dict[str, list[Checkpoint]]
 UNLIKE_LINES = "The lines rest on different premises or criteria. Compare their shapes, not their levels."
 
@@ -41,7 +43,7 @@ def trend_of(runs: Sequence[Checkpoint], by: Sequence[str] = ()) -> Trend:
         scores = _on_terms(line, terms)
         spans_differ = unlike(one.writing.chapters for one in scores)
         points = [
-            _point(one, _scored(one, scores.get(one), len(terms), spans_differ), _text(one, written))
+            _point(one, _scored(one, scores.get(one), terms, spans_differ), _text(one, written))
             for one in line
         ]
         judged_by = next(filter(None, (one.judged_by for one in line)), None)
@@ -81,16 +83,19 @@ def _unwritten(one: Checkpoint) -> str | None:
     return None if done and done >= ENOUGH_SCORED * total else f"only {done}/{total} stories are finished"
 
 
-def _on_terms(line: Sequence[Checkpoint], terms: frozenset[tuple[str, str]]) -> dict[Checkpoint, Scores]:
+def _on_terms(line: Sequence[Checkpoint], terms: Terms) -> dict[Checkpoint, Scores]:
     """The scores of the runs that have all these premises, on them alone and on the same criteria."""
     having = [one for one in line if not _unscored(one) and terms <= one.scores.terms]
     premises = {premise for premise, _ in terms}
     return dict(zip(having, on_common_criteria([one.scores.on(premises) for one in having]), strict=True))
 
 
-def _scored(one: Checkpoint, scores: Scores | None, premises: int, spans_differ: bool) -> Found:
+def _scored(one: Checkpoint, scores: Scores | None, terms: Terms, spans_differ: bool) -> Found:
     if scores is None:
-        why = _unscored(one) or f"it is not scored on all of the line's {counted(premises, 'premise')}"
+        why = f"it is not scored on all of the line's {counted(len(terms), 'premise')}"
+        if {premise for premise, _ in terms} <= set(one.scores.premises):
+            why = "it was judged against other criteria or references"
+        why = _unscored(one) or why
         return {"gaps": {"score": why, "fall": why}}
     figures = scores.figures()
     found: Found = {"score": figures.score, "ci": _with_width(figures.ci)}

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import re
+import statistics
 import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.transforms import ScaledTranslation, Transform
 
 from longform.display.wording import counted, printable
 from longform.stories.plot import COLOURS, GREY, MARKERS, RED, save, style
@@ -28,9 +31,11 @@ LEAST_SPAN: dict[Measure, float] = {"score": 20, "fall": 20, "slop": 20, "defect
 """An axis covers at least this much, so that noise does not look like a trend."""
 DASHES = ("-", "--", ":", "-.")
 WIDTH, PANELS_HEIGHT, LINE_HEIGHT = 11.0, 6.4, 0.17
-LINE_CHARACTERS = 165
+LINE_CHARACTERS = 155
 MOST_NOTES = 6
 MOST_TICKS = 8
+CROWDED = 0.08
+"""Half of the steps within this share of the axis make it logarithmic."""
 
 
 def plot_trend(found: Trend, path: Path) -> None:
@@ -51,8 +56,10 @@ def trend_figure(found: Trend) -> Figure:
         2, 2, wspace=0.14, hspace=0.3, bottom=(below + legend + 0.5) / height, **margins
     )
     figure.suptitle("Over training", fontweight="bold", fontsize=13, y=1 - 0.15 / height)
+    steps = sorted({point.step for series in found.series for point in series.points})
     for place, measure in enumerate(TITLES):
-        axes = figure.add_subplot(grid[place], xlabel="Step" * (place > 1))
+        axes = figure.add_subplot(grid[place])
+        _step_axis(axes, steps, named=place > 1)
         _panel(axes, measure, found.series)
     handles = [Line2D([], [], **_look(place)) for place in range(len(labels))]
     anchor = (0.5, (below + legend) / height)
@@ -76,22 +83,36 @@ def _look(place: int) -> dict[str, Any]:
     }
 
 
-def _panel(axes: Axes, measure: Measure, lines: Sequence[Series]) -> None:
-    steps = sorted({point.step for series in lines for point in series.points})
+def _step_axis(axes: Axes, steps: Sequence[int], named: bool) -> None:
+    """Linear, unless that would crowd most steps together, as it does checkpoints at powers of two."""
     span = (steps[-1] - steps[0]) or 2
+    logarithmic = len(steps) > 4 and statistics.median(steps) < CROWDED * steps[-1]
+    if logarithmic:
+        first = next(filter(None, steps))
+        axes.set_xscale("symlog", linthresh=first, linscale=0.3)
+        axes.minorticks_off()
+        axes.set_xlim(0.8 * steps[0] or -0.3 * first, 1.3 * steps[-1])
+        powers = [10**n for n in range(len(str(steps[-1]))) if 10**n >= first]
+        axes.set_xticks([steps[0], *(power for power in powers if power >= 3 * steps[0])])
+    else:
+        axes.set_xlim(steps[0] - 0.04 * span, steps[-1] + 0.04 * span)
+        if all(b - a >= span / (MOST_TICKS + 1) for a, b in itertools.pairwise(steps)):
+            axes.set_xticks(steps)
+        else:
+            axes.xaxis.set_major_locator(MaxNLocator(nbins=6, integer=True, steps=[1, 2, 2.5, 5, 10]))
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    if named:
+        axes.set_xlabel("Step (log scale)" if logarithmic else "Step")
+
+
+def _panel(axes: Axes, measure: Measure, lines: Sequence[Series]) -> None:
     seen: list[float] = []
     for place, series in enumerate(lines):
         # Set a little apart, so that no line's intervals or gaps hide another's.
-        shift = span * min(0.008, 0.04 / len(lines)) * (place - (len(lines) - 1) / 2)
+        inches = min(0.04, 0.2 / len(lines)) * (place - (len(lines) - 1) / 2)
+        shift = ScaledTranslation(inches, 0, axes.figure.dpi_scale_trans)
         seen += _line(axes, measure, series.points, shift, _look(place))
     axes.set_title(TITLES[measure], fontsize=10, loc="left")
-    axes.set_xlim(steps[0] - 0.04 * span, steps[-1] + 0.04 * span)
-    apart = all(b - a >= span / (MOST_TICKS + 1) for a, b in itertools.pairwise(steps))
-    if apart:
-        axes.set_xticks(steps)
-    else:
-        axes.xaxis.set_major_locator(MaxNLocator(nbins=6, integer=True, steps=[1, 2, 2.5, 5, 10]))
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.tick_params(labelsize=9)
     if not seen:
         axes.set_yticks([])
@@ -105,24 +126,25 @@ def _panel(axes: Axes, measure: Measure, lines: Sequence[Series]) -> None:
 
 
 def _line(
-    axes: Axes, measure: Measure, points: Sequence[Point], shift: float, look: dict[str, Any]
+    axes: Axes, measure: Measure, points: Sequence[Point], shift: Transform, look: dict[str, Any]
 ) -> list[float]:
     """Draw a series, and return every height that it reaches."""
     scale, colour = 100 if measure == "defects" else 1, look["color"]
     values = [getattr(point, measure) for point in points]
     heights = [math.nan if value is None else scale * value for value in values]
-    axes.plot([point.step + shift for point in points], heights, linewidth=1.8, **look)
+    data, below = axes.transData + shift, axes.get_xaxis_transform() + shift
+    axes.plot([point.step for point in points], heights, linewidth=1.8, transform=data, **look)
     reached = []
     for point, height in zip(points, heights, strict=True):
-        x, ci = point.step + shift, {"score": point.ci, "fall": point.fall_ci}.get(measure)
+        x, ci = point.step, {"score": point.ci, "fall": point.fall_ci}.get(measure)
         if math.isnan(height):  # Under the axis, where it cannot be read as a value.
-            axes.plot(x, -0.012, "x", color=colour, transform=axes.get_xaxis_transform(), clip_on=False)
+            axes.plot(x, -0.012, "x", color=colour, transform=below, clip_on=False)
             continue
         reached += [height, *(ci or ())]
         if ci:
-            axes.vlines(x, *ci, color=colour, alpha=0.4, linewidth=2.5)
+            axes.vlines(x, *ci, color=colour, alpha=0.4, linewidth=2.5, transform=data)
         if _lacks_stories(point, measure):
-            axes.plot(x, height, markerfacecolor="white", **look)
+            axes.plot(x, height, markerfacecolor="white", transform=data, **look)
     return reached
 
 
@@ -166,8 +188,6 @@ def _notes(found: Trend) -> list[str]:
 
 
 def _wrapped(texts: Iterable[str]) -> list[str]:
-    lines = (
-        textwrap.wrap(printable(text).replace("`", ""), LINE_CHARACTERS, break_on_hyphens=False)
-        for text in texts
-    )
-    return [line for some in lines for line in some]
+    """A long name is shortened in the middle, since checkpoints differ at the end of theirs."""
+    plain = (re.sub(r"(\S{18})\S{6,}(\S{30})", r"\1…\2", printable(text).replace("`", "")) for text in texts)
+    return [line for text in plain for line in textwrap.wrap(text, LINE_CHARACTERS, break_on_hyphens=False)]

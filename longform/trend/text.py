@@ -12,7 +12,7 @@ def gap_notes(found: Trend) -> Iterator[str]:
     runs: dict[tuple[str, str], list[str]] = defaultdict(list)
     for point in (point for series in found.series for point in series.points):
         for why in dict.fromkeys(point.gaps.values()):
-            measures = " or ".join(name for name, reason in point.gaps.items() if reason == why)
+            measures = listed([name for name, reason in point.gaps.items() if reason == why])
             runs[measures, why].append(point.run)
     for (measures, why), names in runs.items():
-        yield f"No {measures} for {listed(names, 3)}: {why}."
+        yield f"{measures.capitalize()} not measured for {listed(names, 3)}: {why}."

@@ -101,7 +101,7 @@ def test_what_cannot_be_measured_is_a_gap_in_the_figures_and_the_plot():
         assert {name for name in ("score", "fall", "slop", "defects") if getattr(one, name) is None} == {
             *one.gaps
         }
-    assert "No score or fall for step-2: only 2/4 stories are scored." in gap_notes(found)
+    assert "Score and fall not measured for step-2: only 2/4 stories are scored." in gap_notes(found)
     score, _, _, defects = trend_figure(found).axes
     assert [math.isnan(y) for y in score.lines[0].get_ydata()] == [False, True, True, True, False]
     assert defects.texts[0].get_text() == "Not measured"
@@ -110,3 +110,13 @@ def test_what_cannot_be_measured_is_a_gap_in_the_figures_and_the_plot():
 def test_a_judge_with_no_signal_draws_no_score():
     (series,) = trend_of([point("step-1", judge="hf:HuggingFaceTB/SmolLM2-135M-Instruct")]).series
     assert series.points[0].score is None and "signal" in series.points[0].gaps["score"]
+
+
+@pytest.mark.slow
+def test_steps_at_powers_of_two_get_a_log_scale(tmp_path):
+    from longform.stories.plot import save
+    from longform.trend.plot import trend_figure
+
+    figure = trend_figure(trend_of([point(f"step-{step}") for step in (0, 4, 16, 256, 4096)]))
+    assert figure.axes[-1].get_xlabel() == "Step (log scale)"
+    save(figure, tmp_path / "trend.svg")
