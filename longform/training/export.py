@@ -62,10 +62,11 @@ def training_lines(
     if not chosen.rows:
         raise InputError(" ".join([*said, _advice(folder, form, pool, chooser)]))
     said.insert(1, _means(chosen, pool))
-    for line in *said, *notes.habits(chosen.good, pool.examples):
+    for line in *said, *notes.habits(chosen.good):
         log.info("%s", line)
     every = [*chosen.good, *chosen.bad]
-    for line in *notes.rebuilt_warning(every, source.run), *notes.length_warning(every):
+    lean = notes.lean_warning(chosen.good, chosen.bad, pool.examples)
+    for line in *lean, *notes.rebuilt_warning(every, source.run), *notes.length_warning(every):
         log.warning("%s", line)
     return as_lines(chosen.rows, used)
 

@@ -51,7 +51,7 @@ def rebuilt_warning(examples: Sequence[Example], run: Run) -> Iterator[str]:
         )
 
 
-def habits(good: Sequence[Example], scored: Sequence[Example]) -> Iterator[str]:
+def habits(good: Sequence[Example]) -> Iterator[str]:
     """What the good texts would teach besides their quality."""
     found = Counter(defect.kind for one in good for defect in one.defects.found)
     if found:
@@ -61,11 +61,17 @@ def habits(good: Sequence[Example], scored: Sequence[Example]) -> Iterator[str]:
     if count := sum(map(bool, blind)):
         names = [name for kind, name in NAMES.items() if any(kind in kinds for kinds in blind)]
         yield f"Of the texts to learn from, {count:,} could not be checked for all of: {listed(names)}."
-    late, usual = _late_share(good), _late_share(scored)
+
+
+def lean_warning(good: Sequence[Example], bad: Sequence[Example], scored: Sequence[Example]) -> Iterator[str]:
+    """A model that falls off has its best chapters at the start, which is not where it needs teaching."""
+    late, usual = _late_share(good), _late_share(bad or scored)
     if len(good) >= 10 and late < usual * 2 / 3:
         yield (
             f"The texts to learn from lean to early chapters: {late:.0%} are from a story's second half, "
-            f"against {usual:.0%} of all. `longform branch` can write more late ones."
+            f"against {usual:.0%} of "
+            + ("the worse ones, so the labels partly say early or late. " if bad else "all. ")
+            + "`longform branch` writes more late ones."
         )
 
 

@@ -73,6 +73,11 @@ def test_the_best_share_of_each_premise_and_both_labels(write, export):
     assert "lower --min-gap" in export("tiring --format kto --min-gap 99", status=2)[1]
 
 
+def test_a_file_that_leans_to_early_chapters_says_so(write, export):
+    write("tiring", flags="--limit 3 --chapters 8 --chapter-words 120")
+    assert "second half, against 50% of all" in export("tiring --format sft --with-defects")[1]
+
+
 def test_defects_leave_a_chapter_out_but_length_does_not(write, export, api):
     cast = api.reply
 
