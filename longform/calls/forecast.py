@@ -54,10 +54,11 @@ class Forecast(Models):
     """Reads what is stored. For a missing reply it counts the call, and goes on with filler if it can.
 
     `count` counts a text's tokens. Without it only the calls are counted, which is much quicker.
+    `is_shown` says that it is for the user to read, and that the command will not go on to do the work.
     """
 
     def __init__(
-        self, configs: Sequence[ModelConfig], options: CallOptions, count: Callable[[str], int] | None = None
+        self, configs: Sequence[ModelConfig], options: CallOptions, count: Callable[[str], int] | None = None, *, is_shown: bool = False
     ) -> None:
         super().__init__()
         self.calls: Counter[ModelConfig] = Counter()
@@ -66,11 +67,11 @@ class Forecast(Models):
         self.missed = 0
         """How often an answer was missing. A question that is asked twice is one call."""
         self._configs = configs
-        self._count = count
+        self.count = count
+        self.is_shown = is_shown
         self._options = options
         self._usages: dict[tuple[ModelConfig, str], list[Usage]] = defaultdict(list)
-        self._caveats: dict[str, str] = {}
-        self._unbounded = False
+        self._caveats: dict[str, None] = {}
         self._counted: set[tuple[Path, Key]] = set()
         self._cached: set[str] = set()
         self._sizes: dict[RunFolder, ReplySizes] = {}
@@ -85,13 +86,8 @@ class Forecast(Models):
         """The dollars that one more unit should cost, as far as prices are known."""
         self._usages.clear()
         self._counted.clear()
-        self._unbounded = False
         await self.walk(unit)
-        return math.inf if self._unbounded else sum(role.cost_usd or 0.0 for role in self.roles())
-
-    @property
-    def counts_tokens(self) -> bool:
-        return self._count is not None
+        return sum(role.cost_usd or 0.0 for role in self.roles())
 
     def expect(self, writers: Iterable[ModelId]) -> None:
         """Note that a story is unwritten, and may need these models, before any question shows it."""
@@ -99,10 +95,15 @@ class Forecast(Models):
         for model in writers:
             self.calls[config_for(self._configs, "writer", model)] += 0
 
-    def caveat(self, message: str, topic: str = "", *, unbounded: bool = False) -> None:
-        """Say once how far the figures can be trusted. `unbounded`: this unit's cost cannot be told."""
-        self._caveats.setdefault(topic or message, message)
-        self._unbounded |= unbounded
+    def assume(self, writer: ModelId, role: str, usage: Usage) -> None:
+        """Count a call whose question is not known, from one like it."""
+        config = config_for(self._configs, "writer", writer)
+        self.calls[config] += 1
+        self._usages[config, role].append(usage)
+
+    def caveat(self, message: str) -> None:
+        """Say, once, how far the figures can be trusted."""
+        self._caveats[message] = None
 
     def progress(self, name: str, count: Count) -> None:
         self.counts[name].done += count.done
@@ -121,13 +122,13 @@ class Forecast(Models):
         if not self._options.retry_failed and self.is_hopeless(question, why):
             self.calls[config] += 0  # No call, and yet the runner must visit it, to say why.
             raise Unanswered(why)
-        text, output = self._size(question) if self._count else (1, 1)
+        text, output = self._size(question) if self.count else (1, 1)
         if (place := (self.folders[0].path, question.key)) not in self._counted:
             self._counted.add(place)
             self.calls[config] += 1
-            if self._count:
-                usage = self._usage(config, question.request, output, self._count)
-                self._usages[config, question.pipeline_role or config.role].append(usage)
+            if self.count:
+                usage = self._usage(config, question.request, output, self.count)
+                self._usages[config, config.role].append(usage)
         if question.filler is None:
             raise Unanswered(why)
         return Answer(question.filler(text), Reply(text=""), question.blank_attempt(question.model))
@@ -170,7 +171,7 @@ class Forecast(Models):
             uncached_cost_usd=sum(role.uncached_cost_usd or 0 for role in roles) if priced else None,
             tokens_counted_by="estimate" if is_estimate() else "tiktoken",
             roles=roles,
-            notes=list(self._caveats.values()),
+            notes=list(self._caveats),
         )
 
 

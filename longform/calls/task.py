@@ -18,7 +18,7 @@ from longform.display.wording import dollars
 from longform.errors import flag
 from longform.options import CallOptions
 from longform.providers.routing import billing_provider
-from longform.providers.tokens import count_tokens
+from longform.providers.tokens import count_tokens, estimate_tokens
 from longform.store.folder import RunFolder
 from longform.store.records import Attempt
 
@@ -58,8 +58,8 @@ class Task(ABC, Generic[R]):
         """The stored calls that count against the budget."""
         return (attempt for folder in self.folders for attempt in folder.billable())
 
-    def forecast(self, count: Callable[[str], int] = count_tokens) -> DryRunner:
-        """Go through the work without calling or writing."""
+    def forecast(self, *, is_shown: bool = True) -> DryRunner:
+        """Go through the work without calling or writing. Unless `is_shown`, tokens are only estimated."""
         configs = self.plan()
         for config in configs:
             if config.batched and not config.half_price:
@@ -70,7 +70,8 @@ class Task(ABC, Generic[R]):
                     "forecast take no discount for it.",
                     *(config.model.name, flag("batch")),
                 )
-        runner = DryRunner(Forecast(configs, self.options, count))
+        count = count_tokens if is_shown else estimate_tokens
+        runner = DryRunner(Forecast(configs, self.options, count, is_shown=is_shown))
         asyncio.run(self.work(runner))
         return runner
 

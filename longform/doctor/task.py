@@ -29,7 +29,7 @@ class DoctorTask(Task[Diagnosis]):
         self._forecast = run.forecast().forecast.estimate(run.name)
         plan = run.plans[0]
         self._spent = spend(run.attempts(), plan.configs).at_most
-        unasked = plan.function and not plan.function.function.code.asks
+        unasked = plan.function and plan.function.setup.function.usage.asks is False
         used = (config for config in plan.configs if not (unasked and config.role == "writer"))
         configs = sorted(used, key=lambda config: config.role != "writer")
         self._trials = [Trial(plan, one, RunFolder(scratch / str(n))) for n, one in enumerate(configs)]

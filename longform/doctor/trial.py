@@ -96,7 +96,7 @@ class Trial(Task[None]):
     def _whole(self) -> int:
         plan = self.run_plan
         if plan.function:
-            record = plan.function.record
+            record = plan.function.setup.record
             story = record.chapters * min(
                 int(TOKENS_PER_WORD_ASKED * record.chapter_words), plan.limits.max_tokens
             )

@@ -132,7 +132,9 @@ def _pipeline_flags(run: Run) -> Iterator[str]:
     usual = {"chapters": USUAL_CHAPTERS, "chapter_words": USUAL_WORDS}
     if run.has_function:
         record = FunctionRecord.model_validate(pipeline)
-        spec = name if name in bundled_functions() else f"{name.partition(':')[0]}.py:{record.function}"
+        spec = name.replace(":", ".py:")
+        if spec == name and name not in bundled_functions():  # It was passed to `longform.run`.
+            spec = "FILE.py:FUNCTION"
         roles = (f"{role}={_spelt(model)}" for role, model in record.roles.items())
         yield from (word for role in roles for word in (flag("role"), role))
         usual = dict.fromkeys([*usual, "context_tokens"], 0)  # Its file may have sizes of its own.

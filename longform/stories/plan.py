@@ -31,6 +31,7 @@ from longform.writing.conversation import (
     pipeline_of,
 )
 from longform.writing.functions.choice import ChosenFunction
+from longform.writing.functions.sitting import Setup
 from longform.writing.functions.writer import FunctionWriter
 from longform.writing.pipeline import Pipeline, load_pipeline
 from longform.writing.premises import load_premises
@@ -193,7 +194,8 @@ def plan_run(
     )
     plan = RunPlan(folder, run, options, premises, options.iterations, writer, limits)
     if function:
-        plan.function = FunctionWriter(folder, run, function.function, options.max_tokens, options.max_calls)
+        setup = Setup(run, function.function, options.max_tokens, options.max_calls)
+        plan.function = FunctionWriter(folder, setup)
         plan.roles = function.other_models
     return plan.add_judges(usual, rubric)
 

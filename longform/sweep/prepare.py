@@ -12,7 +12,6 @@ from longform.calls.job import Job, Tally
 from longform.calls.spend import spend
 from longform.errors import InputError
 from longform.providers.routing import ROUTING, VENDORS, role_endpoint, vendor_at
-from longform.providers.tokens import estimate_tokens
 from longform.store.folder import RunFolder
 from longform.stories.plan import RunPlan
 from longform.sweep.file import Sweep, SweepEntry
@@ -90,7 +89,7 @@ def already_spent(runs: list[PreparedRun]) -> float:
 def _prepare(entry: SweepEntry) -> PreparedRun:
     with blaming(entry):
         task = entry.task()
-        dry = task.forecast(estimate_tokens)
+        dry = task.forecast(is_shown=False)
     calls, tally = dry.forecast.calls, dry.job.tally
     tally.calls.total = calls.total()
     cost = sum(role.cost_usd or 0.0 for role in dry.forecast.roles())

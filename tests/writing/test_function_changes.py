@@ -102,10 +102,67 @@ def test_what_a_function_is_made_with_counts_and_its_state_does_not():
 def test_a_function_with_no_source_is_still_told_from_another():
     def typed(prompt):
         exec(f"async def write(story):\n    await story.ask('one', {prompt!r})", space := {})
-        return load_function(space["write"]).code
+        return load_function(space["write"])
 
-    assert typed("a").digests == typed("a").digests != typed("b").digests
-    assert typed("a").asks and typed("a").roles is None
+    assert typed("a").code.digests == typed("a").code.digests != typed("b").code.digests
+    assert (typed("a").usage.asks, typed("a").usage.roles) == (None, None)
+
+
+SET_IN_MANY_WAYS = """
+from pathlib import Path
+from string import Template
+import story_parts
+
+def prompt():
+    return Path(__file__).with_name("draft.txt").read_text()
+
+{setup}
+"""
+USES_P = "\nasync def write(story):\n    await story.ask('a', str(P))"
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [
+        "P = prompt()" + USES_P,
+        "P = Template(prompt())" + USES_P,
+        "class P:\n    draft = prompt()" + USES_P,
+        "P = {}\nfor name in 'ab':\n    P[name] = prompt()" + USES_P,
+        "P = []\nP.append('Write it in the WAY way.')" + USES_P,
+        "P = []\n@P.append\ndef step():\n    return 'WAY'" + USES_P,
+        "async def write(story):\n    await story.ask('a', getattr(story_parts, story.id))",
+        "class W:\n    def __init__(self, way):\n        self.way = way\n"
+        "    async def __call__(self, story): ...\nwrite = W('WAY')",
+        "def make(ways):\n    async def go(story):\n        return ways\n    return go\n"
+        "write = make({'s': 'WAY'})",
+    ],
+)
+def test_a_change_of_wording_is_seen_however_it_is_set(setup):
+    def written(way):
+        Path("draft.txt").write_text(f"Write it in the {way} way.")
+        return digests(SET_IN_MANY_WAYS.format(setup=setup.replace("WAY", way)), f"draft = {way!r}")
+
+    assert written("old") == written("old") != written("newer")
+
+
+def test_an_objects_settings_count_and_its_state_does_not():
+    class Writer:
+        def __init__(self, style, url):
+            self.style, self.url, self.calls, self.log = style, url, 0, []
+
+        async def write(self, story):
+            self.calls += 1
+            self.log.append("One more story was written.")
+
+    def code(writer):
+        return load_function(writer.write).code.digests
+
+    noir = Writer("noir", "http://localhost:1")
+    before = code(noir)
+    with pytest.raises(StopIteration):
+        noir.write(None).send(None)
+    assert before == code(noir) == code(Writer("noir", "http://localhost:2"))
+    assert _edits(before, code(Writer("comic", "http://localhost:1"))) == ["self.style differs"]
 
 
 @pytest.mark.parametrize(
@@ -121,12 +178,19 @@ def test_a_function_with_no_source_is_still_told_from_another():
         ("async def write(story):\n    await story.ask('a', 'b', role=story.id)", True, None),
         ("async def write(story):\n    await story.ask('a', 'b'.format(**{}), role='c')", True, {"c"}),
         ("async def write(story):\n    await story.ask('a', 'b', **{})", True, None),
-        ("async def write(story):\n    await installed.write(story)", False, None),
+        ("async def write(story):\n    await installed.write(story)", None, None),
+        ("def go(s, app):\n    app.ask('a', 'b')\nasync def write(story):\n    go(story, 1)", False, set()),
+        (
+            "class B:\n    def __init__(self, s):\n        self.tale = s\n"
+            "    def go(self):\n        self.tale.ask('a', 'b')\nasync def write(story):\n    B(story).go()",
+            True,
+            set(),
+        ),
     ],
 )
 def test_whom_it_asks_is_read_from_its_code(source, asks, roles):
-    code = load_function(save(source)).code
-    assert (code.asks, code.roles) == (asks, roles)
+    usage = load_function(save(source)).usage
+    assert (usage.asks, usage.roles) == (asks, roles)
 
 
 @pytest.mark.parametrize(

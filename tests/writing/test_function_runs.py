@@ -4,6 +4,7 @@ import asyncio
 import json
 import random
 import shutil
+import sys
 import time
 from collections import Counter
 from pathlib import Path
@@ -38,7 +39,7 @@ def test_the_forecast_counts_the_calls_that_are_made_and_a_repeat_makes_none(lf,
         sum(30 * u["input"] + 150 * u["output"] for u in usages) / 1e6
     )
     assert sum(one["cost_usd"] for one in by_role.values()) == pytest.approx(result["cost"]["writer_usd"])
-    assert not any("more than one writer" in note for note in result["notes"])
+    assert not any("more than one writer" in note or "its own" in note for note in result["notes"])
 
     assert lf.run(*flags).json == result
     assert lf.run(*flags, "--dry-run").json["calls"] == 0
@@ -112,6 +113,48 @@ def test_an_app_of_ones_own_is_called_once_for_each_story_and_never_by_a_forecas
     assert (result["stories"]["scored"], result["cost"]["writer_usd"]) == (2, None)
     assert any("app of its own" in note for note in result["notes"])
     assert api.calls == {"judge": 6}
+
+
+def test_a_command_that_pays_runs_the_function_once_and_never_on_filler(api):
+    plans, drafts = {}, []
+
+    async def write(story):
+        if story.id not in plans:
+            plans[story.id] = await story.ask("plan", f"Plan {story.premise}")
+        drafts.append(story.id)
+        story.add_chapter(text(story, 1))
+
+    result = run(write, chapters=1, limit=2, budget=5, test_price="1,1", judge_price="1,1")
+    assert (sorted(drafts), api.calls["writer"]) == (["1.1", "2.1"], 2)
+    assert any("app of its own" in note for note in result.notes)
+    assert result.writing.cost_per_story_usd is None
+
+
+def test_an_exit_in_a_task_of_the_functions_fails_the_story_and_no_other(api):
+    async def write(story):
+        if story.id == "1.1":
+            await asyncio.gather(asyncio.to_thread(sys.exit, "MY_KEY is not set"))
+        story.add_chapter(text(story, 1))
+
+    result = run(write, chapters=1, limit=2)
+    assert result.stories.scored == 1 and "SystemExit: MY_KEY is not set" in result.failures[0].example
+
+
+def test_a_step_cannot_be_kept_twice(api):
+    async def write(story):
+        for n in 1, 2:
+            story.add_chapter(await story.keep("chapter", lambda n=n: text(story, n)))
+
+    assert "'chapter' twice" in run(write).failures[0].example
+
+
+def test_the_forecast_of_a_story_that_is_begun_leaves_out_its_stored_calls(lf, api):
+    api.reply = lambda ask: Answer("", stop="refusal") if ask.prompt.startswith("Write 40") else None
+    lf.run("--pipeline", save(), status=3)
+    api.reply, before = lambda request: None, len(api.requests)
+    forecast = lf.run("--pipeline", save(), "--dry-run").json
+    lf.run("--pipeline", save())
+    assert forecast["calls"] == len(api.requests) - before == 14
 
 
 def test_an_app_that_blocks_stalls_no_call(api):

@@ -1,4 +1,4 @@
-"""What can be told of a pipeline's code without running it: whether it has changed, and whom it asks.
+"""Digests of a pipeline's code and wording, which show whether it has changed.
 
 Only what the function reaches is read, so comments, layout and the rest of its file may change freely.
 Installed packages are not read.
@@ -9,6 +9,7 @@ import contextlib
 import functools
 import inspect
 import json
+import string
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
@@ -17,10 +18,12 @@ from types import CodeType
 from typing import Any
 
 from longform.hashing import digest
+from longform.writing.functions.usage import FUNCTIONS, last_name
 
-ASKING = {"ask", "ask_for", "best_of"}
 _READING = {"read", "read_text", "read_bytes", "load", "loads", "safe_load"}
+_CHANGING = {"append", "extend", "insert", "add", "update", "setdefault", "pop", "remove", "clear"}
 _SCALARS = (str, int, float)
+_DEEPEST = 4
 _NOT_THE_USERS = (Path(__file__).parents[2], Path(sysconfig.get_path("stdlib")))
 
 Namespace = Mapping[str, Any]
@@ -40,18 +43,26 @@ class Code:
     def __init__(self, function: Any) -> None:
         self.digests: dict[str, str] = {}
         """By the name of each function, class and constant."""
-        self._trees: list[ast.AST] = []
+        self.trees: list[ast.AST] = []
+        self.is_all_read = True
         self._seen: set[object] = set()
-        self._is_all_read = True
-        self._root = innermost(function)
-        self._home = getattr(self._root, "__globals__", {})
-        self._define(self._root)
+        self._values: list[tuple[str, object, bool]] = []
+        """What the code holds: a label, the value, and whether it is a setting that no source spells out."""
+        root = innermost(function)
+        self._home = getattr(root, "__globals__", {})
+        self._define(root)
         while isinstance(function, functools.partial):
             for name, value in [*enumerate(function.args), *function.keywords.items()]:
                 self._given(f"argument {name}", value)
             function = function.func
         if not inspect.isfunction(function):
-            self._given("self", type(getattr(function, "__self__", function)))
+            self._given("self", getattr(function, "__self__", function))
+        # A value may hold more code, with more values and more state.
+        leaves = [leaf for value in self._values for leaf in self._leaves(*value, depth=0)]
+        state = self._state()
+        for label, value in leaves:
+            if not state.intersection(label.partition("[")[0].split(".")):
+                self._add(label, value)
 
     @staticmethod
     def is_users(file: str | None) -> bool:
@@ -60,41 +71,8 @@ class Code:
         installed = {"site-packages", "dist-packages"} & set(path.parts) or path.name.startswith("<frozen")
         return not installed and not any(map(path.is_relative_to, _NOT_THE_USERS))
 
-    @property
-    def asks(self) -> bool:
-        """Whether it asks a model through the story, rather than only calling an app of its own."""
-        if not self._trees:
-            return bool(ASKING & set(_names_in(self._root.__code__)))
-        if ASKING & self._uses_of_story:
-            return True
-        attributes = {node.attr for node in self._nodes() if isinstance(node, ast.Attribute)}
-        return "" in self._uses_of_story and bool(ASKING & attributes)
-
-    @property
-    def roles(self) -> set[str] | None:
-        """Every role that it names, or `None` if there may be others."""
-        calls = (node for node in self._nodes() if isinstance(node, ast.Call))
-        named = [
-            keyword.value
-            for call in calls
-            for keyword in call.keywords
-            if keyword.arg == "role" or (keyword.arg is None and getattr(call.func, "attr", "") in ASKING)
-        ]
-        handed_on = "" in self._uses_of_story and not self.asks
-        if handed_on or not self._is_all_read or not all(isinstance(one, ast.Constant) for one in named):
-            return None
-        return {str(one.value) for one in named if isinstance(one, ast.Constant)}
-
-    @functools.cached_property
-    def _uses_of_story(self) -> set[str]:
-        """The attributes that the function takes of its arguments, with "" if it hands one on whole."""
-        arguments = set(inspect.signature(self._root).parameters)
-        nodes = list(ast.walk(self._trees[0])) if self._trees else []
-        taken = {node.value: node.attr for node in nodes if isinstance(node, ast.Attribute)}
-        return {taken.get(node, "") for node in nodes if isinstance(node, ast.Name) and node.id in arguments}
-
     def _nodes(self) -> Iterator[ast.AST]:
-        return (node for tree in self._trees for node in ast.walk(tree))
+        return (node for tree in self.trees for node in ast.walk(tree))
 
     def _define(self, definition: Any) -> None:
         """Take in a function or a class, and whatever it names."""
@@ -107,35 +85,74 @@ class Code:
             source = inspect.getsource(definition)
             tree = ast.parse(f"if 1:\n{source}" if source[0].isspace() else source)
         except (OSError, TypeError, SyntaxError):  # Typed at a prompt, or made by a program.
-            self._is_all_read = False
+            self.is_all_read = False
             if code := getattr(definition, "__code__", None):
                 self._add(name, list(_bytecode(code)))
                 self._follow(set(_names_in(code)), set(_names_in(code)), namespace)
         else:
             self._read(name, tree, namespace)
         if inspect.isfunction(definition):
-            self._close_over(definition)
-
-    def _close_over(self, function: Any) -> None:
-        rebound = {name for node in self._nodes() if isinstance(node, ast.Nonlocal) for name in node.names}
-        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-            with contextlib.suppress(ValueError):  # The cell is empty.
-                if name not in rebound:
+            for name, cell in zip(definition.__code__.co_freevars, definition.__closure__ or (), strict=True):
+                with contextlib.suppress(ValueError):  # The cell is empty.
                     self._given(name, cell.cell_contents)
+        else:
+            members = ((key, value) for key, value in vars(definition).items() if not key.startswith("_"))
+            self._values += [(f"{name}.{key}", value, False) for key, value in members if not callable(value)]
 
     def _given(self, name: str, value: object) -> None:
-        """Take in a value that no source spells out. One that can change in place is state, not code."""
-        if isinstance(value, _SCALARS):
-            self._add(name, value)
+        self._values.append((name, value, True))
+
+    def _leaves(self, label: str, value: Any, is_setting: bool, depth: int) -> Iterator[tuple[str, object]]:
+        """The wording in a value and, in a setting, its numbers and names. Never a key or an address."""
+        if isinstance(value, str):
+            if len(value.split(maxsplit=2)) > 2 or (is_setting and len(value) < 30 and "/" not in value):
+                yield label, value
+        elif isinstance(value, _SCALARS):
+            if is_setting and "[" not in label and not (depth and isinstance(value, bool)):
+                yield label, value
         elif self._is_ours(value):
-            self._define(inspect.unwrap(value) if callable(value) else value)
+            if not inspect.ismodule(value):
+                self._define(inspect.unwrap(value))
+        elif depth < _DEEPEST:
+            parts: list[tuple[str, object]] = []
+            if isinstance(value, dict):
+                parts = [(f"{label}[{k!r}]", one) for k, one in value.items() if isinstance(k, _SCALARS)]
+            elif isinstance(value, list | tuple):
+                parts = [(f"{label}[{place}]", one) for place, one in enumerate(value)]
+            elif isinstance(value, string.Template):
+                parts = [(label, value.template)]
+            elif self._is_ours(type(value)):
+                self._define(type(value))
+                is_setting &= label.startswith("self")  # Any other object may be changed from outside.
+                parts = [(f"{label}.{key}", one) for key, one in getattr(value, "__dict__", {}).items()]
+            for name, part in parts:
+                yield from self._leaves(name, part, is_setting, depth + 1)
+
+    def _state(self) -> set[str]:
+        """The names that the code changes as it runs, such as a count or a cache."""
+        functions = (one for one in self._nodes() if isinstance(one, FUNCTIONS))
+        running = (one for one in functions if getattr(one, "name", "") not in ("__init__", "__post_init__"))
+        names: set[str] = set()
+        for node in (node for one in running for node in ast.walk(one)):
+            if isinstance(node, ast.Global | ast.Nonlocal):
+                names.update(node.names)
+            elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+                names.add(last_name(node))
+            elif isinstance(node, ast.Attribute) and node.attr in _CHANGING:
+                names.add(last_name(node.value))
+        return names
 
     def _read(self, name: str, tree: ast.AST, namespace: Namespace) -> None:
-        self._trees.append(tree)
+        self.trees.append(tree)
         self._add(name, ast.unparse(tree))
         nodes = list(ast.walk(tree))
         names = {node.id for node in nodes if isinstance(node, ast.Name)}
-        self._follow(names, {node.attr for node in nodes if isinstance(node, ast.Attribute)}, namespace)
+        attributes = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        for call in nodes:
+            if isinstance(call, ast.Call) and last_name(call.func) == "getattr" and call.args:
+                module = namespace.get(last_name(call.args[0]))
+                attributes.update(vars(module) if inspect.ismodule(module) and self._is_ours(module) else ())
+        self._follow(names, attributes, namespace)
 
     def _follow(self, names: set[str], attributes: set[str], namespace: Namespace) -> None:
         for name in sorted(names & namespace.keys()):
@@ -150,12 +167,12 @@ class Code:
                 self._constant(name, attributes, namespace)
 
     def _constant(self, name: str, attributes: set[str], namespace: Namespace) -> None:
-        """Take in how a global is set. Its value may be an address or a count, unless a file holds it."""
+        """Take in how a global is set, and the wording or the file's data that it holds."""
         label, value = self._label(namespace, name), namespace[name]
         if not (statements := _statements(namespace.get("__file__"))):
-            if isinstance(value, str):
-                self._add(label, value)
+            self._given(label, value)
             return
+        self._values.append((label, value, False))
         for statement in statements:
             nodes = list(ast.walk(statement))
             if isinstance(statement, ast.ImportFrom):
@@ -192,8 +209,9 @@ class Code:
 
 
 def _namespace_of(definition: Any) -> Namespace:
-    module = sys.modules.get(definition.__module__)
-    return getattr(definition, "__globals__", None) or (vars(module) if module else {})
+    if inspect.isfunction(definition):
+        return definition.__globals__
+    return getattr(sys.modules.get(getattr(definition, "__module__", "")), "__dict__", {})
 
 
 def _statements(file: str | None) -> list[ast.stmt]:

@@ -1,31 +1,36 @@
 """A story while a pipeline's function adds to it."""
 
+import json
 import logging
 
 from longform.display.wording import counted
 from longform.errors import flag
+from longform.store.folder import RunFolder
 from longform.store.records import Written
 from longform.story import Chapter, Failure, Story
-from longform.writing.functions.stored import Shelf
+from longform.writing.functions.stored import OWN_APP, Shelf
 
 log = logging.getLogger(__name__)
 
 MOST_NOTES = 200
+_PIECE, _PIECES = 24, 8
 _TAIL = 60
 """Characters. A chapter that holds this much of the end of a cut-off reply is itself cut off."""
 
 
 class Draft:
-    def __init__(self, story: Story, shelf: Shelf, *, saves: bool) -> None:
-        self.story = story
+    def __init__(self, folder: RunFolder, stored: Story, chapters: int, *, saves: bool) -> None:
+        """It begins empty, since the function is run from the top."""
+        self.story = Story(stored.premise, stored.iteration, chapters, is_open=True)
         """What the judge may see. Chapters past the number asked for join it once their number is known."""
-        self.shelf = shelf
+        self.shelf = Shelf(folder, stored.id)
         self.saves = saves
         """False in a forecast."""
         self.chapters: list[Chapter] = []
         self._names: list[str] = []
-        self._before = list(head.chapters) if (head := shelf.head()) else []
+        self._before = list(head.chapters) if (head := self.shelf.head()) else []
         self._notes: dict[str, None] = {}
+        self._replies: list[str] = []
         self._cut_off: dict[str, str] = {}
         """By its end: the step of each reply that met the token limit."""
 
@@ -36,16 +41,28 @@ class Draft:
             self.note("A plan was set after the first chapter, so the judge was not shown it.")
 
     def note(self, text: str) -> None:
-        if len(self._notes) < MOST_NOTES:
+        if len(self._notes) < MOST_NOTES or text == OWN_APP:
             self._notes[" ".join(text.split())] = None
 
-    def was_cut_off(self, step: str, reply: str) -> None:
-        self._cut_off[reply.strip()[-_TAIL:]] = step
+    def heard(self, step: str, reply: str, *, cut_off: bool) -> None:
+        self._replies.append(reply)
+        if cut_off:
+            self._cut_off[reply.strip()[-_TAIL:]] = step
+
+    def _is_from_replies(self, text: str) -> bool:
+        """Whether a model that we asked wrote some of it. A few pieces are looked for, as text or as JSON."""
+        starts = range(0, max(len(text) - _PIECE, 1), len(text) // _PIECES + 1)
+        pieces = [text[start : start + _PIECE] for start in starts]
+        pieces += [json.dumps(piece, ensure_ascii=False)[1:-1] for piece in pieces]
+        replies = reversed(self._replies)
+        return any(any(piece in reply for piece in pieces) or reply.strip() in text for reply in replies)
 
     def add_chapter(self, text: str, title: str, of: int) -> None:
         story = self.story
         if not self.chapters:
             story.asked_chapters = story.expected_chapters = of
+        if OWN_APP not in self._notes and not self._is_from_replies(text):
+            self.note(OWN_APP)
         ends = [end for end in list(self._cut_off) if end in text]
         for end in ends:
             del self._cut_off[end]

@@ -17,6 +17,7 @@ from longform.errors import InputError
 from longform.hashing import digest
 from longform.templates import suggest
 from longform.writing.functions.code import Code, innermost
+from longform.writing.functions.usage import StoryUsage, story_usage
 
 Write = Callable[[Any], Awaitable[object]]
 
@@ -32,6 +33,7 @@ class PipelineFunction:
     name: str
     write: Write
     code: Code
+    usage: StoryUsage
 
     def default(self, constant: str) -> int | None:
         """A size that the function's file sets for itself, such as `CHAPTERS = 50`."""
@@ -114,7 +116,7 @@ def _name_of(function: Write) -> str:
     inner = innermost(function)
     file = Path(getattr(inner, "__globals__", {}).get("__file__") or "")
     name = getattr(inner, "__name__", "function")
-    return f"{file.stem}:{name}" if file.stem else name
+    return f"{file.stem}.{name}" if file.stem else name
 
 
 def _checked(function: Write, name: str) -> PipelineFunction:
@@ -124,7 +126,9 @@ def _checked(function: Write, name: str) -> PipelineFunction:
     if not (is_async or getattr(inner, "__name__", "") == "<lambda>"):
         raise InputError(f"The pipeline {name} must be an async function: `async def write(story):`.")
     try:
-        inspect.signature(function).bind("story")
+        argument = next(iter(inspect.signature(function).bind("story").arguments))
     except TypeError:
         raise InputError(f"The pipeline {name} must take one argument, the story.") from None
-    return PipelineFunction(name, function, Code(function))
+    code = Code(function)
+    usage = story_usage(code.trees, argument)
+    return PipelineFunction(name, function, code, usage if code.is_all_read else StoryUsage(usage.asks or None, None))

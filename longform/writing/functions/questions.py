@@ -59,15 +59,7 @@ def fits(messages: Sequence[Message], words: int, window: int | None) -> bool:
     return not window or prompt_tokens(messages) + min(ROOM_PER_WORD * words, window / 2) <= window
 
 
-def question_for(
-    ask: Ask,
-    story: Story,
-    run: Run,
-    record: FunctionRecord,
-    max_tokens: int,
-    example: Callable[[str], str | None],
-) -> Question[str]:
-    """`example` gives another story's reply at a step, which is better filler than any that is made up."""
+def question_for(ask: Ask, story: Story, run: Run, record: FunctionRecord, max_tokens: int) -> Question[str]:
     model, step = record.roles.get(ask.role, run.writer), f"write-{ask.step}"
     sampler = _sampler(ask, story, run.sampler)
     if model.provider != run.writer.provider:  # They were written for another server, and may hold its key.
@@ -85,7 +77,7 @@ def question_for(
 
     def filler(tokens: int) -> str:
         tag = digest(key.story, key.step, key.asked)
-        return example(step) or (ask.filler(tag) if ask.filler else f"{tag}{' the' * tokens}")
+        return ask.filler(tag) if ask.filler else f"{tag}{' the' * tokens}"
 
     return Question(
         role="writer",
@@ -94,7 +86,7 @@ def question_for(
         request=request,
         read=functools.partial(_read, ask),
         usual_tokens=int(TOKENS_PER_WORD_ASKED * ask.words),
-        like=tuple({step, re.sub(r"\d+", "1", step)}),
+        like=(),
         filler=filler,
         # Shown beside the run's own judge, which is no role.
         pipeline_role="pipeline's judge" if ask.role == "judge" else ask.role,

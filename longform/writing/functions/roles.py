@@ -71,7 +71,7 @@ def _check_name(role: str, function: PipelineFunction | None, pipeline: str) -> 
         raise InputError(f"{flag('role')} is for a pipeline in Python, and {pipeline} has only a writer.")
     if role == WRITER:
         raise InputError(f"The writer is the test model. Name it with {flag('test_model')}.")
-    if (known := function.code.roles) is not None and role not in known:
+    if (known := function.usage.roles) is not None and role not in known:
         advice = suggest(role, sorted(known - {WRITER}))
         if role == "judge":
             advice = f"The run's judge is named with {flag('judge_model')}."

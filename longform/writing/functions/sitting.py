@@ -14,22 +14,22 @@ import threading
 import traceback
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from dataclasses import dataclass
+from typing import Any, NoReturn, TypeVar
 
 from longform.calls.models import Models
 from longform.calls.question import Answer, Unanswered
 from longform.display.wording import counted
 from longform.errors import flag
+from longform.messages import Message
 from longform.options import MOST_CHAPTERS
-from longform.store.records import Kept
+from longform.store.records import FunctionRecord, Kept, Run, Written, WrittenChapter
 from longform.story import Failure
 from longform.writing.functions.draft import Draft
-from longform.writing.functions.load import last_line
+from longform.writing.functions.load import PipelineFunction, last_line
 from longform.writing.functions.open_story import OpenStory
 from longform.writing.functions.questions import Ask, fits, prompt_tokens, question_for
-
-if TYPE_CHECKING:
-    from longform.writing.functions.writer import FunctionWriter
+from longform.writing.functions.stored import OWN_APP
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -37,14 +37,37 @@ T = TypeVar("T")
 CALLS_PER_CHAPTER = 40
 FEWEST_CALLS = 100
 """A story's cap on calls is the greater of these, unless `--max-calls` sets it."""
-OWN_APP = "The pipeline calls an app of its own, whose cost is in neither these figures nor a budget."
+OWN_FAULTS = ("exception", "no chapters", "too many calls", "overflow")
+
+
+@dataclass
+class Setup:
+    """What all the stories of a run are written with."""
+
+    run: Run
+    function: PipelineFunction
+    max_tokens: int
+    max_calls: int | None
+
+    def __post_init__(self) -> None:
+        self.record = FunctionRecord.model_validate(self.run.pipeline)
+        # Two threads use these, and pydantic is not safe if both are the first to.
+        for model in Message, Written, WrittenChapter, Kept:
+            model.model_rebuild()
 
 
 @functools.cache
 def _functions_loop() -> asyncio.AbstractEventLoop:
     """One for the whole process, since a client that an app keeps is tied to the loop that first used it."""
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="longform-pipeline", daemon=True).start()
+
+    def serve() -> None:
+        while True:
+            # asyncio lets these out of the loop, after handing them to whoever awaits their task.
+            with contextlib.suppress(SystemExit, KeyboardInterrupt):
+                loop.run_forever()
+
+    threading.Thread(target=serve, name="longform-pipeline", daemon=True).start()
     return loop
 
 
@@ -52,11 +75,11 @@ class Sitting:
     """`run` is awaited on the calls' loop. The other public methods serve `OpenStory`, on the function's."""
 
     def __init__(
-        self, writer: "FunctionWriter", models: Models, draft: Draft, added: Callable[[], None]
+        self, setup: Setup, models: Models, draft: Draft, added: Callable[[], None]
     ) -> None:
         self.story = draft.story
-        self.record = writer.record
-        self._writer = writer
+        self.record = setup.record
+        self._setup = setup
         self._models = models
         self._draft = draft
         self._added = added
@@ -66,7 +89,8 @@ class Sitting:
         """How the story ended. The first to say so is heard, so the function cannot swallow a failure."""
         self._lock = threading.RLock()
         self._in_flight: set[Future[Any]] = set()
-        self._keeping: dict[str, Future[Kept]] = {}
+        self._kept: set[str] = set()
+        self._is_finishing = False
         self._asked = 0
 
     async def run(self) -> Failure | None:
@@ -80,15 +104,13 @@ class Sitting:
             function.cancel()
         if isinstance(ended, Exception):
             raise ended
-        if self._keeping or not (self._asked or ended):
-            self._draft.note(OWN_APP)
         return ended
 
     async def _call_function(self) -> None:
         try:
             self._check()
             if not self._end.done():
-                await self._writer.function.write(self._open)
+                await self._setup.function.write(self._open)
         except BaseException as error:
             if not self._end.done():
                 log.debug("In story %s: %s", self.story.id, traceback.format_exc())
@@ -124,7 +146,7 @@ class Sitting:
     async def ask(self, ask: Ask) -> str:
         self._asked += 1
         chapters = self._draft.story.asked_chapters or self.record.chapters
-        most = self._writer.max_calls or max(FEWEST_CALLS, CALLS_PER_CHAPTER * chapters)
+        most = self._setup.max_calls or max(FEWEST_CALLS, CALLS_PER_CHAPTER * chapters)
         if self._asked > most:
             message = (
                 f"The pipeline reached its cap of {counted(most, 'call')} for one story, at {ask.step}. "
@@ -136,11 +158,9 @@ class Sitting:
         return await self._halt() if reply is None else reply
 
     async def _answer(self, ask: Ask) -> str | None:
-        writer, window = self._writer, self.record.context_tokens
+        setup, window = self._setup, self.record.context_tokens
         try:
-            question = question_for(
-                ask, self.story, writer.run, self.record, writer.max_tokens, writer.example
-            )
+            question = question_for(ask, self.story, setup.run, self.record, setup.max_tokens)
             if not fits(ask.messages, ask.words, window) and not isinstance(
                 self._models.stored(question), Answer
             ):
@@ -153,35 +173,32 @@ class Sitting:
         except Exception as error:
             self._finish(error.failure if isinstance(error, Unanswered) else error)
             return None
-        if answer.reply.stop == "length":
-            self._draft.was_cut_off(ask.step, answer.value)
+        self._draft.heard(ask.step, answer.value, cut_off=answer.reply.stop == "length")
         return answer.value
 
     async def keep(self, step: str, make: Callable[[], object]) -> object:
-        if step not in self._keeping:
-            self._check()
-            if not (future := self._begin(self._make(step, make), _functions_loop())):
-                await self._halt()
-            self._keeping[step] = future
+        if step in self._kept:
+            raise ValueError(f"keep was given the step {step!r} twice, and would give the first value again")
+        self._check()
+        if not (future := self._begin(self._make(step, make), _functions_loop())):
+            await self._halt()
+        self._kept.add(step)
+        self._draft.note(OWN_APP)
         try:
-            kept = await asyncio.shield(asyncio.wrap_future(self._keeping[step]))
+            return await asyncio.shield(asyncio.wrap_future(future))
         except Exception:
-            self._keeping.pop(step, None)  # The function may try it again.
+            self._kept.discard(step)  # The function may try it again.
             raise
-        return json.loads(json.dumps(kept.value))
 
-    async def _make(self, step: str, make: Callable[[], object]) -> Kept:
+    async def _make(self, step: str, make: Callable[[], object]) -> object:
         if kept := self._draft.shelf.kept(step):
-            return kept
+            return kept.value
         if not self._draft.saves:
-            return self._writer.kept_example(step)
-        try:
-            value = await made if inspect.isawaitable(made := make()) else made
-        except SystemExit as error:  # It would end the loop that all the stories share.
-            raise RuntimeError(f"the app tried to exit with status {error.code}") from error
-        kept = Kept(step=step, value=json.loads(json.dumps(value)))
-        self._store(lambda: self._draft.shelf.save_kept(kept))
-        return kept
+            return f"{step}{' the' * self.record.chapter_words}"
+        value = await made if inspect.isawaitable(made := make()) else made
+        new = Kept(step=step, value=json.loads(json.dumps(value)))
+        self._store(lambda: self._draft.shelf.save_kept(new))
+        return new.value
 
     def set_plan(self, plan: str, profiles: str) -> None:
         with self._lock:
@@ -201,6 +218,16 @@ class Sitting:
                 self._store(lambda: self._draft.add_chapter(text, title, of))
                 with contextlib.suppress(RuntimeError):  # The loop has closed.
                     self._calls_loop.call_soon_threadsafe(self._added)
+        self._say_if_finishing()
+
+    def _say_if_finishing(self) -> None:
+        """An app's story cannot be resumed halfway, so a command that is stopping lets it end."""
+        try:
+            self._models.check()
+        except Unanswered:
+            if not (self._asked or self._kept or self._is_finishing):
+                self._is_finishing = True
+                log.warning("Letting the app finish story %s, or its work so far would be lost.", self.story.id)
 
     def _store(self, save: Callable[[], None]) -> None:
         """A full disk is the command's failure, not the function's."""

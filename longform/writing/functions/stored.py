@@ -10,6 +10,7 @@ from longform.story import Chapter, Premise, Story, story_id
 
 FOLDER = "written"
 _HEAD = "story"
+OWN_APP = "The pipeline calls an app of its own, whose cost is in neither these figures nor a budget."
 
 
 class Shelf:
@@ -18,6 +19,7 @@ class Shelf:
     def __init__(self, folder: RunFolder, story: str) -> None:
         self._folder = folder
         self._kind = f"{FOLDER}/{unique_name(story)}"
+        self.path = folder.path / self._kind
 
     def head(self) -> Written | None:
         return self._folder.document(self._kind, _HEAD, Written)
@@ -44,6 +46,9 @@ class Shelf:
     def kept(self, step: str) -> Kept | None:
         return self._folder.document(self._kind, _kept_name(step), Kept)
 
+    def has_kept(self) -> bool:
+        return any(self.path.glob("kept-*.json"))
+
     def save_kept(self, kept: Kept) -> None:
         self._folder.save_document(self._kind, _kept_name(kept.step), kept)
 
@@ -58,8 +63,9 @@ def holds_writing(folder: RunFolder) -> bool:
 
 
 def used_own_app(folder: RunFolder) -> bool:
-    """Whether any story kept something from the user's own app, whose calls and cost we do not see."""
-    return any(folder.path.glob(f"{FOLDER}/*/kept-*.json"))
+    """Whether any story came in part from the user's own app, whose calls and cost we do not see."""
+    kinds = (f"{FOLDER}/{path.parent.name}" for path in folder.path.glob(f"{FOLDER}/*/{_HEAD}.json"))
+    return any((head := folder.document(kind, _HEAD, Written)) and OWN_APP in head.notes for kind in kinds)
 
 
 def written_story(folder: RunFolder, run: Run, premise: Premise, iteration: int) -> Story:
