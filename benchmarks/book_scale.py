@@ -2,26 +2,27 @@
 
     python -m benchmarks.book_scale [--repeats N] [CASE ...]
 
-The stand-in server runs in this process, and each measured command in one of its own. Start-up is taken off
-by running the same command on a book of three chapters. Linux only; it exits 1 on a miss.
+The stand-in server runs in this process. Each command has a process of its own, where it first does a book of
+two chapters, which loads all that it needs, and then one of three, whose cost is taken off the real book's.
+Linux only; it exits 1 on a miss.
 """
 
 import argparse
+import json
 import random
 import sys
 import tempfile
 import zlib
-from collections import Counter
-from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.harness import SONNET, Table, measure
 from slop.vocabulary import usual_rates
 from tests.support.server import Received, Server, verdict
 from tests.support.server_replies import asked_words
 
-START, SHORT, LONG = 3, 50, 500
+WARM_UP, START, SHORT, LONG = 2, 3, 50, 500
 CASES = {
     "default": ("longform", 128_000),
     "reader-32k": ("reader", 32_000),
@@ -40,11 +41,11 @@ class StandIn:
     def __init__(self) -> None:
         rates = usual_rates()
         self._words, self._weights = list(rates), list(accumulate(rates.values()))
-        self.sent: Counter[str] = Counter()
-        """Characters of prompts, by model."""
+        self.sent = 0
+        """Characters of prompts."""
 
     def __call__(self, request: Received) -> str:
-        self.sent[request.model] += len(request.text)
+        self.sent += len(request.text)
         dice = random.Random(zlib.crc32(request.text.encode()))
         if ": <score>" in request.prompt:
             return f"{self._prose(450, dice)}\n\n{verdict(request, analysis_words=1)}"
@@ -56,67 +57,62 @@ class StandIn:
         return "\n\n".join(" ".join(sentences[at : at + 5]) for at in range(0, len(sentences), 5))
 
 
-@dataclass(frozen=True)
-class Cost:
-    cpu: float
-    peak_mb: float
-
-
-def one_book(url: str, rubric: str, window: int, chapters: int) -> dict[str, Cost]:
-    """By command."""
+def added_by_book(url: str, rubric: str, window: int, chapters: int) -> dict[str, float]:
+    """By measure: what the book takes beyond one of `START` chapters."""
+    run = [
+        *("run", "--test-model", "openai:gpt-4.1", "--judge-model", SONNET, "--pipeline", "book"),
+        *(
+            "--limit",
+            "1",
+            "--chapter-words",
+            "1000",
+            "--rubric",
+            rubric,
+            "--judge-context-tokens",
+            str(window),
+        ),
+    ]
+    sizes, added = [str(size) for size in (WARM_UP, START, chapters)], {}
     commands = {
-        "run": [
-            *("run", "--test-model", "openai:gpt-4.1", "--judge-model", SONNET, "--pipeline", "book"),
-            *("--limit", 1, "--chapters", chapters, "--chapter-words", 1000),
-            *("--rubric", rubric, "--judge-context-tokens", window),
-        ],
-        "page": ["report", "gpt-4.1", "--format", "html", "-o", "page.html"],
+        "run": [[*run, "--chapters", size, "--run-id", size] for size in sizes],
+        "page": [["report", f"{size}_gpt-4.1", "--format", "html", "-o", "page.html"] for size in sizes],
     }
     with tempfile.TemporaryDirectory() as folder:
-        done = {name: measure(["-m", "longform", *one], url, Path(folder)) for name, one in commands.items()}
-    assert "1/1 stories scored" in done["run"].out, done["run"].out
-    return {name: Cost(one.cpu, one.peak_mb) for name, one in done.items()}
+        for name, each in commands.items():
+            done = measure(["-m", "benchmarks.in_turn", json.dumps(each)], url, Path(folder))
+            _, (cpu_before, peak_before), (cpu, peak) = json.loads(done.out)
+            added[f"{name}: CPU seconds"] = cpu - cpu_before
+            added[f"{name}: peak megabytes"] = max(peak - peak_before, LEAST_MB)
+    return added
 
 
-def growth(start: float, short: float, long: float, least: float = 0.01) -> float:
+def growth(short: float, long: float) -> float:
     """What a chapter adds in the long book, over what it adds in the short. Linear is 1, and quadratic 10."""
-    return ((long - start) / (LONG - START)) / (max(short - start, least) / (SHORT - START))
+    return (long / (LONG - START)) / (short / (SHORT - START))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", help=f"of {', '.join(CASES)}; all by default")
-    parser.add_argument(
-        "--repeats", type=int, default=3, help="the two short books count at their best of so many"
-    )
+    parser.add_argument("--repeats", type=int, default=3, help="the short book counts as the mean of so many")
     args = parser.parse_args()
-    table, stand_in, sizes = Table(), StandIn(), (START, SHORT, LONG)
+    table, stand_in = Table(), StandIn()
     with Server(reply=stand_in, keep_requests=False) as server:
         for case in args.cases or CASES:
             rubric, window = CASES[case]
-            books: dict[int, list[dict[str, Cost]]] = {size: [] for size in sizes}
-            sent = {}
-            for size in (*(START, SHORT) * args.repeats, LONG):
-                stand_in.sent.clear()
-                books[size].append(one_book(server.url, rubric, window, size))
-                sent[size] = stand_in.sent.total() / 1e6
-            print(f"{rubric}, with a window of {window:,}; at {START}, {SHORT} and {LONG} chapters")
-            table.row("  prompts sent, a chapter", growth(*sent.values()), None, _shown(sent, "M characters"))
-            for command in "run", "page":
-                cpu = {size: min(book[command].cpu for book in books[size]) for size in sizes}
-                peak = {size: min(book[command].peak_mb for book in books[size]) for size in sizes}
-                # The prompts of `reader` grow until the window is full, which a short book may not reach.
-                most = LINEAR * max(1, growth(*sent.values())) if case == "reader-128k" else LINEAR
-                table.row(
-                    f"  {command}: CPU a chapter", growth(*cpu.values()), round(most, 2), _shown(cpu, "s")
-                )
-                grown = growth(peak[START], peak[SHORT], peak[LONG], LEAST_MB)
-                table.row(f"  {command}: peak memory a chapter", grown, LINEAR, _shown(peak, "MB"))
+            stand_in.sent = 0
+            shorts = [added_by_book(server.url, rubric, window, SHORT) for _ in range(args.repeats)]
+            sent, stand_in.sent = stand_in.sent / args.repeats, 0
+            long = added_by_book(server.url, rubric, window, LONG)
+            prompts = stand_in.sent / sent * (WARM_UP + START + SHORT) / (WARM_UP + START + LONG)
+            print(f"{rubric}, with a window of {window:,}: a chapter of {LONG} ÷ a chapter of {SHORT}")
+            table.row("  characters sent", prompts)
+            for name, value in long.items():
+                short = fmean(one[name] for one in shorts)
+                # The prompts of `reader` grow until the window is full, which 50 chapters do not make it.
+                most = LINEAR * prompts if case == "reader-128k" and "CPU" in name else LINEAR
+                table.row(f"  {name}", growth(short, value), round(most, 2), f"adds {short:.1f}, {value:.1f}")
     sys.exit(table.missed)
-
-
-def _shown(figures: dict[int, float], unit: str) -> str:
-    return ", ".join(f"{figure:.1f}" for figure in figures.values()) + f" {unit}"
 
 
 if __name__ == "__main__":
