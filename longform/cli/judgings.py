@@ -34,7 +34,7 @@ def list_runs(runs_dir: RunsDir = Path("runs"), form: FormatFlag = Format.text) 
     elif not runs:
         terminal.show(f"There are no runs in {runs_dir}. Start one with `longform run` or `longform demo`.")
     else:
-        rows = []
+        rows: list[list[str]] = []
         for run in runs:
             start = [run["run"], run["created"][:10], f"{run['written']}/{run['total']}"]
             first = len(rows)
