@@ -61,20 +61,12 @@ def correlations(runs, novels):
     pairs = [[(free(text, earlier), score) for _, score, text, earlier in run] for run in runs]
     every = list(itertools.chain(*pairs))
     means = sorted(([fmean(side) for side in zip(*run, strict=True)] for run in pairs), key=lambda m: -m[1])
-    groups = [
-        [pair for pair, chapter in zip(scored, run, strict=True) if chapter[0] == number]
-        for scored, run in zip(pairs, runs, strict=True)
-        for number in range(1, 9)
-    ]
     print(f"Spearman with the judge, over {len(every):,} chapters of {len(runs)} runs")
     for name, value in {
         "all chapters": spearmanr(every).statistic,
         "runs' means": spearmanr(means).statistic,
         "the best 7 runs' means": spearmanr(means[:7]).statistic,
         "within a run, median": median(spearmanr(run).statistic for run in pairs),
-        "within a run and chapter number, median": median(
-            spearmanr(g).statistic for g in groups if len(g) > 5
-        ),
         f"chapters that score {SOUND} or more": spearmanr([p for p in every if p[1] >= SOUND]).statistic,
     }.items():
         print(f"  {name:42}{value:.2f}")
@@ -110,7 +102,7 @@ def main():
     parser.add_argument("runs_dir", type=Path)
     parser.add_argument("--only", choices=["correlations", "attacks"])
     parser.add_argument("--chapters", type=int, default=8, help="attack so many by models, and by people")
-    parser.add_argument("--stories", type=int, default=6, help="read so many of each run")
+    parser.add_argument("--stories", type=int, default=12, help="read so many of each run")
     options = parser.parse_args()
     runs = [list(published(folder, options.stories)) for folder in all_runs(options.runs_dir)]
     novels = [passages(text) for _, text in slop_data.novels(slop_data.DEFAULT)]
