@@ -3,6 +3,7 @@
 import ast
 import glob
 import inspect
+import random
 import re
 import runpy
 import shlex
@@ -22,6 +23,7 @@ import slop.cli
 from longform.cli.app import app
 from longform.options import JudgeOptions, RunOptions
 from longform.training.score_options import ScoreOptions
+from tests.branch.writers import Cast, chapter
 from tests.support import example_files
 from tests.support.every_reply import reply
 
@@ -164,6 +166,9 @@ def shell(lf, api, monkeypatch, capsys):
 @pytest.mark.parametrize("page", WITH_EXAMPLES)
 def test_examples_run(page, shell, api):
     example_files.write_all()
+    if page == "train-on-results.md":  # Pairs need a writer that samples, and a judge that can tell.
+        judge, dice = Cast(), random.Random(0)
+        api.reply = lambda one: chapter(80, dice.random(), dice) if "my-" in one.model else judge(one)
     for model in RUNS.get(page, ()):
         shell(f"longform run --test-model {model}")
     names = {}

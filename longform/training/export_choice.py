@@ -93,7 +93,7 @@ class Chooser:
 
     def _why_no_pair(self, ranked: Sequence[Example]) -> str:
         if len(ranked) == 1:
-            return "with one scored text only"
+            return "with no two scored texts that differ"
         if self._apart(ranked[0], ranked[-1]):
             return f"with a defect in every better text ({NAMES[ranked[0].faults[0]]} in the best)"
         return f"with scores less than {self.min_gap:g} apart" if self.min_gap else "with equal scores"

@@ -53,7 +53,7 @@ def test_rows_have_the_messages_really_sent_and_the_reported_scores(write, branc
         "poor",
     ]
     # The candidate was shown less than the original, so they are no pair.
-    assert "one scored text only: 2" in export("level --format dpo --min-gap 0 --judging judge", 2)[1]
+    assert "texts that differ: 2" in export("level --format dpo --min-gap 0 --judging judge", 2)[1]
 
 
 def test_the_best_share_of_each_premise_and_both_labels(write, export):
