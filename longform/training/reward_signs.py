@@ -74,7 +74,8 @@ def _is_empty(sentence: str) -> bool:
 
 @cache
 def _commonest() -> frozenset[str]:
-    return _words("vague").union(islice(usual_rates(), COMMONEST))
+    words = _words("vague").union(islice(usual_rates(), COMMONEST))
+    return words | {f"{word}s" for word in words}
 
 
 def jumbled_share(text: str) -> float:
