@@ -35,7 +35,7 @@ class Chooser:
 
     def labelled(self, examples: Sequence[Example]) -> dict[Example, bool]:
         """As many bad texts as good ones in each premise, so that a premise does not give the label away."""
-        labels = {}
+        labels: dict[Example, bool] = {}
         for ranked in self._by_premise(examples):
             pairs = self._contrasts(ranked)[: self._share(len(self._sound(ranked)))]
             labels |= {good: True for good, _ in pairs} | {bad: False for _, bad in pairs}
