@@ -15,9 +15,16 @@ from pathlib import Path
 
 import numpy as np
 
-from longform.stats.bootstrap import column_intervals, interval, mean_interval
+from longform.stats.bootstrap import (
+    ALPHA,
+    column_intervals,
+    interval,
+    mean_interval,
+    p_values,
+    resampled_means,
+)
 from longform.stats.degradation import criteria_changes, degradation
-from longform.stats.difference import holm, paired_difference, rank_ranges
+from longform.stats.difference import holm_p_values, paired_difference, rank_ranges
 from longform.stats.effects import fitted_scores, usual_premises
 
 STORY_SD, CHAPTER_SD = 5.5, 8.8
@@ -258,10 +265,12 @@ def leaderboard(rng, trials):
 def baselines(rng, trials):
     alone, corrected = [], []
     for _ in range(trials):
-        base, *runs = map(by_premise, rng.normal(50, 6.3, (16, 12)))
-        found = {str(place): paired_difference(run, base) for place, run in enumerate(runs)}
-        alone.append(any(one.significant for one in found.values()))
-        corrected.append(any(one.significant for one in holm(found).values()))
+        # The p of `paired_difference`, for all the runs at once.
+        scores = rng.normal(50, 6.3, (16, 12))
+        means, resampled = scores.mean(axis=1), resampled_means(scores, np.ones_like(scores))
+        p = p_values(means[1:] - means[0], np.linalg.norm(resampled[1:] - resampled[0], axis=1), 11)
+        alone.append(p.min() < ALPHA)
+        corrected.append(holm_p_values(p).min() < ALPHA)
     yield "any of 15 equal runs differs from the baseline, uncorrected", np.mean(alone), 0, 1
     yield "any of 15 equal runs differs from the baseline", np.mean(corrected), 0, 0.065
 
