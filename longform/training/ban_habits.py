@@ -33,7 +33,7 @@ _FACTS = re.compile(
     r"\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|"
     r"eigh|nine)ty|hundred|thousand|ago|later)\b"
 )
-"""A phrase with a number or a lapse of time states a fact of its story."""
+"""A number or a lapse of time states a fact of its story."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ def habits(prose: Prose) -> Iterator[Habit]:
 
     def is_own(one: slop.Overused, kind: str) -> bool:
         roots = map(_root, slop.Text(one.text).words())
-        return one.text.isalpha() and one.count >= LEAST_USES[kind] and given.isdisjoint(roots)
+        is_plain = one.text.isalpha() and not _FACTS.search(one.text)
+        return is_plain and one.count >= LEAST_USES[kind] and given.isdisjoint(roots)
 
     for one in found.words:
         # A story's own subject is no habit, so its premise counts only as much as the next.
