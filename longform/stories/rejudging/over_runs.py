@@ -93,7 +93,8 @@ def _side(judging: Judging) -> JudgingSide:
 
 def _moves(runs: Sequence[_Measured]) -> list[RunMove]:
     """Both rankings are of the same runs, or a run would seem to move because another had dropped out."""
-    field, reasons = dict(enumerate(runs)), {}
+    field = dict(enumerate(runs))
+    reasons: dict[int, str | None] = {}
     while True:
         boards = [
             dict(zip(field, rank(entries).results, strict=True))
