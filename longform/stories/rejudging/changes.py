@@ -116,7 +116,7 @@ def _guides(a: Judging, b: Judging) -> Iterator[Change]:
 
 
 def _flat(values: Mapping[Any, Any], path: str = "") -> dict[str, Any]:
-    found = {}
+    found: dict[str, Any] = {}
     for key, value in values.items():
         found |= _flat(value, f"{path}{key}.") if isinstance(value, Mapping) else {f"{path}{key}": value}
     return found
