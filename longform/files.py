@@ -1,7 +1,9 @@
 """The one place that reads users' files. Every fault is an InputError that names the file."""
 
+import copy
 import csv
 import difflib
+import functools
 import gzip
 import io
 import json
@@ -150,9 +152,15 @@ def parse_toml(text: str, path: Path) -> dict[str, Any]:
             f"{MOST_NESTED_TABLES:,} in all. Check that it is the right file."
         )
     try:
-        return tomllib.loads(text)
+        return copy.deepcopy(_parsed(text))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}. {syntax_advice(error, text)}") from None
+
+
+@functools.lru_cache(maxsize=8)
+def _parsed(text: str) -> dict[str, Any]:
+    """A command reads its rubric each time that it plans, and for each run."""
+    return tomllib.loads(text)
 
 
 def read_toml(path: Path, model: type[Model], defaults: Mapping[str, Any] | None = None) -> Model:

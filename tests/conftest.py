@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+# TRL's trainers otherwise report their use to the hub, which reads this when it is imported.
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 NOWHERE = "http://127.0.0.1:9"
 _SETTINGS = re.compile(
     r"(TEST|JUDGE)_API_|OPENAI_|OPENROUTER_|ANTHROPIC_|MAX_RETRIES|RETRY_DELAY|REQUEST_TIMEOUT|LOG_VERB|NUM_CHAP"

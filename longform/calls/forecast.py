@@ -1,6 +1,5 @@
 """`Forecast`, which counts the calls that work would make, and models their tokens and cost."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -58,7 +57,12 @@ class Forecast(Models):
     """
 
     def __init__(
-        self, configs: Sequence[ModelConfig], options: CallOptions, count: Callable[[str], int] | None = None, *, is_shown: bool = False
+        self,
+        configs: Sequence[ModelConfig],
+        options: CallOptions,
+        count: Callable[[str], int] | None = None,
+        *,
+        is_shown: bool = False,
     ) -> None:
         super().__init__()
         self.calls: Counter[ModelConfig] = Counter()

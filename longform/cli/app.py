@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import functools
 import gc
 import io
 import sys
@@ -78,6 +79,12 @@ def _options(
     load_dotenv()
 
 
+@functools.cache
+def _commands() -> Callable[..., object]:
+    """Typer would read every command's flags again at each call."""
+    return typer.main.get_command(app)
+
+
 def main() -> None:
     # The SDKs define thousands of classes, and sweeping them again and again slows start-up and exit.
     gc.set_threshold(50_000)
@@ -92,4 +99,4 @@ def main() -> None:
     # EQ-Bench's script has no commands, so flags on their own mean `run`.
     if arguments and arguments[0].startswith("--") and arguments[0] not in ("--help", "--version"):
         arguments.insert(0, "run")
-    app(arguments, prog_name="longform")
+    _commands()(arguments, prog_name="longform")

@@ -103,7 +103,9 @@ def _function_changes(folder: RunFolder, stored: Run, wanted: Run) -> list[str]:
         return []
     was, now = (FunctionRecord.model_validate(run.pipeline) for run in (stored, wanted))
     paid = folder.billable() if was.roles != now.roles else ()
-    answered = {(one.pipeline_role or "").removeprefix("pipeline's ") for one in paid if one.reply or not one.failure}
+    answered = {
+        (one.pipeline_role or "").removeprefix("pipeline's ") for one in paid if one.reply or not one.failure
+    }
     return changes(was, now, stored.writer, answered)
 
 

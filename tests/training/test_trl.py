@@ -29,12 +29,6 @@ def one_thread():
     torch.set_num_threads(threads)
 
 
-@pytest.fixture(autouse=True)
-def no_telemetry(monkeypatch):
-    """TRL's trainers otherwise report their use to the hub."""
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
-
-
 def logged(trainer):
     """By step, what the callback put in the trainer's history."""
     entries = (entry for entry in trainer.state.log_history if f"{OURS}failed" in entry)

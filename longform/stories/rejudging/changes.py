@@ -65,6 +65,8 @@ def _rubrics(a: Judging, b: Judging) -> Iterator[Change]:
         yield _change("method", "method", a.method, b.method)
         return
     ours, theirs = dict(a.rubric), dict(b.rubric)
+    if ours == theirs:
+        return
     if a.has_fixed_rubric:
         one, other = Rubric.model_validate(ours), Rubric.model_validate(theirs)
         yield from _criteria(one.criteria, other.criteria)

@@ -30,7 +30,7 @@ T = TypeVar("T")
 AN_ESTIMATE = "What this pipeline asks can depend on its replies, so even the number of calls is an estimate."
 GUESSED_CALLS = 4
 GUESSED_INPUT = 4
-"""With nothing to go by, a budget allows for so many calls a chapter, each reading so many chapters' worth."""
+"""With nothing to go by, a budget allows so many calls a chapter, each reading so many chapters."""
 
 
 class Call(NamedTuple):
@@ -95,8 +95,8 @@ class Foresight:
         caveats = [f"{AN_ESTIMATE} Its function was run for one story, on made-up replies."]
         if failure:
             caveats.append(
-                f"On those the pipeline stopped early, so the writing may cost far more than this. {_try_one()} "
-                f"It stopped with: {failure.message}"
+                f"On those the pipeline stopped early, so the writing may cost far more than this. "
+                f"{_try_one()} It stopped with: {failure.message}"
             )
         caveats += [OWN_APP] * (OWN_APP in draft.story.notes)
         return Example(draft.story, list(models.calls.values()), caveats)
@@ -120,7 +120,10 @@ class Foresight:
             story = replace(story, expected_chapters=len(like.chapters), asked_chapters=like.asked_chapters)
         if like and not story.chapters:
             story = replace(story, plan=like.plan, profiles=like.profiles)
-        numbers, filler = range(len(story.chapters), story.expected_chapters), " the" * self._chapter_tokens(like)
+        numbers, filler = (
+            range(len(story.chapters), story.expected_chapters),
+            " the" * self._chapter_tokens(like),
+        )
         more = [Chapter(n + 1, digest(story.id, n) + filler) for n in numbers]
         return replace(story, chapters=[*story.chapters, *more], is_open=False, failure=None)
 

@@ -131,4 +131,6 @@ def _checked(function: Write, name: str) -> PipelineFunction:
         raise InputError(f"The pipeline {name} must take one argument, the story.") from None
     code = Code(function)
     usage = story_usage(code.trees, argument)
-    return PipelineFunction(name, function, code, usage if code.is_all_read else StoryUsage(usage.asks or None, None))
+    return PipelineFunction(
+        name, function, code, usage if code.is_all_read else StoryUsage(usage.asks or None, None)
+    )

@@ -1,7 +1,6 @@
 """What a pipeline's function asks, as a `Question` that is stored and paid for like any other."""
 
 import functools
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 

@@ -74,9 +74,7 @@ def _functions_loop() -> asyncio.AbstractEventLoop:
 class Sitting:
     """`run` is awaited on the calls' loop. The other public methods serve `OpenStory`, on the function's."""
 
-    def __init__(
-        self, setup: Setup, models: Models, draft: Draft, added: Callable[[], None]
-    ) -> None:
+    def __init__(self, setup: Setup, models: Models, draft: Draft, added: Callable[[], None]) -> None:
         self.story = draft.story
         self.record = setup.record
         self._setup = setup
@@ -227,7 +225,9 @@ class Sitting:
         except Unanswered:
             if not (self._asked or self._kept or self._is_finishing):
                 self._is_finishing = True
-                log.warning("Letting the app finish story %s, or its work so far would be lost.", self.story.id)
+                log.warning(
+                    "Letting the app finish story %s, or its work so far would be lost.", self.story.id
+                )
 
     def _store(self, save: Callable[[], None]) -> None:
         """A full disk is the command's failure, not the function's."""

@@ -40,7 +40,9 @@ def story_usage(trees: Sequence[ast.AST], story: str) -> StoryUsage:
                     names.update(name for one in named for name in _parameters(one)[place : place + 1])
                 elif last_name(argument) in names:  # Such as a step from a list, or `to_thread(step, story)`.
                     names.update(name for one in definitions for name in _takes_a_story(one))
-    asks = any(isinstance(n, ast.Attribute) and n.attr in ASKING and last_name(n.value) in names for n in nodes)
+    asks = any(
+        isinstance(n, ast.Attribute) and n.attr in ASKING and last_name(n.value) in names for n in nodes
+    )
     roles = [
         keyword.value
         for call in calls
