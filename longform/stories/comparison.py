@@ -13,7 +13,7 @@ from longform.defects.kinds import Kind
 from longform.display.wording import counted
 from longform.errors import InputError
 from longform.messages import Record
-from longform.stats.bootstrap import ALPHA, Interval, MeanEstimate, mean_estimate
+from longform.stats.bootstrap import ALPHA, Interval, MeanEstimate, has_no_width, mean_estimate
 from longform.stats.degradation import CHANGE_BOUNDS, story_falls, story_slopes
 from longform.stats.difference import ByPremise, Difference, holm, paired_difference, unpaired_difference
 from longform.store.folder import RunFolder
@@ -48,6 +48,8 @@ from longform.stories.text_notes import unseen_copies
 
 Measure = Callable[[Iterable[float], Iterable[float]], Difference]
 NOT_COMPARED = Difference(difference=None, ci=None, p=None, premises=0, significant=False, more_premises=None)
+FEWEST_TIES = 6
+"""With fewer premises than this, even a difference of one sign in them all may be chance."""
 A_FIRST_LOOK = 5
 """The premises to add to a single one, which says nothing of how many are needed."""
 
@@ -325,6 +327,10 @@ def _criteria(
         return [math.nan if value is None else value for value in means]
 
     found = {name: measure(values(a, name), values(b, name)) for name in names}
+    for name, change in found.items():
+        # Marks are whole numbers, so a few premises often differ by the very same amount.
+        if change.difference and has_no_width(change.ci) and 0 < change.premises < FEWEST_TIES:
+            found[name] = change.model_copy(update={"ci": None, "p": None, "significant": False})
     moved = [
         CriterionDifference(criterion=name, **dict(change))
         for name, change in holm(found).items()

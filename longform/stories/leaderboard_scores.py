@@ -29,7 +29,7 @@ def ranked_figures(runs: Sequence[Scores]) -> list[Ranked]:
         plain = fitted_scores([_by_term(run, run.without_metaphor) for run in runs], usual)
         for fields, fit in zip(found, plain, strict=True):
             fields |= {"score_without_metaphor": fit.score, "ci_without_metaphor": fit.ci}
-    return [Ranked(**fields) for fields in found]
+    return [Ranked.model_validate(fields) for fields in found]
 
 
 def places(runs: Sequence[Scores], figures: Sequence[Ranked]) -> list[tuple[int, tuple[int, int]]]:

@@ -12,7 +12,7 @@ from longform.stories.rivals import chapter_count, pipeline_name
 UNKNOWN = "unknown"
 KEY = (
     "Length: chapters × their mean words. Calls and Writing: the calls and cost of writing, for each "
-    "finished story and without the judging."
+    "finished story and without the judging. What failed and unfinished stories took is shared among them."
 )
 
 

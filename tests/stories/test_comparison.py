@@ -95,6 +95,12 @@ def test_criteria_of_single_premises_are_not_pooled_and_other_guides_are_left_ou
     assert any("different criteria" in warning for warning in found.warnings)
 
 
+def test_a_criterion_that_differs_alike_on_two_premises_has_not_been_shown_to_move():
+    a, b = (made_up(name, level, premises=range(2), noise=0) for name, level in (("a", 60), ("b", 55)))
+    found = compare_judged(a, b).criteria
+    assert found and not any(one.significant or one.ci for one in found if one.difference)
+
+
 def test_two_judgings_are_compared_on_the_same_stories():
     a, b = made_up("run", noise=0), made_up("run", 55, judge="openai:harsh", noise=0)
     for judged in (a, b):

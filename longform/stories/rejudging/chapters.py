@@ -90,7 +90,7 @@ def _verdicts(a: JudgedRun, b: JudgedRun) -> Iterator[tuple[str, int, Verdict, V
 
 
 def _cause(a: Judging, ours: Verdict, b: Judging, theirs: Verdict) -> str | None:
-    if not (a.has_fixed_rubric and b.has_fixed_rubric):
+    if not all(one.has_fixed_rubric and one.rubric.get("criteria") for one in (a, b)):
         return None
     centre = _unpenalised(ours)
     before, after = _pulls(a, ours, centre), _pulls(b, theirs, centre)
