@@ -12,14 +12,16 @@ from longform.judging.judgings import terms
 from longform.options import DEFAULT_JUDGE, RunOptions
 from longform.stats.looks import FEWEST
 from longform.store.folder import RunFolder
-from longform.store.records import Judging
+from longform.store.records import Judging, Run
 from longform.stories.commands import address_flags, judge_flags, judgings_of
 from longform.stories.judged import JudgedRun, load_judged
 from longform.stories.more_stories import failed_premises, more_stories, premises_command
 from longform.stories.notes import NO_SIGNAL, carries_no_signal
+from longform.stories.result import Cost
+from longform.stories.rivals import writing_differences, writing_of
 from longform.stories.scores import differences, on_common_criteria, scores_of
 from longform.stories.text_notes import run_argument
-from longform.story import Premise
+from longform.story import Premise, Story
 
 
 def usual_judgings(rival: JudgedRun, options: RunOptions) -> list[Judging]:
@@ -91,6 +93,23 @@ def require_same_guides(rival: JudgedRun, ours: Sequence[Judging], premises: Seq
             f"{rival.folder.name} was judged against other criteria or references for each premise. Leave "
             f"out the flags that set them, or first run:\n{judge_command(rival.folder, ours)}"
         )
+
+
+def written_apart(folder: RunFolder, run: Run, stories: Sequence[Story], rival: JudgedRun) -> tuple[str, ...]:
+    """How this run's writing differs from the rival's, as far as is known yet."""
+    free = Cost(
+        writer_usd=None, judge_usd=None, calls=0, input_tokens=0, cached_input_tokens=0, output_tokens=0
+    )
+    a = writing_of(folder, run, stories, free)
+    b = writing_of(rival.folder, rival.run, [one.story for one in rival.stories], free)
+    asked, theirs = ((one.pipeline or {}).get("chapters") for one in (run, rival.run))
+    if run.has_function and not a.stories and (asked == theirs or a.pipeline_hash != b.pipeline_hash):
+        # A pipeline in Python chooses its own number of chapters, which only a finished story shows.
+        a = a.model_copy(update={"chapter_range": b.chapter_range})
+    names = [folder.name, rival.folder.name]
+    if names[0] == names[1]:
+        names[1] = rival.folder.path.as_posix()
+    return tuple(writing_differences({names[0]: a, names[1]: b}))
 
 
 def gaps(ours: JudgedRun, rival: JudgedRun, premises: Sequence[str], iterations: int) -> list[float]:

@@ -10,6 +10,7 @@ from longform.against.rival import (
     judged_alike,
     require_same_guides,
     usual_judgings,
+    written_apart,
 )
 from longform.calls.config import ModelConfig
 from longform.calls.forecast import Estimate, Forecast
@@ -26,7 +27,15 @@ from longform.store.disk import now
 from longform.store.folder import RunFolder
 from longform.store.locate import find_run
 from longform.stories.judged import JudgedRun, load_judged, require_stories
-from longform.stories.looks import KIND, NO_SAVING, LookPlan, look_plans, run_key
+from longform.stories.looks import (
+    KIND,
+    NO_SAVING,
+    WRITTEN_APART,
+    LookPlan,
+    look_plans,
+    run_key,
+    scored_premises,
+)
 from longform.stories.more_stories import failed_premises
 from longform.stories.plan import RunPlan, plan_run, wanted_run
 from longform.stories.resuming import holds_work
@@ -84,7 +93,15 @@ class AgainstTask(RunTask):
         require_same_guides(self._rival, ours, [self._premises[key] for key in self._record.premises])
         self._reached = {premise.key for premise in folder.run().premises} if self._has_begun() else set()
         self._reach(plan, 0, self._record.looks[-1].premises)
+        stories = [plan.story(premise, 1) for premise in plan.premises]
+        apart = written_apart(folder, plan.run, stories, self._rival)
+        self._record = self._record.model_copy(update={"writing_differences": apart})
         return plan
+
+    async def work(self, runner: Runner) -> bool:
+        if apart := self._record.writing_differences:
+            runner.job.warn_once(" ".join([*apart, WRITTEN_APART]))
+        return await super().work(runner)
 
     def _has_begun(self) -> bool:
         return self.folder.exists() and holds_work(self.folder)
@@ -181,7 +198,13 @@ class AgainstTask(RunTask):
         ours = load_judged(self.folder, plan.judging.name)
         differences = gaps(ours, self._rival, record.premises, record.iterations)
         found = take_look(record.looks[index], differences, record.rival_failures / len(record.premises))
-        self._record = record.model_copy(update={"findings": (*record.findings[:index], found)})
+        stories = [one.story for one in ours.stories]
+        changes = {
+            "findings": (*record.findings[:index], found),
+            "scored_premises": scored_premises(ours),
+            "writing_differences": written_apart(self.folder, ours.run, stories, self._rival),
+        }
+        self._record = record.model_copy(update=changes)
         self.folder.save_document(KIND, record.name, self._record)
         if not self._record.is_over:
             log.info(

@@ -86,7 +86,9 @@ def _decide(check: Check, runs: Runs, gap: float, ci: Interval, worst: float) ->
             mending_command(runs[0]),
         )
     at_worst = f"the loss is {beside(-worst, margin)}" if worst < 0 else f"it gains {worst:.1f}"
-    return check.found("loss_ruled_out", f"A loss {beyond} is ruled out: at worst, {at_worst} points.")
+    counting = f" {AT_WORST} ({gaps_in_words(runs[0])})," if worst < ci[0] else ""
+    reason = f"A loss {beyond} is ruled out: at worst,{counting} {at_worst} points."
+    return check.found("loss_ruled_out", reason)
 
 
 def _same_stories(ours: JudgedRun, theirs: JudgedRun) -> bool:

@@ -1,5 +1,7 @@
 """The gate: its input checked, its runs on one ruler, and its checks made into one answer."""
 
+import shlex
+
 from longform.against.rival import judge_command
 from longform.calls.served import conflicts, mixed_judge_notes
 from longform.errors import InputError
@@ -54,7 +56,7 @@ def gate_judged(
         checks.append(check)
     if min_score is not None:
         checks.append(check_score(ours, min_score))
-        notes += early_stop_note(latest_against(ours.folder, ours.judging.name if ours.judging else None))
+        notes += early_stop_note(latest_against(ours))
         notes += mixed_judge_notes(ours.served)
     if max_defects is not None:
         checks.append(check_defects(ours, max_defects))
@@ -100,13 +102,30 @@ def _require_one_ruler(ours: JudgedRun, theirs: JudgedRun) -> None:
     if conflicts(a.served | b.served):
         raise InputError(f"{said} {JUDGE_AFRESH}")
     command = _judging_alike(ours, theirs)
-    raise InputError(f"{said} To judge them alike{blanks_in([command])}, run:\n{command}")
+    pins = _pin_advice(ours, theirs)
+    raise InputError(f"{said}{pins} To judge them alike{blanks_in([command])}, run:\n{command}")
+
+
+def _pin_advice(ours: JudgedRun, theirs: JudgedRun) -> str:
+    """A pin hides the judging that the advised command adds."""
+    model = next((one for one in (ours, theirs) if _can_be_asked(one)), None)
+    name = shlex.quote(model.judging.name) if model and model.judging else "NAME"
+    return "".join(
+        f" {one.folder.name} is pinned to {one.judging.name}, so judging it again is not enough: once both "
+        f"are judged alike, add --judging {name} to the gate."
+        for one in (ours, theirs)
+        if one is not model and one.judging and one.folder.shown().pinned == one.judging.name
+    )
+
+
+def _can_be_asked(judged: JudgedRun) -> bool:
+    return all(one.judge.provider != "imported" for one in judgings_of(judged))
 
 
 def _judging_alike(ours: JudgedRun, theirs: JudgedRun) -> str:
     """The baseline gets this run's judge, unless that one was imported and so cannot be asked."""
     for model, other in (ours, theirs), (theirs, ours):
-        if all(one.judge.provider != "imported" for one in judgings_of(model)):
+        if _can_be_asked(model):
             return judge_command(other.folder, judgings_of(model))
     both = f"{run_argument(ours.folder)} {run_argument(theirs.folder)}"
     return f"longform judge {both} --judge-model {DEFAULT_JUDGE} --rubric longform"

@@ -22,12 +22,17 @@ class Looked:
     """How many the comparison has."""
 
     @property
+    def several(self) -> bool:
+        """A plan of one look chose no sample, so it widens nothing."""
+        return len(self.against.planned) > 1
+
+    @property
     def level(self) -> float:
         """The last look's, once the runs have all the premises; before that, the early looks'."""
         return self.against.planned[-1 if self.premises >= self.against.ceiling else 0].level
 
     def allowed_for(self, plain: Difference, bounds: Interval = CHANGE_BOUNDS) -> Difference:
-        return widened(plain, self.level, bounds)
+        return widened(plain, self.level, bounds) if self.several else plain
 
     def is_answer(self, score: Difference) -> bool:
         """Whether these are the very scores that ended the looks."""
@@ -46,6 +51,8 @@ class Looked:
         return as_difference(self.against.looks[-1], self.sign).model_copy(update={"more_premises": more})
 
     def warnings(self, score: Difference) -> list[str]:
+        if not self.several:
+            return self.against.notes if self.is_answer(score) else []
         said = (
             f"{self.name} was bought by planned looks at this difference (--against), so a plain 95% test "
             f"would find too many winners. Every interval here is a {confidence(self.level)} one."
@@ -56,13 +63,13 @@ class Looked:
 
 
 def looks_between(a: JudgedRun, b: JudgedRun, premises: int) -> Looked | None:
-    """The newest plan of several looks that set one of these runs against the other, under any judging."""
+    """The newest plan that set one run against the other, under any judging. Several looks outrank one."""
     found = []
     for sign, ours, theirs in (1, a, b), (-1, b, a):
         plans, name = look_plans(ours.folder), ours.folder.name
         found += [
-            (plan.created, Looked(answer_of(plan, name, plans), name, sign, premises))
+            (plan.created, Looked(answer_of(plan, ours, plans), name, sign, premises))
             for plan in plans
-            if plan.rival_key == run_key(theirs.run) and len(plan.looks) > 1
+            if plan.rival_key == run_key(theirs.run)
         ]
-    return max(found, key=lambda one: one[0])[1] if found else None
+    return max(found, key=lambda one: (one[1].several, one[0]))[1] if found else None

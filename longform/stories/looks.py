@@ -9,10 +9,12 @@ from longform.messages import Record
 from longform.stats.looks import Finding, Look
 from longform.store.folder import RunFolder
 from longform.store.records import Run
+from longform.stories.judged import JudgedRun
 
 KIND = "looks"
 OVERSTATED = "An early stop overstates the gap, so trust its direction more than its size."
 NO_SAVING = "Close models save nothing: only a clear gap stops a run early."
+WRITTEN_APART = "The runs are written differently, so this compares two ways of writing, not just two models."
 
 
 class LookPlan(Record):
@@ -32,6 +34,9 @@ class LookPlan(Record):
     """The premises that are left out because the other run failed on them."""
     looks: tuple[Look, ...]
     findings: tuple[Finding, ...] = ()
+    scored_premises: int = 0
+    """How many the run had at the latest look, in the plan or not."""
+    writing_differences: tuple[str, ...] = ()
 
     @property
     def is_settled(self) -> bool:
@@ -57,6 +62,9 @@ class Against(Record):
     """How many the latest look took."""
     ceiling: int
     stopped_early: bool
+    old: bool = False
+    """The run has gained premises since the last look, so these figures are not its present ones."""
+    writing_differences: list[str] = []
     planned: list[Look]
     looks: list[Finding]
     notes: list[str]
@@ -71,15 +79,25 @@ def look_plans(folder: RunFolder) -> list[LookPlan]:
     return sorted(folder.documents(KIND, LookPlan), key=lambda plan: (plan.created, plan.name))
 
 
-def latest_against(folder: RunFolder, judging: str | None, rival: Run | None = None) -> Against | None:
-    """The answer of the newest plan under this judging, against `rival` if one is given."""
-    plans = look_plans(folder)
-    fitting = [p for p in plans if p.judging == judging and (not rival or p.rival_key == run_key(rival))]
-    return answer_of(fitting[-1], folder.name, plans) if fitting else None
+def scored_premises(judged: JudgedRun) -> int:
+    return len({one.story.premise_key for one in judged.scored})
 
 
-def answer_of(plan: LookPlan, name: str, plans: Sequence[LookPlan]) -> Against:
+def latest_against(judged: JudgedRun) -> Against | None:
+    """The answer of the newest plan under this judging."""
+    plans = look_plans(judged.folder)
+    fitting = [plan for plan in plans if judged.judging and plan.judging == judged.judging.name]
+    return answer_of(fitting[-1], judged, plans) if fitting else None
+
+
+def answer_of(plan: LookPlan, judged: JudgedRun, plans: Sequence[LookPlan]) -> Against:
     last = plan.findings[-1] if plan.findings else None
+    held, verdict = scored_premises(judged), _verdict(plan, judged.folder.name)
+    old = bool(last and plan.is_over and held > max(last.premises, plan.scored_premises))
+    if plan.is_over and plan.writing_differences:
+        verdict = f"{verdict} {WRITTEN_APART}"
+    if old:
+        verdict = f"Old verdict, from before the run had {held} scored premises: {verdict}"
     early = plan.is_settled and len(plan.findings) < len(plan.looks)
     answer: Literal["better", "worse", "inconclusive", "unfinished"]
     if last and last.significant:
@@ -90,13 +108,15 @@ def answer_of(plan: LookPlan, name: str, plans: Sequence[LookPlan]) -> Against:
     return Against(
         run=plan.rival,
         answer=answer,
-        verdict=_verdict(plan, name),
+        verdict=verdict,
         difference=last.difference if last else None,
         ci=last.ci if last else None,
         level=last.level if last else None,
         premises=last.premises if last else 0,
         ceiling=len(plan.premises),
-        stopped_early=early,
+        stopped_early=early and not old,
+        old=old,
+        writing_differences=list(plan.writing_differences),
         planned=list(plan.looks),
         looks=list(plan.findings),
         notes=_notes(plan, early, others),

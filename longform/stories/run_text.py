@@ -41,7 +41,9 @@ def run_summary(result: RunResult) -> list[Block]:
     if result.notes:
         parts += ["", *(f"Note: {for_terminal(note)}" for note in result.notes)]
     if result.against:
-        parts += ["", terminal.heading(result.against.verdict), *result.against.notes]
+        parts += ["", terminal.heading(result.against.verdict), *result.against.writing_differences]
+        parts += result.against.notes
+        parts += ["`longform compare` gives the gap as it is now."] * result.against.old
     return parts
 
 

@@ -63,7 +63,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         )
         for number, score in enumerate(figures.chapters, 1)
     ]
-    against = latest_against(judged.folder, judging.name if judging else None)
+    against = latest_against(judged)
     return RunResult(
         run=judged.folder.name,
         created=run.created,

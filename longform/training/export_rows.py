@@ -66,6 +66,7 @@ def _origin(one: Example) -> Row:
     story = one.fork.story
     return {
         "story": story.id,
+        "story_key": f"{story.premise.id}#{story.iteration}",
         "premise_id": story.premise.id,
         "chapter": one.fork.chapter,
         "prompt_rebuilt": one.attempt is None,

@@ -177,5 +177,5 @@ def _notes(runs: Sequence[Checkpoint], series: Sequence[Series]) -> Iterator[str
     if len(series) == len(runs) > 1 and len({one.step for one in runs}) > 1:
         yield "No two runs are of one series. --by TAG joins runs by that tag alone, and --by none joins all."
     for one in runs:
-        against = latest_against(one.judged.folder, one.judged.judging.name if one.judged.judging else None)
+        against = latest_against(one.judged)
         yield from (f"{one.name}: {note}" for note in (*early_stop_note(against), *newer_judging(one.judged)))

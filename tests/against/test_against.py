@@ -73,6 +73,26 @@ def test_a_clear_gap_stops_early_and_the_run_is_whole(lf, api, run):
     assert compared.score.ci == (-found["ci"][1], -found["ci"][0])
     assert "95%" not in lf("compare", "base06", "new17").out
     assert "stopped as planned" in result["notes"][0]
+    assert (found["old"], found["writing_differences"]) == (False, [])
+
+    whole = run("new17", "--judge-model", "judge", "--rubric", "eqbench").json
+    assert (whole["against"]["old"], whole["against"]["stopped_early"]) == (True, False)
+    assert whole["against"]["verdict"].startswith("Old verdict, from before the run had 12 scored premises")
+    assert not any("stopped as planned" in note for note in whole["notes"])
+
+
+def test_unlike_writing_is_stated_and_one_look_agrees_with_compare(lf, run):
+    run("base06", "--judge-model", "judge", "--limit", 3)
+    flags = ("--against", "base06", "--chapters", 2)
+    apart = "The chapters in a story differ: 2 (new17); 1 (base06)."
+    assert apart in run("new17", *flags, "--dry-run").err
+    paid = run("new17", *flags)
+    found = paid.json["against"]
+    assert apart in paid.err and apart in lf("report", "new17").out
+    assert found["writing_differences"] == [apart] and "two ways of writing" in found["verdict"]
+    compared = longform.compare("new17", "base06")
+    assert (len(found["planned"]), compared.level, compared.score.ci) == (1, 0.05, tuple(found["ci"]))
+    assert not any("planned looks" in warning for warning in compared.warnings)
 
 
 def test_a_budget_stop_takes_no_look_and_resumes_to_the_ceiling(lf, api, run):
@@ -156,3 +176,14 @@ def test_the_command_for_unwritten_stories_keeps_a_pipeline_in_python(lf, api):
     api.fault = lambda request: None
     command = re.search(r"longform run .+", lf.run(*flags, "--limit", 1).err)[0]
     assert "2/2" in lf(*shlex.split(command)[1:], "--retry-failed").out
+
+
+def test_one_pipeline_in_python_is_no_difference_in_writing(lf, api):
+    Path("app.py").write_text(
+        "async def go(story):\n    story.add_chapter(await story.ask('a', story.premise))\n"
+    )
+    flags = ("run", "--pipeline", "app.py:go", "--judge-model", "judge", "--limit", 2, "--format", "json")
+    lf(*flags, "--test-model", "old")
+    found = lf(*flags, "--test-model", "new", "--against", "old")
+    assert "differ" not in found.err.replace("difference", "")
+    assert found.json["against"]["writing_differences"] == []

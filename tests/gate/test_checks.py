@@ -41,6 +41,7 @@ def test_a_pass_rests_on_the_interval_that_compare_gives():
     ours, theirs = made_up("new"), made_up("old")
     check, change = against(ours, theirs), compare_judged(ours, theirs).score
     assert (check.status, check.finding) == ("pass", "loss_ruled_out")
+    assert "with 0" not in check.reason
     assert (check.value, check.ci, check.premises) == (change.difference, change.ci, 12)
     assert against(ours, theirs, -change.ci[0] - 0.001).status == "fail"
     assert against(ours, theirs, -change.ci[0] + 0.001).status == "pass"
@@ -70,7 +71,9 @@ def test_stories_without_a_score_count_against_the_run(how):
     check = against(how(made_up("new", unscored=[0, 1])), made_up("old"))
     assert (check.status, check.finding) == ("undecided", "too_few")
     assert check.worst_case < -3 < check.ci[0] and check.commands
-    assert against(how(made_up("new", 85, unscored=[0])), made_up("old", 30)).status == "pass"
+    passed = against(how(made_up("new", 85, unscored=[0])), made_up("old", 30))
+    assert passed.status == "pass" and "at worst, with 0 for each unfinished story" in passed.reason
+    assert passed.reason.endswith(f"it gains {passed.worst_case:.1f} points.")
     assert against(how(made_up("new", 30, unscored=[0])), made_up("old")).finding == "loss_shown"
 
 

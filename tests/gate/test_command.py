@@ -62,6 +62,17 @@ def test_another_judge_and_missing_verdicts_are_mended_as_printed(lf, run):
     lf(*gate)
 
 
+def test_a_pinned_baseline_is_mended_as_printed(lf, run):
+    run("old06", "--limit", 3, "--rubric", "eqbench")
+    run("new16", "--limit", 3)
+    lf("pin", "old06")
+    gate = ("gate", "new16", "--baseline", "old06", "--margin", 3)
+    said = lf(*gate, status=2).err
+    assert "old06 is pinned" in said
+    paste(lf, said)
+    lf(*gate, *re.search(r"--judging\s+\S+", said)[0].split())
+
+
 def test_planned_looks_set_the_level_against_any_baseline(lf, run):
     run("old06")
     run("third06", "--limit", 9)

@@ -43,6 +43,7 @@ def test_rows_have_the_messages_really_sent_and_the_reported_scores(write, branc
     rows, said = export("level --format sft --keep 1")
     assert [(row["chapter"], row["sample"]) for row in rows] == [*((n, 0) for n in range(1, 7)), (6, 1)]
     assert all(row["prompt"] == sent[reply_of(row)] and not row["prompt_rebuilt"] for row in rows)
+    assert {row["story_key"] for row in rows} == {f"{rows[0]['premise_id']}#1"}
     assert len(rows[6]["prompt"]) < len(rows[5]["prompt"]) < 21
     assert [row["score"] for row in rows[5:]] == [branched["original"]["score"], branched["mean"]["value"]]
     assert rows[6]["model"] == "steady" and len(api.requests) == paid
