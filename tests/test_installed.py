@@ -149,6 +149,11 @@ def look_closer(sh):
         assert sh.json(f"longform judge b {how}")["stories"]["scored"] == 2
     assert "judge" in sh("longform compare a b --pairwise")
     assert "Verdict" in sh("longform audit a --sample 2")
+    assert sh.json("longform explain a")["run"] == "a"
+    assert "other" in sh("longform branch a --test-model other --chapter 2 --samples 1")
+    assert "pass" in sh("longform gate a --min-score 1").lower()
+    assert "judge_longform" in sh("longform pin a")
+    assert sh.json(f"longform run --test-model agent {SMALL} --pipeline book")["stories"]["scored"] == 2
 
 
 def bring_your_own(sh):

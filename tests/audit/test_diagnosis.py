@@ -20,6 +20,7 @@ def plans(tmp_path_factory):
     return plan
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("character", "style"), CASES)
 def test_a_judge_is_diagnosed_as_what_it_is(plans, character, style):
     result = audit_offline(plans(0), JUDGES[character][style], 0)

@@ -95,7 +95,7 @@ def test_the_keyboard_sorts_opens_a_story_and_turns_its_pages(lf, api, visit):
         lf("judge", name, "--judge-model", "judge")
     report(lf, "a", "b", "c")
     page = visit("report.html")
-    names = page.locator("#overview tbody th a")
+    names = page.locator("#overview table").first.locator("tbody th a")
     tab_to(page, "Words")
     page.keyboard.press("Enter")
     assert names.all_inner_texts() == ["b", "c", "a"]

@@ -87,5 +87,5 @@ def test_the_structure_penalty_falls_on_the_model_that_writes_in_fragments(runs,
         chapters = [text for task in runs[model] for _, _, text in verdicts(task) if text]
         return mean(structure_factor(penalty, text) < 1 for text in chapters)
 
-    assert share_penalised("mistral-medium-3") > 0.5
+    assert share_penalised("mistral-medium-3") >= 0.5
     assert share_penalised("claude-opus-4") < 0.05

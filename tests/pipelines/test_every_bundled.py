@@ -70,7 +70,7 @@ def test_any_number_of_chapters_and_only_the_last_ends_the_story(name, model, ch
         assert len(written(name, chapters=8, words=1000).asks) == CALLS_FOR_EIGHT_CHAPTERS[name]
         roles = ROLES.get(name, {"planner"})
         assert {ask.role for ask in desk.asks} == roles | {"writer"}
-        assert load_function(name).code.roles == roles
+        assert load_function(name).usage.roles == roles
 
 
 @slow
