@@ -101,7 +101,7 @@ def test_the_keyboard_sorts_opens_a_story_and_turns_its_pages(lf, api, visit):
     assert names.all_inner_texts() == ["b", "c", "a"]
     page.keyboard.press("Space")
     assert names.all_inner_texts() == ["a", "c", "b"]
-    assert page.locator("#overview [aria-sort]").get_attribute("aria-sort") == "ascending"
+    assert page.locator("#overview [aria-sort]").first.get_attribute("aria-sort") == "ascending"
 
     tab_to(page, "a")
     press(page, "Enter")

@@ -21,15 +21,16 @@ class StoryUsage:
 def story_usage(trees: Sequence[ast.AST], story: str) -> StoryUsage:
     """`story` is the name of the function's argument. An app's own `ask` is told apart by following that."""
     nodes = [node for tree in trees for node in ast.walk(tree)]
-    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    calls = [_as_called(node) for node in nodes if isinstance(node, ast.Call)]
     definitions = [node for node in nodes if isinstance(node, (*FUNCTIONS, ast.ClassDef))]
     names, before, escapes = {story}, 0, False
     while len(names) > before:
         before = len(names)
         for node in nodes:
-            if isinstance(node, ast.Assign | ast.AnnAssign) and set(_names(node.value)) & names:
-                targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-                names.update(name for target in targets for name in _names(target))
+            if isinstance(node, ast.Assign | ast.AnnAssign):
+                for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                    pairs = zip(_names(target), _names(node.value), strict=False)
+                    names.update(alias for alias, name in pairs if alias and name in names)
         for call in calls:
             names.update(one.arg for one in call.keywords if one.arg and last_name(one.value) in names)
             named = [one for one in definitions[1:] if getattr(one, "name", "") == last_name(call.func)]
@@ -61,8 +62,14 @@ def last_name(node: ast.AST | None) -> str:
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 
+def _as_called(call: ast.Call) -> ast.Call:
+    """`partial(step, story)` hands the story to `step`."""
+    is_partial = last_name(call.func) == "partial" and call.args
+    return ast.Call(call.args[0], call.args[1:], call.keywords) if is_partial else call
+
+
 def _names(node: ast.AST | None) -> list[str]:
-    return list(filter(None, map(last_name, node.elts if isinstance(node, ast.Tuple) else [node])))
+    return [last_name(one) for one in (node.elts if isinstance(node, ast.Tuple) else [node])]
 
 
 def _parameters(definition: Definition) -> list[str]:
