@@ -10,7 +10,7 @@ demo: .venv/.hf
 	$(BIN)/longform demo
 
 test: .venv/.test
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

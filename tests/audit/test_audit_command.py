@@ -8,7 +8,7 @@ import pytest
 from tests.audit.judges import JUDGES, Seen, make_run, replying
 from tests.support.server import is_judging, verdict
 
-pytestmark = pytest.mark.usefixtures("no_plots")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_plots")]
 SOUND = JUDGES["sound"]["exact"]
 PER_CHAPTER = 16
 
@@ -102,7 +102,6 @@ def test_unreadable_verdicts_are_counted_never_scored_and_not_paid_for_again(lf,
     assert api.calls["judge"] == paid
 
 
-@pytest.mark.slow
 def test_a_judge_that_is_never_readable_fails_and_stops_being_paid(lf, api):
     make_run("a", premises=3), make_run("b", premises=3)
     api.reply = lambda request: "Lovely."
@@ -114,7 +113,6 @@ def test_a_judge_that_is_never_readable_fails_and_stops_being_paid(lf, api):
     assert "Position bias" not in lf("audit", "a", "b", "--judge-model", "judge", "--sample", 6).out
 
 
-@pytest.mark.slow
 def test_the_budget_covers_all_runs_and_resumes(lf, api):
     make_run("a", premises=1), make_run("b", premises=1)
     flags = ("--judge-price", "10,10", "--judge-max-tokens", 400)
@@ -135,7 +133,6 @@ def test_a_failed_call_is_missing_and_asked_again(lf, api):
     assert api.calls["judge"] == PER_CHAPTER + 1
 
 
-@pytest.mark.slow
 def test_batches(lf, api):
     make_run("a", premises=1), make_run("b", premises=1)
     done = lf("audit", "a", "b", "--judge-model", "anthropic:judge", "--sample", 2, "--batch", "judge")
@@ -144,7 +141,6 @@ def test_batches(lf, api):
     assert all(request.batch for request in api.requests)
 
 
-@pytest.mark.slow
 def test_separation_and_agreement_in_words(lf, api):
     for name, level in ("good", 75), ("poor", 55), ("twin", 75):
         make_run(name, premises=8, chapters=2, level=level)
@@ -159,7 +155,6 @@ def test_separation_and_agreement_in_words(lf, api):
     assert "Verdict: good enough (sound)." in text
 
 
-@pytest.mark.slow
 def test_ratings_that_run_the_other_way_fail_the_judge(lf, api):
     folder = make_run(premises=8, chapters=1)
     api.reply = replying(SOUND)

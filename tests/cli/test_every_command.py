@@ -10,7 +10,7 @@ from tests.bench import samples
 from tests.store.make_format_1 import write_inputs
 from tests.support.every_reply import reply
 
-pytestmark = pytest.mark.usefixtures("no_plots")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_plots")]
 SHORT = "--limit 2 --pipeline direct --chapters 2 --chapter-words 40"
 PAYING = {
     "run": f"run --test-model third {SHORT}",

@@ -12,7 +12,7 @@ from tests.support.server import Server, is_judging, prose
 from tests.support.shell import wait_until
 from tests.support.sweeps import PRICED, asked, models, spent, stored, sweep_file
 
-pytestmark = pytest.mark.usefixtures("no_sweep_plot")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_sweep_plot")]
 
 
 def sweep(lf, text, *arguments, status=0):
@@ -102,7 +102,6 @@ def test_an_interrupted_redo_resumes_and_judges_no_run_a_third_time(lf, api):
     assert api.calls["judge"] == 36
 
 
-@pytest.mark.slow
 def test_an_open_batch_is_counted_before_another_run_spends_the_budget(lf, api):
     text = PRICED + 'batch = "judge"\n'
     api.batches.hold()
@@ -244,7 +243,6 @@ def test_checkpoints_are_loaded_one_at_a_time(lf, api, monkeypatch):
     assert most == [1] * 8
 
 
-@pytest.mark.slow
 def test_ctrl_c_saves_the_calls_in_flight_of_every_run(lf, api):
     api.delay = 0.3
     process = lf.start("sweep", sweep_file(models("a", "b")))
@@ -258,7 +256,6 @@ def test_ctrl_c_saves_the_calls_in_flight_of_every_run(lf, api):
     assert max(asked(api.requests_for("a")).values()) == 1
 
 
-@pytest.mark.slow
 def test_runs_side_by_side_are_judged_by_the_same_derived_checklists(lf, api):
     def reply(request):
         if request.model == "judge" and "<story" not in request.text and "<chapter" not in request.text:
