@@ -4,12 +4,19 @@ import logging
 import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from longform.calls.job import Job
 from longform.calls.own_loop import wait_for
 from longform.errors import InputError, LongformError
-from longform.options import JudgeOptions, MethodName, Options, RunOptions, options_with_environment
+from longform.options import (
+    CallKeywords,
+    JudgeOptions,
+    MethodName,
+    Options,
+    RunOptions,
+    options_with_environment,
+)
 from longform.runs import run_task
 from longform.store.folder import RunFolder
 from longform.store.locate import find_run, find_runs
@@ -48,33 +55,14 @@ __all__ = [
 ]
 
 
-class JudgeKeywords(TypedDict, total=False):
-    judge_model: str | Sequence[str]
-    judge_url: str | None
-    judge_price: str | None
-    judge_max_tokens: int
-    judge_context_tokens: int | None
-    judge_reasoning_effort: str | None
-    judge_extra: dict[str, Any]
-    judge_json: bool
+class JudgeKeywords(CallKeywords, total=False):
     method: MethodName | None
     reference: str | Path | None
     guides: str | Path | None
-    rubric: str | Path | None
     redo_judging: bool
     skip_chapter_judging: bool
     skip_final_judging: bool
-    runs_dir: str | Path
-    threads: int
-    budget: float | None
     batch: Literal["judge", "all"] | None
-    cache: bool
-    max_retries: int
-    retry_delay: float
-    request_timeout: float
-    retry_failed: bool
-    allow_truncation: bool
-    allow_finish_reason: str | Sequence[str]
 
 
 class RunKeywords(JudgeKeywords, total=False):

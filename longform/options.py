@@ -2,9 +2,9 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypedDict, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -204,6 +204,30 @@ class RunOptions(EqBenchOptions, JudgeOptions, WritingOptions, WriterCallOptions
     @property
     def sampler(self) -> Sampler:
         return Sampler(**{name: getattr(self, name) for name in Sampler.model_fields}).without_keys
+
+
+class CallKeywords(TypedDict, total=False):
+    """The keywords of every Python function that asks a judge."""
+
+    judge_model: str | Sequence[str]
+    judge_url: str | None
+    judge_price: str | None
+    judge_max_tokens: int
+    judge_context_tokens: int | None
+    judge_reasoning_effort: str | None
+    judge_extra: dict[str, Any]
+    judge_json: bool
+    rubric: str | Path | None
+    runs_dir: str | Path
+    threads: int
+    budget: float | None
+    cache: bool
+    max_retries: int
+    retry_delay: float
+    request_timeout: float
+    retry_failed: bool
+    allow_truncation: bool
+    allow_finish_reason: str | Sequence[str]
 
 
 def options_with_environment(model: type[Options], given: Mapping[str, Any]) -> Options:

@@ -1,35 +1,15 @@
 """The options of `longform.score` and `longform.reward`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypedDict
 
 from longform.errors import InputError
-from longform.options import CallOptions, JudgeCallOptions, option, options_with_environment
+from longform.options import CallKeywords, CallOptions, JudgeCallOptions, option, options_with_environment
 
 
-class ScoreKeywords(TypedDict, total=False):
-    judge_model: str | Sequence[str]
-    judge_url: str | None
-    judge_price: str | None
-    judge_max_tokens: int
-    judge_context_tokens: int | None
-    judge_reasoning_effort: str | None
-    judge_extra: dict[str, Any]
-    judge_json: bool
-    rubric: str | Path | None
+class ScoreKeywords(CallKeywords, total=False):
     chapter_words: int | None
-    runs_dir: str | Path
     run_id: str | None
-    threads: int
-    budget: float | None
-    cache: bool
-    max_retries: int
-    retry_delay: float
-    request_timeout: float
-    retry_failed: bool
-    allow_truncation: bool
-    allow_finish_reason: str | Sequence[str]
 
 
 class ScoreOptions(CallOptions, JudgeCallOptions):
