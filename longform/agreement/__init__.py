@@ -1,0 +1,1 @@
+"""`longform agreement`: does the judge agree with people?"""

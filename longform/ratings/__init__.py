@@ -1,0 +1,1 @@
+"""Blind rating by people: rounds, what each reader is shown, and their ratings."""

@@ -1,0 +1,1 @@
+"""`longform view`: the server of the app, and who may see what."""
