@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
-from urllib.parse import quote
 
 from markupsafe import Markup
 
@@ -23,6 +22,7 @@ from longform.display.wording import counted, number, printable
 from longform.judging.method import Part
 from longform.judging.quotes import Passage
 from longform.stories import defect_text
+from longform.stories.addresses import address
 from longform.stories.judged import JudgedRun, JudgedStory
 from longform.stories.notes import NO_SIGNAL
 from longform.stories.result import RunResult, StoryChapter, StoryResult
@@ -59,11 +59,6 @@ class Highlight:
     """The `address` of a passage that goes with it."""
     name: str = ""
     """Printed before the passage, which needs an anchor for that."""
-
-
-def address(*parts: str | int) -> str:
-    """A link within the page: a run, then optionally a story, a chapter and an anchor."""
-    return "#/" + "/".join(quote(printable(str(part)), safe="") for part in parts)
 
 
 def story_highlights(run: str, story: Story, result: StoryResult) -> list[list[Highlight]]:

@@ -1,0 +1,10 @@
+"""The address of a run, a story, a chapter or a passage, which is the same in the app and the HTML report."""
+
+from urllib.parse import quote
+
+from longform.display.wording import printable
+
+
+def address(*parts: str | int) -> str:
+    """A link within the page: a run, then optionally a story, a chapter and an anchor."""
+    return "#/" + "/".join(quote(printable(str(part)), safe="") for part in parts)
