@@ -14,6 +14,8 @@ SHARED_GUIDES = "_guides"
 """Holds the criteria and checklists that runs share. No run's folder begins with an underscore."""
 SHARED_SCORES = "_scores"
 """Holds the verdicts and budgets of `longform.score`."""
+RATINGS = "_ratings"
+"""Holds the rating rounds."""
 
 
 def short_name(model: ModelId) -> str:
@@ -58,7 +60,7 @@ def find_runs(runs: Iterable[str | Path], runs_dir: Path) -> list[RunFolder]:
     found = []
     for run in runs:
         one_run = RunFolder(runs_dir / run).exists() or RunFolder(Path(run)).exists()
-        if not one_run and Path(run).name in (SHARED_GUIDES, SHARED_SCORES):
+        if not one_run and Path(run).name in (SHARED_GUIDES, SHARED_SCORES, RATINGS):
             continue  # `runs/*/` lists it, though it is no run.
         found += ([] if one_run else all_runs(Path(run))) or [find_run(run, runs_dir)]
     folders = list({folder.path.resolve(): folder for folder in found}.values())

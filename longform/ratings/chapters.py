@@ -1,0 +1,85 @@
+"""The chapters that can be rated, as readers will see them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from longform.display.wording import printable
+from longform.errors import InputError
+from longform.hashing import digest
+from longform.ratings.records import Shown, Source
+from longform.store.folder import RunFolder
+from longform.store.locate import short_name
+from longform.story import Story
+from longform.writing.conversation import load_stories
+
+HIDDEN = "[name hidden]"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    source: Source
+    shown: Shown
+    place: tuple[str, int, int]
+    """The premise, iteration and chapter number, which the two sides of a pair have in common."""
+
+
+def candidates(folders: Sequence[RunFolder]) -> dict[str, list[Candidate]]:
+    """By run, every chapter of its finished stories, since those are what its score stands for."""
+    stories, names = {}, {}
+    for folder in folders:
+        run = folder.run()
+        if run.is_benchmark:
+            raise InputError(f"{folder.name} is a run of {run.kind}. Only stories can be rated.")
+        stories[folder.name] = [story for story in load_stories(folder, run) if story.complete]
+        if not stories[folder.name]:
+            raise InputError(f"{folder.name} has no finished story to rate.")
+        model = short_name(run.writer)
+        names[folder.name] = {folder.name, run.writer.name, model, model.rpartition("/")[2]}
+    giveaways = _giveaways(names, stories)
+    return {
+        run: [one for story in own for one in _candidates(run, story, giveaways)]
+        for run, own in stories.items()
+    }
+
+
+def _candidates(run: str, story: Story, giveaways: re.Pattern[str]) -> list[Candidate]:
+    found = []
+    for chapter in story.chapters:
+        shown = Shown(
+            premise=printable(giveaways.sub(HIDDEN, story.premise.text)),
+            chapter=chapter.number,
+            chapters=story.expected_chapters,
+            text=printable(giveaways.sub(HIDDEN, chapter.text)),
+        )
+        source = Source(
+            run=run,
+            story=story.id,
+            chapter=chapter.number,
+            original=digest(chapter.text),
+            shown=digest(shown.model_dump()),
+        )
+        found.append(Candidate(source, shown, (story.premise_key, story.iteration, chapter.number)))
+    return found
+
+
+def _giveaways(names: Mapping[str, set[str]], stories: Mapping[str, list[Story]]) -> re.Pattern[str]:
+    """The names of the runs and models, for a text that signs itself.
+
+    A run may be called `new` or `2`. A plain word or number that every run uses gives nothing away, and stays.
+    """
+
+    def is_common(name: str) -> bool:
+        word = _any_of([name])
+        return all(
+            any(word.search(chapter.text) for story in own for chapter in story.chapters)
+            for own in stories.values()
+        )
+
+    every = {name for own in names.values() for name in own if name}
+    return _any_of([name for name in every if not ((name.isalpha() or name.isdigit()) and is_common(name))])
+
+
+def _any_of(names: Sequence[str]) -> re.Pattern[str]:
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
+    return re.compile(rf"(?<![a-z0-9])(?:{longest_first})(?![a-z0-9])", re.IGNORECASE)
