@@ -18,6 +18,7 @@ from longform.options import (
     options_with_environment,
 )
 from longform.runs import run_task
+from longform.slop_lists import using
 from longform.store.folder import RunFolder
 from longform.store.locate import find_run, find_runs
 from longform.stories import comparison
@@ -63,6 +64,7 @@ class JudgeKeywords(CallKeywords, total=False):
     skip_chapter_judging: bool
     skip_final_judging: bool
     batch: Literal["judge", "all"] | None
+    slop_lists: str | Path | None
 
 
 class RunKeywords(JudgeKeywords, total=False):
@@ -113,18 +115,28 @@ def run(test_model: str, **options: Unpack[RunKeywords]) -> RunResult:
     """
     given: dict[str, Any] = {"test_model": test_model, **options}
     write = given.pop("pipeline") if callable(given.get("pipeline")) else None
-    return _perform(run_task(_options(RunOptions, given), write=write))
+    checked = _options(RunOptions, given)
+    with using(checked.slop_lists):
+        return _perform(run_task(checked, write=write))
 
 
 def judge(run: str | Path, **options: Unpack[JudgeKeywords]) -> RunResult:
     """Judge a stored run again or fill its gaps, as `longform judge` does. It ends as `run` does."""
     checked = _options(JudgeOptions, options)
-    return _perform(JudgeTask([_stories(run, checked.runs_dir)], checked))
+    with using(checked.slop_lists):
+        return _perform(JudgeTask([_stories(run, checked.runs_dir)], checked))
 
 
-def load(run: str | Path, *, judging: str | None = None, runs_dir: str | Path = "runs") -> RunResult:
+def load(
+    run: str | Path,
+    *,
+    judging: str | None = None,
+    runs_dir: str | Path = "runs",
+    slop_lists: str | Path | None = None,
+) -> RunResult:
     """A stored run's result, by the run's name or folder. `judging` defaults to the newest complete one."""
-    return summarise(load_judged(_stories(run, runs_dir), judging))
+    with using(slop_lists):
+        return summarise(load_judged(_stories(run, runs_dir), judging))
 
 
 def compare(
@@ -133,17 +145,23 @@ def compare(
     *,
     judging: str | tuple[str, str] | None = None,
     runs_dir: str | Path = "runs",
+    slop_lists: str | Path | None = None,
 ) -> Comparison:
     """Whether two stored runs really differ. Two judgings are A's and B's, and A and B may be one run."""
     judgings = [judging] if isinstance(judging, str) else judging or ()
-    return comparison.compare(_folders([a, b], runs_dir), judgings)
+    with using(slop_lists):
+        return comparison.compare(_folders([a, b], runs_dir), judgings)
 
 
 def rows(
-    *runs: str | Path, judging: str | None = None, runs_dir: str | Path = "runs"
+    *runs: str | Path,
+    judging: str | None = None,
+    runs_dir: str | Path = "runs",
+    slop_lists: str | Path | None = None,
 ) -> list[dict[str, Any]]:
     """A row for each story, chapter and criterion of stored runs, ready for `pandas.DataFrame`."""
-    return list(tidy_rows(find_runs(runs, Path(runs_dir)), judging))
+    with using(slop_lists):
+        return list(tidy_rows(find_runs(runs, Path(runs_dir)), judging))
 
 
 def callback(**options: Unpack[RunKeywords]) -> "TrainerCallback":

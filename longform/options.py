@@ -189,7 +189,15 @@ class EqBenchOptions(Record):
     save_interval: int | None = option(None, "Accepted for EQ-Bench's sake; every call is saved at once.")
 
 
-class JudgeOptions(CallOptions, JudgingOptions, JudgeCallOptions):
+class SlopOptions(Record):
+    """Slop"""
+
+    slop_lists: Path | None = option(
+        None, "Measure slop with the lists in this folder: from `slop derive`, or the published ones."
+    )
+
+
+class JudgeOptions(SlopOptions, CallOptions, JudgingOptions, JudgeCallOptions):
     """The options of `longform judge`."""
 
     @classmethod

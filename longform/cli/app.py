@@ -58,8 +58,10 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "sweep": sweep.sweep,
     "copy": copying.copy,
 }
+SHOW_SLOP = ("demo", "report", "explain", "plot", "compare", "show", "view")
+"""`run`, `judge` and `sweep` do too, and have `--slop-lists` among their own options."""
 for name, function in COMMANDS.items():
-    app.command(name)(command(function))
+    app.command(name)(command(function, shows_slop=name in SHOW_SLOP))
 
 
 def _print_version(wanted: bool) -> None:

@@ -12,8 +12,10 @@ from typing import Annotated, Any, NoReturn
 import typer
 from pydantic import BaseModel
 
+from longform import slop_lists
 from longform.cli.flags import flags_of, options_from
 from longform.errors import InputError, LongformError
+from longform.options import SlopOptions
 
 FAILED, BAD_INPUT, WORK_MISSING, INTERRUPTED = 1, 2, 3, 130
 LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
@@ -28,8 +30,11 @@ def _common_flags(
 ) -> None: ...
 
 
-def command(function: Callable[..., None]) -> Callable[..., None]:
-    """Make a function a command. A parameter that is an options model becomes a flag for each field."""
+def command(function: Callable[..., None], *, shows_slop: bool = False) -> Callable[..., None]:
+    """Make a function a command. A parameter that is an options model becomes a flag for each field.
+
+    `shows_slop` adds `--slop-lists`, for a command whose own options lack it.
+    """
     models: dict[str, type[BaseModel]] = {}
     parameters = []
     for parameter in inspect.signature(function).parameters.values():
@@ -38,15 +43,18 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             parameters += flags_of(parameter.annotation)
         else:
             parameters.append(parameter.replace(kind=parameter.KEYWORD_ONLY))
+    parameters += flags_of(SlopOptions) if shows_slop else []
     parameters += inspect.signature(_common_flags).parameters.values()
 
     @functools.wraps(function)
     def wrapper(*, verbosity: str, debug: bool, **values: Any) -> None:
         try:
             _log_to_stderr(verbosity)
+            lists = values.pop("slop_lists") if shows_slop else values.get("slop_lists")
             for name, model in models.items():
                 values[name] = options_from(model, {field: values.pop(field) for field in model.model_fields})
-            function(**values)
+            with slop_lists.using(lists):
+                function(**values)
         except (typer.Exit, BrokenPipeError):
             raise
         except KeyboardInterrupt:

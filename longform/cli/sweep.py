@@ -12,7 +12,8 @@ from longform.cli.flags import DryRun, Format, FormatFlag, PlotsDir, options_fro
 from longform.cli.output import save_plot, show_result
 from longform.cli.shell import say
 from longform.errors import InputError, options_as_keys
-from longform.options import CallOptions
+from longform.options import CallOptions, SlopOptions
+from longform.slop_lists import using
 
 if TYPE_CHECKING:
     from longform.stories.leaderboard import Leaderboard
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 def sweep(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A TOML file of runs.")],
+    lists: SlopOptions,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Use this Ray cluster: HOST:PORT or auto.")
     ] = None,
@@ -49,7 +51,8 @@ def sweep(
     from longform.sweep.task import SweepTask
 
     flags = {"budget": options_from(CallOptions, {"budget": budget}).budget, "runs_dir": runs_dir}
-    task = SweepTask(read_sweep(file, {name: value for name, value in flags.items() if value is not None}))
+    wanted = read_sweep(file, {name: value for name, value in (*flags.items(), *lists) if value is not None})
+    task = SweepTask(wanted)
 
     def show(board: "Leaderboard") -> None:
         from longform.sweep.plot import plot_sweep
@@ -61,7 +64,7 @@ def sweep(
         if absent := [run.name for run in task.runs if run.name not in {one.run for one in board.results}]:
             say(f"Not begun: {', '.join(absent)}.")
 
-    with contextlib.ExitStack() as stack:
+    with using(wanted.shared.slop_lists), contextlib.ExitStack() as stack:
         if not dry_run:
             with options_as_keys():
                 check_ready(task.runs)

@@ -2,6 +2,9 @@
 
 from typing import Literal
 
+from pydantic import Field
+
+from longform import slop_lists
 from longform.branch.cause import Cause
 from longform.defects.kinds import Kind
 from longform.messages import Record
@@ -145,3 +148,4 @@ class Explanation(Record):
     """Of every `--ask` on this run."""
     maybe_billed_usd: float | None
     notes: list[str]
+    slop_lists: str = Field(default_factory=slop_lists.name)

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from longform import slop_lists
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
@@ -36,6 +37,8 @@ def explanation_text(found: Explanation) -> Iterator[Block]:
     reasons = [line for cause in found.causes for line in (cause.summary, *cause.notes)]
     yield from _points("Why, from its branches", reasons)
     yield from _points("What to try next", found.next_steps)
+    if any(one.name == "slop" and (one.drifts or one.large) for one in found.measures):
+        yield slop_lists.named(found.slop_lists)
     yield from (f"Note: {note}" for note in found.notes)
 
 

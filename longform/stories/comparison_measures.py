@@ -4,6 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from pydantic import Field
+
+from longform import slop_lists
 from longform.defects.kinds import NAMES, Kind
 from longform.display.wording import listed
 from longform.messages import Record
@@ -42,6 +45,7 @@ class Measures(Record):
     """The percentage of chapters that have any, length apart."""
     repetition_across_stories: MeasureDifference
     writing_usd_per_story: MeasureDifference
+    slop_lists: str = Field(default_factory=slop_lists.name)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rich.table import Table
 
+from longform import slop_lists
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
@@ -53,6 +54,8 @@ def comparison_text(found: Comparison) -> Iterator[Block]:
     basis = f"Paired on {counted(found.score.premises, 'premise')}" if found.paired else "UNPAIRED"
     yield terminal.table([basis, "A", "B", "A − B", f"{confidence(found.level)} interval"], rows)
     yield from (one.note for _, one, _ in measures if one.note)
+    if found.measures:
+        yield slop_lists.named(found.measures.slop_lists)
     yield _defects(found)
     yield from _criteria(found)
     if found.chapters:

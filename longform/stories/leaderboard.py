@@ -8,6 +8,7 @@ from functools import partial
 from itertools import combinations
 from typing import TypeVar
 
+from longform import slop_lists
 from longform.calls.served import Served, conflicts
 from longform.display.wording import counted, listed
 from longform.store.folder import RunFolder
@@ -87,7 +88,8 @@ def leaderboard(
     folders: Sequence[RunFolder], judging: str | None = None, jobs: int = 1, baseline: int | None = None
 ) -> Leaderboard:
     """Load and rank runs. Each of the `jobs` processes holds only one run's text at a time."""
-    return rank(Processes(jobs)(partial(_loaded_entry, loader(folders, judging)), folders), baseline)
+    read = slop_lists.carried(partial(_loaded_entry, loader(folders, judging)))
+    return rank(Processes(jobs)(read, folders), baseline)
 
 
 def _loaded_entry(load: Callable[[RunFolder], JudgedRun], folder: RunFolder) -> ResultAndScores:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from rich.cells import cell_len
 from rich.table import Table
 
+from longform import slop_lists
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
@@ -29,12 +30,13 @@ MEANINGS = {
     "No metaphor": f"the score without {TERM}, on the same stories",
     "Chapters": "0–100 on one scale",
     "Fall": "first chapter less last",
+    "EQ-Bench degr.": "Degradation by the formula of EQ-Bench's leaderboard; 0 is best",
     "Defects": "the chapters that have any, length apart",
     "Cost": "a run's writing and all its judgings",
 }
 DISPENSABLE = (
-    *("Off length", "Repeats across", "Commonest", "No metaphor", "Repeats within", "Reference", "Cost"),
-    *("Slop", "Shape", "Defects", "Fall", "Own score"),
+    *("Off length", "Repeats across", "Commonest", "No metaphor", "EQ-Bench degr.", "Repeats within"),
+    *("Reference", "Cost", "Slop", "Shape", "Defects", "Fall", "Own score"),
 )
 """The least needed first. A narrow terminal keeps each that fits beside the more needed ones."""
 NARROWEST_NAME = 24
@@ -95,6 +97,8 @@ def key(board: Leaderboard, hidden: Collection[str] = ()) -> str:
     lines = [f"{name}: {meaning}." for name, meaning in meanings.items() if name in shown]
     if lower := [name for name in ("Slop", "Repeats") if any(one.startswith(name) for one in shown)]:
         lines.append(f"{' and '.join(lower).capitalize()}: lower is better.")
+    if "Slop" in shown:
+        lines.append(slop_lists.named(board.results[0].slop.lists))
     if "Defects" in shown and (gaps := partly_checked(board.results)):
         lines.append(gaps)
     other = "other " * ("No metaphor" in shown)
@@ -184,6 +188,7 @@ def _cells(board: Leaderboard, result: RunResult) -> Cells:
         "Reference": number(result.reference_score),
         "Chapters": short_sparkline(chapters, MOST_BARS) if curve else MISSING,
         "Fall": number(fall.first_to_last) + span,
+        "EQ-Bench degr.": number(fall.eqbench, ".3f"),
         "Shape": shape(result).removeprefix("shape ") if curve else MISSING,
         "Defects": defect_text.total(result.defect_coverage),
         "Commonest": defect_text.commonest(result.defects),

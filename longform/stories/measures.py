@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import slop
+from longform import slop_lists
 from longform.defects.find import find_defects
 from longform.defects.kinds import ChapterDefects
 from longform.stories.defect_counts import with_excerpts
@@ -69,7 +70,9 @@ class RunText:
         score = _combined(self.finished)
         if score is None:
             return Slop(withheld=_withheld(self.finished))
-        return Slop(**{name: getattr(score, name) for name in Slop.model_fields if name != "withheld"})
+        return Slop(
+            **{name: getattr(score, name) for name in Slop.model_fields if name not in ("withheld", "lists")}
+        )
 
     def repetition(self) -> Repetition:
         loops = sum(len(chapter.shown.loops) for chapter in self.finished)
@@ -164,7 +167,7 @@ def _measure(
 
 def _slop(text: slop.Text) -> slop.Score | None:
     try:
-        return slop.score(text)
+        return slop.score(text, slop_lists.chosen())
     except slop.SlopError:
         return None
 

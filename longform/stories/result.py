@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from longform import slop_lists
 from longform.defects.kinds import Kind
 from longform.messages import Record
 from longform.stats.agreement import Agreement
@@ -29,6 +30,8 @@ class Slop(Record):
     contrasts_per_1k_chars: float | None = None
     withheld: str | None = None
     """Why there is no score, if loops are the reason."""
+    lists: str = Field(default_factory=slop_lists.name)
+    """Those behind all of the result's slop figures. Scores compare only if their lists are the same."""
 
 
 class Overuse(Record):
@@ -128,6 +131,7 @@ class StoryResult(TextMeasures):
     whole_story_score: float | None
     failure: str | None
     chapters: list[StoryChapter]
+    slop_lists: str = Field(default_factory=slop_lists.name)
 
 
 class ChapterResult(TextMeasures):
@@ -289,6 +293,13 @@ class VersusBaseline(Record):
     """The `compare` that tests this run alone."""
 
 
+class RunDegradation(Degradation):
+    eqbench: float | None = None
+    """The figure of that name on EQ-Bench's leaderboard. It has no unit, and is 0 if scores do not fall."""
+    eqbench_missing: str | None = None
+    """Why there is none."""
+
+
 class RunResult(Record):
     run: str
     created: str
@@ -326,7 +337,7 @@ class RunResult(Record):
     chapters: list[ChapterResult]
     stretches: list[StretchResult] = []
     """Empty unless there are too many chapters to show one by one."""
-    degradation: Degradation
+    degradation: RunDegradation
     criteria: list[CriterionResult]
     criteria_changes: list[CriterionChange]
     slop: Slop

@@ -7,14 +7,17 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from longform import slop_lists
 from longform.defects.kinds import NAMES, ChapterDefects
 from longform.display.wording import printable
 from longform.judging.analysis import analysis_of
 from longform.judging.method import Part
+from longform.stats.degradation import Degradation
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.stories.baseline import versus_baseline
 from longform.stories.defect_text import unchecked
+from longform.stories.eqbench_degradation import with_eqbench
 from longform.stories.judged import JudgedRun, JudgedStory, loader
 from longform.stories.measures import Measured, RunText, pooled
 from longform.stories.result import VersusBaseline
@@ -36,6 +39,7 @@ COLUMNS = (
     *FIRST_COLUMNS,
     *("story_key", "step", "tags", "slop", "slop_withheld", "repetition", "story_slop", "story_repetition"),
     *("story_writing_usd", "story_all_judging_usd", "analysis", "criterion_analysis"),
+    *("slop_lists", "eqbench_degradation"),
 )
 BASELINE_COLUMNS = (
     *("baseline", "baseline_verdict", "baseline_verdict_alone", "baseline_reason", "baseline_difference"),
@@ -75,6 +79,8 @@ def run_rows(judged: JudgedRun) -> Iterator[Row]:
     base |= {"run": judged.folder.name, "test_model": short_name(judged.run.writer)}
     base |= {"pipeline": pipeline_of_run(judged.run), "step": judged.run.step}
     base["tags"] = json.dumps(judged.run.tags, sort_keys=True) if judged.run.tags else None
+    base["slop_lists"] = slop_lists.name()
+    base["eqbench_degradation"] = with_eqbench(Degradation(), judged).eqbench
     if judging := judged.judging:
         base |= {
             "judging": judging.name,

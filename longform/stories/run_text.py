@@ -140,6 +140,8 @@ def _degradation(result: RunResult) -> Iterator[tuple[str, str]]:
     yield "", f"slope {with_interval(fall.slope, fall.slope_ci, '+.2f')} a chapter"
     noise = "" if fall.best_to_worst_noise is None else f"; noise alone gives {fall.best_to_worst_noise:.1f}"
     yield "", f"best to worst {number(fall.best_to_worst)}{noise}"
+    theirs = f"none, as {fall.eqbench_missing}" if fall.eqbench is None else f"{fall.eqbench:.3f} (0 is best)"
+    yield "", f"by EQ-Bench's formula: {theirs}"
     fallen = [change for change in result.criteria_changes if change.significant and change.first_to_last > 0]
     if fallen:
         yield "Falls most", ", ".join(f"{c.criterion} {c.first_to_last:.0f}" for c in fallen[:3])
@@ -159,7 +161,7 @@ def _text(result: RunResult) -> Iterator[tuple[str, str]]:
         words += f"; {counted(length.cut_off_chapters, 'chapter')} cut off at the token limit"
     yield "Length", words
     if result.slop.score is not None:
-        yield "Slop", f"{result.slop.score:.1f} / 100 (lower is better)"
+        yield "Slop", f"{result.slop.score:.1f} / 100 (lower is better); lists: {result.slop.lists}"
         for kind, entries in result.slop_profile:
             if shown := entries[: SHOWN // 2 if kind == "phrases" else SHOWN]:
                 yield "", f"{kind}: {', '.join(entry.text for entry in shown)}"

@@ -5,6 +5,7 @@ from typing import Any
 
 from rich.text import Text
 
+from longform import slop_lists
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
@@ -59,6 +60,7 @@ def story_list(judged: JudgedRun, results: Sequence[StoryResult]) -> Page:
         left=(0, 1, 3, 9),
     )
     yield from withheld_key(results)
+    yield slop_lists.named(slop_lists.name())
     chapters = [chapter for result in results for chapter in result.chapters]
     if any(chapter.defects for chapter in chapters):
         yield f"Defects: the chapters that have any, length apart. In all: {defect_text.tally(chapters)}."
@@ -146,6 +148,8 @@ def _chapters(judged: JudgedRun, one: JudgedStory, only: int | None) -> list[tup
 def _measures(chapter: StoryChapter) -> Iterator[tuple[str, str]]:
     repeated = number(chapter.repetition, unit="%")
     yield "Text", f"{number(chapter.words, ',.0f')} words, slop {slop_cell(chapter)}, repeated {repeated}"
+    if chapter.slop is not None:
+        yield "Slop lists", slop_lists.name()
     if chapter.slop_withheld:
         yield "", WHY_WITHHELD
     for defect in chapter.defects:

@@ -13,6 +13,7 @@ from longform.stats.degradation import criteria_changes
 from longform.stats.stretches import by_stretch, stretches
 from longform.store.locate import short_name
 from longform.stories.defect_counts import defect_counts, defect_coverage
+from longform.stories.eqbench_degradation import with_eqbench
 from longform.stories.judged import JudgedRun, JudgedStory, require_stories
 from longform.stories.looks import early_stop_note, latest_against
 from longform.stories.measures import Measured, RunText, mean, pooled
@@ -88,7 +89,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         stories=story_counts(judged),
         chapters=chapters,
         stretches=_stretches(matrix, groups, text.finished),
-        degradation=figures.degradation,
+        degradation=with_eqbench(figures.degradation, judged),
         criteria=_criteria(scored, by_criterion),
         criteria_changes=[] if scores.no_signal else criteria_changes(by_criterion, groups),
         slop=text.slop(),

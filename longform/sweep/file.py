@@ -28,6 +28,7 @@ ONE_FOR_ALL = {
     "guides",
     "budget",
     "runs_dir",
+    "slop_lists",
 }
 PAIR_KEYS = ("role", "role_price", "tag")
 """One run may have several of these, as a list or a table."""

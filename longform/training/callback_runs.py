@@ -16,6 +16,7 @@ from longform.judging.method import load_wording
 from longform.messages import ModelId
 from longform.options import RunOptions, options_with_environment
 from longform.providers import routing
+from longform.slop_lists import using
 from longform.store.folder import RunFolder
 from longform.store.locate import all_runs, folder_for
 from longform.stories.judged import ENOUGH_SCORED
@@ -47,7 +48,8 @@ class Checkpoints:
         self._runs_dir = options.runs_dir.absolute()
         self._run = run
         self._given = dict(given)
-        load_premises(options.prompts)
+        with using(options.slop_lists):
+            load_premises(options.prompts)
         if options.rubric:
             load_wording(options.rubric)
         for config, _ in choose_judges(options, batched=bool(options.batch)):

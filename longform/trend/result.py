@@ -2,6 +2,9 @@
 
 from typing import Literal
 
+from pydantic import Field
+
+from longform import slop_lists
 from longform.messages import Record
 from longform.stats.bootstrap import Interval
 from longform.stories.result import StoryCounts
@@ -47,3 +50,4 @@ class Trend(Record):
     warnings: list[str]
     """Why the lines' levels cannot be set against each other."""
     notes: list[str]
+    slop_lists: str = Field(default_factory=slop_lists.name)
