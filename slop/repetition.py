@@ -8,8 +8,9 @@ from typing import TypeVar
 import numpy as np
 
 from slop.hashed import GroupCounter, first_seen, ngrams
+from slop.language import is_unspaced
 from slop.text import Hashes, Indices, Mask, Text, as_text
-from slop.vocabulary import set_of
+from slop.vocabulary import stop_set
 
 Premise = TypeVar("Premise")
 
@@ -56,7 +57,7 @@ class Loop:
 
 
 def content_words(text: Text) -> Indices:
-    return (~set_of("stop_words").mask(text.stems)).nonzero()[0]
+    return (~stop_set(text.language).mask(text.stems)).nonzero()[0]
 
 
 def across_stories(stories: Mapping[Premise, Iterable[str | Text]]) -> float | None:
@@ -70,7 +71,7 @@ def across_stories(stories: Mapping[Premise, Iterable[str | Text]]) -> float | N
     for chapters in stories.values():
         kept = []
         for text in map(as_text, chapters):
-            words += text.spaced_words
+            words += len(text) if is_unspaced(text.raw) else text.spaced_words
             kept.append(text.stems[content_words(text)])
         premises += any(len(ids) for ids in kept)
         for n, counter in counters.items():

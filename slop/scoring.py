@@ -97,6 +97,7 @@ def tally(text: Text, lists: Lists, start: int, end: int) -> Tally:
     def between(offsets: Indices) -> slice:
         return slice(*offsets.searchsorted((start, end)).tolist())
 
+    text = text.latin
     mine, bare = between(text.starts), plain(text)
     ids = text.ids[mine]
     return Tally(
@@ -114,7 +115,9 @@ def tally(text: Text, lists: Lists, start: int, end: int) -> Tally:
 def tally_all(text: str | Text, lists: Lists) -> Tally:
     if isinstance(text, Text):
         return tally(text, lists, 0, len(text.raw))
-    return total(tally(Text(piece.text), lists, piece.start, piece.end) for piece in pieces([text]))
+    return total(
+        tally(Text(piece.text, any_script=False), lists, piece.start, piece.end) for piece in pieces([text])
+    )
 
 
 def from_tally(counts: Tally, scale: Scale) -> Score:

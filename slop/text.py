@@ -2,11 +2,14 @@
 
 import unicodedata
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
+from hashlib import blake2b
 from string import ascii_letters
 
 import numpy as np
 from numpy.typing import NDArray
+
+from slop.language import language_of, word_spans
 
 Hashes = NDArray[np.uint64]
 Indices = NDArray[np.intp]
@@ -14,6 +17,8 @@ Mask = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 
 OTHER_SCRIPT = 1
+OTHER_SHARE = 0.05
+"""With no more of its characters in other scripts, a text is read as its Latin words."""
 _SYMBOL = 2
 _LOOKALIKES = {
     "'": "`‘’‚‛′ʼ＇",
@@ -58,13 +63,25 @@ def mix(values: Hashes) -> Hashes:
     return values ^ (values >> np.uint64(29))
 
 
+def _folded_word(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).casefold().replace("ё", "е")
+
+
+@lru_cache(maxsize=1 << 16)
+def _hash_word(word: str) -> bytes:
+    return blake2b(_folded_word(word).encode("utf-8", "replace"), digest_size=8).digest()
+
+
 class Text:
     """A text split into words. Every measure takes one in place of a string, to share that work.
 
-    A word is a run of Latin letters with inner apostrophes; case and accents are ignored.
+    A word is a run of Latin letters with inner apostrophes; case and accents are ignored. Words in other
+    scripts are ICU's. They are left out if they are only strays, unless `any_script` says which to do.
     """
 
-    def __init__(self, raw: str) -> None:
+    def __init__(self, raw: str, language: str | None = None, *, any_script: bool | None = None) -> None:
+        """`language`, if given, is the one to assume where the text could be in it."""
+        self._expected = language
         self.raw = raw
         codes = np.frombuffer(raw.encode("utf-32-le", "surrogatepass"), dtype="<u4")
         self.folded: Bytes = _folding().take(codes, mode="clip")
@@ -78,9 +95,36 @@ class Text:
         self.starts: Indices = edges[0::2]
         self.ends: Indices = edges[1::2]
         self.ids: Hashes = self._hash(self.starts, self.ends)
+        if any_script is None and not raw.isascii():
+            any_script = bool(np.count_nonzero(self.folded == OTHER_SCRIPT) > OTHER_SHARE * len(raw))
+        self.any_script = bool(any_script)
+        if any_script:
+            self._add_other_scripts()
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def _add_other_scripts(self) -> None:
+        others = np.append(0, np.cumsum(self.folded == OTHER_SCRIPT))
+        spans = np.array(word_spans(self.raw), dtype=np.intp).reshape(-1, 2)
+        spans = spans[others[spans[:, 1]] > others[spans[:, 0]]]
+        ids = np.frombuffer(b"".join([_hash_word(self.raw[a:b]) for a, b in spans.tolist()]), dtype="<u8")
+        # Latin letters inside such a word are part of it.
+        alone = spans.ravel().searchsorted(self.starts, side="right") % 2 == 0
+        starts = np.append(self.starts[alone], spans[:, 0])
+        order = starts.argsort()
+        self.starts, self.ends = starts[order], np.append(self.ends[alone], spans[:, 1])[order]
+        self.ids = np.append(self.ids[alone], ids)[order]
+
+    @cached_property
+    def language(self) -> str | None:
+        """The ISO 639-1 code of the language that most of it is in, if that can be told."""
+        return language_of(self.raw, self._expected)
+
+    @property
+    def latin(self) -> "Text":
+        """The same text, read as its Latin words alone."""
+        return Text(self.raw, self._expected, any_script=False) if self.any_script else self
 
     def _hash(self, starts: Indices, ends: Indices) -> Hashes:
         """Hash eight letters at a time. Past 24 letters only a word's length tells it from another."""
@@ -115,8 +159,11 @@ class Text:
         return int(np.count_nonzero(blank[:-1] > blank[1:]) + np.count_nonzero(~blank[:1]))
 
     def words(self) -> list[str]:
+        """As they are compared: in lower case, and without accents if they are Latin."""
         plain = self.folded.tobytes().lower().decode("ascii")
-        return [plain[start:end] for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)]
+        spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        other = chr(OTHER_SCRIPT)
+        return [_folded_word(self.raw[a:b]) if other in (word := plain[a:b]) else word for a, b in spans]
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         """The offsets of words `first` to `last`, inclusive."""

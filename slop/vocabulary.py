@@ -9,7 +9,8 @@ import numpy as np
 
 from slop.errors import SlopError
 from slop.hashed import HashSet
-from slop.text import Hashes
+from slop.language import stop_words
+from slop.text import Hashes, Text
 
 DATA = Path(__file__).parent / "data"
 _COMMON_WORDS = 8000
@@ -36,9 +37,21 @@ def usual_rates() -> dict[str, float]:
 
 
 @cache
-def _common() -> HashSet:
+def common_english() -> frozenset[str]:
+    """The commonest English words, without those that are commoner in another language."""
     foreign = {*words_in("foreign_words"), *ascii_lowercase} - {"a", "i"}
-    return HashSet.of(word for word in islice(usual_rates(), _COMMON_WORDS) if word not in foreign)
+    return frozenset(islice(usual_rates(), _COMMON_WORDS)) - foreign
+
+
+@cache
+def _common() -> HashSet:
+    return HashSet.of(common_english())
+
+
+@cache
+def stop_set(language: str | None) -> HashSet:
+    """A language's function words. Where the language is unknown, they are the English ones."""
+    return HashSet(Text(" ".join(stop_words(language or "en")), any_script=True).ids)
 
 
 def evidence(ids: Hashes) -> tuple[int, int]:
