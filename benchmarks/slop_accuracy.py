@@ -78,10 +78,6 @@ def run_figures(data):
     ours = [slop.across_stories(run) for run in runs.values()]
     theirs = [float(rows[name]["repetition_score"]) for name in runs]
     yield "repetition, Spearman with the published", spearmanr(ours, theirs)[0], 0.98, 1
-    published = slop.load_lists(data / "slop" / "lists")
-    texts = [joined(chapter for story in run.values() for chapter in story) for run in runs.values()]
-    scores = ([slop.score(text, lists).score for text in texts] for lists in (None, published))
-    yield "long stories: our lists against the published, Spearman", spearmanr(*scores)[0], None, None
 
 
 if __name__ == "__main__":
@@ -91,8 +87,8 @@ if __name__ == "__main__":
     missed = False
     for figures in (contrast_figures, run_figures, score_figures):
         for name, value, low, high in figures(data):
-            met = low is None or low <= round(value, 9) <= high
-            target = "no target" if low is None else f"{low:g} to {high:.3g}"
+            met = low <= round(value, 9) <= high
+            target = f"{low:g} to {high:.3g}"
             print(f"{value:7.3f}  {name} ({target}){'' if met else '  MISSED'}", flush=True)
             missed |= not met
     sys.exit(missed)

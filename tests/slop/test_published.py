@@ -28,7 +28,7 @@ def test_the_score_agrees_with_the_published_one(shared_data):
         assert score.words_per_1k == pytest.approx(float(row["words_per_1k_words"]), rel=0.01)
         assert score.trigrams_per_1k == pytest.approx(float(row["trigrams_per_1k_words"]), rel=0.06)
     ours = [one.score for one in scores(paths, slop.load_lists())]
-    assert spearmanr(ours, [float(row["slop_score"]) for row in rows])[0] >= 0.9
+    assert spearmanr(ours, [float(row["slop_score"]) for row in rows])[0] >= 0.98
     assert max(one.score for one in scores([shared_data / "human" / "novels"], slop.load_lists())) < min(ours)
 
 
@@ -40,16 +40,20 @@ def test_contrast_precision_and_recall(shared_data):
     assert sum(found) / sum(row["contrast"] for row in rows) >= 0.8
 
 
-def test_repetition_and_loops(shared_data):
+def test_repetition_loops_and_that_slop_is_not_quality(shared_data):
     rows, repetition, loops = table(shared_data / "eqbench" / "published.csv"), [], {}
+    scores = []
     for row in rows:
         (run,) = json.loads(gzip.decompress((shared_data / "eqbench" / row["file"]).read_bytes())).values()
         stories = {
             premise: [text for step, text in task["step_outputs"].items() if int(step) > 5]
             for premise, task in run["longform_tasks"]["1"].items()
         }
+        scores.append(slop.score("\n\n".join(text for story in stories.values() for text in story)).score)
         repetition.append(slop.across_stories(stories))
         loops[row["model_name"]] = sum(len(slop.loops(chapters)) for chapters in stories.values())
     assert spearmanr(repetition, [float(row["repetition_score"]) for row in rows])[0] >= 0.98
+    quality = [float(row["overall_score_100"]) for row in rows]
+    assert spearmanr(scores, quality)[0] == pytest.approx(-0.23, abs=0.005)
     assert loops["microsoft/phi-4-multimodal-instruct"] > 50
     assert loops["claude-opus-4"] == 0
