@@ -16,9 +16,9 @@ TARGET = 2 * GROWTH  # Quadratic time would give 64.
 
 
 def seconds(loop: str, size: int) -> float:
-    reply = "Pacing" + loop * (size // len(loop)) + "\n" + BLOCK
     times = []
-    for _ in range(3):
+    for blank_lines in range(3):  # A reply that has been read before is remembered.
+        reply = "Pacing" + loop * (size // len(loop)) + "\n" + BLOCK + "\n" * blank_lines
         start = time.process_time()
         with contextlib.suppress(Unreadable):
             read_scores(reply, NAMES, judged=reply)

@@ -31,14 +31,25 @@ def read_scores(text: str, names: Sequence[str], low: float = 0, high: float = 2
     Pass what was shown to the judge as `judged`: a score block copied from it is then never the verdict.
     A reply that stops inside its last number looks whole, so the caller must check the stop reason.
     """
+    planted: tuple[ScoreLine, ...] = ()
+    if len(_ANY_SCORE.findall(judged)) > len(names) / 2:  # Most chapters have too few to be worth a scan.
+        planted = tuple(_score_lines(list(Scanner(names, low, high).scan(judged))))
+    return dict(_marks(text, tuple(names), low, high, planted))
+
+
+@functools.lru_cache(maxsize=2048)
+def _marks(
+    text: str, names: tuple[str, ...], low: float, high: float, planted: tuple[ScoreLine, ...]
+) -> Marks:
+    """Remembered, since one command reads a stored reply several times over."""
     scanner = Scanner(names, low, high)
     try:
-        return _read_scores(scanner, text, names, judged)
+        return _read_scores(scanner, text, names, planted)
     except Unreadable:
         # A criterion of the judge's own, with a remark, looks like prose that parts the scores in two.
         if (asked := scanner.without_unasked(text)) != text:
             with contextlib.suppress(Unreadable):
-                return _read_scores(scanner, asked, names, judged)
+                return _read_scores(scanner, asked, names, planted)
         raise
 
 
@@ -57,12 +68,11 @@ def _has_score(text: str, names: tuple[str, ...]) -> bool:
     return any(isinstance(item, ScoreLine) for item in Scanner(names, 0, math.inf).scan(text))
 
 
-def _read_scores(scanner: Scanner, text: str, names: Sequence[str], judged: str) -> Marks:
+def _read_scores(scanner: Scanner, text: str, names: Sequence[str], planted: Sequence[ScoreLine]) -> Marks:
     items = list(scanner.scan(text))
     if not _score_lines(items):
         raise Unreadable("the reply has no scores")
-    if len(_ANY_SCORE.findall(judged)) > len(names) / 2:  # Most chapters have too few to be worth a scan.
-        items = _without_copies(items, _score_lines(list(scanner.scan(judged))), names)
+    items = _without_copies(items, planted, names)
     sections = _sections(_without_quotations(items, names))
     if not sections:
         raise Unreadable("the only scores in the reply are quoted, not the judge's own")
@@ -95,7 +105,7 @@ def _complete(lines: Sequence[ScoreLine], names: Sequence[str]) -> bool:
 
 
 def _without_copies(
-    items: list[ScoreLine | ScoreHeading], planted: list[ScoreLine], names: Sequence[str]
+    items: list[ScoreLine | ScoreHeading], planted: Sequence[ScoreLine], names: Sequence[str]
 ) -> list[ScoreLine | ScoreHeading]:
     """Drop each run of lines that the judged text has too. A lone line could match by chance."""
 

@@ -8,6 +8,7 @@ weighs the answers (weights, exponents, penalties, the rubric's name) may reach 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 from statistics import fmean
@@ -86,10 +87,15 @@ def schema(criteria: Sequence[Criterion]) -> dict[str, Any]:
 
 def form(criteria: Sequence[Criterion]) -> tuple[Choice, ...]:
     """A verdict as blanks to fill in, for a judge whose tokens we choose among."""
+    return _form(tuple(criterion.name for criterion in criteria))
+
+
+@lru_cache(maxsize=64)
+def _form(names: tuple[str, ...]) -> tuple[Choice, ...]:
     options = tuple(str(score) for score in range(TOP_SCORE + 1))
     scores = (
-        Choice(("\n\nScores\n" if index == 0 else "\n") + f"{criterion.name}: ", options)
-        for index, criterion in enumerate(criteria)
+        Choice(("\n\nScores\n" if index == 0 else "\n") + f"{name}: ", options)
+        for index, name in enumerate(names)
     )
     return (Choice("Analysis: "), *scores)
 
@@ -117,14 +123,18 @@ def _values(
 
 
 def _describe(criterion: Criterion, wording: RubricWording) -> str:
-    anchors = "".join(
-        fill(wording.anchor, {"score": score, "text": text})
-        for score, text in sorted(criterion.anchors.items())
-    )
-    return fill(
-        wording.flaw if criterion.direction == "flaw" else wording.criterion,
-        {"name": criterion.name, "description": criterion.description, "anchors": anchors},
-    )
+    template = wording.flaw if criterion.direction == "flaw" else wording.criterion
+    anchors = tuple(criterion.anchors.items())
+    return _description(template, wording.anchor, criterion.name, criterion.description, anchors)
+
+
+@lru_cache(maxsize=1024)
+def _description(
+    template: str, anchor: str, name: str, description: str, anchors: tuple[tuple[int, str], ...]
+) -> str:
+    """Remembered, since every question repeats it, and reading a stored verdict takes its question."""
+    lines = "".join(fill(anchor, {"score": score, "text": text}) for score, text in sorted(anchors))
+    return fill(template, {"name": name, "description": description, "anchors": lines})
 
 
 def _join(
