@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-from longform.audit.probes import Probe
+from longform.audit.probes import AuditPlan, Probe
 from longform.audit.result import audit_result
 from longform.messages import ModelId
 from longform.store.folder import RunFolder
@@ -163,5 +163,8 @@ def audit_offline(plan, judge, seed):
     scores = {
         id(p): float(judge(Seen(p.questions[0].request.messages[0].content), dice)) for p in plan.probes
     }
-    with mock.patch.object(Probe, "stored", lambda probe: scores[id(probe)]):
+    with (
+        mock.patch.object(Probe, "stored", lambda probe: scores[id(probe)]),
+        mock.patch.object(AuditPlan, "attempts", lambda plan: iter(())),
+    ):
         return audit_result(plan)

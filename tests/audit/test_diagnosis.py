@@ -37,8 +37,8 @@ def test_the_diagnosis_holds_across_seeds(plans, character, style):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("character", JUDGES)
-def test_the_command_diagnoses_each_character(lf, api, character):
+@pytest.mark.parametrize("character", ["sound", "length-loving", "position-biased"])
+def test_the_command_comes_to_the_same_diagnosis(lf, api, character):
     make_run()
     api.reply = replying(next(iter(JUDGES[character].values())))
     result = lf("audit", "writer", "--judge-model", "judge", "--threads", 1, "--format", "json").json

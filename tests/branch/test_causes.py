@@ -18,6 +18,32 @@ pytestmark = pytest.mark.slow
 ENDS = "--chapter 1 --chapter 6 --samples 2"
 
 
+@pytest.fixture(scope="module")
+def kept():
+    return {}
+
+
+@pytest.fixture
+def write(write, api, kept, tmp_path_factory):
+    """Each run is written by the first test that wants it, and copied for the rest."""
+
+    def write_or_copy(*models, flags=""):
+        if "--run-id" in flags:
+            write(*models, flags=flags)
+            return
+        for model in models:
+            if (model, flags) in kept:
+                copy, asked = kept[model, flags]
+                shutil.copytree(copy, Path("runs", model))
+                api.reply.asked += asked  # So that a branch is a new sample, and not the original again.
+            else:
+                before, copy = api.reply.asked.copy(), tmp_path_factory.mktemp("kept") / model
+                write(model, flags=flags)
+                kept[model, flags] = shutil.copytree(Path("runs", model), copy), api.reply.asked - before
+
+    return write_or_copy
+
+
 def of(run):
     return causes(RunFolder(Path("runs", run)))
 

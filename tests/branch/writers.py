@@ -57,14 +57,14 @@ class Cast:
     """A server's `reply`. The same request gets a new text each time, as from a model that samples."""
 
     def __init__(self):
-        self._asked = Counter()
+        self.asked = Counter()
 
     def __call__(self, request):
         if request.model not in WRITERS:
             return self._judge(request)
         name = f"{request.model} {request.text}"
-        self._asked[name] += 1
-        dice = random.Random(f"{name} {self._asked[name]}")
+        self.asked[name] += 1
+        dice = random.Random(f"{name} {self.asked[name]}")
         if not (asked := _ASKED.search(request.prompt)):
             return prose(asked_words(request), dice.random())
         earlier = int(asked[1]) - 1
