@@ -24,6 +24,7 @@ from longform.cli import (
     reports,
     run,
     sweep,
+    view,
 )
 from longform.cli.shell import command, load_dotenv
 
@@ -42,6 +43,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "demo": run.demo,
     "judge": run.judge,
     "report": reports.report,
+    "view": view.view,
+    "ratings": view.ratings,
     "explain": explain.explain,
     "plot": reports.plot,
     "compare": compare.compare,

@@ -66,7 +66,7 @@ def _candidates(run: str, story: Story, giveaways: re.Pattern[str]) -> list[Cand
 def _giveaways(names: Mapping[str, set[str]], stories: Mapping[str, list[Story]]) -> re.Pattern[str]:
     """The names of the runs and models, for a text that signs itself.
 
-    A run may be called `new` or `2`. A plain word or number that every run uses gives nothing away, and stays.
+    A run may be called `new` or `2`. A plain word that every run uses gives nothing away, and stays.
     """
 
     def is_common(name: str) -> bool:

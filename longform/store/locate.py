@@ -34,6 +34,12 @@ def all_runs(runs_dir: Path) -> list[RunFolder]:
     return [folder for folder in folders if folder.exists()]
 
 
+def runs_inside(runs_dir: Path) -> list[RunFolder]:
+    """Those that may be served: a link to a run elsewhere is left out."""
+    root = runs_dir.resolve()
+    return [folder for folder in all_runs(runs_dir) if folder.path.resolve().is_relative_to(root)]
+
+
 def is_run(run: str | Path, runs_dir: Path) -> bool:
     return any(folder.exists() for folder in _places(run, runs_dir))
 

@@ -1,0 +1,108 @@
+import contextlib
+import shutil
+from pathlib import Path
+
+import pytest
+
+from longform.ratings.rows import rating_rows
+from tests.html.conftest import NO_LOOKUPS
+from tests.html.runs import OPENING, given
+from tests.serve.app import a_round, serving, two_runs
+
+pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("lf")]
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+SETTLE_MS = 520
+
+
+@contextlib.contextmanager
+def browsing(path, **settings):
+    faults = []
+    with serving() as http, playwright.sync_playwright() as driver:
+        flags = [f"{NO_LOOKUPS}, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        page = browser.new_page(**settings)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
+        page.goto(str(http.base_url.join(path)))
+        yield page
+        browser.close()
+    assert faults == []
+
+
+def on_item(page, count):
+    expect(page.locator("#count")).to_have_text(count)
+    page.wait_for_timeout(SETTLE_MS)
+
+
+def test_an_owner_starts_a_round_and_a_reader_rates_pairs_on_a_phone():
+    two_runs(words=400)
+    with browsing("/rounds", **PHONE) as page:
+        page.get_by_label("Readers do not see it").fill("Autumn")
+        for run in "run-0", "run-1":
+            page.get_by_label(run).check()
+        page.get_by_label("Items for each reader").fill("2")
+        page.get_by_label("How many of those").fill("1")
+        page.get_by_role("button", name="Draw the items").tap()
+        page.goto(page.locator(".link").first.inner_text())
+        on_item(page, "1 of 2")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        for button in page.locator("#controls button").all():
+            expect(button).to_be_in_viewport(ratio=1)
+
+        paragraph = page.locator("[data-side='1'] p").nth(1)
+        paragraph.tap()
+        quote = paragraph.inner_text()
+        page.get_by_role("button", name="Mark a passage").tap()
+        page.get_by_label("Your note").fill("Lost me here")
+        with page.expect_response("**/items/1"):
+            page.get_by_role("button", name="Save the mark").tap()
+        page.reload()
+        expect(page.locator(".said")).to_have_text("Lost me here")
+        on_item(page, "1 of 2")
+
+        page.context.set_offline(True)
+        page.get_by_role("button", name="A", exact=True).tap()
+        expect(page.get_by_role("alert")).to_contain_text("Not saved")
+        expect(page.locator("#count")).to_have_text("1 of 2")
+        page.context.set_offline(False)
+        page.get_by_role("button", name="Try again").tap()
+        on_item(page, "2 of 2")
+        page.reload()
+        on_item(page, "2 of 2")
+        page.get_by_role("button", name="B", exact=True).tap()
+        expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
+    first, second = rating_rows(Path("runs"))
+    assert (first.preferred, second.preferred) == ("run", "other_run")
+    assert first.notes == f"{first.other_run}: “{quote}” Lost me here"
+
+
+def test_a_reader_rates_marks_and_undoes_by_keyboard_and_text_stays_text():
+    _, (link,) = a_round("chapters", each=2, runs=[given("odd-1", {"<i>T": [OPENING, OPENING]})])
+    with browsing(link) as page:
+        on_item(page, "1 of 2")
+        expect(page.locator(".text")).to_contain_text("<img src=x")
+        for key in "Tab", "Tab", "Tab", "j", "m":
+            page.keyboard.press(key)
+        page.keyboard.type("<img src=x> 5 u")
+        page.keyboard.press("Tab")
+        with page.expect_response("**/items/1"):
+            page.keyboard.press("Enter")
+        expect(page.locator(".said")).to_have_text("<img src=x> 5 u")
+        assert page.locator("img").count() == 0
+        marked = page.evaluate("[...CSS.highlights.get('marked')].map(String)")
+        assert marked == ["😀😀 𠮷 She was very sure indeed, and the lamp flickered."]
+
+        on_item(page, "1 of 2")
+        page.keyboard.press("2")
+        on_item(page, "2 of 2")
+        page.keyboard.press("u")
+        on_item(page, "1 of 2")
+        expect(page.locator("[aria-pressed=true]")).to_contain_text("Weak")
+        assert rating_rows(Path("runs")) == []
+        page.keyboard.press("5")
+        on_item(page, "2 of 2")
+    assert [(row.rating, row.notes) for row in rating_rows(Path("runs"))] == [
+        (5, f"“{marked[0]}” <img src=x> 5 u")
+    ]
