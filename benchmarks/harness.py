@@ -23,14 +23,14 @@ class Measured:
 
 
 def environment(url: str) -> dict[str, str]:
-    """Every provider is the loopback server, and tiktoken finds no way out."""
+    """Every provider is the loopback server, tiktoken finds no way out, and no result is cached."""
     kept = {
         k: v for k, v in os.environ.items() if not k.startswith(("TEST_", "JUDGE_", "OPENAI", "ANTHROPIC"))
     }
     for vendor in ("OPENAI", "ANTHROPIC"):
         kept |= {f"{vendor}_BASE_URL": f"{url}/v1", f"{vendor}_API_KEY": "none"}
     kept["ANTHROPIC_BASE_URL"] = url
-    return kept | {"https_proxy": "http://127.0.0.1:9", "PYTHONPATH": str(ROOT)}
+    return kept | {"https_proxy": "http://127.0.0.1:9", "PYTHONPATH": str(ROOT), "LONGFORM_CACHE_DIR": ""}
 
 
 def measure(arguments: list[object], url: str, folder: Path) -> Measured:

@@ -10,7 +10,7 @@ from slop.errors import SlopError
 
 if TYPE_CHECKING:
     from slop.lists import Lists, load_lists
-    from slop.overuse import Overused, Profile, profile
+    from slop.overuse import Overused, Profile, Uses, profile
     from slop.prose import Style, style
     from slop.repetition import ChapterRepeats, Loop, LoopFinder, Repeat, across_stories, loops, within_story
     from slop.scoring import Hit, Score, combine, hits, score
@@ -38,6 +38,7 @@ __all__ = [
     "SlopError",
     "Style",
     "Text",
+    "Uses",
     "across_stories",
     "combine",
     "hits",

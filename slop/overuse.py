@@ -1,5 +1,6 @@
 """A writer's slop profile: the words, names and phrases that it keeps coming back to."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -26,7 +27,8 @@ Items = tuple[Hashes, Indices, Indices]
 class Overused:
     """An overused item: `count` uses under `premises` premises.
 
-    For words, `ratio` is times the usual rate.
+    For words, `ratio` is times the usual rate. A phrase is chosen, and its `premises` counted, over all its
+    wordings; `text` is the commonest of them, and `count` the uses of that one alone.
     """
 
     text: str
@@ -60,11 +62,13 @@ def profile(stories: Mapping[Premise, Sequence[str | Text]], top: int = 20) -> P
     if not length:
         return Profile((), (), ())
 
+    every_text = [text for some in stories.values() for text in some]
+
     def entries(
         counts: Counts, merit: NDArray[Any], items: Callable[[Text], Items]
     ) -> list[tuple[int, str, int, int]]:
-        best = [at for at in np.argsort(-merit, kind="stable")[:top].tolist() if merit[at] > 0]
-        quotes = _quotes(counts.keys[best], (text for some in stories.values() for text in some), items)
+        best = _best(merit, top)
+        quotes = _quotes(counts.keys[best], every_text, items)
         return [
             (at, quotes[int(counts.keys[at])], int(counts.totals[at]), int(counts.groups[at])) for at in best
         ]
@@ -80,14 +84,58 @@ def profile(stories: Mapping[Premise, Sequence[str | Text]], top: int = 20) -> P
     word_merit = is_word * ratio * words.groups
     name_merit = np.where(is_name, words.groups + words.totals / length, 0.0)
     phrase_merit = (grams.totals >= _MIN_USES) * np.sqrt(grams.totals) * grams.groups
+    best = _best(phrase_merit, top)
+    commonest = _commonest(grams.keys[best], every_text)
     return Profile(
         tuple(
             Overused(_bare(word).lower(), count, spread, float(ratio[at]))
             for at, word, count, spread in entries(words, word_merit, _words)
         ),
         tuple(Overused(_bare(name), *numbers) for _, name, *numbers in entries(words, name_merit, _names)),
-        tuple(Overused(*entry[1:]) for entry in entries(grams, phrase_merit, _phrases)),
+        tuple(Overused(*commonest[int(grams.keys[at])], int(grams.groups[at])) for at in best),
     )
+
+
+class Uses:
+    """Finds in a text the uses that a profile counted, from its words or names and its phrases."""
+
+    def __init__(self, words: Iterable[str], phrases: Iterable[str]) -> None:
+        self._words = {int(stem): word for word in words for stem in Text(word).stems[:1]}
+        self._phrases = {_wording(phrase): phrase for phrase in phrases}
+        keys = [int(key) for phrase in self._phrases.values() for key in _phrases(Text(phrase))[0]]
+        self._stems, self._keys = (HashSet(np.array([*own], np.uint64)) for own in (self._words, keys))
+
+    def __call__(self, text: Text) -> list[tuple[str, int, int]]:
+        """Each use's entry, start and end."""
+        found = [
+            (self._words[int(text.stems[at])], *text.span(at, at)) for at in self._stems.find(text.stems)
+        ]
+        hashes, first, last = _phrases(text)
+        for at in self._keys.find(hashes):
+            if phrase := self._phrases.get(_wording(text.quote(first[at], last[at]))):
+                found.append((phrase, *text.span(first[at], last[at])))
+        return found
+
+
+def _best(merit: NDArray[Any], top: int) -> list[int]:
+    return [at for at in np.argsort(-merit, kind="stable")[:top].tolist() if merit[at] > 0]
+
+
+def _wording(quote: str) -> str:
+    return quote.lower().replace("’", "'")
+
+
+def _commonest(keys: Hashes, texts: Iterable[str | Text]) -> dict[int, tuple[str, int]]:
+    """Each phrase's commonest wording, as it is most often spelt, and that wording's uses."""
+    wanted = HashSet(keys)
+    found: dict[int, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    for text in map(as_text, texts if len(keys) else ()):
+        hashes, first, last = _phrases(text)
+        for at in wanted.find(hashes):
+            quote = text.quote(first[at], last[at])
+            found[int(hashes[at])][_wording(quote)][quote] += 1
+    spellings = {key: max(own.values(), key=Counter.total) for key, own in found.items()}
+    return {key: (own.most_common(1)[0][0], own.total()) for key, own in spellings.items()}
 
 
 def _bare(word: str) -> str:

@@ -7,6 +7,7 @@ import pytest
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 # TRL's trainers otherwise report their use to the hub, which reads this when it is imported.
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["LONGFORM_CACHE_DIR"] = ""  # Never the user's own. `lf` uses a temporary one.
 NOWHERE = "http://127.0.0.1:9"
 _SETTINGS = re.compile(
     r"(TEST|JUDGE)_API_|OPENAI_|OPENROUTER_|ANTHROPIC_|MAX_RETRIES|RETRY_DELAY|REQUEST_TIMEOUT|LOG_VERB|NUM_CHAP"
@@ -22,7 +23,7 @@ def shared_data():
 
 
 @pytest.fixture
-def lf(tmp_path, monkeypatch, capsys, request):
+def lf(tmp_path, tmp_path_factory, monkeypatch, capsys, request):
     """The `longform` command in an empty folder, with no key and no way to a real provider."""
     from tests.support.shell import Shell
 
@@ -34,6 +35,7 @@ def lf(tmp_path, monkeypatch, capsys, request):
         monkeypatch.setenv("https_proxy", NOWHERE)  # So that tiktoken fetches nothing.
         monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
     monkeypatch.setenv("RETRY_DELAY", "0.001")
+    monkeypatch.setenv("LONGFORM_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.chdir(tmp_path)
     shell, environment = Shell(monkeypatch, capsys), dict(os.environ)
     yield shell

@@ -28,7 +28,15 @@ WEAKEST = 3
 
 
 def explanation(judged: JudgedRun, asking: Asking | None) -> Explanation:
-    result, drift, found = summarise(judged), Drift(judged), causes(judged.folder)
+    result, why = summarise(judged), causes(judged.folder)
+    found = own_findings(judged, result, asking)
+    steps = next_steps(judged, result, found.score_change, found.criteria, why)
+    return found.model_copy(update={"causes": why, "next_steps": list(steps)})
+
+
+def own_findings(judged: JudgedRun, result: RunResult, asking: Asking | None) -> Explanation:
+    """An explanation without its causes and next steps, which draw on the runs beside this one."""
+    drift = Drift(judged)
     spent = spend(own_attempts(judged.folder) if asking else ())
     trusted = not result.no_signal
     score = drift.score() if trusted else None
@@ -58,9 +66,9 @@ def explanation(judged: JudgedRun, asking: Asking | None) -> Explanation:
         defects_unchecked=result.defect_coverage.unchecked,
         worst=worst,
         drops=drops,
-        causes=found,
+        causes=[],
         complaints=_complaints(judged, asking) if asking else None,
-        next_steps=list(next_steps(judged, result, score, criteria, found)),
+        next_steps=[],
         cost_usd=spent.total,
         maybe_billed_usd=spent.maybe,
         notes=[*_notes(judged, result, drift), *spent.notes],

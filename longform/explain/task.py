@@ -1,6 +1,6 @@
 """`longform explain`, which pays only with `--ask`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -37,8 +37,7 @@ class ExplainTask(Task[Explanation]):
         folder, options = self._folder, self.options
         require_stories(folder.name, folder.run())
         self._judged = judged = load_judged(folder, options.judging)
-        stored = sorted(folder.documents(KIND, Asking), key=lambda one: one.created)
-        earlier = _about(judged, stored)
+        earlier = askings(judged)
         self._asking = next(reversed(earlier), None)
         if not options.ask:
             if options.judge_model:
@@ -83,8 +82,9 @@ class ExplainTask(Task[Explanation]):
         return explanation(self._judged, self._asking)
 
 
-def _about(judged: JudgedRun, stored: Sequence[Asking]) -> list[Asking]:
-    """What was asked about this judging, or about the same verdicts under other weights."""
+def askings(judged: JudgedRun) -> list[Asking]:
+    """What was asked about this judging, or about the same verdicts under other weights, oldest first."""
+    stored = sorted(judged.folder.documents(KIND, Asking), key=lambda one: one.created)
     if not (stored and judged.judging):
         return []
     texts = {analysis_of(verdict) for one in judged.scored for verdict in one.verdicts.values()}

@@ -16,6 +16,7 @@ from longform.judging.judgings import terms
 from longform.judging.method import Method, Part, Verdict, mean_verdict, method_for
 from longform.judging.naming import named, require_one_rubric
 from longform.judging.rubric import reads_so_far
+from longform.store.cache import derived
 from longform.store.folder import RunFolder
 from longform.store.records import Judging, Run
 from longform.story import Failure, Story
@@ -193,7 +194,8 @@ def loader(folders: Sequence[RunFolder], judging: str | None = None) -> Callable
     held = [_on_offer(folder) for folder in folders]
 
     def complete(key: str) -> bool:
-        return all(_on_terms(f, key).complete for f, own in zip(folders, held, strict=True) if key in own)
+        having = (folder for folder, own in zip(folders, held, strict=True) if key in own)
+        return all(derived(f, ["complete", key], bool, lambda f: _on_terms(f, key).complete) for f in having)
 
     shared = _most_shared(held)
     chosen = shared[0] if shared else ""

@@ -14,6 +14,7 @@ from longform.display.wording import counted, listed
 from longform.store.folder import RunFolder
 from longform.stories.baseline import versus_baseline
 from longform.stories.judged import JudgedRun, loader
+from longform.stories.kept import kept_entry
 from longform.stories.leaderboard_scores import on_useful_premises, places, ranked_figures
 from longform.stories.notes import JUDGE_AFRESH
 from longform.stories.result import RunResult, Writing
@@ -88,12 +89,8 @@ def leaderboard(
     folders: Sequence[RunFolder], judging: str | None = None, jobs: int = 1, baseline: int | None = None
 ) -> Leaderboard:
     """Load and rank runs. Each of the `jobs` processes holds only one run's text at a time."""
-    read = slop_lists.carried(partial(_loaded_entry, loader(folders, judging)))
+    read = slop_lists.carried(partial(kept_entry, loader(folders, judging)))
     return rank(Processes(jobs)(read, folders), baseline)
-
-
-def _loaded_entry(load: Callable[[RunFolder], JudgedRun], folder: RunFolder) -> ResultAndScores:
-    return entry(load(folder))
 
 
 def entry(judged: JudgedRun) -> ResultAndScores:

@@ -109,7 +109,7 @@ def _content(text: slop.Text) -> Sequence[tuple[int, str]]:
 
 
 def _wordings(prose: Prose, wanted: dict[tuple[str, ...], slop.Overused]) -> Iterator[Habit]:
-    """A profile quotes a phrase's first use, but a ban is literal: so its commonest, and any that recurs."""
+    """A ban is literal, so a phrase needs its commonest wording and any other that recurs."""
     found: dict[tuple[str, ...], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for premise, texts in prose.chapters.items():
         for text in texts:

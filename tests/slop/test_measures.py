@@ -112,3 +112,15 @@ def test_next_to_nothing_is_measured_without_error(text):
     assert slop.profile({1: [text], 2: [text], 3: []}) == slop.Profile((), (), ())
     assert slop.loops([text, text]) == slop.loops([]) == slop.within_story([]) == []
     assert slop.within_story([text, text])[1].share is None
+
+
+def test_a_phrase_is_shown_and_counted_in_its_commonest_wording():
+    rare, usual = "Her voice was barely a whisper. ", "Her voice barely above a whisper, she shimmered. "
+    stories = {premise: [rare + usual * 3 + usual.upper()] for premise in (1, 2)}
+    profile = slop.profile(stories)
+    assert slop.Overused("voice barely above a whisper", 8, 2) in profile.phrases
+    find = slop.Uses([one.text for one in profile.words], [one.text for one in profile.phrases])
+    found = find(slop.Text(text := stories[1][0]))
+    assert all(text[start:end].lower() == entry for entry, start, end in found)
+    for one in profile.words + profile.phrases:
+        assert 2 * [entry for entry, _, _ in found].count(one.text) == one.count

@@ -1,0 +1,141 @@
+"""A cache of results that are derived from runs. It may be deleted at any time.
+
+It lives in the user's own cache folder and never in a run, so nothing in it comes from whoever made the run,
+and a run may be read-only. An entry is JSON. It is used only while the run's files, the options and the
+installed code are all as they were when it was made.
+"""
+
+import contextlib
+import dataclasses
+import functools
+import json
+import os
+import stat
+import sys
+import time
+from collections.abc import Callable, Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, TypeAdapter
+
+import slop
+from longform.bundled_files import PROMPTS, RUBRICS
+from longform.hashing import digest
+from longform.store.disk import write_atomic
+from longform.store.folder import RunFolder
+
+T = TypeVar("T")
+
+FOLDER_VARIABLE = "LONGFORM_CACHE_DIR"
+KEPT_DAYS = 30
+_SUFFIX = ".derived"
+_SECOND = 10**9
+
+
+@dataclasses.dataclass(frozen=True)
+class Stamp:
+    """The state of a run's files."""
+
+    digest: str
+    unusual: tuple[Path, ...]
+    """Its symbolic links, and whatever else is no plain file or folder."""
+
+
+def stamp(folder: Path) -> Stamp:
+    """A stamp that changes when any file does, since the system sets a file's ctime and nobody else can."""
+    facts, unusual, newest, is_sure = [], [], 0, True
+    root = folder.resolve()
+    for path, found in _walk(str(root), str(root / ".lock")):
+        if not (stat.S_ISREG(found.st_mode) or stat.S_ISDIR(found.st_mode)):
+            unusual.append(Path(path))
+            with contextlib.suppress(OSError):
+                found = os.stat(path)
+            is_sure &= stat.S_ISREG(found.st_mode)  # A linked folder is not looked into.
+        facts.append(f"{path} {found.st_ino} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}")
+        newest = max(newest, found.st_ctime_ns)
+    # A second change within one tick of the file system's clock would not show.
+    now, tick = time.time_ns(), _SECOND // 50 if newest % _SECOND else 2 * _SECOND
+    is_sure &= abs(now - newest) > tick
+    return Stamp(digest("\n".join(sorted(facts)), None if is_sure else now), tuple(unusual))
+
+
+def _walk(path: str, skipped: str) -> Iterator[tuple[str, os.stat_result]]:
+    with contextlib.suppress(OSError):  # It may have just been moved, or be closed to us.
+        yield path, (found := os.lstat(path))
+        for name in os.listdir(path) if stat.S_ISDIR(found.st_mode) else ():
+            if not (inner := path + os.sep + name).endswith(skipped):
+                yield from _walk(inner, skipped)
+
+
+@functools.cache
+def code_digest() -> str:
+    """Of the installed code with its data, and of the libraries that do its arithmetic."""
+    folders = Path(__file__).parents[1], Path(slop.__file__).parent, RUBRICS, PROMPTS
+    files = (
+        f"{path} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
+        for folder in folders
+        for path, found in _walk(str(folder.resolve()), "__pycache__")
+        if not stat.S_ISDIR(found.st_mode)
+    )
+    return digest(sorted(files), sys.version, *map(version, ("numpy", "scipy", "nltk", "pydantic")))
+
+
+def derived(folder: RunFolder, options: object, form: type[T], make: Callable[[RunFolder], T]) -> T:
+    """`make(folder)`. `options` are JSON values: what is made, and all that it depends on but the run."""
+    # A folder that has been read remembers its listings, which may be older than the stamp.
+    fresh = RunFolder(folder.path)
+    fresh.name = folder.name
+    name = [str(folder.path.resolve()), folder.name, options]
+    return cached(name, stamp(folder.path).digest, form, lambda: make(fresh))
+
+
+def cached(name: object, state: object, form: type[T], make: Callable[[], T]) -> T:
+    """`make()`, or the value stored under this `name` in this `state`. A new state replaces the old."""
+    folder = _folder()
+    if folder is None:
+        return make()
+    path, key = folder / (digest(name) + _SUFFIX), digest(name, state, code_digest())
+    with contextlib.suppress(OSError, ValueError), path.open("rb") as file:
+        if file.readline().strip() == key.encode():
+            return _reader(form).validate_python(json.load(file))  # type: ignore[no-any-return]
+    value = make()
+    with contextlib.suppress(OSError):  # Without room or permission, all is only slower.
+        _prepare(folder)
+        write_atomic(path, f"{key}\n{json.dumps(value, default=_plain, separators=(',', ':'))}".encode())
+    return value
+
+
+def _folder() -> Path | None:
+    """An empty `LONGFORM_CACHE_DIR` turns the cache off, as does having no home."""
+    named = os.environ.get(FOLDER_VARIABLE)
+    if named is not None:
+        return Path(named) if named else None
+    home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    return home / "longform" if home.is_absolute() else None
+
+
+def _prepare(folder: Path) -> None:
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    _remove_old(folder)
+
+
+@functools.cache
+def _remove_old(folder: Path) -> None:
+    for path in folder.glob(f"*{_SUFFIX}"):
+        with contextlib.suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > KEPT_DAYS * 24 * 3600:
+                path.unlink()
+
+
+_reader: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
+
+
+def _plain(value: Any) -> object:
+    """Every field of a record, even those that its dump leaves out."""
+    if isinstance(value, BaseModel):
+        return dict(value)
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return list(value)
