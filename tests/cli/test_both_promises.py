@@ -96,7 +96,7 @@ class SelfHosted:
 
 
 @pytest.fixture(autouse=True)
-def two_free_runs(lf, api, monkeypatch, request):
+def two_free_runs(lf, api, no_plots, monkeypatch, request):
     monkeypatch.setattr("longform.sweep.plot.plot_sweep", lambda results, title, path: None)
     monkeypatch.setattr(batcher, "QUIET_SECONDS", 0.05)
     write_inputs()

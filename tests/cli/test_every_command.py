@@ -31,7 +31,7 @@ SWEEP = 'test_model = "swept"\nlimit = 1\npipeline = "direct"\nchapters = 2\n[gr
 
 
 @pytest.fixture(autouse=True)
-def two_runs(lf, api, monkeypatch):
+def two_runs(lf, api, no_plots, monkeypatch):
     monkeypatch.setattr("longform.sweep.plot.plot_sweep", lambda results, title, path: None)
     write_inputs()
     samples.write("queries.json", samples.TASKS["writingbench"])
