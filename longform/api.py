@@ -84,6 +84,7 @@ class RunKeywords(JudgeKeywords, total=False):
     allow_changed_pipeline: bool
     chapters: int | None
     chapter_words: int | None
+    language: str | None
     max_tokens: int
     context_tokens: int | None
     temperature: float

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self, TypedDict, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from longform.errors import InputError, flag, reason_of
+from longform.languages import checked_code
 from longform.messages import Record, Sampler
 from longform.templates import suggest
 
@@ -156,7 +157,10 @@ class WritingOptions(Record):
     chapters: int | None = option(
         None, "Chapters in a story. Default: 8.", env="NUM_CHAPTERS", ge=1, le=MOST_CHAPTERS
     )
-    chapter_words: int | None = option(None, "Words asked for in a chapter. Default: 1,000.", ge=1)
+    chapter_words: int | None = option(
+        None, "Words asked for in a chapter; characters in Chinese and Japanese. Default: 1,000 words.", ge=1
+    )
+    language: str | None = option(None, "The language to write in, such as zh or de. Default: English.")
     max_tokens: int = option(16_000, "The most tokens in one reply, reasoning included.", ge=1)
     context_tokens: int | None = option(
         None, "Fit this window by keeping the plan and the latest chapters.", ge=256
@@ -171,6 +175,8 @@ class WritingOptions(Record):
     skip_generation: bool = option(False, "Make no writer call; judge the stories that are stored.")
     step: int | None = option(None, "Label the run with its checkpoint's training step.", ge=0)
     tag: tuple[str, ...] = option((), "Label the run, as KEY=VALUE.")
+
+    _read_language = field_validator("language", mode="before")(checked_code)
 
     @field_validator("role", "role_price", "tag", mode="before")
     @classmethod

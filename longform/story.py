@@ -70,6 +70,8 @@ class Story:
     """Its pipeline's function has not returned, so it is unfinished whatever chapters it has."""
     notes: list[str] = field(default_factory=list)
     """What its pipeline's function had to make do with."""
+    language: str | None = None
+    """The ISO 639-1 code of the language that its run states, unless that is English."""
 
     @property
     def premise_key(self) -> str:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from longform.display.wording import counted
 from longform.errors import InputError, LongformError, flag
 from longform.judging.judgings import terms
+from longform.languages import ENGLISH, base_code
 from longform.options import DEFAULT_JUDGE, RunOptions
 from longform.stats.looks import FEWEST
 from longform.store.folder import RunFolder
@@ -22,6 +23,7 @@ from longform.stories.rivals import writing_differences, writing_of
 from longform.stories.scores import differences, on_common_criteria, scores_of
 from longform.stories.text_notes import run_argument
 from longform.story import Premise, Story
+from slop.language import name_of
 
 
 def usual_judgings(rival: JudgedRun, options: RunOptions) -> list[Judging]:
@@ -82,6 +84,16 @@ def in_common(rival: JudgedRun, asked: Sequence[Premise], options: RunOptions) -
         f"{name} has a score on {len(common)} of the {counted(len(asked), 'premise')} asked for, which is "
         f"too few to set this run against. {own}{advice}"
     )
+
+
+def require_same_language(rival: JudgedRun, run: Run) -> None:
+    """A rival that was led to its language by its premises alone will lead this run there too."""
+    ours, theirs = base_code(run.language) or ENGLISH, scores_of(rival).language
+    if ours != theirs and (run.language or rival.run.language or rival.run.pipeline is None):
+        raise InputError(
+            f"{rival.folder.name} is in {name_of(theirs)}, and this run would be in {name_of(ours)}, so "
+            f"their scores could not be compared. Give {flag('language', rival.run.language or theirs)}."
+        )
 
 
 def require_same_guides(rival: JudgedRun, ours: Sequence[Judging], premises: Sequence[Premise]) -> None:

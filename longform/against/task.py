@@ -9,6 +9,7 @@ from longform.against.rival import (
     in_common,
     judged_alike,
     require_same_guides,
+    require_same_language,
     usual_judgings,
     written_apart,
 )
@@ -82,6 +83,7 @@ class AgainstTask(RunTask):
         if judgings and judgings[0].window and not (options.judge_model or options.judge_context_tokens):
             options = options.model_copy(update={"judge_context_tokens": judgings[0].window})
         wanted = wanted_run(options, self.writer.model, folder, self.function)
+        require_same_language(usual, wanted)
         offered = [premise for premise in usual.run.premises if premise.text]
         self._asked = list(wanted.premises) if options.prompts else offered[: options.limit]
         wanted = wanted.model_copy(update={"premises": tuple(self._asked)})

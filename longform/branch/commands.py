@@ -9,6 +9,7 @@ from longform.branch.record import Branching
 from longform.branch.source import Source
 from longform.errors import flag
 from longform.judging.judgings import latest_judgings
+from longform.languages import language
 from longform.options import DEFAULT_JUDGE
 from longform.store.records import Judging
 from longform.stories.commands import USUAL_SAMPLER, address_flags, command_in, judge_flags, writer_flags
@@ -46,7 +47,8 @@ def run_command(source: Source, branching: Branching) -> str:
     """Have a model that continued `source` write stories of its own, in the same way."""
     words = writer_flags(branching.writer, branching.run_id, branching.sampler)
     pipeline = source.run.pipeline or {}
-    for name, usual in ("chapters", 8), ("chapter_words", 1000):
+    words += [flag("language"), source.run.language] if source.run.language else []
+    for name, usual in ("chapters", 8), ("chapter_words", language(source.run.language).equivalent(1000)):
         words += [flag(name), str(pipeline[name])] if pipeline.get(name) not in (None, usual) else []
     words += ["--pipeline", "direct"] if pipeline.get("name") == "direct" else []
     words += _limit_flags(branching, None)

@@ -146,4 +146,5 @@ def _rebuilt(turns: Turns, run: Run, story: Story) -> tuple[Pipeline, list[str]]
         profiles_from=names.get(story.profiles),
         refusals=turns.refusals,
     )
+    pipeline = pipeline.in_language(run.language).model_copy(update={"chapter_words": pipeline.chapter_words})
     return pipeline, [reply for _, reply in asked]

@@ -16,6 +16,7 @@ from longform.store.locate import all_runs
 from longform.stories.commands import run_id_in, runs_dir_of
 from longform.story import Story
 from longform.writing.conversation import load_stories
+from longform.writing.run_language import language_of_run
 
 log = logging.getLogger(__name__)
 
@@ -45,13 +46,18 @@ class Source:
 
     @functools.cached_property
     def siblings(self) -> list["Source"]:
-        """The other runs of stories in the same runs folder. One that cannot be opened is passed over."""
+        """The other runs of stories in its language and folder. One that cannot be opened is left out."""
         found, own = [], self.folder.path.resolve()
         for folder in all_runs(self.runs_dir):
             with contextlib.suppress(LongformError, OSError):
                 if folder.path.resolve() != own and not (other := Source(folder)).run.is_benchmark:
-                    found.append(other)
+                    found += [other] * self._shares_language(other)
         return found
+
+    def _shares_language(self, other: "Source") -> bool:
+        if self.run.language == other.run.language:  # Most often neither states one, and no story is read.
+            return True
+        return len({language_of_run(one.run, one.stories.values()) for one in (self, other)}) == 1
 
     @property
     def runs_dir(self) -> Path:

@@ -12,6 +12,7 @@ from longform.calls.runner import Runner
 from longform.calls.task import Task
 from longform.errors import InputError
 from longform.judging.method import Method, load_wording, method_for
+from longform.languages import language
 from longform.messages import Message, Reply, Request, Usage
 from longform.options import DEFAULT_METHOD
 from longform.providers import prices
@@ -20,7 +21,7 @@ from longform.store.folder import RunFolder
 from longform.store.records import Attempt
 from longform.stories.plan import RunPlan
 from longform.story import Chapter, Failure, Premise, Story
-from longform.writing.conversation import TOKENS_PER_WORD_ASKED, story_tokens, usual_tokens
+from longform.writing.conversation import reply_tokens, story_tokens, usual_tokens
 
 WRITER_TOKENS = 1_500
 """Enough for Claude's smallest thinking budget."""
@@ -44,7 +45,8 @@ class Trial(Task[None]):
         self.run_plan = plan
         self.config = config
         self.method = None if config.role == "writer" else _method(plan, config)
-        self.question = self._verdict(self.method) if self.method else self._ask("write", wording()["write"])
+        write = language(plan.run.language).asking(wording()["write"])
+        self.question = self._verdict(self.method) if self.method else self._ask("write", write)
         self.failure_of: dict[str, Failure | None] = {}
         """By step, for those that were tried. `batch` is the free look at the batch API."""
 
@@ -98,7 +100,7 @@ class Trial(Task[None]):
         if plan.function:
             record = plan.function.setup.record
             story = record.chapters * min(
-                int(TOKENS_PER_WORD_ASKED * record.chapter_words), plan.limits.max_tokens
+                reply_tokens(record.chapter_words, record.language), plan.limits.max_tokens
             )
             # What the function will send is unknown. Most show at least a plan and the chapter before.
             return JUDGE_OVERHEAD + (story if self.method else 2 * story // record.chapters)

@@ -18,6 +18,7 @@ from longform.judging.judge import COLD, choose_judges
 from longform.judging.method import method_for
 from longform.judging.rubric import EQBENCH_RUBRICS, Rubric
 from longform.judging.score_lines import name_key
+from longform.languages import stored_code
 from longform.messages import Sampler
 from longform.options import DEFAULT_METHOD, RunOptions
 from longform.providers import routing
@@ -92,6 +93,10 @@ class DropInTask(RunTask):
         if options.chapter_words or options.pipeline != "longform":
             raise InputError(
                 f"The turns come from {data}. Leave out {flag('pipeline')} and {flag('chapter_words')}."
+            )
+        if stored_code(options.language):
+            raise InputError(
+                f"The turns come from {data}, and are sent as they are. Leave out {flag('language')}."
             )
         changes: dict[str, Any] = {"prompts": options.prompts or data / PREMISES}
         if "max_tokens" not in options.model_fields_set:

@@ -7,6 +7,7 @@ from pydantic import Field
 from longform import slop_lists
 from longform.branch.cause import Cause
 from longform.defects.kinds import Kind
+from longform.languages import Unit
 from longform.messages import Record
 from longform.stats.bootstrap import Interval
 from longform.stories.result import Excerpt
@@ -138,6 +139,7 @@ class Explanation(Record):
     defects: list[DefectSummary]
     mean_words: float | None
     target_words: int | None
+    length_unit: Unit = "words"
     defects_unchecked: dict[Kind, str]
     worst: list[Example]
     drops: list[Example]

@@ -63,6 +63,7 @@ def own_findings(judged: JudgedRun, result: RunResult, asking: Asking | None) ->
         defects=list(defect_summaries(judged, result)),
         mean_words=result.length.mean_words,
         target_words=judged.run.target_words,
+        length_unit=result.length.unit,
         defects_unchecked=result.defect_coverage.unchecked,
         worst=worst,
         drops=drops,

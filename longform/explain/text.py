@@ -63,7 +63,7 @@ def _defects(found: Explanation) -> Iterator[tuple[str, str]]:
     for place, one in enumerate(found.defects):
         count = f"{one.chapters} of {counted(one.checked, 'chapter')}"
         if one.kind == MILD:
-            mean = f"; the mean is {found.mean_words:,.0f} words" if found.mean_words else ""
+            mean = f"; the mean is {found.mean_words:,.0f} {found.length_unit}" if found.mean_words else ""
             yield NAMES[one.kind], f"{count}{mean}, for {number(found.target_words, ',')} asked"
             continue
         thirds = "" if one.early is None or one.late is None else f"; {one.early:.0%}, then {one.late:.0%}"

@@ -18,6 +18,7 @@ from longform.stories.notes import JUDGE_AFRESH
 from longform.stories.scores import differences, scores_of
 from longform.stories.summary import story_counts
 from longform.stories.text_notes import run_argument
+from longform.writing.run_language import require_one_language
 
 
 def gate(
@@ -93,6 +94,7 @@ def _check_limits(baseline: bool, margin: float | None, score: float | None, sha
 
 def _require_one_ruler(ours: JudgedRun, theirs: JudgedRun) -> None:
     a, b = scores_of(ours), scores_of(theirs)
+    require_one_language({a.run: a.language, f"the baseline {b.run}": b.language}, "a gate")
     unlike = differences(a, b)
     if set(a.premises) & set(b.premises) and not a.terms & b.terms:
         unlike.append("criteria or references for each premise")

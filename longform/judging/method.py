@@ -17,6 +17,7 @@ from longform.calls.runner import Runner
 from longform.errors import InputError, flag
 from longform.judging.judge import Judge
 from longform.judging.replies import reply_reader
+from longform.languages import language
 from longform.options import DEFAULT_METHOD, JUDGE_MAX_TOKENS, JudgeOptions, MethodName
 from longform.providers.tokens import estimate_tokens
 from longform.store.folder import RunFolder
@@ -84,6 +85,8 @@ class Method(ABC):
         self.judging = judging
         self.run = run
         self.judge = Judge.of(judging, max_tokens)
+        self.language_notice = language(run.language).told("judge")
+        """What ends every question, if the run states a language."""
         self._step: str | None = None
 
     @classmethod
@@ -161,7 +164,7 @@ class Method(ABC):
         """Build a question about a part. `read` may raise `Unreadable`, and `how` is for `Judge.question`."""
         step = "judge-story" if part is None else f"judge-chapter-{part}"
         asked = self.judge.question(
-            prompt,
+            prompt + self.language_notice,
             reply_reader(read),
             story=story.id,
             step=self._step or step,

@@ -15,6 +15,7 @@ from longform.calls.question import Answer, input_estimate
 from longform.files import read_toml
 from longform.judging.judge import TEXT, Judge, object_schema
 from longform.judging.replies import Unreadable, reply_reader
+from longform.languages import language
 from longform.messages import Choice, Message, ModelId, Record, Sampler
 from longform.options import JUDGE_MAX_TOKENS
 from longform.stats.reward import with_margin
@@ -89,6 +90,7 @@ class PairContext:
     history: Sequence[Message] = ()
     query: str = ""
     checklist: Sequence[str] = ()
+    language: str | None = None
 
 
 class PairJudging(Record):
@@ -183,6 +185,7 @@ def pair_prompt(told: PairWording, context: PairContext, a: str, b: str, as_json
             *(fill(form, {"text": fence(label, text)}) for form, label, text in sections if text.strip()),
             fill(wording.texts, texts),
             fill(told.json_answer if as_json else told.answer, {"scale": told.scale}),
+            language(context.language).told("judge"),
         ]
     )
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Literal
 
 from longform.calls.models import Models, Stored, read
 from longform.errors import InputError
@@ -18,6 +19,7 @@ from longform.store.records import Attempt, Key, Run
 from longform.stories.judged import ENOUGH_SCORED
 from longform.story import Failure, Story
 from longform.writing.conversation import load_stories
+from longform.writing.run_language import language_of_run, require_one_language
 
 StoryKey = tuple[str, int]
 """A premise, by its text, and an iteration. Stories with one key are compared."""
@@ -53,6 +55,9 @@ def compared_runs(folders: Sequence[RunFolder]) -> dict[str, ComparedRun]:
         if not any(story.complete for story in stories.values()):
             raise InputError(f"{name} has no finished story. Resume it, or leave it out.")
         sides[name] = ComparedRun(name, run, store, stories, folder, every)
+    stories_only = {name: side for name, side in sides.items() if not side.run.is_benchmark}
+    languages = {name: language_of_run(side.run, side.all_stories) for name, side in stories_only.items()}
+    require_one_language(languages, "--pairwise")
     return sides
 
 
@@ -151,10 +156,12 @@ class Pairing:
         sides = self.sides[a], self.sides[b]
         stories = [side.stories[key] for side in sides]
         premise = min((story.premise for story in stories), key=lambda premise: premise.text)
+        stated = min(filter(None, (side.run.language for side in sides)), default=None)
 
         async def compare_part(part: Part) -> BothOrders:
             step = "pair-story" if part is None else f"pair-chapter-{part}"
-            context = PairContext("story" if part is None else "chapter", key[0], step, premise.text, part)
+            kind: Literal["story", "chapter"] = "story" if part is None else "chapter"
+            context = PairContext(kind, key[0], step, premise.text, part, language=stated)
             if any(side.run.is_benchmark for side in sides):
                 context = PairContext("task", key[0], step, history=premise.history, query=premise.text)
             # A question holds two whole texts, so it is built only when its turn is near.

@@ -67,6 +67,11 @@ class Run(Hashed):
         return (self.details if self.pipeline is None else self.pipeline).get("chapter_words")
 
     @property
+    def language(self) -> str | None:
+        """The code of the language that its pipeline or its import states. `None` for English, too."""
+        return (self.details if self.pipeline is None else self.pipeline).get("language")
+
+    @property
     def target_words(self) -> int | None:
         """The length that each chapter was asked to have: as stated, or as EQ-Bench's prompts have it."""
         from_eqbench = self.pipeline is None and self.details.get("source") == "eqbench"
@@ -80,6 +85,7 @@ class FunctionRecord(Hashed):
     function: str
     chapters: int
     chapter_words: int
+    language: str | None = None
     context_tokens: int | None = None
     roles: dict[str, ModelId] = {}
     """The roles that have a model of their own."""

@@ -141,12 +141,14 @@ def _pipeline_flags(run: Run) -> Iterator[str]:
     else:
         spec = f"{name}.toml"
         with contextlib.suppress(InputError):
-            bundled = load_pipeline(name).model_dump(mode="json")
+            bundled = load_pipeline(name, run.language).model_dump(mode="json")
             if bundled | {size: pipeline.get(size) for size in usual} == pipeline:
                 spec, usual = name, {size: bundled[size] for size in usual}
         usual = usual if spec == name else dict.fromkeys(usual, 0)
     if spec != USUAL.pipeline:
         yield from (flag("pipeline"), spec)
+    if run.language:
+        yield from (flag("language"), run.language)
     for size, value in usual.items():
         if pipeline.get(size) not in (None, value):
             yield from (flag(size), str(pipeline[size]))

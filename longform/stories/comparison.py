@@ -45,6 +45,7 @@ from longform.stories.scores import Scores, differences, on_common_criteria, sco
 from longform.stories.spending import spending
 from longform.stories.summary import story_counts
 from longform.stories.text_notes import unseen_copies
+from slop.language import name_of
 
 Measure = Callable[[Iterable[float], Iterable[float]], Difference]
 NOT_COMPARED = Difference(difference=None, ci=None, p=None, premises=0, significant=False, more_premises=None)
@@ -107,7 +108,7 @@ class Comparison(Record):
     """Negative when A falls faster."""
     criteria: list[CriterionDifference]
     measures: Measures | None = None
-    """Length, slop, repetition, defects and cost. Two judgings of one run have none."""
+    """Length, slop, repetition, defects and cost. Two judgings of one run have none, nor do two languages."""
     warnings: list[str]
     level: float = ALPHA
     """Each `ci` is a 1 − `level` interval. After planned looks it is a look's, and `p` is scaled to it."""
@@ -206,7 +207,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
 
     no_signal = a.no_signal or b.no_signal
     two_judges = [] if same_run else conflicts(a.served | b.served)
-    decided = not (no_signal or two_judges)
+    decided = not (no_signal or two_judges) and whole_a.language == whole_b.language
     score = measure(a.scores, b.scores)
     score = looked.score(score) if looked else score
     more = More()
@@ -225,9 +226,9 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         SideText(text_a, [one.story for one in kept[0]], sides[0].writing),
         SideText(text_b, [one.story for one in kept[1]], sides[1].writing),
     )
-    measures = (
-        None if same_run else compare_measures(*text_of, test, paired=bool(common), spans_differ=spans_differ)
-    )
+    measures = None
+    if not same_run and whole_a.language == whole_b.language:
+        measures = compare_measures(*text_of, test, paired=bool(common), spans_differ=spans_differ)
     written = {"A": sides[0].writing, "B": sides[1].writing}
     in_parts = (
         f"{label}: {note}"
@@ -280,6 +281,11 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
     if two_judges:
         how = "; ".join(two_judges)
         verdict = f"No verdict: the server served {how}, so any gap may be between judges. {JUDGE_AFRESH}"
+    elif whole_a.language != whole_b.language:
+        verdict = (
+            f"No verdict: A is in {name_of(whole_a.language)} and B in {name_of(whole_b.language)}, and a "
+            "judge's scores in two languages are not on one scale."
+        )
     else:
         verdict = _finding(found, uneven, more)
     return found.model_copy(update={"verdict": verdict})

@@ -9,6 +9,7 @@ from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import counted, dollars, interval, number, short_sparkline
+from longform.languages import unit_in
 from longform.stats.difference import Difference
 from longform.stories import rivals_text
 from longform.stories.commands import blanks_in
@@ -69,7 +70,7 @@ def _measures(found: Comparison) -> list[tuple[str, MeasureDifference, str]]:
     cost = measures.writing_usd_per_story
     cheap = 0 < max(cost.a or 0, cost.b or 0) < 0.1
     return [
-        ("Words a chapter", measures.words, ",.0f"),
+        (f"{unit_in(found.a.writing.language).title()} a chapter", measures.words, ",.0f"),
         ("Slop", measures.slop, ".1f"),
         ("Repeats within, %", measures.repetition, ".1f"),
         ("Defective chapters, %", measures.defects, ".1f"),

@@ -30,7 +30,7 @@ def _run(result: RunResult) -> Iterator[str]:
     yield f"## {escaped(run_text.title(result))}"
     yield _table(["Measure", "Result"], run_text.run_facts(result), left=(0, 1))
     if rows := run_text.chapter_rows(result):
-        yield _table(run_text.CHAPTER_HEADINGS, rows)
+        yield _table(run_text.chapter_headings(result), rows)
         yield from run_text.chapter_key(result)
     if result.criteria:
         falls = {change.criterion: change for change in result.criteria_changes}

@@ -51,7 +51,10 @@ def more_stories(runs: Sequence[JudgedRun], have: int, more: int) -> More:
 def _pool(runs: Sequence[JudgedRun]) -> tuple[JudgedRun | None, Sequence[Premise]]:
     """The premises that hold all of theirs, if any do: the bundled ones, or else one run's."""
     held = {premise.key for one in runs for premise in one.run.premises}
-    pools = [(None, extended_premises()), *((one, list(one.run.premises)) for one in runs)]
+    pools = [
+        (None, extended_premises(runs[0].run.language)),
+        *((one, list(one.run.premises)) for one in runs),
+    ]
     return next((one for one in pools if held <= {premise.key for premise in one[1]}), (None, []))
 
 
@@ -62,7 +65,8 @@ def failed_premises(judged: JudgedRun) -> set[str]:
 def finishing_command(judged: JudgedRun) -> str | None:
     """Have a run write all the stories that its record names."""
     premises = judged.run.premises
-    bundled = {one.key for one in extended_premises()[: len(premises)]} == {one.key for one in premises}
+    usual = extended_premises(judged.run.language)[: len(premises)]
+    bundled = {one.key for one in usual} == {one.key for one in premises}
     return premises_command(judged, premises, None if bundled else judged)
 
 

@@ -20,15 +20,15 @@ from longform.store.disk import now
 from longform.store.folder import RunFolder
 from longform.store.records import GivenText, Judging, Run
 from longform.stories.labels import labelled
-from longform.stories.resuming import continue_run, holds_work
+from longform.stories.resuming import continue_run, holds_work, language_change
 from longform.story import Premise, Story, story_id
 from longform.writing.conversation import (
-    TOKENS_PER_WORD_ASKED,
     Limits,
     given_story,
     load_stories,
     load_story,
     pipeline_of,
+    reply_tokens,
 )
 from longform.writing.functions.choice import ChosenFunction
 from longform.writing.functions.sitting import Setup
@@ -139,7 +139,7 @@ class RunPlan:
         if not self.writer:
             return (story for story in stories if story.complete)
         words = self.run.target_words or 1000
-        usual = min(int(TOKENS_PER_WORD_ASKED * words), self.limits.max_tokens)
+        usual = min(reply_tokens(words, self.run.language), self.limits.max_tokens)
         return (written_out(story, chapter_tokens or usual) for story in stories)
 
     def window_warnings(self, busy: Collection[ModelConfig]) -> Iterator[str]:
@@ -183,6 +183,8 @@ def plan_run(
     if options.skip_generation:
         if not folder.exists():
             raise InputError(f"{flag('skip_generation')} needs stored stories, and {folder.path} has none.")
+        if options.language and (other := language_change(folder.run().language, options.language)):
+            raise InputError(f"Run {folder.name} was made with other settings: {other[0]}.")
         plan = plan_judging(folder, options, limit=options.limit, rubric=rubric)
         plan.run = labelled(plan.run, folder.name, options.step, options.tag, writes=False)
         return plan
@@ -224,27 +226,27 @@ def wanted_run(
     function: ChosenFunction | None = None,
 ) -> Run:
     sizes = {"chapters": options.chapters, "chapter_words": options.chapter_words}
-    pipeline = function.record if function else load_pipeline(options.pipeline)
+    pipeline = function.record if function else load_pipeline(options.pipeline, options.language)
     pipeline = pipeline.model_copy(update={k: v for k, v in sizes.items() if v})
     return Run(
         created=now(),
         writer=writer,
         sampler=options.sampler,
         pipeline=pipeline.model_dump(),
-        premises=tuple(_premises(options, folder)[: options.limit]),
+        premises=tuple(_premises(options, folder, pipeline.language)[: options.limit]),
         iterations=options.iterations,
         token_limits=(options.max_tokens,),
     )
 
 
-def _premises(options: RunOptions, folder: RunFolder | None) -> list[Premise]:
+def _premises(options: RunOptions, folder: RunFolder | None, code: str | None) -> list[Premise]:
     """A run that version 1.0 began goes on with its reading of the file, or it could not be resumed."""
     if options.prompts and folder and folder.exists() and (run := folder.run()).folder is None:
         with contextlib.suppress(InputError):
             lines = load_premises(options.prompts, by_line=True)
             if {one.text for one in run.premises} <= {one.text for one in lines} and holds_work(folder):
                 return lines
-    return load_premises(options.prompts)
+    return load_premises(options.prompts, code=code)
 
 
 def _eqbench_rubric(latest: Judging, options: JudgeOptions) -> dict[str, Any] | None:

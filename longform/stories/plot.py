@@ -3,30 +3,31 @@
 import io
 import math
 import textwrap
-import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import matplotlib
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from longform.calls.served import Served, conflicts
-from longform.display.wording import printable, with_interval
+from longform.display.wording import listed, with_interval
 from longform.errors import InputError
+from longform.languages import ENGLISH
 from longform.stats.bootstrap import Floats, Interval, column_intervals
 from longform.stats.stretches import by_stretch, stretches
 from longform.store.disk import write_atomic
 from longform.store.locate import short_name
 from longform.stories.judged import JudgedRun
 from longform.stories.notes import NO_SIGNAL
+from longform.stories.plot_fonts import USUAL_FONT, fitted, legible, shortened, with_fonts
 from longform.stories.result import Figures
 from longform.stories.reweighing import Marks, not_for_all
 from longform.stories.run_text import shape_name
 from longform.stories.scores import chapter_matrix, column_means, scores_of
+from slop.language import name_of
 
 Series = Sequence[float | None]
 SUFFIXES = (".png", ".svg", ".pdf")
@@ -35,7 +36,6 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 MARKERS = "os^Dv<"
 FALLING = ("decay", "cliff", "final-collapse", "middle-sag")
 GREY, RED = "#444444", "#B00020"
-CJK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "WenQuanYi Zen Hei")
 MOST_FAINT_STORIES = 60
 UNEVEN = "Stories differ in length, so later chapters rest on fewer."
 
@@ -63,6 +63,7 @@ class RunCurve:
     """Some turns were written without earlier ones, to fit a window."""
     served: Served = frozenset()
     stretches: Sequence[range] = ()
+    language: str = ENGLISH
 
     def points(self, values: Iterable[float | None]) -> tuple[list[float], list[float]]:
         """Where to draw one of its series. A stretch stands at its middle."""
@@ -109,6 +110,7 @@ def curve_of_run(judged: JudgedRun) -> RunCurve:
         trimmed=scores.trimmed_turns > 0,
         served=scores.served,
         stretches=spans,
+        language=scores.language,
         marks=scores.marks,
     )
 
@@ -124,9 +126,8 @@ def plot_curves(curves: Sequence[RunCurve], path: Path, caption: str = "") -> No
 
 
 def style() -> dict[str, object]:
-    installed = {font.name for font in font_manager.fontManager.ttflist}
     return {
-        "font.family": ["DejaVu Sans", *(name for name in CJK_FONTS if name in installed)],
+        "font.family": [USUAL_FONT],
         "font.size": 10,
         "text.parse_math": False,  # A model's name may hold dollar signs.
         "axes.spines.top": False,
@@ -142,8 +143,7 @@ def check_suffix(path: Path) -> None:
 def save(figure: Figure, path: Path) -> None:
     check_suffix(path)
     picture = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", message="Glyph .* missing")
+    with with_fonts(figure):
         figure.savefig(picture, format=path.suffix[1:].lower(), dpi=130)
     write_atomic(path, picture.getvalue())
 
@@ -209,7 +209,7 @@ def _panels(curves: Sequence[RunCurve], caption: str) -> Figure:
     figure.text(0.5, 1 - 0.42 / height, detail, ha="center", va="top", fontsize=9, color=GREY)
     figure.supxlabel("Chapter", y=0.32 / height, fontsize=10)
     figure.supylabel("Score (0–100)", x=0.1 / width, fontsize=10)
-    figure.text(0.5, 0.1 / height, caption, ha="center", fontsize=8.5, color=GREY)
+    figure.text(0.5, 0.1 / height, legible(caption), ha="center", fontsize=8.5, color=GREY)
     return figure
 
 
@@ -281,6 +281,8 @@ def _terms(curves: Sequence[RunCurve]) -> str:
     if trimmed := [_label(curve.name, 32) for curve in judged if curve.trimmed]:
         who = ", ".join(trimmed) if len(trimmed) <= 2 else f"{len(trimmed)} runs"
         bands += f" Written with --context-tokens: {who}."
+    if len(languages := sorted({name_of(curve.language) for curve in judged})) > 1:
+        return f"The runs are in {listed(languages)}, so the levels cannot be compared.{bands}"
     if len({curve.terms for curve in judged}) > 1:
         return f"Judges, their windows or rubrics differ, so the levels cannot be compared.{bands}"
     if conflicts(fact for curve in judged for fact in curve.served):
@@ -309,14 +311,11 @@ def _headline(curve: RunCurve, brief: bool = False) -> str:
 
 
 def _label(name: str, most: int = 60) -> str:
-    """Shorten a name in the middle, since checkpoints differ at the end of theirs."""
-    name = " ".join(printable(name).split()).lstrip("_")  # Matplotlib hides a label that starts with "_".
-    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
+    return shortened(legible(name), most).lstrip("_")  # Matplotlib hides a label that starts with "_".
 
 
 def _wrapped(text: str, width: int) -> str:
-    lines = printable(text).split("\n")
-    return "\n".join(textwrap.fill(line, width, break_on_hyphens=False) for line in lines)
+    return "\n".join(fitted(line, width) for line in legible(text).split("\n"))
 
 
 def _points(values: Iterable[float | None]) -> tuple[list[float], list[float]]:

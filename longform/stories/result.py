@@ -6,6 +6,7 @@ from pydantic import Field
 
 from longform import slop_lists
 from longform.defects.kinds import Kind
+from longform.languages import ENGLISH, Unit
 from longform.messages import Record
 from longform.stats.agreement import Agreement
 from longform.stats.bootstrap import ALPHA, Interval
@@ -158,6 +159,8 @@ class CriterionResult(Record):
 class Length(Record):
     mean_words: float | None
     target_words: int | None
+    unit: Unit = "words"
+    """What every length in the result counts, whatever its field is called."""
     off_target: bool
     """More than a quarter over or under."""
     cut_off_chapters: int
@@ -201,6 +204,9 @@ class Writing(Record):
     mean_words: float | None
     """Of a chapter."""
     target_words: int | None
+    language: str = ENGLISH
+    language_stated: bool = False
+    """The writer and the judge were told it. Otherwise it is the one that most of the stories begin in."""
     sampler: dict[str, Any] | None
     context_tokens: int | None
     """The window of a pipeline in Python. A conversation's shows only in `trimmed_turns`."""
@@ -305,6 +311,8 @@ class RunResult(Record):
     created: str
     step: int | None = None
     tags: dict[str, str] = {}
+    language: str = ENGLISH
+    """Its ISO 639-1 code."""
     test_model: str
     served_models: list[str]
     judge_model: str | None

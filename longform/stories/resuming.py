@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from longform.errors import InputError, LongformError, flag
+from longform.languages import language
 from longform.store.disk import safe_name
 from longform.store.folder import RunFolder
 from longform.store.locate import all_runs, short_name
@@ -90,12 +91,19 @@ def _differences(stored: Run, wanted: Run) -> list[str]:
     if lowers_token_limit:
         found.append(f"max_tokens was {stored.token_limits[0]}, and may be raised but not lowered")
     found += _changed(stored.sampler.without_keys.model_dump(), wanted.sampler.model_dump())
+    if changed := language_change(stored.language, wanted.language):
+        return found + changed  # The turns and the length differ with it.
     pipelines = stored.pipeline, wanted.pipeline or {}
     if stored.has_function != wanted.has_function:
         return [*found, "the pipeline was {}, now {}".format(*(one.get("name") for one in pipelines))]
     fixed = ("chapters", "chapter_words") if stored.has_function else None
     old, new = ({k: v for k, v in one.items() if not fixed or k in fixed} for one in pipelines)
     return found + _changed(old, new, "the pipeline's ")
+
+
+def language_change(was: str | None, now: str | None) -> list[str]:
+    old, new = language(was), language(now)
+    return [f"the language was {old.name} ({old.code}), now {new.name} ({new.code})"] * (old != new)
 
 
 def _function_changes(folder: RunFolder, stored: Run, wanted: Run) -> list[str]:

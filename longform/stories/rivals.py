@@ -6,6 +6,7 @@ from statistics import fmean
 
 from longform.display.wording import counted, listed
 from longform.hashing import digest
+from longform.languages import unit_in
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import FunctionRecord, Run
@@ -13,11 +14,13 @@ from longform.stories.result import Cost, Writing
 from longform.story import Story
 from longform.words import count_words
 from longform.writing.functions.stored import used_own_app
+from longform.writing.run_language import language_of_run
+from slop.language import name_of
 
 UNLIKE = 1.25
 """Lengths are alike while the greatest is within this factor of the least."""
 MOST_VALUES = 6
-_NOT_THE_PIPELINE = ("name", "chapters", "chapter_words", "context_tokens", "roles", "changes")
+_NOT_THE_PIPELINE = ("name", "chapters", "chapter_words", "context_tokens", "roles", "changes", "language")
 
 
 def writing_of(folder: RunFolder, run: Run, stories: Sequence[Story], cost: Cost) -> Writing:
@@ -36,6 +39,8 @@ def writing_of(folder: RunFolder, run: Run, stories: Sequence[Story], cost: Cost
         chapter_range=(min(counts), max(counts)) if counts else None,
         mean_words=fmean(words) if words else None,
         target_words=run.target_words,
+        language=language_of_run(run, stories),
+        language_stated=bool(run.language),
         sampler=None if run.pipeline is None else run.sampler.without_keys.model_dump(exclude_defaults=True),
         context_tokens=function.context_tokens if function else None,
         trimmed_turns=sum(story.trimmed_turns for story in stories),
@@ -98,6 +103,8 @@ def _in_make(runs: Mapping[str, Writing]) -> Iterator[str]:
     if len({one.pipeline_hash or one.pipeline for one in every}) > 1:
         yield from _sentence("The pipelines differ", runs, lambda one: pipeline_name(one, every))
     yield from _in_roles(runs)
+    if len({one.language for one in every}) == 1:
+        yield from _sentence(f"What the judge was told of {name_of(every[0].language)} differs", runs, _told)
     yield from _sentence("The chapters in a story differ", runs, chapter_count)
     targets = {one.target_words for one in every}
     # Under one target, how far each misses it is a result, and no difference in how they were set to write.
@@ -126,9 +133,14 @@ def _written_here(runs: Mapping[str, Writing]) -> dict[str, Writing]:
 
 
 def _length(writing: Writing) -> str:
+    unit = unit_in(writing.language)
     if writing.target_words:
-        return f"{counted(writing.target_words, 'word')} asked for"
-    return f"{writing.mean_words:,.0f} words with no target" if writing.mean_words else "no target"
+        return f"{counted(writing.target_words, unit.removesuffix('s'))} asked for"
+    return f"{writing.mean_words:,.0f} {unit} with no target" if writing.mean_words else "no target"
+
+
+def _told(writing: Writing) -> str:
+    return "to expect it" if writing.language_stated else "nothing"
 
 
 def _window(writing: Writing) -> str:

@@ -6,13 +6,15 @@ from rich.table import Table
 
 from longform.display import terminal
 from longform.display.wording import MISSING, dollars
+from longform.languages import unit_in
 from longform.stories.result import Writing
 from longform.stories.rivals import chapter_count, pipeline_name
 
 UNKNOWN = "unknown"
 KEY = (
-    "Length: chapters × their mean words. Calls and Writing: the calls and cost of writing, for each "
-    "finished story and without the judging. What failed and unfinished stories took is shared among them."
+    "Length: chapters × their mean words, or characters in Chinese and Japanese. Calls and Writing: the "
+    "calls and cost of writing, for each finished story and without the judging. "
+    "What failed and unfinished stories took is shared among them."
 )
 
 
@@ -33,7 +35,7 @@ def in_a_line(writing: Writing) -> str:
         took = "calls and cost unknown"
     elif writing.cost_usd is None:
         took = f"{calls(writing)} calls to write a story, cost unknown"
-    return f"{writing.pipeline}, {length(writing)} words; {took}"
+    return f"{writing.pipeline}, {length(writing)} {unit_in(writing.language)}; {took}"
 
 
 def writing_cells(writing: Writing, among: list[Writing]) -> dict[str, str]:

@@ -16,6 +16,7 @@ from longform.display.wording import (
     with_maybe_billed,
 )
 from longform.judging.method import Verdict
+from longform.languages import ENGLISH
 from longform.stats.agreement import Agreement
 from longform.stats.degradation import Degradation
 from longform.stats.stretches import stretch_name
@@ -25,6 +26,7 @@ from longform.stories.labels import labels_in_words
 from longform.stories.metaphor import TERM
 from longform.stories.result import ChapterResult, JudgeSettings, RunResult, TextMeasures
 from longform.stories.text_notes import for_terminal
+from slop.language import name_of
 
 SHOWN = 6
 MOST_BARS = 32
@@ -37,7 +39,7 @@ WHY_WITHHELD = "Slop is withheld where most of the text is loops or copies."
 def run_summary(result: RunResult) -> list[Block]:
     parts: list[Block] = [terminal.heading(title(result)), "", terminal.facts(run_facts(result))]
     if rows := chapter_rows(result):
-        parts += ["", terminal.table(CHAPTER_HEADINGS, rows), *chapter_key(result)]
+        parts += ["", terminal.table(chapter_headings(result), rows), *chapter_key(result)]
     if result.notes:
         parts += ["", *(f"Note: {for_terminal(note)}" for note in result.notes)]
     if result.against:
@@ -45,6 +47,10 @@ def run_summary(result: RunResult) -> list[Block]:
         parts += result.against.notes
         parts += ["`longform compare` gives the gap as it is now."] * result.against.old
     return parts
+
+
+def chapter_headings(result: RunResult) -> list[str]:
+    return [result.length.unit.title() if one == "Words" else one for one in CHAPTER_HEADINGS]
 
 
 def title(result: RunResult) -> str:
@@ -80,6 +86,9 @@ def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
         bars = short_sparkline([chapter.score for chapter in result.chapters], MOST_BARS)
         yield "Chapters", f"{bars}  {shape(result)}"
         yield from _degradation(result)
+    if result.language != ENGLISH:
+        found = ", found in the text; the judge was not told" * (not result.writing.language_stated)
+        yield "Language", f"{name_of(result.language)}{found}"
     if result.length.mean_words is not None:
         yield from _text(result)
     yield from defect_facts(result)
@@ -151,7 +160,7 @@ def _degradation(result: RunResult) -> Iterator[tuple[str, str]]:
 
 def _text(result: RunResult) -> Iterator[tuple[str, str]]:
     length, repeats, style = result.length, result.repetition, result.style
-    words = f"{length.mean_words:,.0f} words a chapter"
+    words = f"{length.mean_words:,.0f} {length.unit} a chapter"
     if length.target_words and length.mean_words is not None:
         words += (
             f", {number(length.mean_words / length.target_words - 1, '+.0%')} against {length.target_words:,}"

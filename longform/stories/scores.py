@@ -11,6 +11,7 @@ from longform.calls.served import Served, conflicts, served_names
 from longform.hashing import digest
 from longform.judging.judge import Judge
 from longform.judging.window import room_in
+from longform.languages import ENGLISH
 from longform.stats.bootstrap import Floats, mean_interval
 from longform.stats.degradation import Degradation, degradation
 from longform.store.records import Judging
@@ -22,6 +23,8 @@ from longform.stories.reference_score import asked_as_eqbench
 from longform.stories.result import Figures
 from longform.stories.reweighing import Marks, marks_of, not_for_all
 from longform.stories.text_notes import run_argument
+from longform.writing.run_language import language_of_run
+from slop.language import name_of
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Scores:
     """The premises of all its stories, scored or not."""
     source: JudgedRun | None = None
     """Its folder and record, without the stories."""
+    language: str = ENGLISH
 
     @property
     def no_signal(self) -> bool:
@@ -61,7 +65,7 @@ class Scores:
     def basis(self) -> Hashable:
         """A key that is equal for runs whose scores can be compared, unless their `served` conflict."""
         rubric = self.judging.rubric_hash if self.judging else None
-        return frozenset(judge.ruler for judge in self.judges), rubric, self.kind
+        return frozenset(judge.ruler for judge in self.judges), rubric, self.kind, self.language
 
     @property
     def mostly_scored(self) -> bool:
@@ -164,6 +168,7 @@ def scores_of(judged: JudgedRun) -> Scores:
         judges=judged.judges,
         trimmed_turns=sum(one.story.trimmed_turns for one in scored),
         kind=run.kind if run.is_benchmark else "stories",
+        language=language_of_run(run, (one.story for one in judged.stories)),
         total=len(judged.stories),
         premises=[story.story.premise_key for story in scored],
         guides=[digest(*filter(None, judged.guide(story))) for story in scored],
@@ -206,7 +211,13 @@ def column_means(matrix: Floats) -> list[float | None]:
 
 
 def differences(a: Scores, b: Scores) -> list[str]:
-    """Why two runs were not judged on the same terms, each as "what (a's, against b's)"."""
+    """Why two runs' scores are not on one scale, each as "what (a's, against b's)"."""
+    languages = f"language ({name_of(a.language)}, against {name_of(b.language)})"
+    return [*[languages] * (a.language != b.language), *judging_differences(a, b)]
+
+
+def judging_differences(a: Scores, b: Scores) -> list[str]:
+    """Those that judging them again would mend."""
     a, b = a.beside(b), b.beside(a)
     found = []
     if a.judging and b.judging:

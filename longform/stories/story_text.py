@@ -12,6 +12,7 @@ from longform.display.terminal import Block
 from longform.display.wording import MISSING, number, short_sparkline
 from longform.errors import InputError
 from longform.judging.method import Part
+from longform.languages import unit_in
 from longform.stories import defect_text
 from longform.stories.judged import JudgedRun, JudgedStory
 from longform.stories.notes import NO_SIGNAL, carries_no_signal
@@ -19,6 +20,8 @@ from longform.stories.result import StoryChapter, StoryResult
 from longform.stories.run_text import WHY_WITHHELD, penalty_sum, slop_cell, withheld_key
 from longform.stories.summary import story_results
 from longform.story import Chapter
+from longform.words import unit_of
+from longform.writing.run_language import language_of_run
 
 Page = Iterator[Block]
 TITLE_CELLS = 40
@@ -39,9 +42,10 @@ def listed(judged: JudgedRun, stories: Sequence[JudgedStory]) -> list[StoryResul
 
 
 def story_list(judged: JudgedRun, results: Sequence[StoryResult]) -> Page:
+    unit = unit_in(language_of_run(judged.run, (one.story for one in judged.stories))).title()
     yield from _source(judged)
     yield terminal.table(
-        ["Story", "Title", "Score", "Chapters", "Words", "Slop", "Repeated", "Loops", "Defects", ""],
+        ["Story", "Title", "Score", "Chapters", unit, "Slop", "Repeated", "Loops", "Defects", ""],
         (
             [
                 result.story,
@@ -99,7 +103,7 @@ def story_pages(judged: JudgedRun, one: JudgedStory, only: int | None, planning:
             chapter.text,
             "",
         )
-        yield terminal.facts(_measures(measures))
+        yield terminal.facts(_measures(measures, unit_of(chapter.text)))
         yield from _verdict(one, chapter.number, f"chapter {chapter.number}")
     if only is None and (None in one.verdicts or None in one.failures):
         yield from _verdict(one, None, "the whole story")
@@ -145,9 +149,9 @@ def _chapters(judged: JudgedRun, one: JudgedStory, only: int | None) -> list[tup
     return shown
 
 
-def _measures(chapter: StoryChapter) -> Iterator[tuple[str, str]]:
+def _measures(chapter: StoryChapter, unit: str) -> Iterator[tuple[str, str]]:
     repeated = number(chapter.repetition, unit="%")
-    yield "Text", f"{number(chapter.words, ',.0f')} words, slop {slop_cell(chapter)}, repeated {repeated}"
+    yield "Text", f"{number(chapter.words, ',.0f')} {unit}, slop {slop_cell(chapter)}, repeated {repeated}"
     if chapter.slop is not None:
         yield "Slop lists", slop_lists.name()
     if chapter.slop_withheld:

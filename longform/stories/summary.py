@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from longform.calls.served import served_names
+from longform.languages import unit_in
 from longform.stats.agreement import Agreement, agreement
 from longform.stats.bootstrap import Floats, column_intervals, mean_interval
 from longform.stats.degradation import criteria_changes
@@ -70,6 +71,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         created=run.created,
         step=run.step,
         tags=run.tags,
+        language=scores.language,
         test_model=short_name(run.writer),
         served_models=spent.served_models,
         judge_model=short_name(judging.judge) if judging else None,
@@ -96,7 +98,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         slop_profile=text.profile(),
         repetition=repetition,
         style=style,
-        length=_length(judged, style.words),
+        length=_length(judged, style.words, scores.language),
         defects=defects,
         defect_coverage=defect_coverage(text.defects()),
         cost_usd=spent.total,
@@ -177,11 +179,12 @@ def _criteria(scored: Sequence[JudgedStory], matrices: dict[str, Floats]) -> lis
     ]
 
 
-def _length(judged: JudgedRun, words: float | None) -> Length:
+def _length(judged: JudgedRun, words: float | None, language: str) -> Length:
     target = judged.run.target_words
     return Length(
         mean_words=words,
         target_words=target,
+        unit=unit_in(language),
         off_target=bool(target and words is not None and abs(words / target - 1) > OFF_TARGET),
         cut_off_chapters=sum(chapter.cut_off for one in judged.stories for chapter in one.story.chapters),
     )

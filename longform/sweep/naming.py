@@ -23,7 +23,7 @@ from longform.sweep.file import SweepEntry
 from longform.sweep.pipelines import pipeline_file
 from longform.writing.functions.load import USUAL_FUNCTION, split_spec
 
-RECORDED = (*Sampler.model_fields, "pipeline", "role", "chapters", "chapter_words")
+RECORDED = (*Sampler.model_fields, "pipeline", "role", "chapters", "chapter_words", "language")
 """A stored run shows whether it was made with these."""
 UNRECORDED = ("test_url", "prompts", "data_dir", "limit", "iterations", "max_tokens", "context_tokens")
 """Only a folder's name can show these."""

@@ -1,6 +1,5 @@
 """Score and degradation across a sweep: a row for each run, in the sweep's order."""
 
-import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from longform.display.wording import counted, listed, number, printable
+from longform.display.wording import counted, listed, number
 from longform.stats.bootstrap import Interval
 from longform.stories.notes import NO_SIGNAL
 from longform.stories.plot import COLOURS, save, style
+from longform.stories.plot_fonts import fitted, legible
 from longform.stories.result import RunResult
 from longform.stories.rivals import pipeline_name, unlike, writing_differences
 from longform.stories.rivals_text import in_a_line
@@ -42,8 +42,8 @@ def plot_sweep(results: Sequence[RunResult], title: str, path: Path) -> None:
         falls.set_xlabel("Degradation: first chapter less last\nlower is better")
         scores.set_yticks(range(len(results)), labels)
         scores.set_ylim(len(results) - 0.4, -0.8)
-        figure.suptitle(printable(title), fontweight="bold")
-        figure.supxlabel(textwrap.fill(_caption(results, any(apart)), 160), fontsize=9, color="#444444")
+        figure.suptitle(legible(title), fontweight="bold")
+        figure.supxlabel(fitted(_caption(results, any(apart)), 160), fontsize=9, color="#444444")
         save(figure, path)
 
 
@@ -79,7 +79,7 @@ def _label(result: RunResult, rivals: Sequence[RunResult] = ()) -> str:
     if rivals:
         name = pipeline_name(result.writing, (one.writing for one in rivals))
         lines += in_a_line(result.writing.model_copy(update={"pipeline": name})).split("; ")
-    return "\n".join(textwrap.fill(printable(line), 42) for line in lines)
+    return "\n".join(fitted(legible(line), 42, break_on_hyphens=True) for line in lines)
 
 
 def _caption(results: Sequence[RunResult], some_apart: bool) -> str:
@@ -96,4 +96,4 @@ def _caption(results: Sequence[RunResult], some_apart: bool) -> str:
         "Hollow points are unranked, each on its own stories." if some_apart else "",
         NO_SIGNAL if any(result.no_signal for result in results) else "",
     ]
-    return printable(" ".join(filter(None, parts)))
+    return legible(" ".join(filter(None, parts)))

@@ -10,11 +10,10 @@ from typing import Any, Unpack
 
 from longform.calls.own_loop import wait_for
 from longform.errors import InputError, LongformError
+from longform.languages import base_code
 from longform.options import JudgeCallOptions
 from longform.providers.reasoning import split_reasoning
-from longform.templates import suggest
 from longform.training.reward_checks import CHECKS, check, free_worth
-from longform.training.reward_signs import wording
 from longform.training.score_input import Prompt, premises_of, turns_of
 from longform.training.score_options import ScoreKeywords, ScoreOptions, score_options
 from longform.training.score_task import ScoreTask, TextScore
@@ -26,32 +25,26 @@ WATCHED_CALLS = 5
 Log = Callable[[str, float], object]
 
 
-def reward(
-    *, language: str | None = None, **options: Unpack[ScoreKeywords]
-) -> Callable[..., list[float | None]]:
+def reward(**options: Unpack[ScoreKeywords]) -> Callable[..., list[float | None]]:
     """A reward function for GRPO, in [0, 1]. Without `judge_model` it is free, and calls nothing.
 
     Copying, looping, padding, foreign text and notes lower it whatever the judge says. A verdict that fails
     is `None`. The function raises `LongformError` at the budget, or when the judge keeps failing.
     """
-    checked, names = score_options(options), wording()["languages"]
-    if language is not None and language not in names:
-        raise InputError(
-            f"The reward does not know the language {language!r}. {suggest(str(language), names)}"
-        )
+    checked = score_options(options)
     if checked.judge_model:
         # Now, and not after the model has loaded and written its first batch.
         ScoreTask([], [], checked).check()
     elif idle := [name for name in FOR_A_JUDGE if options.get(name) is not None]:
         raise InputError(f"{idle[0]} needs judge_model. Without one the reward is free, and has no judge.")
-    return Reward(checked.model_copy(update={"runs_dir": checked.runs_dir.absolute()}), names.get(language))
+    return Reward(checked.model_copy(update={"runs_dir": checked.runs_dir.absolute()}))
 
 
 class Reward:
-    def __init__(self, options: ScoreOptions, language: str | None) -> None:
+    def __init__(self, options: ScoreOptions) -> None:
         self.__name__ = "longform" if options.judge_model else "longform_free"
         self._options = options
-        self._language = language
+        self._language = base_code(options.language)
         self._missed: deque[float] = deque(maxlen=WATCHED_CALLS)
         self._said: set[str] = set()
 

@@ -24,6 +24,7 @@ from longform.errors import InputError, LongformError
 from longform.hashing import digest
 from longform.judging.judge import choose_judges
 from longform.judging.method import Method, Verdict, load_wording, mean_verdict, method_for
+from longform.languages import stored_code
 from longform.messages import ModelId, Record
 from longform.options import DEFAULT_METHOD
 from longform.store.disk import unique_name
@@ -95,7 +96,7 @@ class ScoreTask(Task[list[TextScore]]):
 
     def plan(self) -> list[ModelConfig]:
         options, rubric = self.options, _rubric(self.options.rubric)
-        details = {"chapter_words": options.chapter_words}
+        details = {"chapter_words": options.chapter_words, "language": stored_code(options.language)}
         run = Run(created="", writer=ModelId(provider="imported", name=""), pipeline=None, premises=())
         for config, judge in choose_judges(options):
             judging = Judging(**replace(judge, window=options.judge_context_tokens).fields, rubric=rubric)

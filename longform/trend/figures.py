@@ -14,12 +14,13 @@ from longform.stories.looks import early_stop_note, latest_against
 from longform.stories.measures import RunText, mean
 from longform.stories.notes import newer_judging
 from longform.stories.rivals import unlike, writing_differences
-from longform.stories.scores import Scores, differences, on_common_criteria
+from longform.stories.scores import Scores, judging_differences, on_common_criteria
 from longform.stories.summary import story_counts
 from longform.trend.common import in_common
 from longform.trend.result import Measure, Point, Series, Trend
 from longform.trend.series import Checkpoint, into_series
 from longform.trend.steps import require_steps
+from slop.language import name_of
 
 Found = dict[str, Any]
 """Some of a `Point`'s fields."""
@@ -159,9 +160,12 @@ def _line_notes(line: Sequence[Checkpoint], left_out: Sequence[str]) -> Iterator
 
 
 def _ruler_warnings(lines: Lines) -> Iterator[str]:
+    languages = sorted({name_of(one.scores.language) for line in lines.values() for one in line})
+    if len(languages) > 1:
+        yield f"The runs are in {listed(languages)}. Languages are not joined, and cannot be compared."
     judged = [one for line in lines.values() for one in line if one.judged.judging]
     for other in judged[1:]:
-        if found := differences(judged[0].scores, other.scores):
+        if found := judging_differences(judged[0].scores, other.scores):
             yield (
                 f"{judged[0].name} and {other.name} differ in {'; '.join(found)}. Runs that were judged "
                 "differently are not joined, and their scores cannot be compared. Judge them the same way."

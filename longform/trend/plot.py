@@ -4,7 +4,6 @@ import itertools
 import math
 import re
 import statistics
-import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,9 +14,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from matplotlib.transforms import ScaledTranslation, Transform
+from rich.cells import cell_len
 
-from longform.display.wording import counted, printable
+from longform import slop_lists
+from longform.display.wording import counted
 from longform.stories.plot import COLOURS, GREY, MARKERS, RED, save, style
+from longform.stories.plot_fonts import fitted, legible, shortened
 from longform.trend.result import Measure, Point, Series, Trend
 from longform.trend.text import gap_notes
 
@@ -45,7 +47,7 @@ def plot_trend(found: Trend, path: Path) -> None:
 
 def trend_figure(found: Trend) -> Figure:
     labels = [_label(series) for series in found.series]
-    columns = max(1, min(len(labels), 125 // (max(map(len, labels)) + 8)))
+    columns = max(1, min(len(labels), 125 // (max(map(cell_len, labels)) + 8)))
     warnings, notes = _wrapped(found.warnings), _wrapped(_notes(found))
     below = 0.15 + LINE_HEIGHT * (len(warnings) + len(notes))
     legend = 0.15 + 0.21 * math.ceil(len(labels) / columns)
@@ -166,8 +168,7 @@ def _limits(measure: Measure, seen: Sequence[float]) -> tuple[float, float]:
 
 
 def _label(series: Series) -> str:
-    name = " ".join(printable(series.name).split())
-    name = name if len(name) <= 100 else f"{name[:49]}…{name[-50:]}"
+    name = shortened(legible(series.name), 100)
     return f"{name} ({counted(series.premises or series.text_premises, 'premise')})"
 
 
@@ -181,6 +182,7 @@ def _notes(found: Trend) -> list[str]:
         key.append("A hollow mark lacks some stories, and those that fail are often the worst.")
     if any(point.gaps for point in points):
         key.append("A cross on the axis is a figure that could not be measured.")
+    key.append(slop_lists.named(found.slop_lists))
     notes = [*found.notes, *gap_notes(found)]
     if len(notes) > MOST_NOTES:
         notes[MOST_NOTES - 1 :] = [f"The command prints {len(notes) - MOST_NOTES + 1} more notes."]
@@ -189,5 +191,5 @@ def _notes(found: Trend) -> list[str]:
 
 def _wrapped(texts: Iterable[str]) -> list[str]:
     """A long name is shortened in the middle, since checkpoints differ at the end of theirs."""
-    plain = (re.sub(r"(\S{18})\S{6,}(\S{30})", r"\1…\2", printable(text).replace("`", "")) for text in texts)
-    return [line for text in plain for line in textwrap.wrap(text, LINE_CHARACTERS, break_on_hyphens=False)]
+    plain = (re.sub(r"(\S{18})\S{6,}(\S{30})", r"\1…\2", legible(text).replace("`", "")) for text in texts)
+    return [line for text in plain for line in fitted(text, LINE_CHARACTERS).splitlines()]

@@ -8,13 +8,15 @@ from pathlib import Path
 
 from longform.display.wording import listed
 from longform.errors import InputError
+from longform.languages import ENGLISH
 from longform.store.locate import short_name
 from longform.stories.judged import JudgedRun
 from longform.stories.result import Writing
 from longform.stories.rivals import pipeline_name, writing_of
-from longform.stories.scores import Scores, differences, scores_of
+from longform.stories.scores import Scores, judging_differences, scores_of
 from longform.stories.spending import spending
 from longform.trend.steps import step_of, without_step
+from slop.language import name_of
 
 NO_TAG = "none"
 
@@ -50,6 +52,8 @@ def into_series(runs: Sequence[Checkpoint], by: Sequence[str] = ()) -> dict[str,
     for one in runs:
         tags = {key: value for key, value in one.judged.run.tags.items() if not by or key in by}
         one.traits = {f"tag {key}": f"{key}={value}" for key, value in sorted(tags.items())}
+        if one.scores.language != ENGLISH:
+            one.traits["language"] = f"in {name_of(one.scores.language)}"
         one.traits |= {} if by else _settings(one, runs)
     if not by:
         for group in _groups(runs):
@@ -128,7 +132,9 @@ def _rulers(runs: Iterable[Checkpoint]) -> dict[Checkpoint, str]:
     """For each judged run, words that are equal only where the scores can be compared."""
     kinds: list[list[Checkpoint]] = []
     for one in (run for run in runs if run.judged.judging):
-        alike = next((k for k in kinds if not any(differences(one.scores, o.scores) for o in k)), None)
+        alike = next(
+            (k for k in kinds if not any(judging_differences(one.scores, o.scores) for o in k)), None
+        )
         if alike:
             alike.append(one)
         else:

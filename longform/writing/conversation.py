@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from longform.calls.models import NOT_ASKED, Models, Stored, read
 from longform.calls.question import Answer, Invalid, Question, settings_digest
 from longform.calls.truncation import lost_turns
 from longform.errors import InputError, flag
 from longform.hashing import digest
+from longform.languages import base_code, language
 from longform.messages import Message, Reply, Request, Sampler
 from longform.providers.tokens import count_tokens, estimate_tokens
 from longform.store.folder import RunFolder
@@ -22,6 +23,8 @@ MARGIN = 1.15
 # Median reply sizes, in tokens, of sixteen runs published with EQ-Bench Longform.
 PLANNING_TOKENS = 1_460
 TOKENS_PER_WORD_ASKED = 1.44
+ROOM_PER_WORD = 1.6
+"""Tokens of the window that are kept free for each English word of a reply."""
 PROMPT_TOKENS = 240
 """About what one turn's instructions take."""
 
@@ -43,7 +46,8 @@ def fit_window(
 
     The premise and the plan always stay. Then come the latest chapters, and then the rest of the planning.
     """
-    for_reply = min(max(int(1.6 * (pipeline.chapter_words or 1000)), window // 8), window // 2)
+    longest = ROOM_PER_WORD * language(pipeline.language).tokens * (pipeline.chapter_words or 1000)
+    for_reply = min(max(int(longest), window // 8), window // 2)
     used = _tokens(prompt) + _tokens(pipeline.system)
     everything = used + sum(exchange.tokens for exchange in exchanges)
     if everything + for_reply <= window:
@@ -92,10 +96,18 @@ def _tokens(text: str) -> int:
     return int(MARGIN * count_tokens(text)) + 4
 
 
+def reply_tokens(words: int, code: str | None) -> int:
+    """The usual tokens of a reply of so many words, or characters, in this language."""
+    return int(TOKENS_PER_WORD_ASKED * language(code).tokens * words)
+
+
 def usual_tokens(pipeline: Pipeline) -> list[int]:
     """The usual length of each turn's reply."""
-    chapter = int(TOKENS_PER_WORD_ASKED * (pipeline.chapter_words or 1000))
-    return [PLANNING_TOKENS] * len(pipeline.planning) + [chapter] * pipeline.chapters
+    own = language(pipeline.language)
+    chapter = reply_tokens(pipeline.chapter_words or own.equivalent(1000), own.code)
+    return [int(PLANNING_TOKENS * own.length * own.tokens)] * len(pipeline.planning) + [
+        chapter
+    ] * pipeline.chapters
 
 
 def story_tokens(pipeline: Pipeline, max_tokens: int) -> int:
@@ -113,7 +125,7 @@ class Limits:
 
 class Conversation:
     def __init__(self, run: Run, pipeline: Pipeline, premise: Premise, iteration: int) -> None:
-        self.story = Story(premise, iteration, pipeline.chapters)
+        self.story = Story(premise, iteration, pipeline.chapters, language=base_code(pipeline.language))
         self._run = run
         self._pipeline = pipeline
         self._steps = pipeline.steps()
@@ -284,7 +296,7 @@ def load_story(
     if pipeline is None:
         name = story_id(premise, iteration)
         given = folder.given_text(name) or GivenText(story=name, expected_chapters=1)
-        return given_story(given, premise, iteration)
+        return replace(given_story(given, premise, iteration), language=base_code(run.language))
     conversation = begin_conversation(folder, run, pipeline, premise, iteration)
     ended = read(conversation.write(Stored(folder), Limits()))
     if isinstance(ended, Failure) and ended != NOT_ASKED:

@@ -8,7 +8,9 @@ from typing import Annotated, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from longform.bundled_files import PROMPTS, bundled_functions
+from longform.errors import InputError, flag
 from longform.files import find_toml, read_toml
+from longform.languages import checked_code, language, stored_code
 from longform.messages import Hashed
 from longform.templates import fill, from_toml, placeholders, suggest
 
@@ -18,6 +20,8 @@ NumberedTemplate = Annotated[str, placeholders(*_STORY, "chapter_number")]
 
 _LONGEST_REFUSAL = 700  # characters; anything longer is an attempt at the work
 _LONGEST_HEADING = 100
+_FULL_WIDTH = str.maketrans("：（）、．。一二三", ":()...123")
+"""How a heading is numbered and given a subtitle in Chinese and Japanese."""
 
 
 class Turn(Hashed):
@@ -35,6 +39,8 @@ class Pipeline(Hashed):
     chapters: int = Field(default=8, ge=1)
     chapter_words: int | None = Field(default=1000, ge=1)
     """`None` when the turns state no length that we know of."""
+    language: str | None = None
+    """The language that the turns ask for, in whose unit `chapter_words` is."""
     system: Annotated[str, placeholders()] = ""
     planning: tuple[Turn, ...] = ()
     first_chapter: Template
@@ -53,6 +59,11 @@ class Pipeline(Hashed):
     """Drop the white space around each reply before it is used."""
     refusals: tuple[str, ...] = ()
     """Regular expressions that mark a short reply as a refusal. Case is ignored."""
+
+    @field_validator("language", mode="before")
+    @classmethod
+    def _read_language(cls, typed: object) -> object:
+        return stored_code(code) if isinstance(code := checked_code(typed), str) else code
 
     @field_validator("plan_from", "profiles_from")
     @classmethod
@@ -92,6 +103,25 @@ class Pipeline(Hashed):
             )
         return self
 
+    def in_language(self, code: str | None) -> Self:
+        """These turns, each with an instruction to write in that language, unless they ask for it already."""
+        if code is None or stored_code(code) == self.language:
+            return self
+        wanted = language(code)
+        if self.language:
+            raise InputError(
+                f"The pipeline {self.name} writes in {language(self.language).name}, not {wanted.name}. "
+                f"Leave out {flag('language')}, or change the pipeline's own `language`."
+            )
+        chapters = ("first_chapter", "middle_chapter", "last_chapter", "only_chapter")
+        changes = {
+            "language": code,
+            "chapter_words": self.chapter_words and wanted.equivalent(self.chapter_words),
+            "planning": tuple(Turn(name=one.name, prompt=wanted.asking(one.prompt)) for one in self.planning),
+        }
+        turns = {name: wanted.asking(turn) for name in chapters if (turn := getattr(self, name))}
+        return self.model_copy(update=changes | turns)
+
     def steps(self) -> tuple[str, ...]:
         """The step that each turn's call is filed under."""
         names = [turn.name for turn in self.planning] + [f"chapter-{n + 1}" for n in range(self.chapters)]
@@ -118,8 +148,9 @@ class Pipeline(Hashed):
         plan_reply, profiles_reply = (
             "" if name is None else replies.get(name, "") for name in (self.plan_from, self.profiles_from)
         )
-        plan = _section(plan_reply, self.plan_headings, self.profiles_headings)
-        profiles = _section(profiles_reply, self.profiles_headings, self.plan_headings)
+        marks = _FULL_WIDTH if self.language else {}
+        plan = _section(plan_reply, self.plan_headings, self.profiles_headings, marks)
+        profiles = _section(profiles_reply, self.profiles_headings, self.plan_headings, marks)
         if self.plan_from == self.profiles_from and (not plan or not profiles or plan == profiles):
             return plan_reply, ""
         return plan or plan_reply, profiles or profiles_reply
@@ -130,19 +161,24 @@ class Pipeline(Hashed):
         return len(text) <= _LONGEST_REFUSAL and any(re.search(one, text, re.I) for one in self.refusals)
 
 
-def load_pipeline(name_or_path: str | Path = "longform") -> Pipeline:
+def load_pipeline(name_or_path: str | Path = "longform", code: str | None = None) -> Pipeline:
+    """The turns, made to ask for the language of this `code`."""
     path = find_toml(name_or_path, PROMPTS / "pipelines", "pipeline", also=bundled_functions())
-    return read_toml(path, Pipeline, {"name": path.stem})
+    return read_toml(language(code).own_file(path), Pipeline, {"name": path.stem}).in_language(code)
 
 
-def _section(reply: str, headings: Sequence[str], others: Sequence[str]) -> str:
-    """The text after the last of `headings`, up to the next of `others`."""
+def _section(reply: str, headings: Sequence[str], others: Sequence[str], marks: dict[int, int]) -> str:
+    """The text after the last of `headings`, up to the next of `others`. `marks` are read as plain ones."""
+
+    def is_among(line: str, wanted: Sequence[str]) -> bool:
+        return _is_heading(line.translate(marks), [one.translate(marks) for one in wanted])
+
     lines = reply.split("\n")
-    starts = [index for index, line in enumerate(lines) if _is_heading(line, headings)]
+    starts = [index for index, line in enumerate(lines) if is_among(line, headings)]
     if not starts:
         return ""
     body = lines[starts[-1] + 1 :]
-    end = next((index for index, line in enumerate(body) if _is_heading(line, others)), len(body))
+    end = next((index for index, line in enumerate(body) if is_among(line, others)), len(body))
     return "\n".join(body[:end]).strip()
 
 

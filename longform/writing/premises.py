@@ -8,6 +8,7 @@ from longform import files
 from longform.bundled_files import PROMPTS
 from longform.display.wording import counted
 from longform.errors import InputError, flag
+from longform.languages import language
 from longform.store.folder import RunFolder
 from longform.story import Premise
 from longform.templates import suggest
@@ -36,8 +37,9 @@ def names_extended(path: Path | None) -> bool:
     return path is not None and path == Path(EXTENDED) and not path.is_file()
 
 
-def extended_premises() -> list[Premise]:
-    return [*load_premises(DEFAULT), *load_premises(MORE)]
+def extended_premises(code: str | None = None) -> list[Premise]:
+    """Only the default ones are in any language but English."""
+    return [*load_premises(code=code), *load_premises(MORE)]
 
 
 def extended_text() -> str:
@@ -59,14 +61,17 @@ def limit_warning(limit: int | None, held: int, path: Path | str | None) -> str 
     )
 
 
-def load_premises(path: Path | None = None, *, by_line: bool = False) -> list[Premise]:
+def load_premises(
+    path: Path | None = None, *, by_line: bool = False, code: str | None = None
+) -> list[Premise]:
     """The premises in a file or a `run.json`, or the bundled ones. One without an id takes its position.
 
-    `by_line` takes each line of plain text for a premise, as version 1.0 did.
+    `by_line` takes each line of plain text for a premise, as version 1.0 did. The bundled ones are in the
+    language of `code`, where there are such.
     """
     if names_extended(path):
-        return extended_premises()
-    path = path or DEFAULT
+        return extended_premises(code)
+    path = path or language(code).own_file(DEFAULT)
     if path.name == "run.json" and (path.parent / "calls").is_dir():
         return list(RunFolder(path.parent).run().premises)
     entries = _entries(path, by_line)

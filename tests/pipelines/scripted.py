@@ -82,7 +82,7 @@ class Desk:
         self.chapters, self.titles, self.notes, self.plan, self.profiles = [], [], {}, "", ""
 
     async def ask(self, ask):
-        assert fits(ask.messages, ask.words, self.record.context_tokens), f"{ask.step} passes the window"
+        assert fits(ask.messages, ask.words, self.record), f"{ask.step} passes the window"
         self.asks.append(ask)
         prompt = self.prompts[ask.step] = ask.messages[-1].content
         reply = self.script(ask.step, prompt)

@@ -134,7 +134,7 @@ def test_the_language_is_the_prompts_unless_given():
     [
         ({"budget": 0}, "needs judge_model"),
         ({"judge_url": "http://127.0.0.1:9"}, "needs judge_model"),
-        ({"language": "German"}, "language"),
+        ({"language": "Klingon"}, "language"),
         ({"judge_model": "anthropic:claude-sonnet-4-6"}, "ANTHROPIC_API_KEY"),
     ],
 )

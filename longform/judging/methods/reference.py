@@ -25,6 +25,7 @@ from longform.store.records import Judging
 from longform.story import Failure, Premise, Story
 from longform.templates import fence
 from longform.writing.conversation import load_stories
+from longform.writing.run_language import language_of_run, require_one_language
 
 
 class ReferenceMethod(GuidedMethod):
@@ -68,7 +69,12 @@ class ReferenceMethod(GuidedMethod):
         if self.run.is_benchmark:
             return Guides(self.own_guides())
         if options.reference:
-            if not (found := _stories_of(find_run(options.reference, options.runs_dir), every)):
+            theirs = find_run(options.reference, options.runs_dir)
+            if self.run.language or theirs.run().language:
+                runs = {"This run": (folder, self.run), theirs.name: (theirs, theirs.run())}
+                languages = {name: language_of_run(one[1], load_stories(*one)) for name, one in runs.items()}
+                require_one_language(languages, flag("reference"))
+            if not (found := _stories_of(theirs, every)):
                 raise InputError(
                     f"The reference {options.reference} has no finished story to any of these premises. "
                     f"Write it with the same {flag('prompts')} first."

@@ -236,7 +236,7 @@ class RubricMethod(Method):
     def _overhead(self, story: Story, part: Part) -> int:
         """The tokens of all that goes with the text."""
         prompt = self._prompt(story, part, [Chapter(part or 1, "")])
-        return estimate_tokens(prompt.text + window.part_notice(1, 2))
+        return estimate_tokens(prompt.text + window.part_notice(1, 2) + self.language_notice)
 
     def _question(
         self, story: Story, part: Part, before: Sequence[str], shown: Sequence[Chapter], notice: str

@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from longform.calls.config import ModelConfig
+from longform.languages import language, stored_code
 from longform.options import RunOptions
 from longform.store.records import FunctionRecord
 from longform.writing.functions.code import innermost
@@ -34,11 +35,13 @@ def choose_function(
         return None
     for warning in borrowed_prices(options, roles, writer):
         log.warning("%s", warning)
+    usual_words = language(options.language).equivalent(function.default("CHAPTER_WORDS") or USUAL_WORDS)
     record = FunctionRecord(
         name=function.name,
         function=getattr(innermost(function.write), "__name__", "function"),
         chapters=options.chapters or function.default("CHAPTERS") or USUAL_CHAPTERS,
-        chapter_words=options.chapter_words or function.default("CHAPTER_WORDS") or USUAL_WORDS,
+        chapter_words=options.chapter_words or usual_words,
+        language=stored_code(options.language),
         context_tokens=options.context_tokens or function.default("CONTEXT_TOKENS"),
         roles={role: config.model for role, config in roles.items()},
         code=function.code.digests,

@@ -21,7 +21,7 @@ _TAIL = 60
 class Draft:
     def __init__(self, folder: RunFolder, stored: Story, chapters: int, *, saves: bool) -> None:
         """It begins empty, since the function is run from the top."""
-        self.story = Story(stored.premise, stored.iteration, chapters, is_open=True)
+        self.story = Story(stored.premise, stored.iteration, chapters, is_open=True, language=stored.language)
         """What the judge may see. Chapters past the number asked for join it once their number is known."""
         self.shelf = Shelf(folder, stored.id)
         self.saves = saves

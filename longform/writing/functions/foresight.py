@@ -20,7 +20,7 @@ from longform.providers.tokens import estimate_tokens
 from longform.store.folder import RunFolder
 from longform.store.records import Key
 from longform.story import Chapter, Failure, Story
-from longform.writing.conversation import TOKENS_PER_WORD_ASKED
+from longform.writing.conversation import reply_tokens
 from longform.writing.functions.draft import Draft
 from longform.writing.functions.sitting import Setup, Sitting
 from longform.writing.functions.stored import OWN_APP, written_story
@@ -113,7 +113,8 @@ class Foresight:
     def _chapter_tokens(self, like: Story | None) -> int:
         if like and like.chapters:
             return int(fmean(estimate_tokens(chapter.text) for chapter in like.chapters))
-        return min(int(TOKENS_PER_WORD_ASKED * self._setup.record.chapter_words), self._setup.max_tokens)
+        record = self._setup.record
+        return min(reply_tokens(record.chapter_words, record.language), self._setup.max_tokens)
 
     def _filled(self, story: Story, like: Story | None) -> Story:
         if like and like.complete and not story.chapters:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from longform.bundled_files import PROMPTS, bundled_toml
+from longform.languages import language
 from longform.messages import Message
 from longform.templates import fill
 from longform.writing.functions.parsing import Shape
@@ -34,6 +35,10 @@ class OpenStory:
         self.chapters: int = sitting.record.chapters
         """How many chapters to write. A pipeline that decides for itself sets it before adding the first."""
         self.chapter_words: int = sitting.record.chapter_words
+        """In Chinese and Japanese this, like every `words` here, is a number of characters."""
+        self._language = language(sitting.record.language)
+        self.language: str = self._language.code
+        """The code of `--language`, such as `en` or `zh`. Every prompt is made to ask for it."""
 
     async def ask(
         self,
@@ -126,7 +131,7 @@ class OpenStory:
 
     def fits(self, prompt: Prompt, words: int | None = None) -> bool:
         """Whether `--context-tokens` holds the prompt and a reply of so many words."""
-        return fits(as_messages(prompt), words or self.chapter_words, self._sitting.record.context_tokens)
+        return fits(self._messages(prompt), words or self.chapter_words, self._sitting.record)
 
     async def keep(self, step: str, make: Callable[[], T | Awaitable[T]]) -> T:
         """What `make()` returns, which must be text or JSON. It is stored, so `make` is called only once.
@@ -153,7 +158,16 @@ class OpenStory:
 
     def _ask(self, step: str, prompt: Prompt, role: str, words: int | None, temperature: float | None) -> Ask:
         length = words or self.chapter_words
-        return Ask(_name(step, "step"), as_messages(prompt), _name(role, "role"), length, temperature)
+        return Ask(_name(step, "step"), self._messages(prompt), _name(role, "role"), length, temperature)
+
+    def _messages(self, prompt: Prompt) -> tuple[Message, ...]:
+        """Each of the user's turns asks for the language, so that a conversation's start stays the same."""
+        return tuple(
+            Message(role="user", content=self._language.asking(one.content, self.premise))
+            if one.role == "user"
+            else one
+            for one in as_messages(prompt)
+        )
 
 
 def _name(value: object, what: str) -> str:

@@ -6,17 +6,15 @@ from dataclasses import dataclass, replace
 
 from longform.calls.question import Invalid, Question, key_for
 from longform.hashing import digest
+from longform.languages import language
 from longform.messages import Message, Reply, Request, Sampler
 from longform.providers.tokens import estimate_tokens
 from longform.store.records import FunctionRecord, Run
 from longform.story import Story
-from longform.writing.conversation import MARGIN, TOKENS_PER_WORD_ASKED
+from longform.writing.conversation import MARGIN, ROOM_PER_WORD, reply_tokens
 from longform.writing.pipeline import Pipeline, load_pipeline
 
 Prompt = str | Sequence[Mapping[str, str]]
-
-ROOM_PER_WORD = 1.6
-"""Tokens of the window that are kept free for each word of a reply."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +52,9 @@ def prompt_tokens(messages: Sequence[Message]) -> int:
     return sum(int(MARGIN * estimate_tokens(message.content)) + 4 for message in messages)
 
 
-def fits(messages: Sequence[Message], words: int, window: int | None) -> bool:
-    return not window or prompt_tokens(messages) + min(ROOM_PER_WORD * words, window / 2) <= window
+def fits(messages: Sequence[Message], words: int, record: FunctionRecord) -> bool:
+    window, room = record.context_tokens, ROOM_PER_WORD * language(record.language).tokens * words
+    return not window or prompt_tokens(messages) + min(room, window / 2) <= window
 
 
 def question_for(ask: Ask, story: Story, run: Run, record: FunctionRecord, max_tokens: int) -> Question[str]:
@@ -83,8 +82,8 @@ def question_for(ask: Ask, story: Story, run: Run, record: FunctionRecord, max_t
         model=model,
         key=key,
         request=request,
-        read=functools.partial(_read, ask),
-        usual_tokens=int(TOKENS_PER_WORD_ASKED * ask.words),
+        read=functools.partial(_read, ask, record.language),
+        usual_tokens=reply_tokens(ask.words, record.language),
         like=(),
         filler=filler,
         # Shown beside the run's own judge, which is no role.
@@ -102,8 +101,8 @@ def _sampler(ask: Ask, story: Story, sampler: Sampler) -> Sampler:
     return sampler.model_copy(update={"seed": seed})
 
 
-def _read(ask: Ask, reply: Reply) -> str:
-    if _plain_turns().is_refusal(reply.text):
+def _read(ask: Ask, code: str | None, reply: Reply) -> str:
+    if _plain_turns(code).is_refusal(reply.text):
         raise Invalid("refusal", f"The model refused: {reply.text[:120]!r}", tries=1)
     try:
         if ask.check:
@@ -114,5 +113,5 @@ def _read(ask: Ask, reply: Reply) -> str:
 
 
 @functools.cache
-def _plain_turns() -> Pipeline:
-    return load_pipeline("direct")
+def _plain_turns(code: str | None) -> Pipeline:
+    return load_pipeline("direct", code)

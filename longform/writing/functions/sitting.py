@@ -159,7 +159,7 @@ class Sitting:
         setup, window = self._setup, self.record.context_tokens
         try:
             question = question_for(ask, self.story, setup.run, self.record, setup.max_tokens)
-            if not fits(ask.messages, ask.words, window) and not isinstance(
+            if not fits(ask.messages, ask.words, self.record) and not isinstance(
                 self._models.stored(question), Answer
             ):
                 message = (

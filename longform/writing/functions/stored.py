@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from longform.hashing import digest
+from longform.languages import base_code
 from longform.store.disk import unique_name
 from longform.store.folder import RunFolder
 from longform.store.records import Kept, Run, Written, WrittenChapter
@@ -84,4 +85,5 @@ def written_story(folder: RunFolder, run: Run, premise: Premise, iteration: int)
         asked_chapters=head.asked_chapters,
         is_open=not finished,
         notes=list(head.notes),
+        language=base_code(run.language),
     )
