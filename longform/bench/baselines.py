@@ -6,17 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from longform.bench.benchmark import (
-    BaselineReward,
-    BaselineRewards,
-    BenchVerdicts,
-    Figure,
-    ResponsePair,
-    Values,
-    grouped,
-    macro,
-    without_false_certainty,
-)
+from longform.bench.benchmark import BaselineReward, BaselineRewards, BenchVerdicts, ResponsePair
+from longform.bench.figures import Figure, Values, grouped, macro, without_false_certainty
 from longform.calls.models import Models, first_failure
 from longform.calls.question import Unanswered
 from longform.messages import Record

@@ -1,39 +1,33 @@
-"""`Benchmark`, which each benchmark's module implements, and the arithmetic that they share."""
+"""`Benchmark`, which each benchmark's module implements, and what passes through it."""
 
 import importlib
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
-import numpy as np
-
+from longform.bench.asking import Asker, BenchWording, own_method
+from longform.bench.figures import Curve, Figure, Measure, Values
+from longform.bench.figures import each as each
+from longform.bench.figures import grouped as grouped
+from longform.bench.figures import macro as macro
+from longform.bench.figures import pooled_mean as pooled_mean
 from longform.bench.options import BENCHMARKS, BenchOptions
-from longform.bench.rows import BenchRow, as_given, json_lines, label_key, plain_number
+from longform.bench.rows import BenchRow, as_given, json_lines, plain_number, read_rows
 from longform.errors import InputError
+from longform.judging.method import Method
 from longform.judging.replies import as_score
 from longform.messages import Record, Sampler
-from longform.stats.bootstrap import Floats, Interval, has_no_width, interval, mean_estimate
+from longform.stats.bootstrap import Interval
+from longform.stats.margins import Ratings
 from longform.story import Premise
 
-Values = Mapping[str, Sequence[float]]
-"""By task id. A task without a verdict has no values."""
 BENCH_OPTIONS = ("baseline", "length_margin", "subsets", "guides")
 """The options that only some benchmarks take."""
 EMPTY = "[This model response is empty.]"
 TRUNCATED = "... (truncated)"
 """WildBench's own marks in its result files."""
-
-
-class Figure(Record):
-    """A score on the benchmark's own scale, with its interval. `scored` and `total` count tasks."""
-
-    score: float | None
-    ci: Interval | None
-    scored: int
-    total: int
 
 
 Breakdown = dict[str, dict[str, Figure]]
@@ -47,59 +41,10 @@ class Aggregates:
     breakdown: Breakdown
     task_macro: Figure | None = None
     note: str = ""
-
-
-def pooled_mean(values: Values, bounds: Interval) -> Figure:
-    """The mean of all values. A task's values are resampled together."""
-    flat = [(task, value) for task, own in values.items() for value in own]
-    found = mean_estimate([value for _, value in flat], [task for task, _ in flat])
-    return Figure(
-        score=found.value if found else None,
-        ci=found.interval(bounds) if found else None,
-        scored=sum(map(bool, values.values())),
-        total=len(values),
-    )
-
-
-def macro(groups: Sequence[tuple[float, Values]], bounds: Interval, *, fixed_sizes: bool = False) -> Figure:
-    """A weighted mean of groups' means, which may share tasks. It needs a verdict in every group.
-
-    `fixed_sizes` is for groups that share none, and that the benchmark's authors filled to a plan.
-    """
-    tasks = sorted({task for _, values in groups for task, own in values.items() if own})
-    total = len({task for _, values in groups for task in values})
-    if not all(any(values.values()) for _, values in groups):
-        return Figure(score=None, ci=None, scored=len(tasks), total=total)
-    sums = np.array([[sum(values.get(task, ())) for _, values in groups] for task in tasks], float)
-    counts = np.array([[len(values.get(task, ())) for _, values in groups] for task in tasks], float)
-
-    def statistic(weights: Floats) -> float:
-        return float(np.average((weights @ sums) / (weights @ counts), weights=[w for w, _ in groups]))
-
-    ci = None if fixed_sizes else interval(statistic, tasks, bounds=bounds)
-    # A small group vanishes from many plain resamples. Each task then stays within its first group.
-    ci = ci or interval(statistic, tasks, strata=[str(row.argmax()) for row in counts], bounds=bounds)
-    return Figure(score=statistic(np.ones(len(tasks))), ci=ci, scored=len(tasks), total=total)
-
-
-def grouped(
-    values: Values, tasks: Iterable[Premise], names: Callable[[Premise], Iterable[str]]
-) -> dict[str, Values]:
-    found: dict[str, dict[str, Sequence[float]]] = defaultdict(dict)
-    spellings: dict[str, str] = {}
-    for task in tasks:
-        for name in filter(None, names(task)) if task.id in values else ():
-            found[spellings.setdefault(label_key(name), name)][task.id] = values[task.id]
-    return dict(found)
-
-
-def each(groups: Mapping[str, Values], bounds: Interval) -> dict[str, Figure]:
-    return {name: without_false_certainty(pooled_mean(values, bounds)) for name, values in groups.items()}
-
-
-def without_false_certainty(figure: Figure) -> Figure:
-    """Drop an interval that has no width, as when a few verdicts happen to agree."""
-    return figure.model_copy(update={"ci": None}) if has_no_width(figure.ci) else figure
+    figures: dict[str, Figure] = field(default_factory=dict)
+    """Further headline figures, under the keys of `Benchmark.measures`."""
+    curves: list[Curve] = field(default_factory=list)
+    ratings: Ratings | None = None
 
 
 @dataclass(frozen=True)
@@ -123,7 +68,7 @@ class JudgedTask:
 
     task: Premise
     score: float | None = None
-    """On 1-10."""
+    """On 1-10, unless the benchmark has its own `judge`."""
     missing: str = "not judged"
     """Why, if there is no score."""
     marks: dict[str, list[float]] = field(default_factory=dict)
@@ -131,6 +76,7 @@ class JudgedTask:
     response: str | None = None
     length: int | None = None
     comments: dict[str, str] = field(default_factory=dict)
+    """`judgment` is the judge's whole reply."""
 
     @property
     def is_whole(self) -> bool:
@@ -152,6 +98,8 @@ class BenchVerdicts:
     compared: dict[str, dict[str, ResponsePair | None]] = field(default_factory=dict)
     """By baseline and task id; `None` where the verdict is missing."""
     notes: list[str] = field(default_factory=list)
+    totals: Aggregates | None = None
+    """The figures, if they were read from a table that holds no single verdicts."""
 
 
 class BaselineReward(Record):
@@ -176,31 +124,86 @@ class BaselineRewards(Record):
 class Benchmark(ABC):
     """A benchmark's files, published settings and arithmetic.
 
-    Its judge's wording is `rubrics/methods/NAME.toml`, which also names the judging method.
+    Its judge's wording is `rubrics/methods/NAME.toml`, which also names the judging method: one that stories
+    have too, or `bench:NAME` for the benchmark's own `judge`.
     """
 
     title: ClassVar[str]
     bounds: ClassVar[Interval]
-    """The lowest and highest score on its scale."""
+    """The lowest and highest score on its scale. The highest may be infinite."""
     score_name: ClassVar[str] = "Overall"
+    unit: ClassVar[str] = ""
+    lower_is_better: ClassVar[bool] = False
+    """Of all its figures."""
+    measures: ClassVar[Mapping[str, Measure]] = {}
+    """Its further headline figures, by their keys in JSON."""
+    headings: ClassVar[Mapping[str, str]] = {}
+    """What the figures are in a table of its breakdown, where they are not scores on its scale."""
     source: ClassVar[str]
     """Where a user gets its task file."""
     sampler: ClassVar[Sampler]
     max_tokens: ClassVar[int] = 16_000
+    shortest: ClassVar[int] = 0
+    """A reply of fewer characters is asked for again, and in the end is missing."""
     id_fields: ClassVar[tuple[str, ...]] = ("id",)
     model_fields: ClassVar[tuple[str, ...]] = ("model",)
     """The fields of a record that hold its task's id, and the tested model's name."""
+    suffixes: ClassVar[tuple[str, ...]] = (".json", ".jsonl", ".parquet", ".csv")
+    """Of the files that are read from a folder."""
     options: ClassVar[tuple[str, ...]] = ()
     """Those of `BENCH_OPTIONS` that it takes."""
     judgments_hold_tasks: ClassVar[bool] = False
-    """Its judge results repeat each task and the judge's prompt, so they need no task file."""
+    """Its judge results repeat each task, so they need no task file."""
+    judgments_need_tasks: ClassVar[bool] = False
+    """Its judge results cannot be scored without the task file."""
+    exports_panels: ClassVar[bool] = True
+    """Its judge results can hold the mean of several judges."""
+    wording: ClassVar[type[BenchWording]] = BenchWording
+    """What its wording file holds, if it has its own `judge`."""
+    has_judge: ClassVar[bool] = True
+    """If not, `judge` asks nothing."""
 
     @abstractmethod
     def task(self, row: BenchRow) -> Premise:
-        """Read a task. Its criteria, checklist or reference go in `details["guide"]`."""
+        """Read a task. For a method that stories have too, its guide goes in `details["guide"]`."""
 
     @abstractmethod
     def aggregate(self, items: Sequence[JudgedTask]) -> Aggregates: ...
+
+    def rows(self, path: Path) -> list[BenchRow]:
+        """The records of any of its files: one for each task, response or verdict."""
+        return read_rows(path)
+
+    def id_of(self, row: BenchRow) -> str:
+        """The task that a response or verdict is for."""
+        return row.id(*self.id_fields)
+
+    def token_limit(self, tasks: Sequence[Premise]) -> int:
+        return self.max_tokens
+
+    def words_asked(self, task: Premise) -> int:
+        """About how long a response is, for a forecast."""
+        return 1000
+
+    def filler(self, task: Premise, text: str) -> str:
+        """A forecast's filler `text`, put in a response's form if the judge's questions depend on that."""
+        return text
+
+    def reply(self, task: Premise, text: str) -> str:
+        """The response in a writer's reply. Raise `Invalid` to have it asked for again."""
+        return text
+
+    async def judge(self, asker: Asker[Any], task: Premise, response: str) -> JudgedTask:
+        """Judge a response: a score, marks and comments. A panel's are the means of its judges'."""
+        raise InputError(f"{self.title} has no questions of its own. Name another method in its wording.")
+
+    @property
+    def method(self) -> type[Method]:
+        return own_method(self)
+
+    def totals(self, rows: Sequence[BenchRow], model: str) -> tuple[str | None, Aggregates] | None:
+        """If `--judgments` are published totals and no single verdicts: a model's name and its figures."""
+        return None
 
     def response(self, row: BenchRow, task: Premise) -> str | None:
         """Read a record of `--responses`."""
@@ -243,5 +246,5 @@ def benchmark_named(name: str) -> Benchmark:
 
 
 def task_scores(items: Iterable[JudgedTask], scale: Callable[[float], float] = float) -> Values:
-    """Each task's 1-10 score, put on the benchmark's scale."""
+    """Each task's score, put on the benchmark's scale."""
     return {item.task.id: [] if item.score is None else [scale(item.score)] for item in items}

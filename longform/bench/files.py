@@ -1,15 +1,17 @@
 """A benchmark's files: the work that they ask for, the verdicts that they hold, and exports."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from longform.bench import pair_files
 from longform.bench.benchmark import BENCH_OPTIONS, Benchmark, BenchVerdicts, JudgedTask, benchmark_named
+from longform.bench.figures import prompt_of
 from longform.bench.options import BenchOptions
 from longform.bench.pair_files import export_pairs
-from longform.bench.rows import by_id, only_model, read_rows
+from longform.bench.rows import BenchRow, by_id, files_in, only_model
+from longform.display.wording import listed
 from longform.errors import InputError, flag
 from longform.providers.reasoning import split_reasoning
 from longform.store.disk import safe_name
@@ -36,10 +38,10 @@ class BenchFiles:
     notes: Sequence[str] = ()
 
 
-def check_options(name: str, file: Path | None, options: BenchOptions) -> None:
+def check_options(name: str, paths: Sequence[Path], options: BenchOptions) -> None:
     """Refuse an option that would be ignored."""
     benchmark, given = benchmark_named(name), options.model_fields_set
-    if file is None and not options.judgments:
+    if not paths and (benchmark.judgments_need_tasks or not options.judgments):
         raise InputError(f"Give the task file: {benchmark.source}.")
     if not given & {"test_model", "responses", "judgments"}:
         raise InputError("Give --test-model, or the model's --responses, or existing --judgments.")
@@ -55,11 +57,16 @@ def check_options(name: str, file: Path | None, options: BenchOptions) -> None:
             raise InputError(f"{flag(useless[0])} has no use {reason}. Leave it out.")
     if options.baseline and len(set(options.judge_model)) > 1:
         raise InputError("--baseline takes one judge, not a panel. Give --judge-model once.")
+    if options.export and len(set(options.judge_model)) > 1 and not benchmark.exports_panels:
+        raise InputError(f"--export for {name} holds one judge's verdicts. Give --judge-model once.")
+    if options.judge_model and not benchmark.has_judge:
+        log.info("%s has no judge, so none is asked.", benchmark.title)
 
 
-def read_bench(name: str, path: Path, options: BenchOptions) -> BenchFiles:
-    benchmark, every = benchmark_named(name), _tasks(name, path)
-    tasks = benchmark.with_details(every[: options.limit], path, options)
+def read_bench(name: str, paths: Path | Sequence[Path], options: BenchOptions) -> BenchFiles:
+    benchmark, paths = benchmark_named(name), [paths] if isinstance(paths, Path) else paths
+    every = _tasks(benchmark, paths)
+    tasks = benchmark.with_details(_first(every, options.limit), paths[0], options)
     responses = _responses(benchmark, options.responses, every, tasks) if options.responses else None
     baselines = [_responses(benchmark, one, every, tasks) for one in dict.fromkeys(options.baseline)]
     names = [baseline.model for baseline in baselines]
@@ -69,23 +76,28 @@ def read_bench(name: str, path: Path, options: BenchOptions) -> BenchFiles:
     return BenchFiles(name, tasks, responses, baselines, notes)
 
 
-def read_judgments(name: str, path: Path | None, options: BenchOptions) -> BenchVerdicts:
-    """Read the benchmark's own judge results. The task file is optional: it adds the breakdown."""
-    benchmark, known = benchmark_named(name), _tasks(name, path) if path else []
-    files = {one: read_rows(one) for one in options.judgments}
+def read_judgments(name: str, paths: Sequence[Path], options: BenchOptions) -> BenchVerdicts:
+    """Read the benchmark's own judge results. The task file is mostly optional: it adds the breakdown."""
+    benchmark = benchmark_named(name)
+    known, path = _tasks(benchmark, paths), listed([str(one) for one in paths])
+    files = {one: benchmark.rows(one) for one in files_in(options.judgments, benchmark.suffixes)}
     rows = [row for own in files.values() for row in own]
+    if totals := benchmark.totals(rows, options.test_model):
+        if options.export or options.limit:
+            raise InputError("These judgments are totals, so they have no tasks to --export or --limit.")
+        return BenchVerdicts(name, totals[0], [], totals=totals[1])
     aliases = _aliases(known)
-    ids = [aliases[given].id if (given := row.id(*benchmark.id_fields)) in aliases else given for row in rows]
+    ids = [aliases[given].id if (given := benchmark.id_of(row)) in aliases else given for row in rows]
     extra = [Premise(id=task, text="") for task in dict.fromkeys(ids) if task not in aliases]
     if known and len(extra) == len(set(ids)):
         raise InputError(f"None of the judgments is for a task in {path}. Check that the files go together.")
-    tasks = {
-        task.id: task for task in benchmark.with_details([*known, *extra][: options.limit], path, options)
-    }
+    every = [*known, *([] if benchmark.judgments_need_tasks else extra)]
+    wanted = benchmark.with_details(_first(every, options.limit), paths[0] if paths else None, options)
+    tasks = {task.id: task for task in wanted}
     pairs = {row for row in rows if benchmark.is_pair(row)}
     kept = [(row, task) for row, task in zip(rows, ids, strict=True) if task in tasks]
     read = [(row, benchmark.judgment(row, tasks[task])) for row, task in kept if row not in pairs]
-    scored = by_id(((row, item.task.id, item if item.score else None) for row, item in read), "verdict")
+    scored = by_id(((row, one.task.id, None if one.score is None else one) for row, one in read), "verdict")
     unscored = {task.id: JudgedTask(task) for task in tasks.values()} | {
         item.task.id: item for _, item in read
     }
@@ -100,8 +112,10 @@ def read_judgments(name: str, path: Path | None, options: BenchOptions) -> Bench
             baseline: {task: own.get(task) for task in tasks} for baseline, own in by_baseline.items()
         }
     items = [scored.get(task) or item for task, item in unscored.items()]
-    notes = _limited(len(tasks), len(known) + len(extra))
-    if not benchmark.judgments_hold_tasks and not known:
+    notes = _limited(len(tasks), len(every))
+    if benchmark.judgments_need_tasks and extra:
+        notes.append(f"{len(extra):,} judged tasks are not in {path}, and are left out.")
+    elif not benchmark.judgments_hold_tasks and not known:
         notes.append("Give the task file too, for the breakdown and to count the tasks that have no verdict.")
     elif not benchmark.judgments_hold_tasks and (strays := sum(task.id in tasks for task in extra)):
         notes.append(f"{strays:,} judged tasks are not in {path}. They count overall, and in no group.")
@@ -116,9 +130,19 @@ def _limited(used: int, every: int) -> list[str]:
     return [f"These are only the first {used:,} of {every:,} tasks, which need not be like the rest."]
 
 
-def _tasks(name: str, path: Path) -> list[Premise]:
-    rows = read_rows(path)
-    tasks = [benchmark_named(name).task(row) for row in rows]
+def _first(tasks: list[Premise], limit: int | None) -> list[Premise]:
+    """The tasks of the first so many prompts."""
+    prompts = set(list(dict.fromkeys(prompt_of(task.id) for task in tasks))[:limit])
+    return [task for task in tasks if prompt_of(task.id) in prompts]
+
+
+def _rows(benchmark: Benchmark, paths: Iterable[Path]) -> list[BenchRow]:
+    return [row for path in files_in(paths, benchmark.suffixes) for row in benchmark.rows(path)]
+
+
+def _tasks(benchmark: Benchmark, paths: Sequence[Path]) -> list[Premise]:
+    rows = _rows(benchmark, paths)
+    tasks = [benchmark.task(row) for row in rows]
     by_id(((row, task.id, task) for row, task in zip(rows, tasks, strict=True)), "record")
     return list({task.id: task for task in tasks}.values())
 
@@ -130,8 +154,8 @@ def _aliases(tasks: Sequence[Premise]) -> Mapping[str, Premise]:
 def _responses(
     benchmark: Benchmark, path: Path, every: Sequence[Premise], wanted: Sequence[Premise]
 ) -> Responses:
-    rows, tasks = read_rows(path), _aliases(every)
-    matched = [(row, task) for row in rows if (task := tasks.get(row.id(*benchmark.id_fields)))]
+    rows, tasks = _rows(benchmark, [path]), _aliases(every)
+    matched = [(row, task) for row in rows if (task := tasks.get(benchmark.id_of(row)))]
     found = by_id(((row, task.id, benchmark.response(row, task)) for row, task in matched), "response")
     given = {task.id: text for task in wanted if (text := found.get(task.id)) is not None}
     answers = {task: split_reasoning(text)[0] for task, text in given.items()}

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from longform.options import CallOptions, JudgeCallOptions, WriterCallOptions, option
 
-BENCHMARKS = ("writingbench", "wildbench", "alignbench")
-"""Each is the module of that name in this folder."""
+BENCHMARKS = ("writingbench", "wildbench", "alignbench", "longwrite-ruler", "longgenbench")
+"""Each is the module of that name in this folder, with `_` for `-`."""
 
 
 class BenchOptions(CallOptions, JudgeCallOptions, WriterCallOptions):

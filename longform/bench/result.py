@@ -1,24 +1,32 @@
 """Everything that is reported of one model on one benchmark."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Sequence
+from statistics import fmean
+from typing import Any
+
+from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from longform.bench.baselines import KIND, Baseline, compare_with
 from longform.bench.benchmark import (
+    Aggregates,
     BaselineRewards,
+    Benchmark,
     BenchVerdicts,
     Breakdown,
-    Figure,
     JudgedTask,
     ResponsePair,
     benchmark_named,
 )
+from longform.bench.figures import Curve, Figure, Measure
 from longform.calls.models import Stored, read
 from longform.judging.guided import MARK_TO_SCORE
 from longform.judging.judge import Judge
 from longform.judging.method import load_wording
 from longform.messages import Record
 from longform.stats.bootstrap import Interval
+from longform.stats.margins import Ratings
 from longform.store.locate import short_name
 from longform.stories.judged import ENOUGH_SCORED, JudgedRun, JudgedStory
 from longform.stories.measures import mean
@@ -38,8 +46,13 @@ class TaskCounts(Record):
     """By cause."""
 
 
+class Headline(Figure, Measure):
+    """A figure that leads a result, with its name and scale."""
+
+
 class BenchResult(Record):
     benchmark: str
+    title: str
     run: str | None = None
     test_model: str | None
     judge_model: str | None = None
@@ -48,23 +61,45 @@ class BenchResult(Record):
     score: float | None
     """The overall figure on the leaderboard's scale; for WildBench, the plain WB-Score."""
     ci: Interval | None
+    lower_is_better: bool
+    figures: dict[str, Headline]
+    """`score` first. Each one's value is also a field of its own in JSON."""
     tasks: TaskCounts
     mean_score: float | None
-    """The mean over tasks, on the judge's own 1-10."""
+    """The mean over tasks, if the judge gave each 1-10."""
     task_macro: Figure | None = None
     average_length: float | None
     """In characters, without empty or truncated responses."""
     breakdown: Breakdown
+    curves: list[Curve] = []
     rewards: BaselineRewards | None = None
+    ratings: Ratings | None = None
     cost_usd: float | None = None
     maybe_billed_usd: float | None = 0.0
     """The most that may have been billed besides."""
     notes: list[str]
 
+    @model_serializer(mode="wrap")
+    def _with_figures(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {**dump(self), **{key: one.score for key, one in self.figures.items()}}
+
+
+def headlines(benchmark: Benchmark, found: Aggregates) -> dict[str, Headline]:
+    low, high = benchmark.bounds
+    top = high if math.isfinite(high) else None
+    measures = {"score": Measure(label=benchmark.score_name, low=low, high=top, unit=benchmark.unit)}
+    measures |= benchmark.measures
+    figures = {}
+    for key, figure in ({"score": found.overall} | found.figures).items():
+        figures[key] = Headline(**dict(measures[key]), **dict(figure))
+        if figure.formula:
+            figures[key].made_by(figure.formula)
+    return figures
+
 
 def result_of_verdicts(verdicts: BenchVerdicts, margin: int | None = None) -> BenchResult:
     benchmark, items = benchmark_named(verdicts.benchmark), verdicts.items
-    figures = benchmark.aggregate(items)
+    figures = verdicts.totals or benchmark.aggregate(items)
     scored = [item for item in items if item.score is not None]
     notes = [*verdicts.notes, *filter(None, [figures.note])]
     if 0 < len(scored) < ENOUGH_SCORED * len(items):
@@ -76,21 +111,30 @@ def result_of_verdicts(verdicts: BenchVerdicts, margin: int | None = None) -> Be
     notes += no_width(figure.ci for figure in (figures.overall, *parts))
     return BenchResult(
         benchmark=verdicts.benchmark,
+        title=benchmark.title,
         test_model=verdicts.model,
         score=figures.overall.score,
         ci=figures.overall.ci,
+        lower_is_better=benchmark.lower_is_better,
+        figures=headlines(benchmark, figures),
         tasks=TaskCounts(
             scored=len(scored),
             total=len(items),
             missing=Counter(item.missing for item in items if item.score is None),
         ),
-        mean_score=mean(item.score for item in scored),
+        mean_score=None if _has_own_scale(benchmark) else mean(item.score for item in scored),
         task_macro=figures.task_macro,
         average_length=mean(item.length for item in scored if item.is_whole),
         breakdown=figures.breakdown,
+        curves=figures.curves,
         rewards=benchmark.rewards(verdicts, margin),
+        ratings=figures.ratings,
         notes=notes,
     )
+
+
+def _has_own_scale(benchmark: Benchmark) -> bool:
+    return type(benchmark).judge is not Benchmark.judge
 
 
 def bench_result(
@@ -98,10 +142,12 @@ def bench_result(
 ) -> BenchResult:
     """The result of a stored run. Without `verdicts`, it covers all the run's tasks and baselines."""
     result = result_of_verdicts(verdicts or stored_verdicts(judged), margin)
-    judging, spent = judged.judging, spending(judged.folder)
+    has_judge, spent = benchmark_named(judged.run.kind).has_judge, spending(judged.folder)
+    judging = judged.judging if has_judge else None
     notes = [*([NO_SIGNAL] if carries_no_signal(judging) else []), *result.notes]
     if cut_off := sum(chapter.cut_off for one in judged.stories for chapter in one.story.chapters):
-        notes.append(f"{cut_off} responses were cut off at the token limit, and are judged as they stand.")
+        taken = "judged" if has_judge else "counted"
+        notes.append(f"{cut_off} responses were cut off at the token limit, and are {taken} as they stand.")
     notes += [*call_notes(judged, spent), *dropped_notes(spent), *filter(None, [judged.choice_note])]
     if judging:
         bundled = judging.model_copy(update={"rubric": load_wording(judged.run.kind)[1]})
@@ -114,7 +160,7 @@ def bench_result(
             "run": judged.folder.name,
             "judge_model": short_name(judging.judge) if judging else None,
             "judging": judging.name if judging else None,
-            "judge_settings": judge_settings(judged),
+            "judge_settings": judge_settings(judged) if judging else None,
             "cost_usd": spent.total,
             "maybe_billed_usd": spent.cost.maybe_billed_usd,
             "notes": notes,
@@ -152,7 +198,8 @@ def stored_verdicts(
 
 
 def _items(judged: JudgedRun, stories: Sequence[JudgedStory]) -> list[JudgedTask]:
-    with_prompt = benchmark_named(judged.run.kind).judgments_hold_tasks
+    benchmark = benchmark_named(judged.run.kind)
+    views = [{one.story.id: one for one in view.stories} for view in judged.members]
     items = []
     for one in stories:
         story, verdict = one.story, one.verdicts.get(1)
@@ -162,7 +209,14 @@ def _items(judged: JudgedRun, stories: Sequence[JudgedStory]) -> list[JudgedTask
             items.append(JudgedTask(story.premise, missing=_cause(one), response=response, length=length))
             continue
         comments = {"judgment": verdict.text} | verdict.comments
-        if with_prompt:
+        if _has_own_scale(benchmark):
+            # One judge of a panel may give a mark that another leaves out.
+            given = [view[story.id].verdicts[1].marks for view in views] or [verdict.marks]
+            names = dict.fromkeys(name for own in given for name in own)
+            marks = {n: [fmean(mark for own in given if (mark := own.get(n)) is not None)] for n in names}
+            items.append(JudgedTask(story.premise, verdict.score, "", marks, response, length, comments))
+            continue
+        if benchmark.judgments_hold_tasks:
             comments["judge_prompt"] = judged.method.questions(story, 1)[0].request.messages[-1].content
         marks = {name: [mark] for name in verdict.criteria if (mark := verdict.marks[name]) is not None}
         items.append(

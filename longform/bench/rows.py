@@ -1,8 +1,10 @@
 """Records in a benchmark's file, with errors that say where they are."""
 
+import contextlib
 import io
 import json
 import math
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,6 +13,7 @@ from typing import Any, TypeVar
 from longform import files
 from longform.errors import InputError
 from longform.judging.guide_files import Guide, as_id
+from longform.judging.guided import text_key
 
 LIMIT = 200 * files.MB
 """WildBench's pairwise results hold two responses and a prompt for each task."""
@@ -32,6 +35,11 @@ class BenchRow:
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.place}: {problem}. Check that it is the right file for this benchmark.")
+
+    @property
+    def fields(self) -> list[str]:
+        """Its fields' names, by `column_key`."""
+        return list(self._data)
 
     def has(self, *names: str) -> bool:
         return any(files.column_key(name) in self._data for name in names)
@@ -59,6 +67,20 @@ class BenchRow:
         value = self.require(name)
         return value if value is None or isinstance(value, str) else self.text(name)
 
+    def count(self, *names: str) -> int:
+        """A whole number above 0."""
+        value = self.require(*names)
+        if not (found := re.fullmatch(r"0*([1-9]\d{0,8})(?:\.0+)?", str(value).strip(), re.ASCII)):
+            raise self.error(f"{names[0]!r} should be a whole number above 0, not {value!r:.40}")
+        return int(found[1])
+
+    def number(self, *names: str) -> float:
+        value = self.require(*names)
+        with contextlib.suppress(ValueError):
+            if math.isfinite(found := float(str(value))):
+                return found
+        raise self.error(f"{names[0]!r} should be a number, not {value!r:.40}")
+
     def label(self, *names: str) -> str:
         return str(self.get(*names) or "").strip()
 
@@ -74,18 +96,60 @@ class BenchRow:
 
 
 def read_rows(path: Path) -> list[BenchRow]:
-    """JSON Lines, a JSON list or Parquet, whatever the benchmark itself uses."""
-    records = _numbered(_parquet(path)) if path.suffix.lower() == ".parquet" else _json_records(path)
+    """JSON Lines, a JSON list, CSV or Parquet, whatever the benchmark itself uses."""
+    kind = files.kind_of(path)
+    if kind == ".parquet":
+        records = _numbered(_parquet(path))
+    else:
+        records = _table_records(path) if kind in (".csv", ".tsv") else _json_records(path)
     if not records:
         raise InputError(f"{path} holds no records. Check that it is the right file.")
     return [BenchRow(f"{path}, {place}", record) for place, record in records]
 
 
-def _json_records(path: Path) -> list[tuple[str, Any]]:
+def read_json(path: Path) -> dict[int, Any]:
+    """Each value of JSON Lines by its line, or the one value of plain JSON."""
+    return files.json_by_line(_text(path), path)
+
+
+def files_in(paths: Iterable[Path], suffixes: Sequence[str]) -> list[Path]:
+    """The files named, and those of these kinds in the folders named, with 2 before 10."""
+
+    def in_order(path: Path) -> str:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(12), path.name)
+
+    found = []
+    for path in paths:
+        inside = [path]
+        if path.is_dir():
+            inside = [one for one in path.glob("[!.]*") if one.is_file() and files.kind_of(one) in suffixes]
+        if not inside:
+            raise InputError(f"{path} is a folder with no {' or '.join(suffixes)} file. Check the path.")
+        found += sorted(inside, key=in_order)
+    return list(dict.fromkeys(found))
+
+
+def text_id(prompt: str) -> str:
+    """An id for a task that has none, which stays the same whatever its place in a file."""
+    return text_key(prompt)[:10]
+
+
+def _text(path: Path) -> str:
     text = files.read_text(path, LIMIT)
     if text.startswith("version https://git-lfs"):
         raise InputError(f"{path} is only a Git LFS pointer. Fetch the file with `git lfs pull`.")
-    values = files.json_by_line(text, path)
+    return text
+
+
+def _table_records(path: Path) -> list[tuple[str, Any]]:
+    header = re.split(r"[,;\t]", _text(path).lstrip().partition("\n")[0][:10_000])
+    names = list(dict.fromkeys(filter(None, map(files.column_key, header))))
+    table = files.read_table(path, names[:1], names[1:], limit=LIMIT) if names else []
+    return [(f"line {line}", {name: cell or None for name, cell in row.items()}) for line, row in table]
+
+
+def _json_records(path: Path) -> list[tuple[str, Any]]:
+    values = read_json(path)
     if len(values) != 1:
         return [(f"line {number}", value) for number, value in values.items()]
     (data,) = values.values()

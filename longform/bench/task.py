@@ -60,8 +60,9 @@ class BenchTask(StoryWork[tuple[BenchResult, BenchVerdicts]]):
             first_chapter="{writing_prompt}",
             middle_chapter="",
             last_chapter="",
+            min_chars=benchmark.shortest,
         )
-        limits = Limits(options.max_tokens or benchmark.max_tokens)
+        limits = Limits(options.max_tokens or benchmark.token_limit(tasks))
         wanted = Run(
             created=now(),
             folder=folder.name,

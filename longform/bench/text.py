@@ -4,14 +4,29 @@ from collections.abc import Iterator, Mapping
 
 from rich.table import Table
 
-from longform.bench.benchmark import BaselineRewards, Benchmark, Figure, benchmark_named
-from longform.bench.result import BenchResult
+from longform.bench.benchmark import BaselineRewards, benchmark_named
+from longform.bench.figures import Figure, Measure
+from longform.bench.result import BenchResult, Headline
 from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import counted, dollars, interval, number
+from longform.stats.margins import Ratings
 from longform.stories.run_text import settings_in_words
 
 DIGITS = ".2f"
+
+
+def digits(unit: str) -> str:
+    return ",.0f" if unit.lower() == "words" else DIGITS
+
+
+def with_unit(value: float | None, unit: str) -> str:
+    return number(value, digits(unit), unit if unit in ("", "%") else f" {unit}")
+
+
+def scale_in_words(measure: Measure, lower_is_better: bool = False) -> str:
+    span = "" if measure.high is None or measure.unit == "%" else f"{measure.low:g} to {measure.high:g}"
+    return ", ".join(filter(None, [span, measure.unit, "lower is better" * lower_is_better]))
 
 
 def bench_summary(result: BenchResult) -> list[Block]:
@@ -19,10 +34,13 @@ def bench_summary(result: BenchResult) -> list[Block]:
     judge = f", judged by {result.judge_model}" if result.judge_model else ""
     model = f": {result.test_model}" if result.test_model else ""
     parts: list[Block] = [terminal.heading(f"{benchmark.title}{model}{judge}"), ""]
-    parts.append(terminal.facts(_facts(benchmark, result)))
+    parts.append(terminal.facts(_facts(result)))
     for name, figures in result.breakdown.items():
-        if figures and result.tasks.scored:
-            parts += ["", _table(name.capitalize(), figures)]
+        if any(one.score is not None for one in figures.values()):
+            heading = name.replace("_", " ").capitalize()
+            parts += ["", _table(heading, figures, benchmark.headings.get(name, "Score"))]
+    if result.ratings:
+        parts += ["", *ratings_text(result.ratings)]
     if result.rewards:
         parts += _rewards(result.rewards)
     if result.notes:
@@ -30,17 +48,19 @@ def bench_summary(result: BenchResult) -> list[Block]:
     return parts
 
 
-def _facts(benchmark: Benchmark, result: BenchResult) -> Iterator[tuple[str, str]]:
-    tasks = result.tasks
-    overall = Figure(score=result.score, ci=result.ci, scored=tasks.scored, total=tasks.total)
-    yield benchmark.score_name, _in_words(overall)
+def _facts(result: BenchResult) -> Iterator[tuple[str, str]]:
+    tasks, overall = result.tasks, result.figures["score"]
+    for figure in result.figures.values():
+        if figure.score is not None or not result.ratings:
+            yield figure.label, _in_words(figure)
     if tasks.missing:
         yield "Missing", ", ".join(f"{count:,} ({cause})" for cause, count in tasks.missing.items())
     if result.task_macro and result.task_macro.score is not None:
         yield "Task-macro", _in_words(result.task_macro)
     if result.mean_score is not None:
-        low, high = benchmark.bounds
-        yield "Scale", f"{low:g} to {high:g}; the mean task got {result.mean_score:.2f} of 10"
+        yield "Scale", f"{scale_in_words(overall)}; the mean task got {result.mean_score:.2f} of 10"
+    elif result.score is not None and (result.lower_is_better or not overall.unit):
+        yield "Scale", scale_in_words(overall, result.lower_is_better)
     if result.average_length is not None:
         yield "Length", f"{result.average_length:,.0f} characters a response"
     if settings := settings_in_words(result.judge_settings):
@@ -51,19 +71,41 @@ def _facts(benchmark: Benchmark, result: BenchResult) -> Iterator[tuple[str, str
 
 
 def _in_words(figure: Figure) -> str:
-    spread = f" (95% interval {interval(figure.ci, DIGITS)})" if figure.ci else ""
-    score = "none" if figure.score is None else number(figure.score, DIGITS)
-    return f"{score}{spread}; {figure.scored:,}/{figure.total:,} tasks scored"
+    unit = figure.unit if isinstance(figure, Headline) else ""
+    spread = f" (95% interval {interval(figure.ci, digits(unit))})" if figure.ci else ""
+    scored = f"; {figure.scored:,}/{figure.total:,} tasks scored" if figure.total else ""
+    return f"{'none' if figure.score is None else with_unit(figure.score, unit)}{spread}{scored}"
 
 
-def _table(heading: str, figures: Mapping[str, Figure]) -> Table:
+def _table(heading: str, figures: Mapping[str, Figure], what: str = "Score") -> Table:
+    form = digits(what)
     return terminal.table(
-        [heading, "Score", "95% interval", "Scored"],
+        [heading, what, "95% interval", "Scored"],
         (
-            [name, number(one.score, DIGITS), interval(one.ci, DIGITS), f"{one.scored:,}/{one.total:,}"]
+            [name, number(one.score, form), interval(one.ci, form), f"{one.scored:,}/{one.total:,}"]
             for name, one in figures.items()
         ),
     )
+
+
+def ratings_text(found: Ratings) -> Iterator[Block]:
+    yield terminal.table(
+        ["Writer", "Rating", "95% interval", "Win chance", "Story pairs"],
+        (
+            [
+                one.name,
+                number(one.rating, "+.2f"),
+                interval(one.ci, "+.2f"),
+                number(one.win_chance, ".1%"),
+                f"{one.story_pairs:,}",
+            ]
+            for one in found.ratings
+        ),
+    )
+    yield "A gap between two ratings is the margin to expect, from -10 to 10. They hold only in this pool."
+    if found.side_bias:
+        leans = ", ".join(f"{judge} {number(bias, '+.2f')}" for judge, bias in found.side_bias.items())
+        yield f"Side bias towards the story shown first, which the two orders cancel: {leans}."
 
 
 def _rewards(rewards: BaselineRewards) -> Iterator[Block]:

@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Any, ClassVar, Self, TypeVar, get_args
 
 from longform import files
+from longform.benchmark_hooks import benchmark_of
 from longform.bundled_files import RUBRICS
 from longform.calls.models import Models, Stored, questions_of, read
 from longform.calls.question import Question
@@ -30,6 +31,8 @@ T = TypeVar("T")
 METHOD_WORDING = RUBRICS / "methods"
 METHOD_OPTIONS = ("reference", "guides", "judge_context_tokens")
 """The options that only some methods take."""
+OWN_METHOD = "bench:"
+"""Before a benchmark's name, the method by which it asks its own questions."""
 Part = int | None
 """What a verdict is about: a chapter's number, or `None` for the whole story."""
 
@@ -37,7 +40,7 @@ Part = int | None
 @dataclass(frozen=True)
 class Verdict:
     score: float
-    """On 0-100."""
+    """On 0-100, unless a benchmark's own method gives it."""
     criteria: dict[str, float | None]
     """On 0-100, higher being better; `None` for N/A."""
     marks: dict[str, float | None]
@@ -78,6 +81,8 @@ class Method(ABC):
 
     options: ClassVar[tuple[str, ...]] = ()
     """Those of `METHOD_OPTIONS` that it takes."""
+    has_judge: ClassVar[bool] = True
+    """Without one, its verdicts are computed from the text."""
     story_weight: float
     """The whole-story verdict's weight, in chapters. At 0 it is not asked for."""
 
@@ -178,6 +183,9 @@ class Method(ABC):
 
 
 def method_named(name: str) -> type[Method]:
+    if name.startswith(OWN_METHOD):
+        own: type[Method] = benchmark_of(name.removeprefix(OWN_METHOD)).method
+        return own
     if name not in get_args(MethodName):
         raise InputError(f"There is no judging method {name!r}. {suggest(name, get_args(MethodName))}")
     method: type[Method] = importlib.import_module(f"longform.judging.methods.{name}").METHOD
@@ -185,7 +193,7 @@ def method_named(name: str) -> type[Method]:
 
 
 def method_for(judging: Judging, run: Run, max_tokens: int = JUDGE_MAX_TOKENS) -> Method:
-    if judging.method not in get_args(MethodName):
+    if judging.method not in get_args(MethodName) and not judging.method.startswith(OWN_METHOD):
         raise InputError(
             f"Judging {judging.name} uses the unknown method {judging.method}. Upgrade longform."
         )
@@ -229,7 +237,9 @@ def choose_method(
             f"{flag('rubric')} {options.rubric} is for {flag('method')} {method}, not "
             f"{options.method}. Drop one of them."
         )
-    if own and (method != own[0] or wording["story_weight"] or options.reference):
+    if method.startswith(OWN_METHOD) and not own:
+        raise InputError(f"{flag('rubric')} {options.rubric} is a benchmark's wording. See `longform bench`.")
+    if own and (method != own[0] or wording.get("story_weight") or options.reference):
         raise InputError(
             f"A {run.kind} run is judged by that benchmark's own method. To change its wording, give "
             f"{flag('rubric')} an edited copy of rubrics/methods/{run.kind}.toml."

@@ -67,7 +67,7 @@ def read_verdict(reply: str, main: str, others: Sequence[str] = (), judged: str 
     planted = column_key(judged) if "{" in judged else ""
     wanted, own = column_key(main), []
     for source, value in json_values(reply):
-        pairs = list(_pairs(value))
+        pairs = list(json_fields(value))
         if wanted in _OVERALL and wanted not in dict(pairs):
             pairs = [(wanted if key in _OVERALL else key, item) for key, item in pairs]
         if wanted in dict(pairs) and column_key(source) not in planted:
@@ -90,16 +90,16 @@ def read_verdict(reply: str, main: str, others: Sequence[str] = (), judged: str 
     return Reading(scores, dict(own))
 
 
-def _pairs(value: Any) -> Iterator[tuple[str, Any]]:
+def json_fields(value: Any) -> Iterator[tuple[str, Any]]:
     """Fields at any depth. `{"Clarity": {"score": 7}}` gives Clarity 7."""
     if isinstance(value, list):
         for item in value:
-            yield from _pairs(item)
+            yield from json_fields(item)
     elif isinstance(value, dict):
         for key, item in value.items():
             yield column_key(str(key)), item.get("score", item) if isinstance(item, dict) else item
             if isinstance(item, dict):
-                yield from _pairs(item)
+                yield from json_fields(item)
 
 
 def _loose(text: str, name: str) -> list[str]:

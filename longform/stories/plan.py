@@ -36,6 +36,9 @@ from longform.writing.functions.writer import FunctionWriter
 from longform.writing.pipeline import Pipeline, load_pipeline
 from longform.writing.premises import load_premises
 
+NO_JUDGE = ModelId(provider="imported", name="no-judge")
+"""Stands in the judging of a method that asks nothing."""
+
 
 @dataclass
 class RunPlan:
@@ -98,7 +101,10 @@ class RunPlan:
         name, wording = choose_method(options, self.run, earlier, usual_rubric)
         sampler = Sampler(**wording["sampler"]) if "sampler" in wording else COLD
         usual = [Judge.of(judging) for judging in latest]
-        for config, judge in choose_judges(options, usual, batched=bool(options.batch), sampler=sampler):
+        judges = [(ModelConfig("judge", NO_JUDGE), Judge(NO_JUDGE))]
+        if method_named(name).has_judge:
+            judges = choose_judges(options, usual, batched=bool(options.batch), sampler=sampler)
+        for config, judge in judges:
             wanted = Judging(**judge.fields, method=name, rubric=wording)
             if "judge_context_tokens" in method_named(name).options:
                 wanted = wanted.model_copy(update={"window": self._window(config, wanted)})

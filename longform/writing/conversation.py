@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from longform.benchmark_hooks import benchmark_of
 from longform.calls.models import NOT_ASKED, Models, Stored, read
 from longform.calls.question import Answer, Invalid, Question, settings_digest
 from longform.calls.truncation import lost_turns
@@ -130,6 +131,9 @@ class Conversation:
         self._pipeline = pipeline
         self._steps = pipeline.steps()
         self._usual_tokens = usual_tokens(pipeline)
+        self._benchmark = benchmark_of(run.kind) if run.is_benchmark else None
+        if self._benchmark:
+            self._usual_tokens = [int(TOKENS_PER_WORD_ASKED * self._benchmark.words_asked(premise))]
         self._prompts = pipeline.prompts(premise.text)
         self._sampler = _sampler(run, premise, iteration)
         system = [Message(role="system", content=pipeline.system)] if pipeline.system else []
@@ -178,7 +182,7 @@ class Conversation:
             read=self._read,
             usual_tokens=self._usual_tokens[turn],
             like=self._steps[:planning] if self.in_planning else self._steps[planning:],
-            filler=lambda tokens: f"{digest(key.story, key.step)}{' the' * tokens}",
+            filler=functools.partial(self._filler, key),
             counted_as="" if self.in_planning else "responses" if self._run.is_benchmark else "chapters",
             follows=self._follows,
             omitted_turns=omitted,
@@ -253,13 +257,17 @@ class Conversation:
         reply = 0.95 * min(self._last_output, guess) if self._last_output else guess / 2
         return self._counted[-1] + int(reply) + estimate_tokens(prompt) // 2
 
+    def _filler(self, key: Key, tokens: int) -> str:
+        text = f"{digest(key.story, key.step)}{' the' * tokens}"
+        return self._benchmark.filler(self.story.premise, text) if self._benchmark else text
+
     def _read(self, reply: Reply) -> str:
         text = reply.text.strip() if self._pipeline.trim else reply.text
         if self._pipeline.is_refusal(text):
             raise Invalid("refusal", f"The model refused: {text[:120]!r}", tries=1)
         if len(text) < self._pipeline.min_chars:
             raise Invalid("too short", f"The reply is under {self._pipeline.min_chars} characters.", tries=5)
-        return text
+        return self._benchmark.reply(self.story.premise, text) if self._benchmark else text
 
 
 def _sampler(run: Run, premise: Premise, iteration: int) -> Sampler:
