@@ -69,7 +69,7 @@ def _listen(host: str, port: int) -> socket.socket:
             else "no such host"
         )
         raise InputError(
-            f"Cannot listen on {host}, port {port}: {cause}. Check --host, or give another --port; 0 picks one."
+            f"Cannot listen on {host}, port {port}: {cause}. Check --host, or use --port 0 for a free port."
         ) from None
 
 

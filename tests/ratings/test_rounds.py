@@ -74,9 +74,16 @@ def test_the_export_names_the_preferred_run_and_keeps_notes_as_text(lf):
     first, second = reader.items[0]
     assert list(csv.DictReader(io.StringIO(lf("ratings").out))) == [
         {
-            **{"round": "'=SUM(1)", "rater": "'=SUM(1), reader 1", "run": first.run, "story": first.story},
-            **{"chapter": str(first.chapter), "rating": "", "other_run": second.run},
-            **{"other_story": second.story, "preferred": "other_run", "stale": ""},
+            "round": "'=SUM(1)",
+            "rater": "'=SUM(1), reader 1",
+            "run": first.run,
+            "story": first.story,
+            "chapter": str(first.chapter),
+            "rating": "",
+            "other_run": second.run,
+            "other_story": second.story,
+            "preferred": "other_run",
+            "stale": "",
             "notes": f"{second.run}: “the lamp” Flat, “again”\ufffd[2J",
         }
     ]
