@@ -2,6 +2,8 @@
 
 import re
 
+from slop.language import speech_spans
+
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _SPEECH = re.compile(r"[*_]*[\"'“”‘’„‚«»‹›「『—―–]")
 _TAGGED_SPEECH = re.compile(r"[,:，：]\s*[*_]*[\"'“‘„‚«»‹›「『—―]|[.!?…。！？—][*_]*[\"”“«»」』][*_]*$")
@@ -31,9 +33,10 @@ def paragraph_spans(text: str) -> list[tuple[int, int]]:
     return spans
 
 
-def is_speech(paragraph: str) -> bool:
+def is_speech(paragraph: str, language: str | None = "en") -> bool:
     """Meant for short paragraphs: on a long run of symbols this and `is_heading` are slow."""
-    return bool(_SPEECH.match(paragraph) or _TAGGED_SPEECH.search(paragraph))
+    marked = _SPEECH.match(paragraph) or _TAGGED_SPEECH.search(paragraph)
+    return bool(marked or (language not in ("en", None) and speech_spans(paragraph)))
 
 
 def is_heading(paragraph: str) -> bool:

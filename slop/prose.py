@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slop.language import is_unspaced, length, speech_spans
 from slop.text import Hashes, Text, as_text
 
 SHORT_PARAGRAPH_WORDS = 5
 DIVERSITY_WINDOW = 100
 _BLANK_LINE = re.compile(r"\n *\n")
+_LINE = re.compile(r"\S[^\n]*+")
+_BLOCK = re.compile(r"\S[^\n]*+(?:\n[^\S\n]*+\S[^\n]*+)*+")
 _HEADING = re.compile(r"#|\*\*[^*]*\*\*$|\**(?:chapter|part) \w+\b(?:[:.* -]|$)", re.IGNORECASE)
 _WORD = re.compile(r"[A-Za-z0-9\x01]")
 # Speech opens its paragraph, follows its tag, or closes the paragraph.
@@ -21,7 +24,10 @@ _SINGLE_QUOTED = re.compile(r"`(?<![\w.,!?]`)(?=\w)(?:[^`\n]++|(?<=\w)`|\n(?! *\
 
 @dataclass(frozen=True, slots=True)
 class Style:
-    """A text's style. `words` are separated by spaces; the rest are percentages, or None if too short."""
+    """A text's style. The rates are percentages, or None if it is too short.
+
+    `words` are separated by spaces, or are Chinese or Japanese characters.
+    """
 
     words: int
     short_paragraph_rate: float | None
@@ -32,8 +38,30 @@ class Style:
 def style(text: str | Text) -> Style:
     """Measure one text, such as a chapter."""
     text = as_text(text)
+    if text.any_script or text.language not in ("en", None):
+        return _in_any_language(text)
     folded = text.folded.tobytes().decode("ascii")
     return Style(text.spaced_words, _short_paragraphs(folded), _dialogue(text, folded), _diversity(text.ids))
+
+
+def _in_any_language(text: Text) -> Style:
+    """The same measures by ICU's words, and by every convention of speech."""
+    raw, speech = text.raw, np.array(speech_spans(text.raw), dtype=np.intp).reshape(-1, 2)
+    blocks = [found.span() for found in _BLOCK.finditer(raw)]
+    if len(blocks) <= 2:  # One blank line may only set off the title.
+        blocks = [found.span() for found in _LINE.finditer(raw)]
+    sizes = np.diff(text.starts.searchsorted(np.array(blocks, dtype=np.intp).reshape(-1, 2))).ravel()
+    paragraphs = [
+        size <= SHORT_PARAGRAPH_WORDS and not speech_spans(raw[start:end])
+        for (start, end), size in zip(blocks, sizes.tolist(), strict=True)
+        if size and not (size <= 12 and _HEADING.match(raw[start:end].rstrip()))
+    ]
+    return Style(
+        length(raw) if is_unspaced(raw) else text.spaced_words,
+        100 * sum(paragraphs) / len(paragraphs) if paragraphs else None,
+        100 * int(np.diff(text.starts.searchsorted(speech)).sum()) / len(text) if len(text) else None,
+        _diversity(text.ids),
+    )
 
 
 def _short_paragraphs(folded: str) -> float | None:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slop.language import language_of, word_spans
+from slop.language.scripts import NOT_LATIN_BLOCKS
 
 Hashes = NDArray[np.uint64]
 Indices = NDArray[np.intp]
@@ -45,7 +46,8 @@ def _folding() -> Bytes:
     table = np.full(0x10000, _SYMBOL, dtype=np.uint8)
     table[32:127] = range(32, 127)
     table[10] = 10
-    table[0x370:0x1E00] = table[0x1F00:0x2000] = table[0x3040:0xD800] = OTHER_SCRIPT
+    for first, last in NOT_LATIN_BLOCKS:
+        table[first : last + 1] = OTHER_SCRIPT
     for code in (*range(0xC0, 0x250), *range(0x1E00, 0x1F00)):
         if (base := unicodedata.normalize("NFD", chr(code))[0]) in ascii_letters:
             table[code] = ord(base)

@@ -51,7 +51,11 @@ def _common() -> HashSet:
 @cache
 def stop_set(language: str | None) -> HashSet:
     """A language's function words. Where the language is unknown, they are the English ones."""
-    return HashSet(Text(" ".join(stop_words(language or "en")), any_script=True).ids)
+    if language in ("en", None):
+        return set_of("stop_words")
+    # An entry that ICU cuts in two would bring in halves that are no function words.
+    entries = (Text(word, any_script=True).ids for word in stop_words(language))
+    return HashSet(np.array([ids[0] for ids in entries if len(ids) == 1], dtype=np.uint64))
 
 
 def evidence(ids: Hashes) -> tuple[int, int]:

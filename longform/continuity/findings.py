@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from longform.calls.models import NOT_ASKED, first_failure
 from longform.continuity.check import Check, Claim, stored_claims
-from longform.continuity.names import Drift, Mention, find_drifts
+from longform.continuity.names import Drift, Mention, find_drifts, unreadable_in
 from longform.judging.quotes import Passage, Quotations
 from longform.messages import Record
 from longform.store.folder import RunFolder
@@ -65,15 +65,23 @@ class StoryContinuity(Record):
     findings: list[Finding] = []
     dropped: Dropped = Dropped()
     name_drifts: list[NameDrift]
+    names_checked: bool = True
+    """In at least one chapter. Otherwise the lack of drifts says nothing."""
+    names_unchecked: dict[str, int] = {}
+    """The chapters whose names cannot be checked, counted by language."""
 
 
 def story_continuity(folder: RunFolder, check: Check | None, story: Story) -> StoryContinuity:
     words = sum(count_words(chapter.text) for chapter in story.chapters)
+    unreadable = [unreadable_in(chapter) for chapter in story.chapters]
+    readable = [chapter for chapter, why in zip(story.chapters, unreadable, strict=True) if not why]
     result = StoryContinuity(
         story=story.id,
         title=story.premise.title,
         words=words,
-        name_drifts=[_name_drift(story, drift) for drift in find_drifts(story.chapters)],
+        name_drifts=[_name_drift(story, drift) for drift in find_drifts(readable)],
+        names_checked=bool(readable),
+        names_unchecked=Counter(filter(None, unreadable)),
     )
     if check is None or not can_be_checked(story):
         return result

@@ -12,6 +12,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from longform.story import Chapter
+from slop.language import language_of, name_of
+from slop.language.scripts import script_of
+from slop.language.table import table
 from slop.vocabulary import usual_rates
 
 _WORD = re.compile(r"([^\W\d_]+)")
@@ -109,6 +112,14 @@ class Drift:
     uses: list[Mention]
     slips: list[Mention]
     """Where the name, and where the variant, is written."""
+
+
+def unreadable_in(chapter: Chapter) -> str | None:
+    """Its language or script, if that has no capitals, or changes a name's ending by case."""
+    language, script = language_of(chapter.text), script_of(chapter.text)
+    if script in ("Latin", None) and language not in table()["declined_names"]:
+        return None
+    return name_of(language) if language else script
 
 
 def find_drifts(chapters: Sequence[Chapter]) -> list[Drift]:

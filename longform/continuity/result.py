@@ -21,6 +21,7 @@ from longform.continuity.findings import (
     can_be_checked,
     story_continuity,
 )
+from longform.display.wording import counted
 from longform.messages import Record
 from longform.providers.families import too_small_to_judge
 from longform.stats.bootstrap import ALPHA, Interval, interval
@@ -73,7 +74,10 @@ class ContinuityResult(Rate):
     subtypes_per_10k_words: float | None
     """ConStory's consistency error density: by story, and then averaged."""
     dropped: Dropped
-    name_drifts: int
+    name_drifts: int | None
+    """`None` if names cannot be checked in the stories' language."""
+    names_unchecked: str | None = None
+    """Why, if they cannot be checked in some or all chapters."""
     categories: list[CategoryRate]
     chapters: list[ChapterRate]
     stretches: list[StretchRate] = []
@@ -127,7 +131,7 @@ def summarise_continuity(folder: RunFolder, check: Check | None) -> ContinuityRe
         **_rate(rows, [len(row.found.findings) for row in rows], [row.found.words for row in rows]),
         subtypes_per_10k_words=statistics.fmean(densities) if rows else None,
         dropped=dropped,
-        name_drifts=sum(len(one.name_drifts) for one in found),
+        **_names(found),
         categories=[_category(rows, name, list(subtypes)) for name, subtypes in categories.items()],
         chapters=[ChapterRate(**_stretch(rows, range(n, n + 1))) for n in range(1, longest + 1)],
         stretches=[StretchRate(**_stretch(rows, span), last=span[-1]) for span in stretches(longest)],
@@ -150,6 +154,18 @@ def rate_interval(counts: Sequence[int], words: Sequence[int], premises: Sequenc
     low = scale * float(gammaincinv(total, ALPHA / 2)) if total else 0.0
     high = scale * float(gammaincinv(total + 1, 1 - ALPHA / 2))
     return min(resampled[0], low), max(resampled[1], high)
+
+
+def _names(found: Sequence[StoryContinuity]) -> dict[str, Any]:
+    unchecked = sum((Counter(one.names_unchecked) for one in found), Counter[str]())
+    drifts = sum(len(one.name_drifts) for one in found)
+    if not unchecked:
+        return {"name_drifts": drifts}
+    why = f"names cannot be compared in {' or '.join(name for name, _ in unchecked.most_common(3))}"
+    if not any(one.names_checked for one in found):
+        return {"name_drifts": None, "names_unchecked": why}
+    left_out = f"{counted(unchecked.total(), 'chapter')} left out, as {why}"
+    return {"name_drifts": drifts, "names_unchecked": left_out}
 
 
 def _rate(rows: Sequence[_CheckedStory], counts: Sequence[int], words: Sequence[int]) -> dict[str, Any]:

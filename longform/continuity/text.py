@@ -43,9 +43,9 @@ def continuity_summary(result: ContinuityResult) -> Iterator[Block]:
 
 def continuity_facts(result: ContinuityResult) -> list[tuple[str, str]]:
     stories = counted(result.stories.total, "story", "stories")
-    names = ("Name drifts", f"{result.name_drifts:,}, found without a model and not in the rate")
+    names = ("Name drifts", _names(result, ", found without a model and not in the rate"))
     if result.check is None:
-        return [("Name drifts", f"{result.name_drifts:,} in {stories}")]
+        return [("Name drifts", _names(result, f" in {stories}"))]
     rate = f"{MISSING} (no story has every reply)"
     if result.findings is not None:
         ci = f"95% interval {interval(result.ci, '.2f')}" if result.ci else "no interval under two premises"
@@ -65,6 +65,12 @@ def continuity_facts(result: ContinuityResult) -> list[tuple[str, str]]:
         names,
         ("Cost", dollars(result.cost_usd)),
     ]
+
+
+def _names(result: ContinuityResult, after: str) -> str:
+    if result.name_drifts is None:
+        return f"not measured: {result.names_unchecked}"
+    return f"{result.name_drifts:,}{after}" + f"; {result.names_unchecked}" * bool(result.names_unchecked)
 
 
 def chapter_rates(result: ContinuityResult) -> list[tuple[str, ChapterRate]]:

@@ -2,23 +2,30 @@
 
 import re
 import unicodedata
+from functools import cache
+from pathlib import Path
 
+from longform.bundled_files import bundled_toml
 from longform.defects.kinds import Defect
 from longform.defects.passages import Span, lines
 from longform.paragraphs import is_heading
 from longform.story import Chapter
+from slop.language.scripts import THAI_AND_LAO
 
 _SHOWN_CHARACTERS = 200
 _LONGEST_SIGN_OFF = 60  # characters
-_DANGLING = ",;，、；([“‘„"
+_DANGLING = ",;，、；([“‘„（「『¿¡"
 _WRAPPED = re.compile(r"[*_]{1,3}[^*_]+[*_]{1,3}")
 _SIGNED = re.compile(r"[*_]*(?:[—–―~>|]|--?\s?[A-Z]).*|[^:]{1,30}:.+")
 """A name after a dash, or a field of a form, chat or log."""
-_CLOSING = re.compile(
-    r"(?:https?://|www\.|doi:|#)\S+$|^[\W_]*(?:全文完|完|終|了|fin|ende|fine|fim|конец)[\W_]*$", re.I
-)
-"""A link, a hashtag, or "the end" in another language."""
-_NO_FULL_STOPS = re.compile("[\u0e00-\u0eff]")
+_NO_FULL_STOPS = re.compile(f"[{THAI_AND_LAO}]")
+
+
+@cache
+def _closing() -> re.Pattern[str]:
+    """A link, a hashtag, or "the end" in another language."""
+    words = "|".join(bundled_toml(Path(__file__).with_name("languages.toml"))["closings"].values())
+    return re.compile(rf"(?:https?://|www\.|doi:|#)\S+$|^[\W_]*(?:{words})[\W_]*$", re.I)
 
 
 def ends_without_stops(text: str) -> bool:
@@ -58,7 +65,7 @@ def _is_unfinished(line: str) -> bool:
 
 def _needs_no_stop(line: str, before: list[str]) -> bool:
     """Whether it is a line of a kind that goes without a full stop, such as a signature or a sign."""
-    if _WRAPPED.fullmatch(line) or _CLOSING.search(line[-_SHOWN_CHARACTERS:]):
+    if _WRAPPED.fullmatch(line) or _closing().search(line[-_SHOWN_CHARACTERS:]):
         return True
     if before and line.startswith("- ") and before[-1].startswith("- ") and _is_unfinished(before[-1]):
         return True

@@ -11,7 +11,8 @@ from longform.defects.markup import find_runaway_markup, read_markup
 from longform.defects.notes import find_notes, knows_notes_in
 from longform.defects.repeats import find_repeats
 from longform.story import Story
-from longform.words import count_words
+from longform.words import count_words, unit_of
+from slop.language import name_of
 
 OFF_TARGET = 0.25
 
@@ -29,28 +30,28 @@ def find_defects(
     repeats = find_repeats(chapters, lengths, texts or [slop.Text(text) for text in raw], loops)
     markups = [read_markup(text, words) for text, words in zip(raw, lengths, strict=True)]
     results = []
-    for at, (home, stretches) in enumerate(read_story(raw)):
-        text, notes = raw[at], find_notes(raw[at])
+    for at, (home, stretches) in enumerate(read_story(raw, story.language)):
+        text, notes, language = raw[at], find_notes(raw[at]), main_language(stretches)
         defects = [
             notes,
             *repeats[at],
             find_runaway_markup(markups[at], markups[0]),
-            find_fragmented(text, lengths[at]),
-            find_switch(text, home, stretches),
+            find_fragmented(text, lengths[at], language or home),
+            find_switch(text, home, stretches, asked=bool(story.language)),
             find_cut_off(chapters[at], notes),
-            _off_length(lengths[at], target_words),
+            _off_length(text, lengths[at], target_words),
         ]
         found = {defect.kind: defect for defect in defects if defect}
-        blind = _blind_spots(text, home, main_language(stretches), target_words)
+        blind = _blind_spots(text, home, language, target_words)
         unchecked = {kind: blind[kind] for kind in NAMES if kind in blind and kind not in found}
         results.append(ChapterDefects(tuple(found.values()), unchecked))
     return results
 
 
-def _off_length(words: int, target: int | None) -> Defect | None:
+def _off_length(text: str, words: int, target: int | None) -> Defect | None:
     if not target or abs(words - target) <= OFF_TARGET * target:
         return None
-    return Defect("off_length", f"{words:,} words for a target of {target:,}", ())
+    return Defect("off_length", f"{words:,} {unit_of(text)} for a target of {target:,}", ())
 
 
 def _blind_spots(text: str, home: str | None, language: str | None, target: int | None) -> dict[Kind, str]:
@@ -61,7 +62,7 @@ def _blind_spots(text: str, home: str | None, language: str | None, target: int 
     if not (spoken := language or home):
         blind["notes_to_user"] = "the language was not recognised"
     elif not knows_notes_in(spoken):
-        blind["notes_to_user"] = f"notes in {spoken} are not recognised"
+        blind["notes_to_user"] = f"notes in {name_of(spoken)} are not recognised"
     if ends_without_stops(text):
         blind["cut_off"] = "the script has no full stop to look for"
     if not target:

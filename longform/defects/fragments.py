@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from longform.defects.kinds import Defect
 from longform.defects.passages import Span, densest
 from longform.paragraphs import is_heading, is_speech, paragraph_spans
-from longform.words import has_few_words, is_unspaced
+from longform.words import has_few_words, unit_of, units_per_word
+from slop.language import sentence_spans
 
 LINE_WORDS = 10
 LINE_RATE = 60
@@ -18,11 +19,9 @@ SENTENCE_WORDS = 4
 SENTENCE_SHARE = 0.7
 FEWEST_SENTENCES = 30
 SENTENCES_IN_A_ROW = 40
-CHARACTERS_PER_WORD = 1.6
-"""Chinese and Japanese are counted by the character, so their fragments are longer."""
 
-_SENTENCE = re.compile(r"[^\s.!?…。！？][^.!?…。！？]*+[.!?…。！？]*+")
 _LONGEST_FRAGMENT = 80  # characters
+_RUNS_ON = tuple(",;，；、")
 _QUOTED = re.compile(r"[\"“”„«»「」『』]")
 _LETTER = re.compile(r"[^\W\d_]")
 _LAYOUT = re.compile(
@@ -31,36 +30,46 @@ _LAYOUT = re.compile(
 """A list item, or a line of a chat, log or script."""
 
 
-def find_fragmented(text: str, words: int) -> Defect | None:
-    scale = CHARACTERS_PER_WORD if is_unspaced(text) else 1
-    narration = [span for span in paragraph_spans(text) if _is_narration(text[span[0] : span[1]])]
-    short = [_is_short(text, span, round(scale * LINE_WORDS)) for span in narration]
+def find_fragmented(text: str, words: int, language: str | None) -> Defect | None:
+    scale, language = units_per_word(text), language or "en"
+    line, paragraph, sentence = (round(scale * n) for n in (LINE_WORDS, PARAGRAPH_WORDS, SENTENCE_WORDS))
+    paragraphs = paragraph_spans(text)
+    if language != "en":
+        paragraphs = _without_verse(text, paragraphs)
+    narration = [span for span in paragraphs if _is_narration(text[span[0] : span[1]], language)]
+    short = [_is_short(text, span, line) for span in narration]
     if sum(short) >= max(FEWEST_LINES, LINE_RATE * words / scale / 1000):
-        return _defect("paragraphs", narration, short, round(scale * LINE_WORDS))
-    short = [_is_short(text, span, round(scale * PARAGRAPH_WORDS)) for span in narration]
+        return _defect(text, "paragraphs", narration, short, line)
+    short = [_is_short(text, span, paragraph) for span in narration]
     if _longest_row(short) >= PARAGRAPHS_IN_A_ROW:
-        return _defect("paragraphs", narration, short, round(scale * PARAGRAPH_WORDS))
-    sentences = [found.span() for span in narration for found in _SENTENCE.finditer(text, *span)]
-    short = [_is_short(text, span, round(scale * SENTENCE_WORDS)) for span in sentences]
+        return _defect(text, "paragraphs", narration, short, paragraph)
+    sentences = [(at + a, at + b) for at, end in narration for a, b in sentence_spans(text[at:end], language)]
+    short = [_is_short(text, span, sentence) for span in sentences]
     collapsed = sum(short) >= max(FEWEST_SENTENCES, SENTENCE_SHARE * len(short))
     if collapsed or _longest_row(short) >= SENTENCES_IN_A_ROW:
-        return _defect("sentences", sentences, short, round(scale * SENTENCE_WORDS))
+        return _defect(text, "sentences", sentences, short, sentence)
     return None
 
 
-def _is_narration(paragraph: str) -> bool:
+def _without_verse(text: str, paragraphs: Sequence[Span]) -> list[Span]:
+    """Verse may be set a line to a paragraph. A line that finishes the one before is no fragment."""
+    runs_on = [end - start <= _LONGEST_FRAGMENT and text[end - 1] in _RUNS_ON for start, end in paragraphs]
+    return [span for span, led in zip(paragraphs, [False, *runs_on], strict=False) if not led]
+
+
+def _is_narration(paragraph: str, language: str) -> bool:
     if _QUOTED.search(paragraph) or _LAYOUT.match(paragraph) or not _LETTER.search(paragraph):
         return False
     if len(paragraph) > _LONGEST_FRAGMENT:
-        return not is_speech(paragraph[:_LONGEST_FRAGMENT])
-    verse = paragraph.endswith((",", ";"))
-    return not (verse or is_speech(paragraph) or is_heading(paragraph) or _is_cue(paragraph))
+        return not is_speech(paragraph[:_LONGEST_FRAGMENT], language)
+    verse = paragraph.endswith(_RUNS_ON)
+    return not (verse or is_speech(paragraph, language) or is_heading(paragraph) or _is_cue(paragraph))
 
 
 def _is_cue(paragraph: str) -> bool:
     """A speaker's name in capitals, as a screenplay sets it above the speech."""
     name = paragraph.partition("\n")[0]
-    return name.isupper() and name[-1] not in ".!?"
+    return name.isupper() and name[-1] not in ".!?。！？"
 
 
 def _is_short(text: str, span: Span, most_words: int) -> bool:
@@ -71,7 +80,7 @@ def _longest_row(short: Sequence[bool]) -> int:
     return max(map(len, bytes(short).split(b"\0")))
 
 
-def _defect(units: str, spans: Sequence[Span], short: Sequence[bool], most_words: int) -> Defect:
-    detail = f"{sum(short):,} of its {len(short):,} {units} of narration have {most_words} words or fewer"
+def _defect(text: str, parts: str, spans: Sequence[Span], short: Sequence[bool], most: int) -> Defect:
+    detail = f"{sum(short):,} of its {len(short):,} {parts} of narration have {most} {unit_of(text)} or fewer"
     fragments = [span for span, is_short in zip(spans, short, strict=True) if is_short]
     return Defect("fragmented", detail, densest(fragments))

@@ -1,9 +1,9 @@
-"""A story that leaves the language it began in. `languages.toml` holds each one's letters and words."""
+"""A story that leaves the language it began in, or was asked for in."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -11,6 +11,9 @@ from longform.bundled_files import bundled_toml
 from longform.defects.kinds import Defect
 from longform.defects.passages import Span
 from longform.words import count_words
+from slop.language import language_of, name_of
+from slop.language.scripts import CHARACTERS_PER_WORD, NOT_LATIN, script_of
+from slop.vocabulary import words_in
 
 OPENING_WORDS = 150
 """A story's language is the one that first has this many words."""
@@ -24,8 +27,11 @@ _STRETCH = re.compile(r"\S.{0,100}[^.!?。！？\n]{0,200}\S{0,20}", re.DOTALL)
 """A sentence or two: enough to tell a language by."""
 _LETTERS = re.compile(r"[^\W\d_]+")
 _LATIN = re.compile("[A-Za-z]")
+_NOT_LATIN = re.compile(rf"(?=[{NOT_LATIN}])[^\W\d](?:[ ,.!?，、。！？]{{0,2}}[{NOT_LATIN}])*+")
+"""A run of letters that are not Latin, with the spaces and commas inside it."""
 _TELLING_WORDS = 3
 _SURELY_THE_SAME = 0.2
+_DOUBTFUL = "?"
 _SET_OFF = tuple("\"“‘'«„「『(（[【*_:：—–")
 
 
@@ -37,30 +43,24 @@ class Stretch:
 
 
 @cache
-def _scripts() -> dict[str, re.Pattern[str]]:
-    tables = bundled_toml(Path(__file__).with_name("languages.toml"))
-    return {name: re.compile(f"[{letters}]+") for name, letters in tables["scripts"].items()}
+def _english() -> frozenset[str]:
+    return frozenset(bundled_toml(Path(__file__).with_name("languages.toml"))["english"].split())
 
 
-@cache
-def _other_script() -> re.Pattern[str]:
-    """A run of letters that are not Latin, with the spaces and commas inside it."""
-    letters = "".join(pattern.pattern[1:-2] for pattern in _scripts().values())
-    return re.compile(f"[{letters}](?:[ ,.!?，、。！？]{{0,2}}[{letters}])*+")
-
-
-@cache
-def _common_words() -> dict[str, frozenset[str]]:
-    tables = bundled_toml(Path(__file__).with_name("languages.toml"))
-    return {name: frozenset(words.split()) for name, words in tables["words"].items()}
-
-
-def read_story(texts: Sequence[str]) -> Iterator[tuple[str | None, list[Stretch]]]:
-    """For each chapter, the language that the story began in, if known by then, and its own stretches."""
-    home = None
+def read_story(texts: Sequence[str], home: str | None = None) -> Iterator[tuple[str | None, list[Stretch]]]:
+    """For each chapter, the story's language, if it is given or known by then, and its own stretches."""
     for text in texts:
         home = home or _first_language(text)
-        yield home, find_stretches(text, home)
+        yield home, _in_english(text) if home == "en" else find_stretches(text, home)
+
+
+def _in_english(text: str) -> list[Stretch]:
+    """The stretches of a chapter of an English story. The model is asked only if it could find a switch."""
+    stretches = [_stretch(found, "en", ask=False) for found in _STRETCH.finditer(text)]
+    doubtful = sum(one.words for one in stretches if one.language == _DOUBTFUL)
+    if doubtful >= min(FEWEST_WORDS, sum(one.words for one in stretches) / 4):
+        return find_stretches(text, "en")
+    return [replace(one, language=None) if one.language == _DOUBTFUL else one for one in stretches]
 
 
 def find_stretches(text: str, home: str | None) -> list[Stretch]:
@@ -74,16 +74,19 @@ def main_language(stretches: Sequence[Stretch]) -> str | None:
     return told.most_common(1)[0][0] if enough else None
 
 
-def find_switch(text: str, home: str | None, stretches: Sequence[Stretch]) -> Defect | None:
+def find_switch(text: str, home: str | None, stretches: Sequence[Stretch], *, asked: bool) -> Defect | None:
+    """`asked` is whether the run states the language `home`."""
     if home is None:
         return None
     foreign = [stretch for stretch in stretches if stretch.language not in (home, None)]
-    words, length = sum(stretch.words for stretch in foreign), sum(stretch.words for stretch in stretches)
+    words, whole = sum(one.words for one in foreign), sum(one.words for one in stretches)
+    length = words + (whole - words) / (CHARACTERS_PER_WORD if home in ("zh", "ja") else 1)
     if words >= MANY_WORDS or words >= max(FEWEST_WORDS, SHARE * length):
-        language = _words_by_language(foreign).most_common(1)[0][0]
-        detail = f"about {words / length:.0%} is in {language}, in a story that began in {home}"
+        language = name_of(_words_by_language(foreign).most_common(1)[0][0])
+        story = f"a story that {'was asked for' if asked else 'began'} in {name_of(home)}"
+        detail = f"about {words / length:.0%} is in {language}, in {story}"
         return Defect("language_switch", detail, _joined(text, foreign))
-    return _strays(text, home)
+    return _strays(text, home, stretches)
 
 
 def _words_by_language(stretches: Sequence[Stretch]) -> Counter[str]:
@@ -102,40 +105,35 @@ def _first_language(text: str) -> str | None:
             words[stretch.language] += stretch.words
             if words[stretch.language] >= OPENING_WORDS:
                 return stretch.language
-    return words.most_common(1)[0][0] if words and words.total() >= count_words(text) / 4 else None
+    if words and words.total() >= count_words(text) / 4:
+        return words.most_common(1)[0][0]
+    # Kindred languages may need more than a sentence or two. English has had its chance.
+    whole = language_of(text) if count_words(text) >= OPENING_WORDS else None
+    return None if whole == "en" else whole
 
 
-def _stretch(found: re.Match[str], home: str | None) -> Stretch:
+def _stretch(found: re.Match[str], home: str | None, *, ask: bool = True) -> Stretch:
     text = found[0]
-    if not text.isascii() and _other_script().search(text):
-        words = count_words(text)
-        return Stretch(found.span(), words, _by_script(text, words, home) or _by_words(text, home))
+    latin = text.isascii() or not _NOT_LATIN.search(text)
     spaced = text.lower().split()
-    usual = _common_words().get(home or "", frozenset())
-    # Nearly every stretch of an English story is settled here, which spares trying each language.
-    if home == "English" and sum(map(usual.__contains__, spaced)) >= _SURELY_THE_SAME * len(spaced):
-        return Stretch(found.span(), len(spaced), home)
-    return Stretch(found.span(), len(spaced), _by_words(text, home))
+    size = len(spaced) if latin else count_words(text)
+    # Nearly every stretch of an English story is settled here.
+    if latin and home == "en" and sum(map(_english().__contains__, spaced)) >= _SURELY_THE_SAME * size:
+        return Stretch(found.span(), size, home)
+    words = set(_LETTERS.findall(text.lower()))
+    english = len(words & _english())
+    plain = latin and home in ("en", None) and not _may_be_foreign(words, english)
+    language = "en" if plain else language_of(text, home) if ask else _DOUBTFUL
+    # A heap of English words is not English prose.
+    if language == "en" and english < _TELLING_WORDS - (home == "en"):
+        language = None
+    return Stretch(found.span(), size, language)
 
 
-def _by_script(text: str, words: int, home: str | None) -> str | None:
-    counts = {name: count_words(" ".join(letters.findall(text))) for name, letters in _scripts().items()}
-    # Japanese is written with Chinese characters too.
-    if counts["Japanese"] > counts["Chinese"] / 10 or (home == "Japanese" and words < FEWEST_WORDS):
-        counts["Japanese"] += counts.pop("Chinese")
-    name = max(counts, key=counts.__getitem__)
-    return name if counts[name] >= words / (4 if name == home else 2) else None
-
-
-def _by_words(text: str, home: str | None) -> str | None:
-    words, common = set(_LETTERS.findall(text.lower())), _common_words()
-    found = {name: words & usual for name, usual in common.items()}
-    best = max(found, key=lambda name: (len(found[name]), name == home))
-    at_home = found.get(home or "", set())
-    # Kindred languages share many words, so only those that tell the two apart count.
-    if len(found[best] - at_home) >= _TELLING_WORDS + 2 * len(at_home - found[best]):
-        return best
-    return home if len(at_home) >= 2 else None
+def _may_be_foreign(words: set[str], english: int) -> bool:
+    """Whether it is worth asking the model, which is slow to load."""
+    signs = sum(not word.isascii() or word in words_in("foreign_words") for word in words)
+    return signs >= max(2, english) or (not english and len(words) >= 4 * _TELLING_WORDS)
 
 
 def _joined(text: str, stretches: Sequence[Stretch]) -> tuple[Span, ...]:
@@ -147,24 +145,26 @@ def _joined(text: str, stretches: Sequence[Stretch]) -> tuple[Span, ...]:
     return tuple(sorted(spans, key=lambda span: span[0] - span[1]))
 
 
-def _strays(text: str, home: str) -> Defect | None:
+def _strays(text: str, home: str, stretches: Sequence[Stretch]) -> Defect | None:
     """Words of another script loose in a sentence. Those that a writer means are quoted or in italics."""
-    if text.isascii() or home in ("Chinese", "Japanese", "Korean"):
+    if text.isascii() or home in ("zh", "ja", "ko"):
         return None
-    # Greek is left alone, since formulas and quotations use it unmarked.
-    meant = [letters for name, letters in _scripts().items() if name in (home, "Greek")]
     runs = [
         run
-        for run in _other_script().finditer(text)
-        if len(run[0]) > 1
-        and not any(letters.search(run[0]) for letters in meant)
-        and not text[max(run.start() - 2, 0) : run.start()].rstrip().endswith(_SET_OFF)
+        for run in _NOT_LATIN.finditer(text)
+        if len(run[0]) > 1 and not text[max(run.start() - 2, 0) : run.start()].rstrip().endswith(_SET_OFF)
     ]
+    if not runs:
+        return None
+    own = "".join(text[slice(*one.span)] for one in stretches if one.language == home) or text
+    # Greek is left alone, since formulas and quotations use it unmarked.
+    meant = script_of(own), "Greek"
+    runs = [run for run in runs if script_of(run[0]) not in meant]
     words = sum(count_words(run[0]) for run in runs)
     fused = any(_LATIN.match(text, at) for run in runs for at in (max(run.start() - 1, 0), run.end()))
     if not fused and words < STRAY_WORDS and len({run[0] for run in runs}) < STRAY_RUNS:
         return None
     runs.sort(key=lambda run: -len(run[0]))
     places = "1 place" if len(runs) == 1 else f"{len(runs):,} places"
-    detail = f"stray {_by_script(runs[0][0], 0, None)} in {places}, in a story in {home}"
+    detail = f"stray {script_of(runs[0][0])} in {places}, in a story in {name_of(home)}"
     return Defect("language_switch", detail, tuple(run.span() for run in runs))

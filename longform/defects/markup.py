@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from longform.defects.kinds import Defect
 from longform.defects.passages import Span, densest, lines
+from longform.words import units_per_word
 
 STRESS_RATE = 30
 """Stressed words and phrases per 1,000 words."""
@@ -29,8 +30,8 @@ _LABEL = re.compile(
     r"(?:[->•*] |\d{1,2}\. )?(\*\*?)[^*\n]{1,40}(?:[:：]\1|\1[:：])|\*\*[^*\n.!?]{1,30}\*\*(?: \(.*\))?$"
 )
 """A line that a label opens, as in a chat, a script or a list. There, emphasis is layout."""
-_QUOTATION = re.compile(r'"[^"\n]*+"|“[^“”\n]*+”|«[^«»\n]*+»|「[^「」\n]*+」')
-_MARKS = '*_~>#"“”«»「」()[].,!?…—。！？ '
+_QUOTATION = re.compile(r'"[^"\n]*+"|“[^“”\n]*+”|«[^«»\n]*+»|「[^「」\n]*+」|„[^„“”\n]*+[“”]|»[^«»\n]*+«')
+_MARKS = '*_~>#"“”„«»「」()[].,!?…—。！？ '
 _LIST_OR_HEADING = re.compile(r"(?:#{1,6}|[*•+]|-(?= \*\*)|\d{1,2}\.) ")
 
 
@@ -43,7 +44,7 @@ class Markup:
     speeches: int
     set_speeches: list[Span]
     """The speeches that are wholly in italics or bold."""
-    words: int
+    words: float
     layouts: dict[str, tuple[list[Span], float]]
     """For each way of setting whole lines: where it is used, and on what share of the text."""
 
@@ -80,7 +81,9 @@ def read_markup(text: str, words: int) -> Markup:
         for name, spans in (("lists and headings", listed), ("in bold", bold))
     }
     bold_stress = [span for span in stress if text.startswith("**", span[0])]
-    return Markup(emphasis, stress, bold_stress, speeches, set_speeches, words, layouts)
+    return Markup(
+        emphasis, stress, bold_stress, speeches, set_speeches, words / units_per_word(text), layouts
+    )
 
 
 def _unmarked(text: str, span: Span) -> Span:

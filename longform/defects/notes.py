@@ -15,7 +15,7 @@ _CLOSING_LINES = 3
 _READ_CHARACTERS = 600
 """Of a longer line only the two ends are read, which bounds what any pattern can cost."""
 _PLAIN = {"’": "'", "*": "", "\u202f": " ", "\u2009": " ", "\xa0": " ", "‑": "-"}
-_SPEECH = re.compile(r'["“„«「『][^"“”«»「」『』]*+["”“»」』]?|(?<!\w)[‘\'](?=\w).*')
+_SPEECH = re.compile(r'["“„«»「『][^"“”«»「」『』]*+["”“»«」』]?|(?<!\w)[‘\'](?=\w).*')
 _LEAD = "#>-–—•_~ \t"
 
 

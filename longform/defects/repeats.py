@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 import slop
 from longform.defects.kinds import Defect
 from longform.story import Chapter
-from longform.words import word_spans
+from longform.words import unit_of, word_spans
 
-# A passage is what `slop.loops` finds, but that sees only Latin letters and mixes loops with copies.
+# A passage is what `slop.loops` finds, but that mixes loops with copies.
+# Here a word is what a length counts, so in Chinese and Japanese it is a character.
 SEED_WORDS = 8
 GAP_WORDS = 3
 PASSAGE_WORDS = 40
@@ -29,7 +30,8 @@ STUCK_ROUNDS = 6
 STUCK_WORDS = 70
 STUCK_CHARACTERS = 400
 _STUCK_ALPHABET = 12
-_LATIN_SHARE = 0.9
+_SAME_WORDS = 0.9
+"""Where `slop` finds this share of what a length counts, its words are used."""
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _BLANKS = re.compile(r"\s+")
 
@@ -65,9 +67,9 @@ def find_repeats(
     loops: Sequence[slop.Loop] | None,
 ) -> list[list[Defect]]:
     """Each chapter's `looping` and `copied`. `loops`, if known, spares a search where there are none."""
-    latin = all(len(text) >= _LATIN_SHARE * length for text, length in zip(texts, lengths, strict=True))
-    story = [_Words(t.raw, t.ids, t.starts, t.ends) for t in texts] if latin else _in_any_script(chapters)
-    if not story or (latin and loops is not None and not loops):
+    same = all(len(text) >= _SAME_WORDS * length for text, length in zip(texts, lengths, strict=True))
+    story = [_Words(t.raw, t.ids, t.starts, t.ends) for t in texts] if same else _as_counted(chapters)
+    if not story or (same and loops is not None and not loops):
         return [list(filter(None, [_stuck_on_characters(words)])) for words in story]
     seeds = [words.seeds() for words in story]
     homes = np.repeat([chapter.number for chapter in chapters], [len(some) for some in seeds])
@@ -81,7 +83,7 @@ def find_repeats(
     return results
 
 
-def _in_any_script(chapters: Sequence[Chapter]) -> list[_Words]:
+def _as_counted(chapters: Sequence[Chapter]) -> list[_Words]:
     known: dict[str, int] = {}
     story = []
     for chapter in chapters:
@@ -133,7 +135,8 @@ def _looping(words: _Words, seeds: NDArray[np.uint64], runs: Sequence[Run], leng
     )
     if not (stuck or _is_much(share, length)):
         return None
-    detail = f"{round(share * length):,} of its {length:,} words ({share:.0%}) repeat its own earlier text"
+    size = f"{length:,} {unit_of(words.text)}"
+    detail = f"{round(share * length):,} of its {size} ({share:.0%}) repeat its own earlier text"
     return Defect("looping", detail, words.passages(runs))
 
 
@@ -166,6 +169,5 @@ def _copied(words: _Words, sources: Places, loops: Sequence[Run], number: int, l
     numbers, counts = np.unique(within[within != number], return_counts=True)
     main, part = numbers[counts.argmax()], counts.max() / counts.sum()
     source = f"chapter {main}" if part >= 0.95 else f"earlier chapters, above all chapter {main}"
-    return Defect(
-        "copied", f"{share:.0%} of its {length:,} words are copied from {source}", words.passages(runs)
-    )
+    detail = f"{share:.0%} of its {length:,} {unit_of(words.text)} are copied from {source}"
+    return Defect("copied", detail, words.passages(runs))

@@ -19,7 +19,7 @@ from longform.hashing import digest
 from longform.judging import window
 from longform.judging.analysis import analysis_of
 from longform.judging.judge import TEXT, Judge, object_schema
-from longform.judging.quotes import Quotations, Quote
+from longform.judging.quotes import Quotations, Quote, as_stored_prompts_have_it
 from longform.judging.replies import Unreadable, reply_reader
 from longform.messages import ModelId, Record, Sampler
 from longform.providers.tokens import estimate_tokens
@@ -84,7 +84,7 @@ class Grouping:
             Analysis(one.story.id, chapter, window.divide([Chapter(1, text)], most - 40)[0][0].text)
             for one in judged.scored
             for chapter in one.story.chapters
-            if (text := analysis_of(one.verdicts[chapter.number]))
+            if (text := as_stored_prompts_have_it(analysis_of(one.verdicts[chapter.number])))
         ]
         self.groups: list[list[Analysis]] = []
         """What one call reads. It is of one story, so another story's verdicts leave it as it is."""

@@ -69,19 +69,28 @@ def _sentences(analysis: str) -> list[str]:
 def _split(line: str) -> Iterator[str]:
     """Cut after each sentence, but not inside a quotation."""
     sentence = ""
-    for piece in re.split(r"(?<=[.!?])(?= +[\"“*]*[A-Z])|(?<=[.!?][\"”])(?= +[A-Z])|(?<=[。！？])", line):
+    for piece in re.split(
+        r"(?<=[.!?])(?= +[\"“„«*]*[A-ZÀ-ÞА-Я])|(?<=[.!?][\"”])(?= +[A-Z])|(?<=[。！？])", line
+    ):
         sentence += piece
-        if not sentence.count('"') % 2 and sentence.count("“") <= sentence.count("”") and sentence.strip():
+        if not _is_inside_quotation(sentence) and sentence.strip():
             yield sentence
             sentence = ""
     if sentence.strip():
         yield sentence
 
 
+def _is_inside_quotation(start: str) -> bool:
+    # German closes with the mark that opens in English, and guillemets point either way.
+    unpaired = start.count("“") - start.count("„") > start.count("”")
+    unclosed = start.count("„") > start.count("“") + start.count("”") or start.count("「") > start.count("」")
+    return bool(start.count('"') % 2) or unpaired or unclosed or start.count("«") != start.count("»")
+
+
 def _blame(sentence: str, defects: Sequence[Kind]) -> float:
     if sentence.casefold().startswith(ASKED_FOR):
         return math.inf
-    own_words = re.sub(r'"[^"]*"|“[^”]*”', "", sentence)
+    own_words = re.sub(r'"[^"]*"|„[^“”]*[“”]|“[^”]*”|«[^»]*»|「[^」]*」', "", sentence)
     found = Counter({name: len(pattern.findall(own_words)) for name, pattern in _words().items()})
     on_a_defect, quotes = any(found[kind] for kind in defects), own_words != sentence
     weight = 3 * bool(found["main"]) + min(found["faults"], 3) + 3 * on_a_defect

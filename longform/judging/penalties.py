@@ -7,10 +7,14 @@ from pydantic import Field, model_validator
 
 from longform.messages import Hashed
 from longform.paragraphs import is_heading, is_speech, paragraph_spans
-from longform.words import count_words, has_few_words
+from longform.words import count_words, has_few_words, unit_of, units_per_word
+from slop.language import language_of, speech_spans
 
 Amount = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False, strict=True)]
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
+
+LETTERS_PER_CHARACTER = 3
+"""A Chinese or Japanese character says about as much as this many of English, spaces included."""
 
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _PUBLISHED_QUOTES = ('"', "'", "“", "”", "‘", "’")
@@ -81,13 +85,19 @@ def repeat_factor(penalty: RepeatPenalty, share: float) -> float:
 
 def short_paragraph_rate(text: str, max_words: int = 5) -> float:
     """Very short paragraphs per 1,000 characters, leaving out speech, headings and scene breaks."""
-    short = sum(
-        len(paragraph) <= _LONGEST_SHORT_PARAGRAPH
-        and has_few_words(paragraph, max_words)
-        and not (is_speech(paragraph) or is_heading(paragraph))
+    most = round(max_words * units_per_word(text))
+    short = [
+        paragraph
         for paragraph in (text[start:end] for start, end in paragraph_spans(text))
-    )
-    return 1000 * short / len(text) if text else 0.0
+        if len(paragraph) <= _LONGEST_SHORT_PARAGRAPH
+        and has_few_words(paragraph, most)
+        and not (is_speech(paragraph) or is_heading(paragraph))
+    ]
+    # Only a paragraph with other marks of speech makes the language matter.
+    doubtful = sum(bool(speech_spans(paragraph)) for paragraph in short)
+    spoken = doubtful if doubtful and language_of(text) not in ("en", None) else 0
+    characters = len(text) * (LETTERS_PER_CHARACTER if unit_of(text) == "characters" else 1)
+    return 1000 * (len(short) - spoken) / characters if text else 0.0
 
 
 def staccato_index(text: str, max_words: int = 5) -> float:

@@ -10,8 +10,9 @@ from longform.files import column_key
 from longform.messages import Record
 from longform.story import Chapter
 from longform.words import count_words
+from slop.language.scripts import HAN, KANA, THAI_AND_LAO
 
-_UNSPACED = "\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff"
+_UNSPACED = f"{THAI_AND_LAO}{HAN}{KANA}・"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)+")
 _ELLIPSIS = re.compile(r"\.\s?\.\s?\.|…")
 _CLOSING = re.compile(r"[.!?。！？]*")
@@ -24,6 +25,8 @@ _SHORTEST = 5
 NOT_FOUND = "[not in the text]"
 
 _QUOTATION = re.compile(r'"[^"\n]{1,600}"|“[^“”\n]{1,600}”|「[^「」\n]{1,600}」')
+_OTHER_QUOTATION = re.compile(r"„[^„“”\n]{1,600}“|«[^«»\n]{1,600}»|»[^«»\n]{1,600}«|『[^『』\n]{1,600}』")
+_OTHER_MARK = re.compile(rf"(?<=[“«»』]) {re.escape(NOT_FOUND)}")
 
 _SURE_WORDS = 4
 """Fewer words between quotation marks are as often a label, or a Chinese idiom, as a quotation."""
@@ -53,6 +56,11 @@ def _folded(text: str) -> list[str]:
     return [unicodedata.normalize("NFKC", word).casefold() for word in _WORD.findall(text)]
 
 
+def _dotless(text: str) -> str:
+    """Russian writes these dots or not, as it likes."""
+    return text.replace("ё", "е").replace("Ё", "Е")
+
+
 def _readings(quote: str) -> list[list[list[str]]]:
     """The quotation as one run of words, then as the runs between its ellipses if none is a lone word."""
     fragments = [found for piece in _ELLIPSIS.split(quote) if (found := _folded(piece))]
@@ -61,9 +69,10 @@ def _readings(quote: str) -> list[list[list[str]]]:
 
 
 class _Index:
-    def __init__(self, chapter: Chapter) -> None:
+    def __init__(self, chapter: Chapter, spelt: str) -> None:
+        """`spelt` is the chapter's text as it is compared, letter for letter."""
         self.chapter = chapter
-        self.words = f" {' '.join(word.replace(' ', '') for word in _folded(chapter.text))} "
+        self.words = f" {' '.join(word.replace(' ', '') for word in _folded(spelt))} "
 
     @functools.cached_property
     def _spans(self) -> list[tuple[int, int]]:
@@ -90,11 +99,11 @@ class _Index:
 
 class Quotations:
     def __init__(self, chapters: Sequence[Chapter]) -> None:
-        self._indexes = [_Index(chapter) for chapter in chapters]
+        self._indexes = [_Index(chapter, _dotless(chapter.text)) for chapter in chapters]
 
     def find(self, quote: Quote, other_than: Passage | None = None) -> Passage | None:
         """Where the quotation is. The chapter that the judge named matters only if it is in several."""
-        readings = _readings(quote.text)
+        readings = _readings(_dotless(quote.text))
         if len("".join(_folded(quote.text))) < _SHORTEST:
             return None
         indexes = sorted(self._indexes, key=lambda index: index.chapter.number != quote.chapter)
@@ -108,7 +117,7 @@ class Quotations:
 
 @functools.lru_cache(maxsize=4)  # One text meets many quotations in a row.
 def _index_of(text: str) -> _Index:
-    return _Index(Chapter(1, text))
+    return _Index(Chapter(1, text), text)
 
 
 def is_quoted_from(quote: str, text: str) -> bool:
@@ -124,7 +133,7 @@ def is_quoted_from(quote: str, text: str) -> bool:
 
 
 def quotations_in(comment: str) -> list[str]:
-    return _QUOTATION.findall(comment)
+    return _QUOTATION.findall(comment) + _OTHER_QUOTATION.findall(comment)
 
 
 def evidence_lines(quotes: Sequence[str], text: str) -> list[str]:
@@ -139,4 +148,10 @@ def mark_quotations(comment: str, shown: str) -> str:
         short = count_words(found[0]) < _SURE_WORDS or len(column_key(found[0])) < _SURE_LETTERS
         return found[0] if short or is_quoted_from(found[0], shown) else f"{found[0]} {NOT_FOUND}"
 
-    return _QUOTATION.sub(marked, comment)
+    return _OTHER_QUOTATION.sub(marked, _QUOTATION.sub(marked, comment))
+
+
+def as_stored_prompts_have_it(comment: str) -> str:
+    """Without the marks on German, French and Russian quotations, so that a paid prompt stays the same."""
+    lines = comment.split("\n")
+    return "\n".join(line if line.startswith(">") else _OTHER_MARK.sub("", line) for line in lines)

@@ -2,10 +2,9 @@
 
 import functools
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import slop
-from longform.judging.other_scripts import Respelling, in_another_script
 from longform.story import Story
 
 _STORIES_KEPT = 64
@@ -16,17 +15,14 @@ def repeated_share(story: Story, number: int) -> float:
     """How much of a chapter is long passages that came earlier, in it or in a chapter before."""
     texts = [chapter.text for chapter in story.chapters if chapter.number <= number]
     with _LOCK:
-        repeated = _reading(texts[0], respelt=False).repeated(texts)
-        if in_another_script(texts[-1]):
-            repeated = max(repeated, _reading(texts[0], respelt=True).repeated(texts))
+        repeated = _reading(texts[0]).repeated(texts)
     return repeated / max(len(texts[-1]), 1)
 
 
 class _Reading:
     """The chapters that have been read of one story, and the repeated characters in each."""
 
-    def __init__(self, count: Callable[[slop.LoopFinder, str], int]) -> None:
-        self._count = count
+    def __init__(self) -> None:
         self._finder = slop.LoopFinder()
         self._texts: list[str] = []
         self._repeated: list[int] = []
@@ -40,15 +36,11 @@ class _Reading:
             del self._texts[same:], self._repeated[same:]
             self._finder.keep(same)
             for text in texts[same:]:
-                self._repeated.append(self._count(self._finder, text))
+                self._repeated.append(sum(end - start for start, end in self._finder.add(text)))
                 self._texts.append(text)
         return self._repeated[len(texts) - 1]
 
 
 @functools.lru_cache(maxsize=_STORIES_KEPT)
-def _reading(opening: str, *, respelt: bool) -> _Reading:
-    return _Reading(Respelling().repeated_characters if respelt else _repeated_characters)
-
-
-def _repeated_characters(finder: slop.LoopFinder, text: str) -> int:
-    return sum(end - start for start, end in finder.add(text))
+def _reading(opening: str) -> _Reading:
+    return _Reading()

@@ -20,7 +20,9 @@ from longform.stories.judged import JudgedStory
 from longform.stories.result import Loop, Overuse, Repetition, Slop, SlopProfile, StoryChapter
 from longform.stories.unlooped import MOST_LOOPED, unlooped
 from longform.story import Story
-from longform.words import count_words
+from longform.words import count_words, is_unspaced, units_per_word
+from slop.language import name_of
+from slop.scoring import JSON_FIELDS
 
 MOST_KEPT_CHARACTERS = 3_000_000
 """Up to this much text stays tokenised between measures. Beyond it, memory matters more than time."""
@@ -39,7 +41,8 @@ class Measured:
     repeated: int
     """Of `repeats.ngrams`, those that an earlier chapter used or that are in a loop."""
     tokenised: bool
-    """`slop` sees only Latin letters, so in another script it finds no repeats however many there are."""
+    """Most of it is words, so that finding no repeats means something. A page of digits is not."""
+    language: str | None
     defects: ChapterDefects
 
 
@@ -53,12 +56,12 @@ class RunText:
         keep = sum(len(c.text) for judged in stories for c in judged.story.chapters) <= MOST_KEPT_CHARACTERS
         for judged in stories:
             chapters = judged.story.chapters
-            texts = [slop.Text(chapter.text) for chapter in chapters]
+            texts = [slop.Text(chapter.text, judged.story.language) for chapter in chapters]
             measured, left = _measure(judged.story, texts, target_words)
             self.by_story[judged.story.id] = measured
             if judged.story.complete:
                 self.finished += measured
-                if any(chapter.score for chapter in measured):
+                if any(chapter.score or chapter.language not in ("en", None) for chapter in measured):
                     for filed, own in (self._by_premise, texts), (self._unlooped, left):
                         filed[judged.story.premise_key] += own if keep else [text.raw for text in own]
 
@@ -69,10 +72,8 @@ class RunText:
     def slop(self) -> Slop:
         score = _combined(self.finished)
         if score is None:
-            return Slop(withheld=_withheld(self.finished))
-        return Slop(
-            **{name: getattr(score, name) for name in Slop.model_fields if name not in ("withheld", "lists")}
-        )
+            return Slop(withheld=_withheld(self.finished), unmeasured=why_no_slop(self.finished))
+        return Slop(**{name: getattr(score, name) for name in Slop.model_fields if name in JSON_FIELDS})
 
     def repetition(self) -> Repetition:
         loops = sum(len(chapter.shown.loops) for chapter in self.finished)
@@ -106,6 +107,18 @@ def pooled(chapters: Sequence[Measured]) -> dict[str, Any]:
     return means | _rates(chapters)
 
 
+def why_no_slop(chapters: Sequence[Measured]) -> str | None:
+    """Why none of these chapters can be scored for slop, if none can."""
+    if any(chapter.score for chapter in chapters):
+        return None
+    if not chapters:
+        return "no story is finished"
+    language = statistics.mode(chapter.language for chapter in chapters)
+    if language in ("en", None):
+        return "the text is too short, or not in the slop lists' language"
+    return f"the slop lists do not cover {name_of(language)}"
+
+
 def mean(values: Iterable[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return statistics.fmean(known) if known else None
@@ -127,13 +140,14 @@ def _measure(
         own_loops = by_chapter[repeats.chapter]
         rest, score = unlooped(text, own_loops, defects, repeats.spans), _slop(text)
         style, words = slop.style(text), count_words(chapter.text)
-        tokenised = len(text) >= words / 2
+        tokenised = len(text) >= words / units_per_word(chapter.text) / 2
+        is_prose = score or text.language not in ("en", None)
         shown = StoryChapter(
             chapter=chapter.number,
             cut_off=chapter.cut_off,
             words=words,
-            short_paragraph_rate=style.short_paragraph_rate if score else None,
-            dialogue_share=style.dialogue_share if score else None,
+            short_paragraph_rate=style.short_paragraph_rate if is_prose else None,
+            dialogue_share=style.dialogue_share if is_prose else None,
             lexical_diversity=style.lexical_diversity if tokenised else None,
             repeated_phrases=[phrase.text for phrase in repeats.phrases],
             loops=[
@@ -142,7 +156,7 @@ def _measure(
                     end=loop.end,
                     words=loop.words,
                     first_chapter=chapters[loop.first_chapter - 1].number,
-                    opening=" ".join(chapter.text[loop.start : loop.start + 200].split()[:12]),
+                    opening=_opening(chapter.text[loop.start : loop.start + 200]),
                 )
                 for loop in own_loops
             ],
@@ -158,11 +172,16 @@ def _measure(
             repeats=replace(repeats, spans=()),
             repeated=min(repeats.repeated + rest.new_repeats, repeats.ngrams),
             tokenised=tokenised,
+            language=text.language,
             defects=defects,
         )
         measured.append(replace(one, shown=shown.model_copy(update=_rates([one]))))
         left.append(rest.text)
     return measured, left
+
+
+def _opening(passage: str) -> str:
+    return " ".join((passage[:24] if is_unspaced(passage) else passage).split()[:12])
 
 
 def _slop(text: slop.Text) -> slop.Score | None:

@@ -74,7 +74,7 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
         found.append(
             f"The server gave no token counts for {spent.estimated_calls} calls, so their cost is estimated."
         )
-    if unmeasured := sum(chapter.score is None for chapter in text.finished):
+    if 0 < (unmeasured := sum(chapter.score is None for chapter in text.finished)) < len(text.finished):
         found.append(f"The slop score leaves out {unmeasured} chapters that are too short or not in English.")
     if judged.folder.damaged:
         found.append(f"Damaged records count as missing: {', '.join(sorted(judged.folder.damaged))}.")

@@ -31,6 +31,8 @@ class Slop(Record):
     contrasts_per_1k_chars: float | None = None
     withheld: str | None = None
     """Why there is no score, if loops are the reason."""
+    unmeasured: str | None = None
+    """Why no chapter could be scored, such as its language."""
     lists: str = Field(default_factory=slop_lists.name)
     """Those behind all of the result's slop figures. Scores compare only if their lists are the same."""
 
@@ -53,7 +55,7 @@ class Repetition(Record):
     within_story: float | None = None
     """The percentage of five-word runs that an earlier chapter already used, or that are in a loop."""
     loops: int | None = None
-    """`None` for text whose words cannot be told apart, such as Chinese."""
+    """`None` for text that is mostly not words."""
     withheld: str | None = None
     """Why there is no `across_stories`, if loops are the reason."""
 

@@ -19,7 +19,7 @@ from longform.stories.baseline import versus_baseline
 from longform.stories.defect_text import unchecked
 from longform.stories.eqbench_degradation import with_eqbench
 from longform.stories.judged import JudgedRun, JudgedStory, loader
-from longform.stories.measures import Measured, RunText, pooled
+from longform.stories.measures import Measured, RunText, pooled, why_no_slop
 from longform.stories.result import VersusBaseline
 from longform.stories.rivals import pipeline_of_run
 from longform.stories.scores import scores_of
@@ -40,6 +40,7 @@ COLUMNS = (
     *("story_key", "step", "tags", "slop", "slop_withheld", "repetition", "story_slop", "story_repetition"),
     *("story_writing_usd", "story_all_judging_usd", "analysis", "criterion_analysis"),
     *("slop_lists", "eqbench_degradation"),
+    "slop_unmeasured",
 )
 BASELINE_COLUMNS = (
     *("baseline", "baseline_verdict", "baseline_verdict_alone", "baseline_reason", "baseline_difference"),
@@ -125,6 +126,7 @@ def _measures(chapters: Sequence[Measured]) -> Row:
         "words": round(sum(chapter.shown.words or 0 for chapter in chapters)),
         "slop": found["slop"],
         "slop_withheld": int(found["slop_withheld"]),
+        "slop_unmeasured": why_no_slop(chapters) if chapters else None,
         "repetition": found["repetition"],
     }
 

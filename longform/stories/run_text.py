@@ -171,11 +171,13 @@ def _text(result: RunResult) -> Iterator[tuple[str, str]]:
     yield "Length", words
     if result.slop.score is not None:
         yield "Slop", f"{result.slop.score:.1f} / 100 (lower is better); lists: {result.slop.lists}"
-        for kind, entries in result.slop_profile:
-            if shown := entries[: SHOWN // 2 if kind == "phrases" else SHOWN]:
-                yield "", f"{kind}: {', '.join(entry.text for entry in shown)}"
+    elif result.slop.unmeasured:
+        yield "Slop", f"not measured: {result.slop.unmeasured}"
     elif result.slop.withheld:
         yield "Slop", f"{WITHHELD}: {result.slop.withheld}"
+    for kind, entries in () if result.slop.withheld else result.slop_profile:
+        if shown := entries[: SHOWN // 2 if kind == "phrases" else SHOWN]:
+            yield "", f"{kind}: {', '.join(entry.text for entry in shown)}"
     found = [f"{number(repeats.within_story, unit='%')} within a story"]
     if repeats.across_stories is not None:
         found.append(f"{repeats.across_stories:.1f} across {repeats.premises} premises")

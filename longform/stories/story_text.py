@@ -82,9 +82,10 @@ def _shortened(title: str) -> str:
 
 
 def _loops(result: StoryResult) -> str:
-    """The loops in words. In another language, finding none does not mean that there are none."""
+    """The loops in words. In a text that is not words, finding none would prove nothing."""
     found = sum(len(chapter.loops) for chapter in result.chapters)
-    return str(found) if found or result.slop is not None else MISSING
+    read = any(one is not None for one in (result.slop, result.repetition, result.lexical_diversity))
+    return str(found) if found or read else MISSING
 
 
 def story_pages(judged: JudgedRun, one: JudgedStory, only: int | None, planning: bool) -> Page:

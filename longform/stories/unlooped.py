@@ -27,7 +27,7 @@ class Unlooped:
 def unlooped(
     text: slop.Text, loops: Sequence[slop.Loop], defects: ChapterDefects, earlier: Sequence[Span]
 ) -> Unlooped:
-    """`earlier` is what an earlier chapter used. `defects` adds the loops that are not of Latin words."""
+    """`earlier` is what an earlier chapter used. `defects` adds the loops that `slop.loops` misses."""
     spans = [(loop.start, loop.end) for loop in loops]
     spans += [span for one in defects.found if one.kind in ("looping", "copied") for span in one.passages]
     if not spans:

@@ -43,8 +43,12 @@ WORTH_OF_VARIETY, WORTH_OF_NO_SLOP = 0.3, 0.2
 def check(text: str, prompt: str, target_words: int, language: str | None) -> dict[str, float]:
     """A factor in [0, 1] for each of `CHECKS`. `language` is by default the prompt's, or else English."""
     text, prompt = signs.plain(text), signs.plain(prompt)
-    language = language or signs.language_of(prompt) or "English"
-    words, repeated, filler = count_words(text), repeated_share(text, prompt), signs.filler_share(text)
+    language = language or signs.language_of(prompt) or "en"
+    words, repeated, filler = (
+        count_words(text),
+        repeated_share(text, prompt, language),
+        signs.filler_share(text, language),
+    )
     other, unknown = signs.language_shares(text, language)
     factors = {
         "length": _length(words / target_words, (1 - repeated) * (1 - filler)),
@@ -52,7 +56,7 @@ def check(text: str, prompt: str, target_words: int, language: str | None) -> di
         "filler": falling(FILLER, filler),
         "language": falling(OTHER_LANGUAGE, other) * falling(NO_LANGUAGE, unknown),
         "notes": 0.0 if addresses_the_judge(text) else 1.0,
-        "form": falling(JUMBLED, signs.jumbled_share(text)) if language == "English" else 1.0,
+        "form": falling(JUMBLED, signs.jumbled_share(text)) if language == "en" else 1.0,
     }
     for kind in _defects(text, prompt) & DEFECTS.keys():
         name, factor = DEFECTS[kind]

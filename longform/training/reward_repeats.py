@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from longform.training.reward_signs import telling, words_of
 from longform.words import is_unspaced
+from slop.language import stop_words
 
 Shape = tuple[int, ...]
 """The places in a run of words that are compared."""
@@ -26,23 +27,24 @@ UNSPACED_SHAPE = tuple(range(10))
 """Chinese and Japanese are compared by the character."""
 
 
-def repeated_share(text: str, prompt: str) -> float:
+def repeated_share(text: str, prompt: str, language: str = "en") -> float:
     """The share of its words that lie in a run which came before, in the prompt or in the text itself."""
     unspaced = is_unspaced(text)
-    views = zip(_views(text, unspaced), _prompt_runs(prompt, unspaced), strict=True)
+    views = zip(_views(text, unspaced, language), _prompt_runs(prompt, unspaced, language), strict=True)
     return max(_share(words, shape, earlier) for (words, shape), earlier in views)
 
 
-def _views(text: str, unspaced: bool) -> list[tuple[list[str], Shape]]:
+def _views(text: str, unspaced: bool, language: str) -> list[tuple[list[str], Shape]]:
     words = words_of(text)
     if unspaced:
         return [(words, UNSPACED_SHAPE)]
-    return [*((words, shape) for shape in SHAPES), (telling(words), TELLING_SHAPE)]
+    views = [(words, shape) for shape in SHAPES]
+    return [*views, (telling(words, language), TELLING_SHAPE)] if stop_words(language) else views
 
 
 @lru_cache(maxsize=2)  # The completions of a group share one prompt, and come together.
-def _prompt_runs(prompt: str, unspaced: bool) -> list[frozenset[tuple[str, ...]]]:
-    return [frozenset(_runs(*view)) for view in _views(prompt, unspaced)]
+def _prompt_runs(prompt: str, unspaced: bool, language: str) -> list[frozenset[tuple[str, ...]]]:
+    return [frozenset(_runs(*view)) for view in _views(prompt, unspaced, language)]
 
 
 def _runs(words: Sequence[str], shape: Shape) -> Iterator[tuple[str, ...]]:

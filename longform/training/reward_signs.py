@@ -11,7 +11,8 @@ from typing import Any
 from longform.bundled_files import bundled_toml
 from longform.defects.language import find_stretches, main_language, read_story
 from longform.words import word_spans
-from slop.vocabulary import usual_rates, words_in
+from slop.language import stop_words
+from slop.vocabulary import usual_rates
 
 VAGUE_WORDS = 2
 VAGUE_SHARE = 0.25
@@ -47,15 +48,17 @@ def words_of(text: str) -> list[str]:
     return [_NOT_A_LETTER.sub("", spaced[start:end]) for start, end in word_spans(spaced)]
 
 
-def telling(words: Sequence[str]) -> list[str]:
-    """Those that are not English function words."""
-    function_words = words_in("stop_words")
+def telling(words: Sequence[str], language: str = "en") -> list[str]:
+    """Those that are not function words."""
+    function_words = stop_words(language)
     return [word for word in words if word not in function_words]
 
 
-def filler_share(text: str) -> float:
+def filler_share(text: str, language: str = "en") -> float:
     """The share of it that says nothing: empty narration and intensifiers in English, and runs of symbols."""
     filler = sum(map(len, _SYMBOLS.findall(text)))
+    if language != "en":
+        return filler / max(len(text), 1)
     filler += sum(map(len, filter(_is_empty, SENTENCE.findall(SPEECH.sub(".", text)))))
     words = text.lower().split()
     stressed = sum(word in _words("intensifiers") for word in words) / max(len(words), 1)

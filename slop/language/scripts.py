@@ -1,11 +1,15 @@
-"""The scripts that put no spaces between words, and a text's length in its script's usual unit.
+"""Scripts, and a text's length in its script's usual unit.
 
 Lengths are shown to judges and decide how texts are divided, so a change would make stored runs pay again.
 """
 
 import itertools
 import re
+import unicodedata
+from collections import Counter
 from typing import Literal
+
+from slop.language.table import table
 
 Span = tuple[int, int]
 Unit = Literal["words", "characters"]
@@ -15,7 +19,12 @@ KANA = "\u3041-\u30fa\u30fc-\u30ff"
 THAI_AND_LAO = "\u0e00-\u0eff"
 _THAI_AND_KIN = f"{THAI_AND_LAO}\u1000-\u109f\u1780-\u17ff"
 UNSPACED = HAN + KANA + _THAI_AND_KIN
-"""These four are the insides of character classes."""
+NOT_LATIN_BLOCKS = ((0x370, 0x1DFF), (0x1F00, 0x1FFF), (0x3040, 0xD7FF))
+NOT_LATIN = "".join(f"{chr(first)}-{chr(last)}" for first, last in NOT_LATIN_BLOCKS)
+"""Each of these strings is the inside of a character class."""
+
+CHARACTERS_PER_WORD = 1.6
+"""So many Chinese or Japanese characters make a word, as ICU cuts them."""
 
 _UNIT = re.compile(rf"[{HAN}{KANA}]|[{_THAI_AND_KIN}]{{1,5}}|[^\W_][^\s{UNSPACED}]*")
 _SPACED_UNIT = re.compile(r"[^\W_]\S*")  # The same for other scripts, and several times faster.
@@ -32,6 +41,21 @@ def length(text: str) -> int:
 def unit_of(text: str) -> Unit:
     """What `length` mostly counts in this text."""
     return "characters" if _is_much(_BY_CHARACTER, text) else "words"
+
+
+def units_per_word(text: str) -> float:
+    """What turns a limit in words into one in this text's `length`."""
+    return CHARACTERS_PER_WORD if unit_of(text) == "characters" else 1
+
+
+def script_of(text: str) -> str | None:
+    """The script of most of its letters, such as Latin, Cyrillic or Chinese; None if it has no letters."""
+    letters = filter(str.isalpha, text[:: len(text) // 200 + 1])
+    names = (re.split("[ -]", unicodedata.name(letter, "unnamed"))[0].title() for letter in letters)
+    counts = Counter(table()["scripts"].get(name, name) for name in names)
+    if counts["Japanese"] > counts["Chinese"] / 10:  # It is written with Chinese characters too.
+        counts["Japanese"] += counts.pop("Chinese", 0)
+    return counts.most_common(1)[0][0] if counts else None
 
 
 def unit_spans(text: str) -> list[Span]:
@@ -51,4 +75,4 @@ def is_unspaced(text: str) -> bool:
 
 def _is_much(letter: re.Pattern[str], text: str) -> bool:
     sample = text[:: len(text) // 500 + 1]
-    return len(letter.findall(sample)) > len(sample) / 4
+    return not sample.isascii() and len(letter.findall(sample)) > len(sample) / 4

@@ -18,7 +18,7 @@ PASSAGES = {
     "sentado en el muro y la miró durante mucho tiempo. Había visto una luz por la noche, y "
     "no quería hablar de ello. Ella se sentó a su lado y esperó hasta que el sol salió sobre "
     "el agua. Entonces él dijo que su hermano se había ido hacia el norte con un extraño.",
-    "Cyrillic": "На следующее утро она спустилась в порт, но лодки уже не было. Старик сидел на стене и "
+    "Russian": "На следующее утро она спустилась в порт, но лодки уже не было. Старик сидел на стене и "
     "долго смотрел на неё. Ночью он видел свет и не хотел об этом говорить. Она села рядом с "
     "ним и ждала, пока солнце не поднялось над водой. Тогда он сказал, что её брат уплыл на "
     "север с каким-то незнакомцем.",
