@@ -10,10 +10,13 @@ import numpy as np
 from slop.errors import SlopError
 from slop.hashed import HashSet
 from slop.language import stop_words
+from slop.language.identify import is_unlike_english
 from slop.text import Hashes, Text
 
 DATA = Path(__file__).parent / "data"
 _COMMON_WORDS = 8000
+_PLAINLY_ENGLISH = 0.6
+_SHORT = 300  # words
 
 
 @cache
@@ -58,9 +61,15 @@ def stop_set(language: str | None) -> HashSet:
     return HashSet(np.array([ids[0] for ids in entries if len(ids) == 1], dtype=np.uint64))
 
 
-def evidence(ids: Hashes) -> tuple[int, int]:
-    """How many of these words are common in English, and how many in some other language."""
-    return int(np.count_nonzero(_common().roughly(ids))), len(set_of("foreign_words").find(ids))
+def evidence(ids: Hashes, text: str = "") -> tuple[int, int]:
+    """How many of these words are common in English, and how many in some other language.
+
+    A short foreign `text` may have English-looking words by chance, so there a doubt goes to the model.
+    """
+    english = int(np.count_nonzero(_common().roughly(ids)))
+    if text and english < _PLAINLY_ENGLISH * len(ids) and len(ids) < _SHORT and is_unlike_english(text):
+        return 0, len(ids)
+    return english, len(set_of("foreign_words").find(ids))
 
 
 def accented(text: str) -> int:

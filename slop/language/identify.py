@@ -45,6 +45,12 @@ def language_of(text: str, expected: str | None = None) -> str | None:
     return best if chance >= SURE and best in table()["names"] else None
 
 
+def is_unlike_english(text: str) -> bool:
+    """Whether some other language is far likelier. It needs less text than naming that language does."""
+    chances = dict(_model().rank(_sample(text)))
+    return bool(max(chances.values()) >= max(10 * chances["en"], 1 - SURE))
+
+
 def name_of(language: str) -> str:
     """Its name in English."""
     return str(table()["names"].get(language, language))
