@@ -12,6 +12,7 @@ from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.story import Story
 from longform.writing.conversation import load_stories
+from longform.writing.run_language import language_of_run, require_one_language
 
 HIDDEN = "[name hidden]"
 
@@ -26,7 +27,7 @@ class Candidate:
 
 def candidates(folders: Sequence[RunFolder]) -> dict[str, list[Candidate]]:
     """By run, every chapter of its finished stories, since those are what its score stands for."""
-    stories, names = {}, {}
+    stories, names, languages = {}, {}, {}
     for folder in folders:
         run = folder.run()
         if run.is_benchmark:
@@ -34,8 +35,10 @@ def candidates(folders: Sequence[RunFolder]) -> dict[str, list[Candidate]]:
         stories[folder.name] = [story for story in load_stories(folder, run) if story.complete]
         if not stories[folder.name]:
             raise InputError(f"{folder.name} has no finished story to rate.")
+        languages[folder.name] = language_of_run(run, stories[folder.name])
         model = short_name(run.writer)
         names[folder.name] = {folder.name, run.writer.name, model, model.rpartition("/")[2]}
+    require_one_language(languages, "a rating round")
     giveaways = _giveaways(names, stories)
     return {
         run: [one for story in own for one in _candidates(run, story, giveaways)]

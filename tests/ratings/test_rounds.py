@@ -56,6 +56,12 @@ def test_a_run_with_nothing_to_pair_is_named():
         a_round(runs=[*two_runs(1, 1), given("apart", {"Other": ["Text."]})])
 
 
+def test_runs_in_different_languages_are_not_rated_together():
+    chinese = given("zh", {"Tale 0": ["她把旧账本放在桌上，望着河水，船夫没有回答。" * 20]})
+    with pytest.raises(InputError, match="zh is in Chinese, and a rating round needs runs in one language"):
+        a_round(runs=[*two_runs(1, 1), chinese])
+
+
 def test_a_later_reader_gets_the_shared_items_and_new_ones():
     runs = two_runs()
     folder, _ = a_round("chapters", each=4, shared=2, runs=runs)
