@@ -4,7 +4,16 @@ from pathlib import Path
 
 from longform.options import CallOptions, JudgeCallOptions, WriterCallOptions, option
 
-BENCHMARKS = ("writingbench", "wildbench", "alignbench", "longwrite-ruler", "longgenbench")
+BENCHMARKS = (
+    "writingbench",
+    "wildbench",
+    "alignbench",
+    "hellobench",
+    "longbench-write",
+    "creative-writing",
+    "longwrite-ruler",
+    "longgenbench",
+)
 """Each is the module of that name in this folder, with `_` for `-`."""
 
 
