@@ -31,6 +31,9 @@ def import_files(
     chapter_words: Annotated[
         int | None, typer.Option(min=1, help="Manuscripts: the words that a chapter was meant to have.")
     ] = None,
+    language: Annotated[
+        str | None, typer.Option(help="Manuscripts: their language, such as zh or de. The judge is told.")
+    ] = None,
     step: Annotated[
         int | None, typer.Option(min=0, help="Label the runs with their checkpoint's training step.")
     ] = None,
@@ -52,9 +55,9 @@ def import_files(
     read_tags(tag or ())  # A mistake is refused before anything is stored.
     runs_files = [path for path in paths if is_runs_file(path)]
     others = [path for path in paths if path not in runs_files]
-    if not others and (name or pattern or parts or premise or chapter_words or field != "text"):
+    if not others and (name or pattern or parts or premise or chapter_words or language or field != "text"):
         raise InputError(
-            "--name, --pattern, --parts, --premise, --field and --chapter-words are for manuscripts. "
+            "--name, --pattern, --parts, --premise, --field, --chapter-words and --language are for manuscripts. "
             "To rename the runs of a runs file, use --run-id."
         )
     runs = [run for path in runs_files for run in asyncio.run(import_runs_file(path, runs_dir, run_id))]
@@ -72,6 +75,7 @@ def import_files(
             premise=premise,
             field=field,
             chapter_words=chapter_words,
+            language=language,
             also_keep=[take_over_checks],
         )
         books.append(asyncio.run(work))

@@ -1,119 +1,46 @@
 """Which lines look like headings, each judged on its own, and the numbers that they give."""
 
+import difflib
 import functools
 import re
 import unicodedata
-from dataclasses import dataclass
-from typing import Literal
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
 
-from text_to_num import alpha2digit
+from longform.manuscripts.document import LONGEST_TITLE, WIDE, Document, Line, columns
+from longform.manuscripts.languages import any_of, entries
+from longform.manuscripts.numerals import HAN_SIGNS, folded, is_mistyped_numeral, leading_numeral
 
-from longform.manuscripts.document import LONGEST_TITLE, Document, Line
+Kind = Literal["chapter", "part", "section", "number", "extra", "matter", "title"]
+"""`Chapter 4`; `Book Two`; `Letter 3`; `IV.`; `Prologue`; `Acknowledgements`; any other heading."""
+_COUNTED: tuple[Kind, ...] = ("chapter", "part", "section")
+_pattern = functools.partial(re.compile, flags=re.IGNORECASE)
 
-_UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_NTH = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_ROWS = (
-    f"{_UNITS} seventeen eighteen nineteen",
-    f"{_NTH} fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth",
+_WORD = "|".join(f"(?P<{kind}>{any_of(kind)})" for kind in _COUNTED)
+_WORD_FIRST = _pattern(rf"(?:{_WORD})(?:[ _#:№-]+|(?<=\.)|(?=\d))(?:{any_of('before')} )?")
+_WORD_SECOND = _pattern(rf"\.? +(?:{_WORD})(?!\w)")
+_AROUND = [
+    (kind, _pattern(entry.replace("#", rf"\s*(\d{{1,4}}|[{HAN_SIGNS}]{{1,8}})\s*")))
+    for kind in _COUNTED
+    for entry in entries(kind)
+    if "#" in entry
+]
+_BEFORE = _pattern(rf"{any_of('before')}(?:\s+|(?=第))|§ ?")
+_EXTRA = _pattern(
+    rf"(?:(?P<count>\w+) (?={any_of('extra')}))?(?P<name>{any_of('opening', 'closing', 'extra')})"
 )
-_SMALL = {word: n for row in _ROWS for n, word in enumerate(row.split(), 1)}
-_SMALL["zero"] = 0
-_ROUND = {w: 10 * n for n, ten in enumerate(_TENS.split(), 2) for w in (ten, f"{ten[:-1]}ieth")}
-_WORDS = _SMALL | _ROUND
-_ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}
-_HAN_DIGITS = dict(zip("零一二三四五六七八九", range(10), strict=True)) | {"〇": 0, "两": 2}
-_HAN_POWERS = {"十": 10, "百": 100, "千": 1000}
-
-_DIGITS = "|".join(word for row in _ROWS for word in row.split()[:9])
-_BELOW_100 = rf"(?:(?:{'|'.join(_ROUND)})(?:[- ‐‑–]?(?:{_DIGITS}))?|{'|'.join(_SMALL)})\b"
-_IN_WORDS = rf"(?:(?:one|two|three|a) hundred(?: and)?(?: {_BELOW_100})?|{_BELOW_100})"
-_IN_ROMAN = r"(?=[ivxlc])c{0,3}(?:x[cl]|l?x{0,3})(?:i[xv]|v?i{0,3})(?<=[ivxlc])"
-NUMBER = rf"(?:\d{{1,4}}(?:st|nd|rd|th)?|{_IN_WORDS}|{_IN_ROMAN})(?![^\W_]|['’]\w)"
-"""To be matched in any letter case."""
-HAN_NUMBER = rf"(?:\d{{1,4}}|[{''.join(_HAN_DIGITS)}{''.join(_HAN_POWERS)}]{{1,8}})"
-_NUMBER_WORD = re.compile("|".join(sorted([*_WORDS, "hundred"], key=len, reverse=True)))
-Kind = Literal["chapter", "number", "part", "extra", "matter", "title"]
-"""`Chapter 4`; `IV.`; `Book Two`; `Prologue`; `Acknowledgements`; any other heading."""
-_CHAPTER = (
-    r"chapter|chap\.?|ch\.?|stave|episode"  # Then German, French, Spanish, Italian, Dutch, Polish, Russian.
-    r"|kapitel|chapitre|cap[ií]tulo|capitolo|hoofdstuk|rozdział|глава"
-)
-_PART = r"part|book|volume|vol\.|act|section|canto|letter|day|teil|buch|partie|livre|parte|libro|часть"
-_EXTRA = r"prolog(?:ue|o)?|epilog(?:ue|o)?|prólogo|[ée]p[ií]log(?:ue|o)|interlude|prelude|coda|пролог|эпилог"
-_MATTER = re.compile(
-    r"(?:table of )?contents|toc|(?:list of )?illustrations|(?:author's )?(?:preface|foreword|afterword)"
-    r"|introduction|dedication|epigraph|acknowledge?ments?|about the (?:author|publisher|book)s?|cover"
-    r"|(?:also|other books) by .{3,40}|(?:un)?copyright(?: page| notice)?|licen[cs]e|colophon"
-    r"|imprint|(?:half ?)?title ?page|(?:foot|end) ?notes"
-    r"|(?:author|transcriber|translator|editor)'?s'? notes?"
-    r"|notes|a note (?:on|about) the (?:text|type|author)"
-    r"|appendix(?: \w{1,4})?|glossary|index|bibliography|synopsis|outline|read ?me|summary"
-    r"|dramatis personae|(?:cast of )?characters|(?:front|back) ?matter|inhalt(?:sverzeichnis)?|目录|目次"
-)
-_FORMS: tuple[tuple[Kind, str], ...] = (
-    ("chapter", rf"(?:(?:{_PART}) {NUMBER}\W+|\d+\. )?(?:{_CHAPTER})[ _#:-]*(?:the )?(?P<n>{NUMBER})"),
-    ("chapter", rf"(?:{_CHAPTER}) ?(?P<n>\d{{1,4}})[a-f]\b"),
-    ("chapter", rf"(?:the )?(?P<n>{NUMBER})\.? (?:chapter|kapitel)\b"),
-    ("part", rf"(?:{_PART}) (?:the )?(?P<n>{NUMBER})"),
-    ("number", rf"(?:§ ?)?(?P<n>{NUMBER})"),
-)
-_NUMBERED = [(kind, re.compile(rf"{form}(?P<rest>.*)", re.IGNORECASE)) for kind, form in _FORMS]
-_IN_OTHER_WORDS = re.compile(
-    rf"(?P<lead>(?:{_CHAPTER}|{_PART}) )?(?P<words>[^\W\d_]+(?:[- ][^\W\d_]+){{0,3}})", re.IGNORECASE
-)
-_HAN = re.compile(
-    rf"[第제] ?(?P<n>{HAN_NUMBER}) ?(?P<unit>[章回話话장화卷部])(?:[\s:：、.].*|[^，。]{{0,20}})"
-)
-_NAMED_EXTRA = re.compile(
-    rf"(?:the )?(?:{NUMBER} (?=interlude))?"
-    rf"(?P<name>{_EXTRA}|(?:last|final) chapter|chapter the last|序章|楔子|尾声|終章)\b(?P<rest>.*)",
-    re.IGNORECASE,
-)
-_SEPARATOR = re.compile(r"\s*[:.)\]|/·•–—-]|\s{2,}|\t")
+_ITS_NUMBER = re.compile(rf"\s*之?[\d{HAN_SIGNS}]{{0,4}}")
+_MATTER = _pattern(rf"(?P<name>{any_of('matter', 'plan', 'contents')})(?P<rest>\s*[:：(（—–].*| - .*)?")
+_CONTINUED = _pattern(rf"\W*{any_of('continued')}\W*")
+_SEPARATOR = re.compile(r"\s*[:.)\]|/·•–—：．、・（(―-]|\s{2,}|[\t\u3000]")
 _DECORATION = "*_=~-–—•·#[]<>| \t\u3000"
-_TAG = re.compile(r"</?(?:center|b|strong|i|em|u|p|div|span)\b[^<>]*>", re.IGNORECASE)
-_ORNAMENTS = re.compile(r"^[\u2500-\u27bf\s]+|[\u2500-\u27bf\s]+$")
+_BRACKETED = re.compile(r"[【〔〖［（《〈]([^【〔〖［（《〈]{1,60}?)[】〕〗］）》〉]|\((\w{1,4})\)")
+_TAG = _pattern(r"</?(?:center|b|strong|i|em|u|p|div|span)\b[^<>]*>")
+_ORNAMENTS = re.compile(r"^[\u2500-\u27bf\s、]+|[\u2500-\u27bf\s]+$")
 _ROMAN_SIGNS = {sign: unicodedata.normalize("NFKC", chr(sign)) for sign in range(0x2160, 0x217C)}
-_CONTINUED = re.compile(r"\W*cont(?:inued|['’]?d)?\W*", re.IGNORECASE)
+_NEARLY = re.compile(r"(?P<word>[^\W\d_]{4,12}) +(?P<number>\w{1,20})(?P<rest>.*)")
 _LONGEST = 200
-
-
-def kind_of(numeral: str) -> str:
-    if numeral[0].isdecimal():
-        return "digits"
-    return "roman" if set(numeral.lower()) <= _ROMAN.keys() else "words"
-
-
-def value_of(numeral: str) -> int:
-    """The value of a match of `NUMBER` or `HAN_NUMBER`."""
-    numeral = numeral.lower()
-    total = 0
-    if kind_of(numeral) == "digits":
-        return int(numeral.rstrip("stndrh"))
-    if kind_of(numeral) == "roman":
-        values = [_ROMAN[letter] for letter in numeral]
-        return sum(-v if v < after else v for v, after in zip(values, [*values[1:], 0], strict=True))
-    if numeral[0] in _HAN_DIGITS or numeral[0] in _HAN_POWERS:
-        digit = 0
-        for sign in numeral:
-            if sign in _HAN_POWERS:
-                total, digit = total + (digit or 1) * _HAN_POWERS[sign], 0
-            else:
-                digit = 10 * digit + _HAN_DIGITS[sign]
-        return total + digit
-    for word in _NUMBER_WORD.findall(numeral):
-        total = max(total, 1) * 100 if word == "hundred" else total + _WORDS[word]
-    return total
-
-
-@functools.lru_cache(maxsize=1024)
-def value_in_other_words(words: str) -> int | None:
-    """The number that these German, French or Spanish words spell, as a cardinal or an ordinal."""
-    spelt = (
-        re.fullmatch(r"(\d{1,4})\S{0,4}", alpha2digit(words.lower(), code, 0)) for code in ("de", "fr", "es")
-    )
-    return next((int(found[1]) for found in spelt if found), None)
 
 
 @dataclass(frozen=True)
@@ -124,31 +51,88 @@ class Heading:
     text: str
     level: int = 0
     number: int | None = None
-    label: str = ""
-    """The kind of numeral, the word for a part, or the name of an extra."""
-    title: str = ""
-    """What follows the number."""
+    word: str = ""
+    """The word that gives its kind, in small letters. For a bare number, the kind of numeral."""
+    rest: str = ""
+    """What follows the number or that word."""
     doubtful: bool = False
-    """It could as well be a sentence that begins with `Chapter two`."""
+    """It counts only where its number is due: it may be a sentence, or a slip of the keys."""
+    own_line: bool = True
+    """False if the contents list names it, and its line is already story."""
+    echoes: tuple[int, ...] = ()
+    """Later lines that head the same chapter again."""
+
+    @property
+    def title(self) -> str:
+        return self.rest.strip(f":.)/：．、{_DECORATION}")
+
+    @property
+    def end(self) -> int:
+        """The first line after it."""
+        return max((self.at, *self.echoes)) + self.own_line
+
+    @property
+    def name(self) -> object:
+        """What it shares with another heading of the same chapter."""
+        if self.number is None:
+            return folded(self.text) if self.kind == "title" else self.word
+        return (self.word, self.number) if self.kind in ("part", "section") else self.number
+
+    def is_one_of(self, words: str) -> bool:
+        """Whether its word is in this list of `languages.toml`."""
+        return bool(_listed(words).fullmatch(self.word))
+
+
+@functools.cache
+def _listed(words: str) -> re.Pattern[str]:
+    return _pattern(any_of(words))
+
+
+class _Count(NamedTuple):
+    kind: Kind
+    word: str
+    number: int
+    rest: str
 
 
 def find_headings(document: Document) -> list[Heading]:
     found: list[Heading] = []
+    others: list[int] = []
     before = ""
     for at, line in enumerate(document.lines):
         # In wrapped text, a line may begin with anything if the line before it ran on.
-        runs_on = document.wrapped and len(before) > 45 and (before[-1].isalpha() or before[-1] in ",;")
-        heading = classify(line, at) if line.level or (line.text and not runs_on) else None
+        runs_on = document.wrapped and before and (before[-1].isalpha() or before[-1] in ",;，、")
+        heading = None
+        if line.level or (line.text and not (runs_on and columns(before) > 45)):
+            heading = classify(line, at)
+            if len(line.text) < 80 and (not heading or heading.kind == "title"):
+                others.append(at)
         if heading and heading.doubtful and document.wrapped and _has_more(document, at):
             heading = None
         if heading:
             found.append(heading)
         before = "" if heading else line.text
-    return found
+    for word, _ in Counter(heading.word for heading in found if heading.kind == "chapter").most_common(1):
+        found += filter(None, (_mistyped(document.lines[at], at, word) for at in others))
+    return sorted({heading.at: heading for heading in found}.values(), key=lambda heading: heading.at)
 
 
 def _has_more(document: Document, at: int) -> bool:
     return any(line.text for line in document.lines[at + 1 : at + 2])
+
+
+def _mistyped(line: Line, at: int, word: str) -> Heading | None:
+    """A heading with one slip, as `Chapte 6` or `Chapter l0`, where the others say `word`."""
+    found = _NEARLY.fullmatch(text := undecorated(line.text))
+    if not found or not _is_title(found["rest"], marked=False):
+        return None
+    heading = Heading(at, "chapter", text, line.level, None, word, found["rest"], doubtful=not line.level)
+    if found["word"].lower() == word:
+        return heading if is_mistyped_numeral(found["number"]) else None
+    numeral = leading_numeral(found["number"])
+    if numeral and difflib.SequenceMatcher(None, found["word"].lower(), word).ratio() >= 0.8:
+        return replace(heading, number=numeral.value)
+    return None
 
 
 def undecorated(text: str) -> str:
@@ -161,48 +145,89 @@ def classify(line: Line, at: int = 0) -> Heading | None:
     if (len(line.text) > _LONGEST or is_quoted) and not line.level:
         return None
     text, level = undecorated(line.text[: 2 * _LONGEST]), line.level
-    if han := _HAN.fullmatch(text):
-        return Heading(at, "part" if han["unit"] in "卷部" else "chapter", text, level, value_of(han["n"]))
-    in_digits = _with_digits(text)
-    for kind, pattern in _NUMBERED:
-        found = pattern.fullmatch(in_digits)
-        if not found:
-            continue
-        if _CONTINUED.fullmatch(rest := found["rest"]):
+    bare = text.replace("’", "'")
+    if bracketed := _BRACKETED.match(bare):
+        bare = f"{(bracketed[1] or bracketed[2]).strip()}\u3000{bare[bracketed.end() :].lstrip()}".rstrip()
+    if before := _BEFORE.match(bare):
+        bare = bare[before.end() :]
+    if count := _innermost(bare) or (None if before and before[0][0] != "§" else _bare_number(bare)):
+        if _CONTINUED.fullmatch(count.rest):
             return None
-        sure = _is_title(rest, bool(level), bare=kind == "number")
-        if sure or (kind == "chapter" and _may_be_title(rest)):
-            label = text.split()[0].lower() if kind == "part" else kind_of(found["n"])
-            label = "words" if kind != "part" and in_digits != text else label
-            title = rest.strip(f":.)/{_DECORATION}")
-            return Heading(at, kind, text, level, value_of(found["n"]), label, title, doubtful=not sure)
-    if (extra := _NAMED_EXTRA.fullmatch(text)) and _is_title(extra["rest"], bool(level)):
-        return Heading(at, "extra", text, level, None, extra["name"].lower(), extra["rest"].strip(":. "))
-    if _MATTER.fullmatch(text.lower().replace("’", "'").rstrip(":.")) and (level or not is_sentence(text)):
-        return Heading(at, "matter", text, level)
+        sure = _is_title(count.rest, bool(level), bare=count.kind == "number")
+        if sure or (count.kind == "chapter" and _may_be_title(count.rest)):
+            return Heading(at, count.kind, text, level, count.number, count.word, count.rest, not sure)
+    # Two Chinese characters may be spaced out to fill a heading.
+    bare = re.sub(r"^(\w)\s+(\w)(?=\s|$)", r"\1\2", bare) if WIDE.match(bare) else bare
+    if (extra := _EXTRA.match(bare)) and (not extra["count"] or leading_numeral(extra["count"])):
+        rest = bare[extra.end() :]
+        after = _ITS_NUMBER.sub("", rest, count=1) if WIDE.match(extra["name"]) and rest[:1].strip() else rest
+        if not after[:1].isalnum() and _is_title(after, bool(level)):
+            return Heading(at, "extra", text, level, None, extra["name"].lower(), rest)
+    if not before and (matter := _MATTER.fullmatch(bare.rstrip(":.： "))):
+        heading = Heading(at, "matter", text, level, None, matter["name"].lower(), matter["rest"] or "")
+        is_plain = heading.is_one_of("also_in_stories")
+        if (level or not is_sentence(text)) if not heading.rest else (level or not is_plain):
+            return heading
     return Heading(at, "title", text, level) if level and len(line.text) <= LONGEST_TITLE else None
 
 
-def _with_digits(text: str) -> str:
-    """Turn `Chapitre treize` into `Chapitre 13`. Without a word for chapter, a number must stand alone."""
-    if found := _IN_OTHER_WORDS.match(text):
-        start = found.start("words")
-        for word in reversed(list(re.finditer(r"[^ -]+", found["words"]))):
-            end = start + word.end()
-            fits = (
-                found["lead"]
-                or word.end() == len(found["words"])
-                or text[end:].lower().startswith(" kapitel")
-            )
-            if fits and (number := value_in_other_words(text[start:end])) is not None:
-                return f"{text[:start]}{number}{text[end:]}"
-    return text
+def _innermost(text: str) -> _Count | None:
+    """The chapter in `Book 2, Chapter 3` or `4. Chapter 3`; else whatever the text counts."""
+    count = _counted(text)
+    if count and count.kind != "part":
+        return count
+    outer = count or _bare_number(text)
+    if outer and (count or (outer.word == "digits" and outer.rest.startswith(". "))):
+        # A Chinese volume's title may come between.
+        inner = _counted(re.sub(r"^(?:[^第，。]{0,20}(?=第)|\W+)", "", outer.rest))
+        if inner and inner.kind == "chapter":
+            return inner
+    return count
+
+
+def _counted(text: str) -> _Count | None:
+    """Read `Chapter 4`, `Viertes Kapitel` or `第四章`."""
+    if not text.isascii():
+        for kind, pattern in _AROUND:
+            if (found := pattern.match(text)) and (numeral := leading_numeral(found[1])):
+                word = "".join(found[0].replace(found[1], "").split())
+                return _Count(kind, word, numeral.value, text[len(found[0].rstrip()) :])
+    if found := _WORD_FIRST.match(text):
+        rest = re.sub(r"(?i)^(\d{1,4})[a-f]\b", r"\1", text[found.end() :])
+        if numeral := leading_numeral(rest):
+            return _Count(*_kind_and_word(found), numeral.value, rest[numeral.length :])
+    elif (numeral := leading_numeral(text)) and (found := _WORD_SECOND.match(text, numeral.length)):
+        kind, word = _kind_and_word(found)
+        is_ordinal = numeral.form == "ordinal" or (numeral.form != "words" and not found[0].startswith(" "))
+        is_ordinal |= numeral.form == "digits" and not text[: numeral.length].isdecimal()
+        rest = text[found.end() :]
+        if is_ordinal and not (_WORD_FIRST.match(text, found.start(kind)) and leading_numeral(rest.lstrip())):
+            return _Count(kind, word, numeral.value, rest)
+    return None
+
+
+def _kind_and_word(found: re.Match[str]) -> tuple[Kind, str]:
+    return next((kind, found[kind].lower()) for kind in _COUNTED if found[kind])
+
+
+def _bare_number(text: str) -> _Count | None:
+    numeral = leading_numeral(text)
+    return numeral and _Count("number", numeral.form, numeral.value, text[numeral.length :])
 
 
 def _is_title(rest: str, marked: bool, bare: bool = False) -> bool:
     """Whether what follows `Chapter two` is a title, and not the rest of a sentence."""
     if not rest.strip(". "):
         return True
+    if WIDE.search(rest):
+        apart = bool(_SEPARATOR.match(rest)) or rest[0] == " "
+        if bare:
+            return (
+                apart
+                and not rest[1:2].isdecimal()
+                and (marked or (len(rest) <= 30 and not is_sentence(rest)))
+            )
+        return marked or apart or (len(rest) <= 20 and not re.search("[，。！？…；：”」]", rest))
     if _SEPARATOR.match(rest):
         return not (bare and not marked and (is_sentence(rest) or rest[1:2].isalnum()))
     if bare:
@@ -212,12 +237,16 @@ def _is_title(rest: str, marked: bool, bare: bool = False) -> bool:
 
 def _may_be_title(rest: str) -> bool:
     """Whether it could be a title: `What is it?` or `, in which we sail`, but not `was the worst.`"""
+    if WIDE.search(rest):
+        return len(rest) <= 40 and not re.search("。|[，：]$", rest)
     words = rest.lstrip(", ")
-    return words != rest and bool(words) and (not words[0].islower() or words[-1].isalnum())
+    return words != rest and bool(words) and (not words[0].islower() or words[-1].isalnum() or rest[0] == ",")
 
 
 def is_sentence(text: str) -> bool:
     """Whether it ends as a sentence does, and is neither in capitals nor in title case."""
+    if text.rstrip("”’」』）*_").endswith(tuple("。，；")):
+        return True
     words = [word for word in text.split() if word[0].isalpha()]
     small = sum(word[0].islower() for word in words)
     return text.rstrip("\"”’'*_").endswith(tuple(".,;!?…")) and (

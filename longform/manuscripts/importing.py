@@ -14,7 +14,9 @@ from longform.errors import InputError
 from longform.files import read_text
 from longform.hashing import digest
 from longform.judging.method import Method, Part, method_for
+from longform.languages import given_code
 from longform.manuscripts.document import Manuscript
+from longform.manuscripts.remarks import Remark, on_sizes
 from longform.manuscripts.sources import read_source, stem
 from longform.manuscripts.split import NO_HEADINGS, OFFER, Splitting
 from longform.messages import ModelId, Record
@@ -92,8 +94,13 @@ class SplitStory(Record):
     title: str
     split_by: str
     words: int
+    """In the chapters' texts. With `heading_words` and `left_out_words`, they are all that was read."""
+    heading_words: int
+    left_out_words: int
     chapters: list[SplitChapter]
     notes: list[str]
+    remarks: list[Remark]
+    """The notes again, each with its kind and its count of words."""
 
 
 class ImportedManuscripts(Record):
@@ -103,6 +110,8 @@ class ImportedManuscripts(Record):
     earlier_draft: str | None = None
     kept_verdicts: int = 0
     """Taken over from earlier drafts, where the judge would be asked exactly the same."""
+    unused_verdicts: int = 0
+    """Of the latest earlier draft, which stay with it since they are on other text or another split."""
     chapter_words: int | None = None
     """The length that each chapter was to have."""
     notes: list[str] = []
@@ -123,7 +132,12 @@ class ImportedManuscripts(Record):
                 ]
             found += [f"  {note}" for note in story.notes]
         if rest := self.stories[_LISTED:]:
+            lost, noted = (
+                sum(story.left_out_words for story in rest),
+                sum(bool(story.notes) for story in rest),
+            )
             found.append(f"… and {len(rest):,} more, which --format json lists.")
+            found[-1] += f" {noted:,} have notes, with {counted(lost, 'word')} left out." if noted else ""
         if whole := Counter(story.split_by for story in self.stories if story.chapters)[NO_HEADINGS]:
             found.append(
                 f"No chapter headings were found in {whole:,} of the stories, so each is one chapter. {OFFER}"
@@ -141,6 +155,11 @@ class ImportedManuscripts(Record):
             found.append(f"This differs from {self.earlier_draft}, which stays as it is.")
         if self.kept_verdicts:
             found.append(f"Kept {counted(self.kept_verdicts, 'verdict')} on unchanged text, at no cost.")
+        if self.unused_verdicts:
+            found.append(
+                f"Not carried over: {counted(self.unused_verdicts, 'paid verdict')} in {self.earlier_draft}, "
+                f"on other text or another split. Judging {self.run} pays for those parts anew."
+            )
         return [
             *found,
             f"Stored as {self.run}. Next: `longform judge {self.run}` or `longform check {self.run}`.",
@@ -162,12 +181,14 @@ async def import_manuscripts(
     premise: str | None = None,
     field: str = "text",
     chapter_words: int | None = None,
+    language: str | None = None,
     also_keep: Sequence[TakeOver] = (),
 ) -> ImportedManuscripts:
     """One run of all that the paths hold. `premise`, a text or a file, goes to stories that have none."""
     if not paths:
         raise InputError("Name a file or folder to import.")
     how = Splitting.checked(pattern, parts)
+    code = given_code(language)
     sources = list(dict.fromkeys(map(Path, paths)))
     manuscripts = [one for path in sources for one in read_source(path, field, how)]
     premises = _premises(manuscripts, _premise_text(premise))
@@ -179,7 +200,10 @@ async def import_manuscripts(
     target, notes = (chapter_words, []) if chapter_words else _stated_target(manuscripts)
     if target:  # It can move a score, so the same text with another target is another run.
         content = digest(content, target)
+    if code:  # So can this, since the judge is told.
+        content = digest(content, code)
     details: dict[str, Any] = {"files": [path.name for path in sources], "content": content}
+    details |= {"language": code} if code else {}
     base = name or stem(sources[0]) + (f"-and-{len(sources) - 1}-more" if sources[1:] else "")
     while True:
         folder, drafts = _place_for(content, runs_dir, base, chosen=bool(name))
@@ -199,19 +223,35 @@ async def import_manuscripts(
             for story, text in zip(ids, texts, strict=True):
                 if folder.given_text(story) != (text := text.model_copy(update={"story": story})):
                     folder.save_given_text(text)
-            kept = 0
+            kept = unused = 0
             if not stored:
                 kept = keep_verdicts(folder, run, drafts, also_keep)
+                unused = len(_answered(drafts[-1]) - _answered(folder)) if drafts else 0
+                notes += _on_other_split(drafts[-1], texts) if drafts else []
                 folder.save_run(run)  # Last, so that an import that was cut short is no run.
         return ImportedManuscripts(
             run=folder.name,
             new=not stored,
             earlier_draft=drafts[-1].name if drafts else None,
             kept_verdicts=kept,
+            unused_verdicts=unused,
             chapter_words=target,
             notes=notes,
             stories=[_shown(one, story) for one, story in zip(manuscripts, ids, strict=True)],
         )
+
+
+def _answered(folder: RunFolder) -> set[tuple[str, str, int]]:
+    return {(one.key.step, one.key.asked, one.key.sample) for one in folder.all_attempts() if one.reply}
+
+
+def _on_other_split(draft: RunFolder, texts: Sequence[GivenText]) -> list[str]:
+    """A note if the draft is divided otherwise, as the same file may be by an earlier release."""
+    earlier = [text for one in draft.run().premises if (text := draft.given_text(story_id(one, 1)))]
+    sizes = [[count_words(c.text) for text in side for c in text.chapters] for side in (earlier, texts)]
+    before, after = (f"{counted(len(side), 'chapter')} and {counted(sum(side), 'word')}" for side in sizes)
+    verb = "The split differs" if len(sizes[0]) != len(sizes[1]) else "The chapters differ"
+    return [f"{verb}: {draft.name} has {before}, and this has {after}."] if sizes[0] != sizes[1] else []
 
 
 def _stated_target(manuscripts: Sequence[Manuscript]) -> tuple[int | None, list[str]]:
@@ -279,12 +319,17 @@ def _shown(manuscript: Manuscript, story: str) -> SplitStory:
         )
         for n, c in enumerate(manuscript.chapters, 1)
     ]
-    unfinished = len(chapters) < max(manuscript.expected_chapters, 1)
+    remarks = [*manuscript.remarks, *on_sizes({chapter.chapter: chapter.words for chapter in chapters})]
+    if len(chapters) < max(manuscript.expected_chapters, 1):
+        remarks.append(Remark(text="It is empty or unfinished, so it will not be scored."))
     return SplitStory(
         story=story,
         title=manuscript.title,
         split_by=manuscript.split_by,
         words=sum(chapter.words for chapter in chapters),
+        heading_words=manuscript.heading_words,
+        left_out_words=sum(remark.words or 0 for remark in remarks if remark.kind == "left_out"),
         chapters=chapters,
-        notes=manuscript.notes + ["It is empty or unfinished, so it will not be scored."] * unfinished,
+        notes=[remark.text for remark in remarks],
+        remarks=remarks,
     )

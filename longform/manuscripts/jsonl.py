@@ -9,6 +9,7 @@ from longform.files import column_key, json_by_line
 from longform.manuscripts.document import Manuscript
 from longform.manuscripts.order import by_titles
 from longform.manuscripts.plain import read_plain
+from longform.manuscripts.remarks import Remark
 from longform.manuscripts.split import MOST_CHAPTERS, Splitting, equal_parts, split
 from longform.store.records import GivenChapter, without_gaps
 from slop.errors import SlopError
@@ -69,7 +70,8 @@ def _story(record: Any, number: int, field: str, how: Splitting) -> Manuscript:
             story.expected_chapters = len(chapters)
             empty = [str(number) for number, chapter in enumerate(chapters, 1) if not chapter.text]
             if any(chapter.number for chapter in story.chapters):
-                story.notes.append(f"Chapter {', '.join(empty[:10])} is empty. The later ones are kept.")
+                text = f"Chapter {', '.join(empty[:10])} is empty. The later ones are kept."
+                story.remarks.append(Remark(text=text))
         elif how.parts and chapters:
             story.chapters, story.split_by = equal_parts(chapters, how.parts, name), "equal parts"
     else:

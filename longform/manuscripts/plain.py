@@ -6,7 +6,10 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
-from longform.manuscripts.document import BLANK, LONGEST_TITLE, Document, Line
+from longform.manuscripts.contents import typed_contents
+from longform.manuscripts.document import BLANK, LONGEST_TITLE, WIDE, Document, Line, columns
+from longform.manuscripts.remarks import left_out
+from longform.words import count_words
 
 _METADATA = re.compile(r"\A\s*---\n\w[\w -]*:.*\n(?:(?:[\w-]+:.*|[ \t#-].*)?\n){0,60}?(?:---|\.\.\.)\n")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).){0,5000}?-->", re.DOTALL)
@@ -16,12 +19,33 @@ _TAGGED = re.compile(r"\s*<h([1-6])\b[^<>]*>(.*\w.*)</h\1>", re.IGNORECASE)
 _ANCHOR = re.compile(r"\{#[^{}]*\}|</?a\b[^<>]*>")
 _UNDERLINE = re.compile(r"\s*(?:={3,}|-{3,})")
 _INVISIBLE = re.compile("[\ufeff\u200b\u00ad]")
-_SENTENCE_END = tuple(".!?…:\"”’'»«*_。！？」")
+_SENTENCE_END = tuple(".!?…:\"”’'»«*_。！？」』")
+_BETWEEN_WIDE = re.compile(rf"\n(?:(?<={WIDE.pattern}\n)|(?={WIDE.pattern}))")
+_RUBY = re.compile(r"<(r[pt])>[^<>]*</\1>|</?(?:ruby|rb)>|(?<=[一-鿿々])《[ぁ-ヿ]{1,20}》")
+# Aozora Bunko's notation for Japanese books: its legend, readings and typesetter's notes, and a heading.
+_AOZORA = re.compile(
+    r"^-{20,}\n【テキスト中に現れる記号について】\n(?:.*\n){1,40}?-{20,}$|《[^《》\n]*》|［＃[^［］\n]*］|｜",
+    re.MULTILINE,
+)
+_AOZORA_HEADING = re.compile(r"^(?=.*［＃[^［］\n]{0,100}([大中小])見出し］)", re.MULTILINE)
 
 
 def read_plain(text: str) -> Document:
     title = _TITLE.search(text[:2000])
-    raw = tidy(_COMMENT.sub("", _METADATA.sub("", text))).splitlines()
+    text = tidy(text)
+    remarks = []
+    is_aozora = "［＃" in text
+    if is_aozora:
+        text = _AOZORA_HEADING.sub(lambda found: "#" * ("大中小".index(found[1]) + 1) + " ", text)
+    for what, pattern in (
+        ("Markdown's metadata", _METADATA),
+        ("comments", _COMMENT),
+        ("readings and typesetter's notes", _AOZORA if is_aozora else _RUBY),
+    ):
+        if len(rest := pattern.sub("", text)) < len(text):
+            remarks += left_out(what, max(0, count_words(text) - count_words(rest)))
+            text = rest
+    raw = text.splitlines()
     lines: list[Line] = []
     code = _code_blocks(raw)
     for at, line in enumerate(map(str.rstrip, raw)):
@@ -35,7 +59,7 @@ def read_plain(text: str) -> Document:
             lines[-1] = Line(lines[-1].text.strip(), 1 if "=" in line else 2)
         else:
             lines.append(Line(line) if line else BLANK)
-    return Document(lines, title[1] if title else "", _is_wrapped(lines))
+    return Document(lines, title[1] if title else "", _is_wrapped(lines), typed_contents(lines), remarks)
 
 
 def tidy(text: str) -> str:
@@ -60,12 +84,13 @@ def _is_underlined_title(lines: Sequence[Line]) -> bool:
 
 def _is_wrapped(lines: Sequence[Line]) -> bool:
     """Whether many lines of about one width break off in mid-sentence."""
+    widths = [0 if line.level else columns(line.text[:200]) for line in lines]
     broken = [
-        len(a.text)
-        for a, b in pairwise(lines)
-        if b.text and not (a.level or b.level) and len(a.text) > 30 and not a.text.endswith(_SENTENCE_END)
+        width
+        for width, (a, b) in zip(widths, pairwise(lines), strict=False)
+        if width > 30 and b.text and not b.level and not a.text.endswith(_SENTENCE_END)
     ]
-    full = [len(line.text) for line in lines if len(line.text) > 30 and not line.level]
+    full = [width for width in widths if width > 30]
     if len(broken) < max(2, len(full) / 4):
         return False
     width = statistics.median(broken)
@@ -93,14 +118,16 @@ def prose(lines: Sequence[Line], wrapped: bool) -> str:
 
 
 def _unwrapped(block: Sequence[str], unspaced: bool) -> list[str]:
-    width = max(map(len, block))
+    width = max(map(columns, block))
     if width < 50 and not unspaced and all(line.lstrip()[:1].isupper() for line in block):
         return ["\n".join(map(str.strip, block))]  # Verse, or an address.
     paragraphs = [[block[0].strip()]]
     for before, line in pairwise(block):
         indented = line[0].isspace() and not before[0].isspace()
-        had_room = len(before) + len(line.split()[0]) + 4 < width
-        if before.endswith(_SENTENCE_END) and (indented or (unspaced and had_room)):
+        word = line.split()[0]
+        had_room = columns(before) + (2 if WIDE.match(word) else len(word)) + 4 < width
+        ended = before.endswith(_SENTENCE_END)
+        if line.startswith("\u3000\u3000") or (ended and (indented or (unspaced and had_room))):
             paragraphs.append([])
         paragraphs[-1].append(line.strip())
-    return [" ".join(paragraph) for paragraph in paragraphs]
+    return [_BETWEEN_WIDE.sub("", "\n".join(paragraph)).replace("\n", " ") for paragraph in paragraphs]

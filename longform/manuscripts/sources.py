@@ -1,8 +1,11 @@
 """Reading whatever a path holds as manuscripts."""
 
+import contextlib
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
+from longform.display.wording import counted
 from longform.errors import InputError
 from longform.files import LIMIT, MB, kind_of, read_bytes
 from longform.manuscripts.archive import Archive, refuse_overpacked
@@ -12,18 +15,19 @@ from longform.manuscripts.headings import classify, undecorated
 from longform.manuscripts.jsonl import read_stories
 from longform.manuscripts.order import as_heading, by_titles, number_of, place, spaced
 from longform.manuscripts.plain import prose, read_plain
+from longform.manuscripts.remarks import Remark, on_numbering
 from longform.manuscripts.split import (
     MOST_CHAPTERS,
     NO_HEADINGS,
     OFFER,
     Splitting,
     equal_parts,
-    numbering_notes,
     split,
     within_licence,
 )
 from longform.manuscripts.word import main_part, read_word
 from longform.store.records import GivenChapter
+from longform.words import count_words
 from slop.decoding import decode
 from slop.errors import SlopError
 
@@ -99,25 +103,45 @@ def _read_folder(folder: Path, how: Splitting) -> list[Manuscript]:
         return [split(d, stem(path), how) for path, d in zip(paths, documents, strict=True)]
     whole = Manuscript(stem(folder), [], "files")
     for path, document, book in zip(paths, documents, books, strict=True):
-        if len(book.chapters) > 1 and (book.split_by in ("chapter headings", "--pattern") or len(books) == 1):
+        if len(book.chapters) > 1 and (
+            book.split_by == "--pattern" or _says_chapter(book) or len(books) == 1
+        ):
             whole.chapters += book.chapters
-            whole.notes += [f"{path.name}: {note}" for note in book.notes]
-        elif (chapter := _as_chapter(document, stem(path))).text:
-            whole.chapters.append(chapter)
-            whole.notes += [note for note in document.notes if note not in whole.notes]
+            whole.heading_words += book.heading_words
+            whole.remarks += _in_file(path, book.remarks)
+        elif (chapter := _as_chapter(document, stem(path))).chapters:
+            whole.chapters += chapter.chapters
+            whole.heading_words += chapter.heading_words
+            whole.remarks += _in_file(path, chapter.remarks)
         else:
             skipped.append(path)
     if not whole.chapters:
         raise InputError(f"The files in {folder} hold no text. Check that it is the right folder.")
     if not any(re.search(r"\d", str(path.relative_to(folder))) for path in paths):
         whole.chapters = by_titles(whole.chapters)
-    whole.notes += numbering_notes([number_of(chapter.title) for chapter in whole.chapters])
-    if skipped:
-        names = ", ".join(path.name for path in skipped[:10])
-        whole.notes.append(f"Left out, as empty or not chapters: {names}{', …' if skipped[10:] else '.'}")
+    whole.remarks += on_numbering([number_of(chapter.title) for chapter in whole.chapters])
+    whole.remarks += [_on_skipped(skipped)] if skipped else []
     if how.parts:
         whole.chapters, whole.split_by = equal_parts(whole.chapters, how.parts, whole.id), "equal parts"
     return [whole]
+
+
+def _in_file(path: Path, remarks: Sequence[Remark]) -> list[Remark]:
+    """Its remarks under its name. They count chapters within the file, and not within the book."""
+    return [one.model_copy(update={"text": f"{path.name}: {one.text}", "chapter": None}) for one in remarks]
+
+
+def _on_skipped(paths: Sequence[Path]) -> Remark:
+    words = dict.fromkeys(paths, 0)
+    for path in paths:
+        if kind_of(path) in _BOOKS:
+            with contextlib.suppress(InputError):  # It is no chapter, so its faults stop nothing.
+                words[path] = _document(_open(path)).words()
+    ranked = sorted(paths, key=lambda path: -words[path])
+    names = ", ".join(p.name + (f" ({counted(words[p], 'word')})" if words[p] else "") for p in ranked[:10])
+    total = sum(words.values())
+    more = f", and {len(paths) - 10:,} more: {counted(total, 'word')} in all" if paths[10:] else ""
+    return Remark(kind="left_out", text=f"Left out, as empty or not chapters: {names}{more}.", words=total)
 
 
 def _chapter_files(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -129,7 +153,9 @@ def _chapter_files(folder: Path) -> tuple[list[Path], list[Path]]:
             p.startswith((".", "~$", "__")) for p in path.relative_to(folder).parts
         ):
             heading = as_heading(spaced(stem(path)).lstrip("0123456789. "))
-            is_chapter = kind_of(path) in _BOOKS and not (heading and heading.kind == "matter")
+            is_chapter = kind_of(path) in _BOOKS and not (
+                heading and heading.kind == "matter" and not heading.rest
+            )
             (files if is_chapter else skipped).append(path)
         if len(files) + len(skipped) > MOST_CHAPTERS:
             raise InputError(
@@ -147,20 +173,29 @@ def _chapter_files(folder: Path) -> tuple[list[Path], list[Path]]:
 
 def _is_part(path: Path) -> bool:
     heading = as_heading(stem(path))
-    return heading is not None and heading.kind in ("part", "chapter")
+    return heading is not None and heading.kind in ("part", "section", "chapter")
+
+
+def _says_chapter(book: Manuscript) -> bool:
+    return any((h := as_heading(chapter.title)) and h.kind == "chapter" for chapter in book.chapters)
 
 
 def _is_whole_book(book: Manuscript) -> bool:
     headings = [classify(Line(chapter.title, 1)) for chapter in book.chapters[:2]]
     begins = len(headings) > 1 and (not book.chapters[0].title or any(h and h.number == 1 for h in headings))
-    words = sum(len(chapter.text.split()) for chapter in book.chapters)
-    return (begins and book.split_by == "chapter headings") or (len(headings) > 1 and words > 20_000)
+    words = sum(count_words(chapter.text) for chapter in book.chapters)
+    return (begins and _says_chapter(book)) or (len(headings) > 1 and words > 20_000)
 
 
-def _as_chapter(document: Document, name: str) -> GivenChapter:
-    """The whole file, under its first line if that is a heading."""
-    lines = document.lines[slice(*within_licence(document.lines))]
+def _as_chapter(document: Document, name: str) -> Manuscript:
+    """The whole file as one chapter, under its first line if that is a heading."""
+    document = within_licence(document)
+    lines, title, start = document.lines, document.title or name, 0
     at = next((at for at, line in enumerate(lines) if line.text), 0)
     if lines and (heading := classify(lines[at])) and not heading.doubtful:
-        return GivenChapter(text=prose(lines[at + 1 :], document.wrapped), title=undecorated(lines[at].text))
-    return GivenChapter(text=prose(lines, document.wrapped), title=document.title or name)
+        title, start = undecorated(lines[at].text), at + 1
+    text = prose(lines[start:], document.wrapped)
+    chapters = [GivenChapter(text=text, title=title)] if text else []
+    return Manuscript(
+        name, chapters, "files", heading_words=document.words(0, start), remarks=document.remarks
+    )

@@ -6,13 +6,17 @@ import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
+from longform.display.wording import counted, listed
 from longform.errors import InputError
 from longform.manuscripts.document import LONGEST_TITLE, Document, Line, Manuscript
-from longform.manuscripts.headings import Heading, is_sentence, undecorated
+from longform.manuscripts.headings import Heading, classify, is_sentence, undecorated
+from longform.manuscripts.languages import any_of
 from longform.manuscripts.outline import Outline, find_outline
 from longform.manuscripts.plain import prose
+from longform.manuscripts.remarks import Remark, left_out, on_numbering
+from longform.manuscripts.survey import SLIGHT, in_order
 from longform.store.records import GivenChapter
 from longform.words import count_words
 
@@ -23,7 +27,7 @@ _TO_KEEP = " If that is story, head it Prologue, Interlude or Epilogue."
 _SENTENCE = re.compile(r"(?<=[.!?…])(?=\s)|(?<=[.!?…][\"”’'])(?=\s)|(?<=[。！？])")
 _START = re.compile(r"\W*(?:start of (?:th\w+ )?project gutenberg|end\W*the small print)", re.IGNORECASE)
 _END = re.compile(r"\W*end of (?:th\w+ )?project gutenberg", re.IGNORECASE)
-_THE_END = re.compile(r"\W*_?(?:THE END|The End|FINIS|FIN)_?\W*")
+_THE_END = re.compile(rf"(?!\s*[\"“‘'「『«])\W*_?{any_of('end')}_?\W*")
 _NOTICE = re.compile(
     r"\W*(?:©|copyright (?:©|\(c\)|\d{4})|all rights reserved|isbn[ :-]+\d"
     r"|this (?:work|e?book|story|text) is (?:licensed|released|distributed) under)",
@@ -53,24 +57,25 @@ class Splitting:
 
 def split(document: Document, name: str, how: Splitting) -> Manuscript:
     """A document without headings becomes one chapter, with `split_by` set to `NO_HEADINGS`."""
-    start, end = within_licence(document.lines)
-    notes = list(document.notes)
-    if licence := _words([*document.lines[:start], *document.lines[end:]]):
-        notes.append(f"Left out: Project Gutenberg's header and licence ({licence:,} words).")
-    document = dataclasses.replace(document, lines=document.lines[start:end])
+    document = within_licence(document)
     outline = _by_pattern(document, how.pattern) if how.pattern else find_outline(document)
     if outline and len(outline.chapters) > MOST_CHAPTERS:
         raise InputError(f"{name} has more than the limit of {MOST_CHAPTERS:,} chapters. {OFFER}")
-    chapters = _chapters(document, outline, notes, bool(how.parts)) if outline else []
-    style = outline.style if outline and chapters else NO_HEADINGS
-    if not chapters and (whole := prose(document.lines, document.wrapped)):
-        chapters = [GivenChapter(text=whole)]
-    if how.parts and chapters:
-        chapters, style = equal_parts(chapters, how.parts, name), "equal parts"
+    book = Manuscript(name, [], NO_HEADINGS, remarks=list(document.remarks))
+    if outline and (spans := _spans(document, outline, bool(how.parts))):
+        book.split_by = outline.style
+        book.chapters = [_chapter(document, span) for span in spans]
+        book.heading_words = sum(document.words(at, at + 1) for span in spans for at in span.headed)
+        book.remarks += _on_left_out(document, outline, spans)
+        book.remarks += [] if how.parts else _on_headings(document, outline, spans)
+    elif whole := prose(document.lines, document.wrapped):
+        book.chapters = [GivenChapter(text=whole)]
+    if how.parts and book.chapters:
+        book.chapters, book.split_by = equal_parts(book.chapters, how.parts, name), "equal parts"
     first = next((line for line in document.lines if line.text), Line(""))
-    is_title = first.level == 1 and not any(first.text in chapter.title for chapter in chapters)
-    title = document.title or (undecorated(first.text) if is_title else "")
-    return Manuscript(name, chapters, style, title, notes=notes)
+    is_title = first.level == 1 and not any(first.text in chapter.title for chapter in book.chapters)
+    book.title = document.title or (undecorated(first.text) if is_title else "")
+    return book
 
 
 def equal_parts(chapters: Sequence[GivenChapter], parts: int, name: str) -> list[GivenChapter]:
@@ -96,92 +101,73 @@ def equal_parts(chapters: Sequence[GivenChapter], parts: int, name: str) -> list
 
 def _by_pattern(document: Document, pattern: re.Pattern[str]) -> Outline | None:
     found = [
-        Heading(at, "title", undecorated(line.text), title=line.text)
+        Heading(at, "title", undecorated(line.text), rest=line.text)
         for at, line in enumerate(document.lines)
         if line.text
         and any(
             map(pattern.search, {line.text, line.text.strip(), f"{'#' * line.level} {line.text}".strip()})
         )
     ]
-    return Outline("--pattern", found, []) if found else None
+    return Outline("--pattern", found) if found else None
 
 
-def _chapters(
-    document: Document, outline: Outline, notes: list[str], keep_opening: bool
-) -> list[GivenChapter]:
-    lines, starts = document.lines, {heading.at for heading in outline.chapters}
-    headings = sorted([*outline.chapters, *outline.others], key=lambda heading: heading.at)
-    ends = [*(heading.at for heading in headings[1:]), len(lines)]
-    sections = [(h, lines[h.at + 1 : end]) for h, end in zip(headings, ends, strict=True)]
-    kept = _joined([(h, body) for h, body in sections if h.at in starts], notes)
-    if not kept:
+@dataclass
+class _Span:
+    """The lines of one chapter."""
+
+    heading: Heading
+    end: int
+    title: str
+    headed: list[int]
+    """Those that are its heading and not its text."""
+
+
+def _spans(document: Document, outline: Outline, keep_opening: bool) -> list[_Span]:
+    starts = {heading.at for heading in outline.chapters}
+    headings = in_order(outline.chapters, outline.others)
+    ends = [*(heading.at for heading in headings[1:]), len(document.lines)]
+    spans = [
+        _Span(h, end, h.text, [h.at, *h.echoes] if h.own_line else [])
+        for h, end in zip(headings, ends, strict=True)
+        if h.at in starts and document.words(h.end, end)
+    ]
+    if not spans:
         return []
-    usual = statistics.median(_words(body) for _, body in kept[len(kept) // 2 :])
-    while kept[0][0].kind == "title" and kept[0][0].level and _words(kept[0][1]) < min(usual / 10, 150):
-        del kept[0]  # A title page.
-    first, last = kept[0][0], kept[-1][0]
-    cut = story_end(kept[-1][1])
-    closing = kept[-1][1][cut:] if _words(kept[-1][1][:cut]) else []
-    kept[-1] = (last, kept[-1][1][: len(kept[-1][1]) - len(closing)])
-    titled = sum(bool(_title_below(body)) for h, body in kept if not h.title) > len(kept) / 2
-    chapters = [_chapter(heading, body, document.wrapped, titled) for heading, body in kept]
-
-    front = lines[: first.at]
-    opening = lines[: headings[0].at]
-    unheaded = first.number is None and first.kind != "extra" and _words(opening) >= usual / 2
-    if _words(opening) and (first.number == 2 or unheaded or (keep_opening and _words(opening) > usual / 2)):
-        chapters.insert(0, GivenChapter(text=prose(opening, document.wrapped)))
-        front = lines[headings[0].at : first.at]
-    others = [(h, [lines[h.at], *body]) for h, body in sections if h.at not in starts]
-    between = [line for h, body in others if first.at < h.at < last.at for line in body]
-    back = [*closing, *(line for h, body in others if h.at > last.at for line in body)]
-    for place, left in (
-        ("before the first chapter", front),
-        ("between chapters", between),
-        ("after the last chapter", back),
-    ):
-        if words := _words(left):
-            began = " ".join(" ".join(line.text for line in left[:60]).split()[:8])[:60]
-            notes.append(f"Left out {place}: {words:,} {'word' if words == 1 else 'words'}, from “{began}”.")
-            notes[-1] += _TO_KEEP if words >= max(usual / 4, 300) else ""
-    notes += numbering_notes([heading.number for heading, _ in kept])
-    return chapters
+    usual = statistics.median(document.words(span.heading.end, span.end) for span in spans[len(spans) // 2 :])
+    is_listed = bool(document.contents) and outline.style != "--pattern"
+    while (first := spans[0].heading).kind == "title" and (first.level or is_listed):
+        if document.words(first.end, spans[0].end) >= min(usual / 10, 150):
+            break
+        del spans[0]  # A title page.
+    last = spans[-1]
+    cut = last.heading.end + _story_end(document.lines[last.heading.end : last.end])
+    last.end = cut if document.words(last.heading.end, cut) else last.end
+    _take_titles(document, spans)
+    opening = document.words(0, headings[0].at)
+    unheaded = first.number is None and first.kind != "extra" and opening >= usual / 2
+    if opening and (first.number == 2 or unheaded or (keep_opening and opening > usual / 2)):
+        spans.insert(0, _Span(Heading(0, "title", "", own_line=False), headings[0].at, "", []))
+    return spans
 
 
-def numbering_notes(numbers: Sequence[int | None]) -> list[str]:
-    """Notes on gaps and repeats in the numbering. Numbers may begin again at 1, after a part."""
-    known = [number for number in numbers if number is not None]
-    odd = [f"{a} to {b}" for a, b in pairwise(known) if b not in (1, a + 1) or a == b]
-    return [f"The numbering goes from {', '.join(odd[:5])}. Check the split."] if odd else []
-
-
-def _joined(
-    sections: Sequence[tuple[Heading, list[Line]]], notes: list[str]
-) -> list[tuple[Heading, list[Line]]]:
-    """Join `Chapter 1` to a title straight under it. Any other heading with no text is no chapter."""
-    kept: list[tuple[Heading, list[Line]]] = []
-    above = None
-    for heading, body in sections:
-        if above and above.kind != "title" and not above.title and heading.kind == "title":
-            heading = dataclasses.replace(above, text=f"{above.text}: {heading.text}", title=heading.text)
-        elif above and kept and above.number != heading.number:
-            notes.append(f"Left out: “{above.text}”, which has no text.")
-        above = None if _words(body) else heading
-        if not above:
-            kept.append((heading, body))
-    if above and kept:
-        notes.append(f"Left out: “{above.text}”, which has no text.")
-    return kept
-
-
-def _chapter(heading: Heading, body: list[Line], wrapped: bool, titled: bool) -> GivenChapter:
-    title, used = heading.text, 0
-    if titled and not heading.title and (used := _title_below(body)):
-        title = f"{title.rstrip('.:')}: {undecorated(body[used - 1].text)}"
-    elif wrapped and len(title) > 55 and not heading.level:
-        used = next((at for at, line in enumerate(body[:5]) if not line.text), 0)
-        title = " ".join([title, *(line.text for line in body[:used])])
-    return GivenChapter(text=prose(body[used:], wrapped), title=" ".join(title.split()))
+def _take_titles(document: Document, spans: Sequence[_Span]) -> None:
+    """Add to each heading the title under it, if most have one, or the lines that it is wrapped onto."""
+    bodies = [document.lines[span.heading.end : span.end] for span in spans]
+    below = [
+        _title_below(body) if span.heading.own_line and not span.heading.title else 0
+        for span, body in zip(spans, bodies, strict=True)
+    ]
+    titled = sum(map(bool, below)) > len(spans) / 2
+    for span, body, used in zip(spans, bodies, below, strict=True):
+        if titled and used:
+            span.title = f"{span.title.rstrip('.:')}: {undecorated(body[used - 1].text)}".removeprefix(": ")
+        elif document.wrapped and len(span.title) > 55 and not span.heading.level:
+            used = next((at for at, line in enumerate(body[:5]) if not line.text), 0)
+            used = used if any(line.text for line in body[used:]) else 0
+            span.title = " ".join([span.title, *(line.text for line in body[:used])])
+        else:
+            continue
+        span.headed += range(span.heading.end, span.heading.end + used)
 
 
 def _title_below(body: Sequence[Line]) -> int:
@@ -191,28 +177,112 @@ def _title_below(body: Sequence[Line]) -> int:
     alone = at + 1 < len(body) and not body[at + 1].text
     looks_it = alone and len(text) <= 80 and (text.isupper() or text[-1:].isalnum()) and not is_sentence(text)
     # A section's number, a large initial set apart from its word, or a paragraph in a heading's style.
-    is_text = bool(re.fullmatch(r"\W*[1A-Z]\W*", text)) or len(text) > LONGEST_TITLE
+    is_text = bool(re.fullmatch(r"\W*[1A-Z一]\W*", text)) or len(text) > LONGEST_TITLE
     more = any(one.text for one in body[at + 1 :])
     return at + 1 if (line.level or looks_it) and not is_text and more else 0
 
 
-def _words(lines: Sequence[Line]) -> int:
-    return sum(count_words(line.text) for line in lines)
+def _chapter(document: Document, span: _Span) -> GivenChapter:
+    lines, start = document.lines, span.heading.at
+    if not any(document.words(at, at + 1) for at in range(start, span.heading.end) if at not in span.headed):
+        start = span.heading.end  # Only a rule stands between two headings.
+    body = [lines[at] for at in range(start, span.end) if at not in span.headed]
+    return GivenChapter(text=prose(body, document.wrapped), title=" ".join(span.title.split()))
 
 
-def within_licence(lines: Sequence[Line]) -> tuple[int, int]:
-    """The lines between Project Gutenberg's header and its licence, or else all of them."""
+def _on_left_out(document: Document, outline: Outline, spans: Sequence[_Span]) -> list[Remark]:
+    """Remarks on every line that is in no chapter."""
+    usual = statistics.median(document.words(span.heading.at, span.end) for span in spans)
+    named = {heading.at for heading in outline.others if heading.kind == "matter"}
+
+    def remark(place: str, gaps: Sequence[tuple[int, int]]) -> list[Remark]:
+        if not (words := sum(document.words(*gap) for gap in gaps)):
+            return []
+        texts = (line.text for start, end in gaps for line in document.lines[start : min(end, start + 60)])
+        began = " ".join(" ".join(islice(filter(None, texts), 60)).split()[:8])[:60]
+        advice = _TO_KEEP if words >= max(usual / 4, 300) and gaps[0][0] not in named else ""
+        text = f"Left out {place}: {counted(words, 'word')}, from “{began}”.{advice}"
+        return [Remark(kind="left_out", text=text, words=words)]
+
+    between = [(n, (a.end, b.heading.at)) for n, (a, b) in enumerate(pairwise(spans), 1)]
+    long = {n: gap for n, gap in between if document.words(*gap) >= SLIGHT}
+    return [
+        *remark("before the first chapter", [(0, spans[0].heading.at)]),
+        *remark("between chapters", [gap for n, gap in between if n not in long]),
+        *(one for n, gap in long.items() for one in remark(f"after chapter {n}", [gap])),
+        *remark("after the last chapter", [(spans[-1].end, len(document.lines))]),
+    ]
+
+
+def _on_headings(document: Document, outline: Outline, spans: Sequence[_Span]) -> list[Remark]:
+    """Remarks on headings that began no chapter, and on those that are out of step."""
+    starts = [span.heading.at for span in spans]
+    found = []
+    if doubled := {n: span.heading for n, span in enumerate(spans, 1) if _is_doubled(document, span.heading)}:
+        words = sum(document.words(heading.at + 1, heading.end) for heading in doubled.values())
+        text = (
+            f"Merged: a second heading at the start of chapter{'s' * (len(doubled) > 1)} "
+            f"{listed(list(map(str, doubled)), 8)} ({counted(words, 'word')}, with any text between the two)."
+        )
+        found.append(Remark(kind="merged", text=text, words=words))
+    for heading, after in zip(outline.passed_over, [*outline.passed_over[1:], None], strict=False):
+        n = bisect.bisect(starts, heading.at)
+        if n and heading.at < (end := spans[n - 1].end):
+            words = document.words(heading.at, min(end, after.at) if after else end)
+            text = f"Merged into chapter {n}: {counted(words, 'word')}, from “{heading.text[:60]}”."
+            found.append(Remark(kind="merged", text=text, words=words, chapter=n))
+    used = set(starts)
+    empty = [f"“{h.text}”" for h in outline.chapters if h.at > starts[0] and h.at not in used and h.text]
+    found += [Remark(text=f"No text is under {listed(empty)}.")] if empty else []
+    found += on_numbering([span.heading.number for span in spans])
+    found += [
+        Remark(text=f"The numbering begins again at chapter {n}, with no part's heading. Check the split.")
+        for n, (a, b) in enumerate(pairwise(spans), 2)
+        if b.heading.number == 1 < (a.heading.number or 0) and a.end == b.heading.at
+        if a.heading.kind == b.heading.kind and not re.search(r"\d.*\d", b.heading.text)
+    ]
+    if len(spans) == 1:
+        words = document.words(spans[0].heading.end, spans[0].end)
+        text = f"Only one heading was found, so all {words:,} words are one chapter. {OFFER}"
+        found.append(Remark(kind="odd_size", text=text, words=words, chapter=1))
+    return found
+
+
+def _is_doubled(document: Document, heading: Heading) -> bool:
+    """Whether its later lines are more than its title."""
+    return any(
+        (echo := classify(document.lines[at])) and echo.kind != "title" for at in heading.echoes
+    ) or any(document.lines[at].text == document.lines[heading.at].text for at in heading.echoes)
+
+
+def within_licence(document: Document) -> Document:
+    """The document between Project Gutenberg's header and its licence, or else all of it."""
+    lines = document.lines
     start = next((at + 1 for at, line in enumerate(lines) if _START.match(line.text[:200])), 0)
-    ends = (at for at in range(start, len(lines)) if _END.match(lines[at].text[:200]))
-    return start, next(ends, len(lines))
+    end = next((at for at in range(start, len(lines)) if _END.match(lines[at].text[:200])), len(lines))
+    if (start, end) == (0, len(lines)):
+        return document
+    words = sum(count_words(line.text) for line in [*lines[:start], *lines[end:]])
+    return dataclasses.replace(
+        document,
+        lines=lines[start:end],
+        contents=[dataclasses.replace(e, at=e.at - start) for e in document.contents if start <= e.at < end],
+        remarks=[*document.remarks, *left_out("Project Gutenberg's header and licence", words)],
+    )
 
 
-def story_end(lines: Sequence[Line]) -> int:
+def _story_end(lines: Sequence[Line]) -> int:
     """Where the last chapter stops: at `THE END` in its second half, or at a closing notice."""
-    for at in range(len(lines) // 2, len(lines)):
-        text = lines[at].text[:200]
-        if _THE_END.fullmatch(text) and not text.lstrip().startswith(('"', "“", "‘", "'")):
-            return at
-        if at >= len(lines) - _NOTICE_WITHIN and _NOTICE.match(text):
-            return at
-    return len(lines)
+    ends = (at for at, line in enumerate(lines) if len(line.text) < 200 and _THE_END.fullmatch(line.text))
+    notices = range(max(len(lines) // 2, len(lines) - _NOTICE_WITHIN), len(lines))
+    return min(
+        next((at for at in ends if at >= len(lines) // 2), len(lines)),
+        next((at for at in notices if _is_notice(lines[at].text[:150])), len(lines)),
+    )
+
+
+def _is_notice(text: str) -> bool:
+    """Whether it is a line of copyright, or a paragraph that begins like `Author's note:`."""
+    heading = classify(Line(text))
+    is_note = heading is not None and heading.kind == "matter" and heading.rest.lstrip()[:1] in (":", "：")
+    return is_note or bool(_NOTICE.match(text))

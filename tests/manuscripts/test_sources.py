@@ -86,7 +86,10 @@ def test_tracked_changes_are_accepted(tmp_path):
     )
     (found,) = read(docx(tmp_path / "a.docx", content), parts=1)
     assert texts(found) == ["Her eyes were *green* now."]
-    assert found.notes == ["Tracked changes are read as accepted."]
+    assert found.notes == [
+        "Left out: notes, comments, readings, hidden text and text boxes (1 word).",
+        "Tracked changes are read as accepted.",
+    ]
 
 
 def test_an_epub_is_read_in_spine_order_without_its_apparatus(tmp_path):
@@ -127,7 +130,7 @@ def test_a_folder_is_one_book_in_reading_order(tmp_path, names):
         (tmp_path / name).write_text(text)
     (found,) = read(tmp_path)
     assert texts(found) == THREE
-    assert found.notes[-1:] == ["Left out, as empty or not chapters: README.md, cover.png, empty.txt."]
+    assert found.notes[-1:] == ["Left out, as empty or not chapters: README.md (1 word), cover.png, empty.txt."]
 
 
 def test_files_with_no_numbers_follow_their_headings_and_a_gap_is_said(tmp_path):
