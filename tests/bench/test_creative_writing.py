@@ -47,7 +47,8 @@ def test_published_scores_are_reproduced(lf, shared_data, model, known_names):
 
 
 def test_only_the_criteria_count_and_a_flaw_is_inverted(lf):
-    reply = "[Analysis]\nScenes: 3\nCoherent: 2\n\n[Scores]\n**Coherent**: 16\n- Amateurish: 8\nWit: 20\nMeandering: N/A"
+    reply = "[Analysis]\nScenes: 3\nCoherent: 2\n\n[Scores]\n"
+    reply += "**Coherent**: 16\n- Amateurish: 8\nWit: 20\nMeandering: N/A"
     stored = {"Coherent": 16, "Amateurish": 8, "Scenes": 3, "Tell-Don't Show": 20}
     for result in {"raw_judge_text": reply}, {"judge_scores": stored, "raw_judge_text": "Coherent: 0"}:
         assert bench(lf, NAME, "--judgments", runs_file(("1", "1", "Rain.", result)))["score"] == 70
