@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from longform.cli import (
+    agreement,
     bench,
     branch,
     checks,
@@ -58,6 +59,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "branch": branch.branch,
     "check": checks.check,
     "audit": checks.audit,
+    "agreement": agreement.agreement,
     "sweep": sweep.sweep,
     "copy": copying.copy,
 }

@@ -7,17 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from longform.messages import Record
-from longform.stats.bootstrap import (
-    ALPHA,
-    Floats,
-    Interval,
-    interval,
-    mean_estimate,
-    mean_interval,
-    t_quantile,
-)
-
-_Z = 1.959964
+from longform.stats.bootstrap import ALPHA, Interval, mean_estimate, mean_interval, t_quantile
+from longform.stats.correlation import Z, pearson, ranks, with_fisher_interval
 
 
 class Agreement(Record):
@@ -44,12 +35,12 @@ def share_interval(outcomes: ArrayLike, groups: Sequence[str]) -> Interval | Non
         return None
     share, size = estimate.value, float(estimate.premises)
     if 0 < share < 1:
-        error = estimate.error * float(t_quantile(1 - ALPHA / 2, estimate.premises - 1)) / _Z
+        error = estimate.error * float(t_quantile(1 - ALPHA / 2, estimate.premises - 1)) / Z
         worth = share * (1 - share) / error**2 if error else math.inf
         size = min(max(worth, size), int(np.isfinite(values).sum()))
-    pull = _Z**2 / size
+    pull = Z**2 / size
     centre = (share + pull / 2) / (1 + pull)
-    margin = _Z * math.sqrt((share * (1 - share) + pull / 4) / size) / (1 + pull)
+    margin = Z * math.sqrt((share * (1 - share) + pull / 4) / size) / (1 + pull)
     return max(min(centre - margin, share), 0.0), min(max(centre + margin, share), 1.0)
 
 
@@ -57,26 +48,10 @@ def rank_correlation(
     a: ArrayLike, b: ArrayLike, groups: Sequence[str]
 ) -> tuple[float | None, Interval | None]:
     """Spearman's correlation. Its interval, on Fisher's scale, is no narrower than for independent items."""
-    x, y, count = _ranks(a), _ranks(b), len(groups)
+    x, y, count = ranks(a), ranks(b), len(groups)
     if count < 3 or not np.ptp(x) or not np.ptp(y):
         return None, None
-    most = 1 - 1 / count**2
-
-    def correlation(weights: Floats) -> float:
-        dx, dy = x - np.average(x, weights=weights), y - np.average(y, weights=weights)
-        spread = (weights @ dx**2) * (weights @ dy**2)
-        # A resample in which one side is level shows no agreement.
-        return float(weights @ (dx * dy) / np.sqrt(spread)) if spread > 1e-12 else 0.0
-
-    def stretched(weights: Floats) -> float:
-        return math.atanh(min(max(correlation(weights), -most), most))
-
-    value, found = min(max(correlation(np.ones(count)), -1.0), 1.0), interval(stretched, groups)
-    if found is None or count < 4:
-        return value, None
-    centre = (found[0] + found[1]) / 2
-    margin = max(found[1] - centre, _Z * math.sqrt(1.06 / (count - 3)))
-    return value, (min(math.tanh(centre - margin), value), max(math.tanh(centre + margin), value))
+    return with_fisher_interval(pearson(x, y), groups, count)
 
 
 def agreement(
@@ -99,11 +74,3 @@ def agreement(
         difference=gap.value if gap else None,
         difference_ci=mean_interval(a - b, groups, (-100, 100)) if gap else None,
     )
-
-
-def _ranks(values: ArrayLike) -> Floats:
-    """Rank the values. Ties, and scores that differ only by rounding, share their mean rank."""
-    _, places, counts = np.unique(
-        np.round(np.asarray(values, float), 9), return_inverse=True, return_counts=True
-    )
-    return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[places], float)

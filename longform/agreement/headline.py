@@ -1,0 +1,63 @@
+"""The answer in a few sentences. It claims only what the intervals show."""
+
+from collections.abc import Iterator
+
+from longform.agreement.result import AgreementResult, Figure, MarksJudge, PairJudge
+
+RELIABLE = 0.667
+"""The least alpha from which Krippendorff would draw even tentative conclusions."""
+
+
+def headline(result: AgreementResult) -> str:
+    readers, pairs = result.readers, result.pairs
+    said = list(_on_marks(result.judge)) if result.judge else []
+    alpha = Figure(value=readers.alpha, ci=readers.alpha_ci)
+    if pairs and pairs.judges:
+        said += _on_pairs(pairs.judges[0])
+    if pairs and alpha.value is None:
+        alpha = pairs.readers.alpha
+    return " ".join([*(said or ["The judge could not be set against the readers."]), _on_readers(alpha)])
+
+
+def _on_marks(judge: MarksJudge) -> Iterator[str]:
+    overall, within = judge.score.overall, judge.score.within
+    if overall.value is None:
+        yield "The judge's scores or the readers' marks do not vary, so they cannot be correlated."
+    elif overall.below_zero:
+        yield f"The judge goes against the readers (correlation {overall.value:.2f})."
+    elif not overall.above_zero:
+        yield f"The judge is not shown to follow the readers (correlation {overall.value:.2f})."
+    else:
+        inside = "" if within.above_zero else ", but is not shown to within one model"
+        if within.above_zero and abs((within.value or 0) - overall.value) > 1e-9:
+            inside = f", and by {within.value:.2f} within one model"
+        yield f"The judge follows the readers with a correlation of {overall.value:.2f}{inside}."
+        if judge.lead_over_length.value is not None and not judge.lead_over_length.above_zero:
+            yield "It is not shown to do better than length alone."
+
+
+def _on_pairs(judge: PairJudge) -> Iterator[str]:
+    ours, theirs = judge.matches, judge.reader_matches.value
+    if ours.value is None:
+        return
+    beside = "" if theirs is None else f", where another reader matches {theirs:.0%}"
+    yield f"In pairs, the judge matches {ours.value:.0%} of the readers' choices{beside}."
+    if not ours.ci or ours.ci[0] <= 0.5:
+        yield "That is not shown to beat a coin."
+        return
+    rivals = {"the longer text": judge.lead_over_length, "the better run": judge.lead_over_constant}
+    if unbeaten := [name for name, lead in rivals.items() if not lead.above_zero]:
+        yield f"That is not shown to beat always choosing {' or '.join(unbeaten)}."
+
+
+def _on_readers(alpha: Figure) -> str:
+    if alpha.value is None:
+        return "How far the readers agree with each other is unknown."
+    how = "agree with each other in part"
+    if not (alpha.ci and alpha.above_zero):
+        how = "are not shown to agree with each other beyond chance"
+    elif alpha.ci[0] >= RELIABLE:
+        how = "agree well with each other"
+    elif alpha.value >= RELIABLE:
+        how = "agree with each other"
+    return f"The readers {how} (alpha {alpha.value:.2f})."
