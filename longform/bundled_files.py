@@ -1,5 +1,7 @@
 """Where the bundled rubrics, prompts and pipelines are."""
 
+import copy
+import functools
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -21,4 +23,9 @@ def bundled_functions() -> dict[str, Path]:
 
 def bundled_toml(path: Path) -> dict[str, Any]:
     """Read one of the package's own data files. A user's file goes through `files.read_toml`."""
+    return copy.deepcopy(_parsed(path))
+
+
+@functools.cache
+def _parsed(path: Path) -> dict[str, Any]:
     return tomllib.loads(path.read_text(encoding="utf-8"))
