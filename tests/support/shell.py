@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import subprocess
 import sys
 import time
@@ -56,8 +57,9 @@ class Shell:
     def start(self, *arguments):
         """The command in a process of its own, which is killed when the test ends."""
         command = [sys.executable, "-m", "longform", *map(str, arguments)]
+        env = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # Or every start would compile the package.
         self.started.append(
-            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=env)
         )
         return self.started[-1]
 
