@@ -215,6 +215,7 @@ def test_a_second_ctrl_c_leaves_without_waiting(lf, api):
 @pytest.mark.slow
 def test_a_run_killed_at_random_points_ends_like_an_uninterrupted_one(lf, api):
     size = ("--limit", 4, "--chapters", 3, "--threads", 3)
+    size += ("--judge-url", f"{api.url}/v1")  # Each start then loads one SDK, and not two.
     clean = lf(*COMMAND, *size, "--run-id", "clean").json
     api.requests.clear()
     dice, kills = random.Random(5), 0

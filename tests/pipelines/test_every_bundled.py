@@ -110,7 +110,8 @@ def test_a_copy_survives_a_kill_with_no_finished_call_repeated(lf, api, no_plots
 
     api.reply = lambda ask: None if ask.model == "judge" else cooperative(ask.prompt, ask.number)
     api.delay = hold_the_rest
-    process = lf.start(*command(path))
+    words = command(path, "--judge-url", f"{api.url}/v1")  # A start then loads one SDK, and not two.
+    process = lf.start(*words)
 
     def all_answered_are_stored():
         assert process.poll() is None, process.stderr.read()
@@ -121,7 +122,7 @@ def test_a_copy_survives_a_kill_with_no_finished_call_repeated(lf, api, no_plots
     process.wait()
 
     api.delay, finished = 0, Counter(one.text for one in api.requests_for("writer") if one.answer)
-    result = lf(*command(path)).json
+    result = lf(*words).json
     assert result["stories"]["scored"] == 1
     assert not story_notes(result)
     answered = Counter(one.text for one in api.requests_for("writer") if one.answer)
