@@ -10,8 +10,7 @@ from slop import reading
 from slop.errors import SlopError
 from slop.lists import Lists
 from slop.parallel import Mapper
-from slop.scoring import Piece, Score, Tally, from_tally, pieces, tally, tally_all, total
-from slop.text import Text
+from slop.scoring import Piece, Score, Tally, from_tally, pieces, tally_all, tally_piece, total
 
 _BATCH_CHARS = 1 << 19
 _BATCH_PARTS = 1000
@@ -102,14 +101,14 @@ def _count(part: Part, lists: Lists, field: str) -> Counted:
     if isinstance(content, SlopError):
         return Counted(file, Row(path, error=str(content), faulty=True))
     if isinstance(content, Piece):
-        return Counted(file, Row(path), tally(Text(content.text), lists, content.start, content.end))
+        return Counted(file, Row(path), tally_piece(content, lists))
     name = text = None
     try:
         record = reading.parse_record(content)
         name = record["id"] if isinstance(record.get("id"), str | int) else None
         text = reading.text_of(record, field)
         counts = tally_all(text, lists)
-        counts.require_english()
+        counts.require_language(lists.language)
     except SlopError as error:
         return Counted(file, Row(path, error=str(error), line=line, id=name, faulty=text is None))
     return Counted(file, Row(path, line=line, id=name), counts)
@@ -132,7 +131,7 @@ def _pooled(path: str, parts: Iterable[Counted], lists: Lists) -> Row:
     if skipped and not counts.words:
         return Row(path, error=f"No record could be scored; {note}", skipped=skipped, faulty=True)
     try:
-        counts.require_english()
+        counts.require_language(lists.language)
     except SlopError as error:
         return Row(path, error=str(error), faulty=True)
     return Row(path, from_tally(counts, lists.scale), skipped=skipped, note=note, faulty=faulty)

@@ -5,19 +5,31 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from importlib.metadata import version
 from math import ceil
 from pathlib import Path
 from typing import Any
 
 from slop.errors import SlopError
+from slop.language import language_of, name_of, stop_words
 from slop.lists import MANIFEST_FILE, TRIGRAMS_FILE, WORDS_FILE, Lists, Range, Scale
 from slop.scoring import Score, from_tally, tally_all, total
+from slop.telling import (
+    ENGLISH,
+    function_words,
+    in_one_clause,
+    in_prose,
+    main_language,
+    spelling,
+    telling_words,
+)
 from slop.text import Text
 from slop.vocabulary import words_in
 
 METHOD_VERSION = 1
+RAREST = 1e-6
 # Three words of one sentence, with no number, hyphen or capital that would make them a name or a term.
 _PHRASE = re.compile(r"\w[a-z'’]*(?:,?\s+[a-z'’]+){2}")
 Frequency = Callable[[str], float]
@@ -70,19 +82,51 @@ def usage(corpus: Corpus) -> Usage:
     return found
 
 
-def modern_frequency() -> Frequency:
+def usage_in(language: str, corpus: Corpus) -> Usage:
+    """`usage` outside English. Words keep their accents, so that they can be read and looked up."""
+    found = Usage()
+    for prompt, raw in corpus:
+        text = Text(raw, language)
+        telling, prose = telling_words(text, language), in_prose(text)
+        entries = [spelling(text, at) for at in telling]
+        small = function_words(text, language).tolist()
+        for at in sorted({first for last in telling for first in range(max(last - 2, 0), last + 1)}):
+            if (
+                at + 2 < len(text)
+                and prose[at]
+                and sum(small[at : at + 3]) < 2
+                and in_one_clause(text, at, at + 2)
+            ):
+                entries.append(" ".join(spelling(text, word) for word in range(at, at + 3)))
+        found.length += len(text)
+        found.counts.update(entries)
+        found.by_prompt[prompt].update(entries)
+    return found
+
+
+def modern_frequency(language: str = ENGLISH) -> Frequency:
+    """A word's share of today's text, or 0 if it is not known."""
     try:
-        from wordfreq import word_frequency
+        from wordfreq import available_languages, get_frequency_dict, word_frequency
     except ImportError:
         raise SlopError("Deriving lists needs wordfreq. Install it: pip install wordfreq") from None
-    return lambda word: float(word_frequency(word, "en"))
+    if language == ENGLISH:
+        return lambda word: float(word_frequency(word, ENGLISH))
+    if language not in available_languages():
+        raise SlopError(f"Lists cannot be derived in {name_of(language)}, which wordfreq has no table for.")
+    # Its own look-up would cut the word again, and needs other segmenters for Chinese and Japanese.
+    table = get_frequency_dict(language)
+    return lambda word: float(table.get(word.casefold(), 0))
 
 
-def select(models: list[Usage], human: Usage, modern: Frequency, rules: Rules) -> tuple[list[str], list[str]]:
+def select(
+    models: list[Usage], human: Usage, modern: Frequency, rules: Rules, language: str = ENGLISH
+) -> tuple[list[str], list[str]]:
     """The overused words and trigrams, worst first."""
     needed = max(ceil(rules.model_share * len(models)), min(len(models), 2))
+    shortest = 2 if language == ENGLISH else 0
     users = Counter(entry for model in models for entry in model.counts)
-    candidates = {entry for entry, count in users.items() if count >= needed and len(entry) > 2}
+    candidates = {entry for entry, count in users.items() if count >= needed and len(entry) > shortest}
     by_prompt: dict[str, Counter[str]] = defaultdict(Counter)
     for model in models:
         for prompt, counts in model.by_prompt.items():
@@ -91,9 +135,10 @@ def select(models: list[Usage], human: Usage, modern: Frequency, rules: Rules) -
 
     def modernity(word: str) -> float:
         """How much commoner a word is now than in the baseline, which cannot know "the parking lot"."""
-        return 1 if word in stop else modern(word) * human.length / (human.counts[word] + 1)
+        uncounted = word in stop or (language != ENGLISH and word not in users)
+        return 1 if uncounted else modern(word) * human.length / (human.counts[word] + 1)
 
-    stop = words_in("stop_words")
+    stop = stop_words(language)
     words: dict[str, float] = {}
     trigrams: dict[str, float] = {}
     for entry, uses in by_prompt.items():
@@ -105,6 +150,9 @@ def select(models: list[Usage], human: Usage, modern: Frequency, rules: Rules) -
             ratio, kept = rules.trigram_ratio, trigrams
             usual *= max(1, *map(modernity, entry.split()))
         elif " " not in entry and rarest <= rules.max_modern_per_million:
+            if language != ENGLISH and rarest:
+                # One more use in a baseline of a novel or two would outweigh any habit.
+                usual = max(human.rate(entry), RAREST)
             ratio, kept, usual = rules.word_ratio, words, max(usual, modern(entry))
         else:
             continue
@@ -126,18 +174,23 @@ def calibrate(scores: list[Score]) -> dict[str, Range]:
         margin = (max(rates) - min(rates)) / 10 or 1.0
         return round(max(min(rates) - margin, 0), 4), round(max(rates) + margin, 4)
 
+    contrasts = [one.contrasts_per_1k_chars for one in scores if one.contrasts_per_1k_chars is not None]
     return {
         "words": span([one.words_per_1k for one in scores]),
         "trigrams": span([one.trigrams_per_1k for one in scores]),
-        "contrasts": span([one.contrasts_per_1k_chars for one in scores]),
-    }
+    } | ({"contrasts": span(contrasts)} if contrasts else {})
 
 
-def derive(models: Mapping[str, Corpus], human: Corpus, rules: Rules) -> tuple[Lists, dict[str, Any]]:
-    """Make the lists, and a manifest that records how they were made."""
-    modern = modern_frequency()
+def derive(
+    models: Mapping[str, Corpus], human: Corpus, rules: Rules, language: str | None = None
+) -> tuple[Lists, dict[str, Any]]:
+    """Make the lists, and a manifest that records how. `language` is by default that of the models' text."""
+    language = language or main_language(language_of(raw) for corpus in models.values() for _, raw in corpus)
+    modern = modern_frequency(language)
     corpora = {**{f"model {name}": corpus for name, corpus in models.items()}, "human": human}
-    *usages, baseline = map(usage, corpora.values())
+    if language != ENGLISH:
+        corpora = {name: _only_in(language, corpus, name) for name, corpus in corpora.items()}
+    *usages, baseline = map(usage if language == ENGLISH else partial(usage_in, language), corpora.values())
     for name, used in zip(corpora, [*usages, baseline], strict=True):
         if not used.length:
             raise SlopError(f"The {name} text is empty.")
@@ -147,30 +200,45 @@ def derive(models: Mapping[str, Corpus], human: Corpus, rules: Rules) -> tuple[L
             f"An entry must recur under {rules.prompts} prompts, but the model text has {prompts}. "
             "Give more texts: each file or JSONL record is a prompt, unless records share an id."
         )
-    words, trigrams = select(usages, baseline, modern, rules)
+    words, trigrams = select(usages, baseline, modern, rules, language)
     if not words:
         raise SlopError("No word is overused across these models and prompts. Give more text of both kinds.")
-    return _calibrated(words, trigrams, corpora, rules, prompts)
+    draft = Scale("", (0, 1), (0, 1), (0, 1) if language == ENGLISH else None)
+    return _calibrated(Lists(frozenset(words), frozenset(trigrams), draft, language), corpora, rules, prompts)
+
+
+def _only_in(language: str, corpus: Corpus, name: str) -> Corpus:
+    """Without the odd text in another language, all of whose words would look rare."""
+    texts = list(corpus)
+    kept = [(prompt, raw) for prompt, raw in texts if language_of(raw, language) == language]
+    if sum(len(raw) for _, raw in kept) < sum(len(raw.strip()) for _, raw in texts) / 2:
+        raise SlopError(
+            f"{name}: The text does not look like {name_of(language)}. Give all of it in one language."
+        )
+    return kept
 
 
 def _calibrated(
-    words: list[str], trigrams: list[str], corpora: Mapping[str, Corpus], rules: Rules, prompts: int
+    draft: Lists, corpora: Mapping[str, Corpus], rules: Rules, prompts: int
 ) -> tuple[Lists, dict[str, Any]]:
-    draft = Lists(frozenset(words), frozenset(trigrams), Scale("", (0, 1), (0, 1), (0, 1)))
+    words, trigrams, language = draft.words, draft.trigrams, draft.language
     scores = {
         name: from_tally(total(tally_all(raw, draft) for _, raw in corpus), draft.scale)
         for name, corpus in corpora.items()
     }
     for name, one in scores.items():
         try:
-            one.tally.require_english()
+            one.tally.require_language(language)
         except SlopError as error:
             raise SlopError(f"{name}: {error}") from None
     ranges = calibrate(list(scores.values()))
     digest = hashlib.sha256(json.dumps([sorted(words), sorted(trigrams), ranges]).encode()).hexdigest()
-    scale = Scale(f"{METHOD_VERSION}-{digest[:8]}", **ranges)
+    scale = Scale(
+        f"{METHOD_VERSION}-{digest[:8]}", ranges["words"], ranges["trigrams"], ranges.get("contrasts")
+    )
     manifest = {
         "version": scale.version,
+        **({} if language == ENGLISH else {"language": language}),
         "ranges": ranges,
         "made_by": "slop derive",
         "rules": asdict(rules),
@@ -179,11 +247,14 @@ def _calibrated(
         "entries": {"words": len(words), "trigrams": len(trigrams)},
         "sources": {name: from_tally(one.tally, scale).as_dict() for name, one in scores.items()},
     }
-    return Lists(draft.words, draft.trigrams, scale), manifest
+    return replace(draft, scale=scale), manifest
 
 
 def save(lists: Lists, manifest: dict[str, Any], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     files = {WORDS_FILE: sorted(lists.words), TRIGRAMS_FILE: sorted(lists.trigrams), MANIFEST_FILE: manifest}
     for name, content in files.items():
-        (folder / name).write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+        # A model's name comes from its file's, which need not be valid text.
+        (folder / name).write_text(
+            json.dumps(content, indent=1, ensure_ascii=False) + "\n", "utf-8", "backslashreplace"
+        )

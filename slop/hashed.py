@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slop.text import Hashes, Indices, Mask, Text, mix
+from slop.text import OTHER_SCRIPT, Hashes, Indices, Mask, Text, mix
+from slop.text import _hash_word as hash_word
 
 
 def ngrams(ids: Hashes, n: int) -> Hashes:
@@ -15,6 +16,13 @@ def ngrams(ids: Hashes, n: int) -> Hashes:
     for offset in range(1, n):
         grams = mix(grams) + ids[offset : offset + count]
     return grams
+
+
+def word_ids(words: Iterable[str]) -> Hashes:
+    """One hash for each word. ICU is not asked, since it may cut a word differently out of its sentence."""
+    own = [(word, Text(word, any_script=False)) for word in words]
+    ids = (hash_word(word) if OTHER_SCRIPT in text.folded else text.ids[:1].tobytes() for word, text in own)
+    return np.frombuffer(b"".join(one or bytes(8) for one in ids), dtype="<u8")
 
 
 class HashSet:
@@ -30,7 +38,8 @@ class HashSet:
     @classmethod
     def of(cls, entries: Iterable[str], n: int = 1) -> "HashSet":
         """The set of `entries`, each exactly `n` words long."""
-        return cls(ngrams(Text(" ".join(entries)).ids, n)[::n])
+        joined = " ".join(entries)
+        return cls(ngrams(Text(joined).ids if joined.isascii() else word_ids(joined.split()), n)[::n])
 
     def roughly(self, ids: Hashes) -> Mask:
         """Finds every member, and up to one stranger in 64."""

@@ -9,7 +9,9 @@ from pathlib import Path
 from slop.decoding import decode
 from slop.errors import SlopError
 from slop.hashed import HashSet
-from slop.text import Text
+from slop.language.table import table
+from slop.telling import ENGLISH
+from slop.text import OTHER_SCRIPT, Text
 from slop.vocabulary import DATA
 
 WORDS_FILE = "slop_list.json"
@@ -27,7 +29,8 @@ class Scale:
     version: str
     words: Range
     trigrams: Range
-    contrasts: Range
+    contrasts: Range | None
+    """`None` outside English, where contrasts are not looked for."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Lists:
     words: frozenset[str]
     trigrams: frozenset[str]
     scale: Scale
+    language: str = ENGLISH
 
     @cached_property
     def word_set(self) -> HashSet:
@@ -50,11 +54,15 @@ def load_lists(folder: str | Path | None = None) -> Lists:
     if folder is None:
         return _bundled()
     folder = Path(folder)
-    words, trigrams = _entries(folder / WORDS_FILE, 1), _entries(folder / TRIGRAMS_FILE, 3)
+    manifest = folder / MANIFEST_FILE
+    scale, language = _manifest(manifest) if manifest.exists() else (_published_scale(), ENGLISH)
+    words, trigrams = (
+        _entries(folder / WORDS_FILE, 1, language),
+        _entries(folder / TRIGRAMS_FILE, 3, language),
+    )
     if not words:
         raise SlopError(f"{folder / WORDS_FILE} lists no words, so every text would look clean.")
-    manifest = folder / MANIFEST_FILE
-    return Lists(words, trigrams, _scale(manifest) if manifest.exists() else _published_scale())
+    return Lists(words, trigrams, scale, language)
 
 
 @cache
@@ -83,7 +91,7 @@ def _read_json(path: Path) -> object:
         raise SlopError(f"{path}: {error}") from None
 
 
-def _entries(path: Path, length: int) -> frozenset[str]:
+def _entries(path: Path, length: int, language: str) -> frozenset[str]:
     rows = _read_json(path)
     if not isinstance(rows, list):
         raise SlopError(f"{path} must hold a JSON list of strings.")
@@ -95,23 +103,41 @@ def _entries(path: Path, length: int) -> frozenset[str]:
     for entry in entries:
         words = entry.split()
         if not (entry.isascii() and all(word.isalpha() for word in words)):
-            words = Text(entry).words()
+            words = _words_of(entry, path, language)
         if words and len(words) != length:
             raise SlopError(f"{path}: {entry!r} has {len(words)} words, not {length}. Correct or remove it.")
         found.add(" ".join(words).lower())
     return frozenset(found - {""})
 
 
-def _scale(path: Path) -> Scale:
+def _words_of(entry: str, path: Path, language: str) -> list[str]:
+    """In other scripts the words are as the entry spaces them."""
+    text = Text(entry, any_script=False)
+    if OTHER_SCRIPT not in text.folded or (language == ENGLISH and len(text)):
+        return text.words()
+    if language == ENGLISH:
+        raise SlopError(f'{path}: {entry!r} is not English. State the "language" in {MANIFEST_FILE}.')
+    return entry.split()
+
+
+def _manifest(path: Path) -> tuple[Scale, str]:
+    """The lists' scale and language."""
     manifest = _read_json(path)
     try:
         if not isinstance(manifest, dict):
             raise TypeError
-        pairs = (manifest["ranges"][name] for name in ("words", "trigrams", "contrasts"))
+        language = manifest.get("language", ENGLISH)
+        if language not in table()["names"]:
+            raise SlopError(f'{path}: "language" must be a two-letter code such as zh, not {language!r:.40}.')
+        names = ["words", "trigrams", *["contrasts"] * (language == ENGLISH)]
+        pairs = (manifest["ranges"][name] for name in names)
         ranges = [(float(low), float(high)) for low, high in pairs]
         if not all(-math.inf < low < high < math.inf for low, high in ranges):
             raise ValueError
-        return Scale(str(manifest["version"]), *ranges)
+        contrasts = ranges[2] if language == ENGLISH else None
+        return Scale(str(manifest["version"]), ranges[0], ranges[1], contrasts), language
+    except SlopError:
+        raise
     except (KeyError, TypeError, ValueError):
         raise SlopError(
             f'{path} needs "version" and "ranges", with [low, high] for words, trigrams and contrasts.'

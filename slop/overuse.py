@@ -3,14 +3,26 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from slop.hashed import Counts, GroupCounter, HashSet, ngrams
+from slop.language import language_of
 from slop.repetition import Premise, content_words
+from slop.telling import (
+    ENGLISH,
+    function_words,
+    in_one_clause,
+    in_prose,
+    main_language,
+    spelling,
+    telling_words,
+    usual_rates_in,
+)
 from slop.text import Hashes, Indices, Text, as_text
 from slop.vocabulary import set_of, usual_rates
 
@@ -18,6 +30,7 @@ _RARE_PER_MILLION = 3.0
 _MIN_USES = 3
 _MIN_RATIO = 3
 _PHRASE_WORDS = 6
+_CAPITAL_NOUNS = ("de",)
 
 # The hashes of a text's items, with each one's first and last word.
 Items = tuple[Hashes, Indices, Indices]
@@ -48,7 +61,21 @@ def profile(stories: Mapping[Premise, Sequence[str | Text]], top: int = 20) -> P
     """The most overused words, names and phrases in each premise's chapters.
 
     Given several premises, an entry must recur across them, which leaves out a story's own subject and cast.
+    Only the chapters in the main language count.
     """
+    found = {premise: [(text, _language(text)) for text in some] for premise, some in stories.items()}
+    language = main_language(code for some in found.values() for _, code in some)
+    own = {
+        premise: [text for text, code in some if code in (language, None)] for premise, some in found.items()
+    }
+    return _english_profile(own, top) if language == ENGLISH else _profile_in(language, own, top)
+
+
+def _language(text: str | Text) -> str | None:
+    return language_of(text) if isinstance(text, str) else text.language
+
+
+def _english_profile(stories: Mapping[Premise, Sequence[str | Text]], top: int) -> Profile:
     every, capitals, named, phrases = (GroupCounter() for _ in range(4))
     length = premises = 0
     for chapters in stories.values():
@@ -83,30 +110,77 @@ def profile(stories: Mapping[Premise, Sequence[str | Text]], top: int = 20) -> P
     is_name &= named.counts(1).totals_of(words.keys) >= words.totals / 10
     word_merit = is_word * ratio * words.groups
     name_merit = np.where(is_name, words.groups + words.totals / length, 0.0)
-    phrase_merit = (grams.totals >= _MIN_USES) * np.sqrt(grams.totals) * grams.groups
-    best = _best(phrase_merit, top)
-    commonest = _commonest(grams.keys[best], every_text)
     return Profile(
         tuple(
             Overused(_bare(word).lower(), count, spread, float(ratio[at]))
             for at, word, count, spread in entries(words, word_merit, _words)
         ),
         tuple(Overused(_bare(name), *numbers) for _, name, *numbers in entries(words, name_merit, _names)),
-        tuple(Overused(*commonest[int(grams.keys[at])], int(grams.groups[at])) for at in best),
+        _worst_phrases(grams, every_text, _phrases, top),
     )
+
+
+def _profile_in(language: str, stories: Mapping[Premise, Sequence[str | Text]], top: int) -> Profile:
+    """Names need capitals that nouns lack, and words need a table of usual rates."""
+    uses, capitals, named, spread = (Counter[str]() for _ in range(4))
+    phrases, phrases_of = GroupCounter(), partial(_phrases_in, language)
+    length = premises = 0
+    for chapters in stories.values():
+        texts, own = [as_text(chapter) for chapter in chapters], Counter[str]()
+        for text in texts:
+            for at in telling_words(text, language):
+                own[word := spelling(text, at)] += 1
+                if text.raw[text.starts[at]].isupper():
+                    capitals[word] += 1
+                    named[word] += at > 0 and in_one_clause(text, at - 1, at)
+        uses.update(own)
+        spread.update(own.keys())
+        length += sum(map(len, texts))
+        premises += any(map(len, texts))
+        phrases.add([phrases_of(text)[0] for text in texts])
+    shared, usual = min(premises, 2), usual_rates_in(language)
+    words, names = [], []
+    for word, count in uses.items():
+        if count < _MIN_USES or spread[word] < shared:
+            continue
+        capital = capitals[word] > 0.9 * count
+        shown = word.capitalize() if capital else word
+        if capital and language not in _CAPITAL_NOUNS:
+            names += [Overused(shown, count, spread[word])] * (named[word] >= count / 10)
+        elif usual and spread[word] >= premises / 4:
+            ratio = 1e6 * count / length / usual[0].get(word, usual[1])
+            words += [Overused(shown, count, spread[word], ratio)] * (ratio >= _MIN_RATIO)
+    every_text = [text for some in stories.values() for text in some]
+    return Profile(
+        tuple(sorted(words, key=lambda one: -(one.ratio or 0) * one.premises)[:top]),
+        tuple(sorted(names, key=lambda one: (-one.premises, -one.count))[:top]),
+        _worst_phrases(phrases.counts(shared), every_text, phrases_of, top),
+    )
+
+
+def _worst_phrases(
+    grams: Counts, texts: Iterable[str | Text], items: Callable[[Text], Items], top: int
+) -> tuple[Overused, ...]:
+    best = _best((grams.totals >= _MIN_USES) * np.sqrt(grams.totals) * grams.groups, top)
+    commonest = _commonest(grams.keys[best], texts, items)
+    return tuple(Overused(*commonest[int(grams.keys[at])], int(grams.groups[at])) for at in best)
 
 
 class Uses:
     """Finds in a text the uses that a profile counted, from its words or names and its phrases."""
 
     def __init__(self, words: Iterable[str], phrases: Iterable[str]) -> None:
+        words = list(words)
         self._words = {int(stem): word for word in words for stem in Text(word).stems[:1]}
+        self._spellings = {word.lower(): word for word in words}
         self._phrases = {_wording(phrase): phrase for phrase in phrases}
         keys = [int(key) for phrase in self._phrases.values() for key in _phrases(Text(phrase))[0]]
         self._stems, self._keys = (HashSet(np.array([*own], np.uint64)) for own in (self._words, keys))
 
     def __call__(self, text: Text) -> list[tuple[str, int, int]]:
         """Each use's entry, start and end."""
+        if text.language and text.language != ENGLISH:
+            return self._found_in(text.language, text)
         found = [
             (self._words[int(text.stems[at])], *text.span(at, at)) for at in self._stems.find(text.stems)
         ]
@@ -115,6 +189,12 @@ class Uses:
             if phrase := self._phrases.get(_wording(text.quote(first[at], last[at]))):
                 found.append((phrase, *text.span(first[at], last[at])))
         return found
+
+    def _found_in(self, language: str, text: Text) -> list[tuple[str, int, int]]:
+        words = ((self._spellings.get(spelling(text, at)), at, at) for at in telling_words(text, language))
+        spans = zip(*(ends.tolist() for ends in _phrases_in(language, text)[1:]), strict=True)
+        phrases = ((self._phrases.get(_wording(text.quote(*span))), *span) for span in spans)
+        return [(entry, *text.span(first, last)) for entry, first, last in chain(words, phrases) if entry]
 
 
 def _best(merit: NDArray[Any], top: int) -> list[int]:
@@ -125,12 +205,14 @@ def _wording(quote: str) -> str:
     return quote.lower().replace("’", "'")
 
 
-def _commonest(keys: Hashes, texts: Iterable[str | Text]) -> dict[int, tuple[str, int]]:
+def _commonest(
+    keys: Hashes, texts: Iterable[str | Text], items: Callable[[Text], Items]
+) -> dict[int, tuple[str, int]]:
     """Each phrase's commonest wording, as it is most often spelt, and that wording's uses."""
     wanted = HashSet(keys)
     found: dict[int, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for text in map(as_text, texts if len(keys) else ()):
-        hashes, first, last = _phrases(text)
+        hashes, first, last = items(text)
         for at in wanted.find(hashes):
             quote = text.quote(first[at], last[at])
             found[int(hashes[at])][_wording(quote)][quote] += 1
@@ -157,8 +239,8 @@ def _names(text: Text) -> Items:
     follows_title = set_of("not_names").mask(text.ids[at - 1])
     line_starts = np.append(0, (folded == ord("\n")).nonzero()[0] + 1)
     line_opens = folded[line_starts[line_starts.searchsorted(starts[at], side="right") - 1]]
-    in_prose = (line_opens != ord("#")) & (line_opens != ord("*"))
-    at = at[(follows_word | follows_title) & (gap <= 2) & (folded[starts[at] - 1] == ord(" ")) & in_prose]
+    is_prose = (line_opens != ord("#")) & (line_opens != ord("*"))
+    at = at[(follows_word | follows_title) & (gap <= 2) & (folded[starts[at] - 1] == ord(" ")) & is_prose]
     return text.stems[at], at, at
 
 
@@ -170,6 +252,15 @@ def _phrases(text: Text) -> Items:
     sentence = stops.searchsorted(text.starts[at])
     kept = (last - first < _PHRASE_WORDS) & (sentence[:-2] == sentence[2:])
     return ngrams(text.stems[at], 3)[kept], first[kept], last[kept]
+
+
+def _phrases_in(language: str, text: Text) -> Items:
+    """As `_phrases`, but within one clause of prose."""
+    at = (in_prose(text) & ~function_words(text, language)).nonzero()[0]
+    first, last = at[:-2], at[2:]
+    spans = zip(first.tolist(), last.tolist(), strict=True)
+    kept = np.array([b - a < _PHRASE_WORDS and in_one_clause(text, a, b) for a, b in spans], dtype=np.bool_)
+    return ngrams(text.ids[at], 3)[kept], first[kept], last[kept]
 
 
 def _quotes(keys: Hashes, texts: Iterable[str | Text], items: Callable[[Text], Items]) -> dict[int, str]:

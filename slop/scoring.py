@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,11 +11,15 @@ from slop import vocabulary
 from slop.contrast import contrasts
 from slop.errors import SlopError
 from slop.hashed import ngrams
+from slop.language import language_of, name_of
 from slop.lists import Lists, Range, Scale, load_lists
+from slop.telling import ENGLISH
 from slop.text import OTHER_SCRIPT, Indices, Text, as_text, plain
 
 WORD_WEIGHT, CONTRAST_WEIGHT, TRIGRAM_WEIGHT = 60, 25, 15
+OWN_LANGUAGE = 2 / 3
 PIECE_CHARS = 1 << 17
+_STRETCH_CHARS = 3000
 _MARGIN_CHARS = 2000
 JSON_FIELDS = ("words", "score", "words_per_1k", "trigrams_per_1k", "contrasts_per_1k_chars", "contrasts")
 
@@ -39,8 +44,17 @@ class Tally(NamedTuple):
     english: int = 0
     foreign: int = 0
     other_script: int = 0
+    own_language: int = 0
+    """For lists that are not English: the words of the stretches that are in their language."""
 
-    def require_english(self) -> None:
+    def require_language(self, language: str) -> None:
+        """Refuse a text that the lists do not cover, since it would get a flattering zero."""
+        if language != ENGLISH and self.words:
+            if self.own_language < OWN_LANGUAGE * self.words:
+                raise SlopError(
+                    f"The text does not look like {name_of(language)}, which these lists are for."
+                )
+            return
         english = self.english + self.word_hits
         vocabulary.require_english(
             words=self.words, english=english, foreign=self.foreign, other_script=self.other_script
@@ -59,14 +73,15 @@ class Score:
     score: float
     words_per_1k: float
     trigrams_per_1k: float
-    contrasts_per_1k_chars: float
-    contrasts: int
+    contrasts_per_1k_chars: float | None
+    contrasts: int | None
+    """`None` outside English, where the score rests on words and trigrams alone."""
     tally: Tally = field(repr=False)
     scale: Scale = field(repr=False)
 
-    def as_dict(self) -> dict[str, float]:
+    def as_dict(self) -> dict[str, float | None]:
         """The fields that `slop score --format json` prints."""
-        return {name: round(getattr(self, name), 6) for name in JSON_FIELDS}
+        return {name: (value := getattr(self, name)) and round(value, 6) for name in JSON_FIELDS}
 
 
 class Piece(NamedTuple):
@@ -97,6 +112,8 @@ def tally(text: Text, lists: Lists, start: int, end: int) -> Tally:
     def between(offsets: Indices) -> slice:
         return slice(*offsets.searchsorted((start, end)).tolist())
 
+    if lists.language != ENGLISH:
+        return _tally_abroad(text, lists, between(text.starts), start, end)
     text = text.latin
     mine, bare = between(text.starts), plain(text)
     ids = text.ids[mine]
@@ -106,18 +123,36 @@ def tally(text: Text, lists: Lists, start: int, end: int) -> Tally:
         len(lists.word_set.find(ids)),
         len(lists.trigram_set.find(ngrams(text.ids, 3)[mine])),
         sum(start <= begins < end for begins, _ in contrasts(text, bare)),
-        *vocabulary.evidence(ids),
+        *vocabulary.evidence(ids, text.raw[start:end]),
         int(np.count_nonzero(text.folded[start:end] == OTHER_SCRIPT))
         + vocabulary.accented(text.raw[start:end]),
     )
 
 
+def _tally_abroad(text: Text, lists: Lists, mine: slice, start: int, end: int) -> Tally:
+    count = max(1, round((end - start) / _STRETCH_CHARS))
+    edges = np.linspace(start, end, count + 1).astype(int).tolist()
+    own = (
+        one for one in pairwise(edges) if language_of(text.raw[slice(*one)], lists.language) == lists.language
+    )
+    return Tally(
+        words=len(text.ids[mine]),
+        characters=end - start,
+        word_hits=len(lists.word_set.find(text.ids[mine])),
+        trigram_hits=len(lists.trigram_set.find(ngrams(text.ids, 3)[mine])),
+        own_language=sum(int(np.ptp(text.starts.searchsorted(one))) for one in own),
+    )
+
+
+def tally_piece(piece: Piece, lists: Lists) -> Tally:
+    text = Text(piece.text, any_script=False if lists.language == ENGLISH else None)
+    return tally(text, lists, piece.start, piece.end)
+
+
 def tally_all(text: str | Text, lists: Lists) -> Tally:
     if isinstance(text, Text):
         return tally(text, lists, 0, len(text.raw))
-    return total(
-        tally(Text(piece.text, any_script=False), lists, piece.start, piece.end) for piece in pieces([text])
-    )
+    return total(tally_piece(piece, lists) for piece in pieces([text]))
 
 
 def from_tally(counts: Tally, scale: Scale) -> Score:
@@ -126,6 +161,13 @@ def from_tally(counts: Tally, scale: Scale) -> Score:
 
     word_rate = 1000 * counts.word_hits / counts.words
     trigram_rate = 1000 * counts.trigram_hits / counts.words
+    if scale.contrasts is None:
+        parts = (
+            WORD_WEIGHT * scaled(word_rate, scale.words),
+            TRIGRAM_WEIGHT * scaled(trigram_rate, scale.trigrams),
+        )
+        whole = 100 * sum(parts) / (WORD_WEIGHT + TRIGRAM_WEIGHT)
+        return Score(counts.words, whole, word_rate, trigram_rate, None, None, counts, scale)
     contrast_rate = 1000 * counts.contrasts / counts.characters
     weighted = (
         WORD_WEIGHT * scaled(word_rate, scale.words)
@@ -138,10 +180,10 @@ def from_tally(counts: Tally, scale: Scale) -> Score:
 
 
 def score(text: str | Text, lists: Lists | None = None) -> Score:
-    """Score a text. Raises SlopError if it is empty or not English."""
+    """Score a text. Raises SlopError if it is empty, or not in the lists' language."""
     lists = lists or load_lists()
     counts = tally_all(text, lists)
-    counts.require_english()
+    counts.require_language(lists.language)
     return from_tally(counts, lists.scale)
 
 
@@ -160,5 +202,6 @@ def hits(text: str | Text, lists: Lists | None = None) -> list[Hit]:
     text, lists = as_text(text), lists or load_lists()
     found = [Hit("word", *text.span(at, at)) for at in lists.word_set.find(text.ids)]
     found += [Hit("trigram", *text.span(at, at + 2)) for at in lists.trigram_set.find(ngrams(text.ids, 3))]
-    found += [Hit("contrast", *span) for span in contrasts(text, plain(text))]
+    if lists.scale.contrasts:
+        found += [Hit("contrast", *span) for span in contrasts(text, plain(text))]
     return sorted(found, key=lambda hit: (hit.start, -hit.end))

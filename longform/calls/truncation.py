@@ -7,7 +7,10 @@ from longform.calls.question import Question, input_estimate
 from longform.errors import flag
 from longform.messages import Reply
 from longform.story import Failure
+from longform.words import is_unspaced
 
+LEAST, LEAST_UNSPACED = 0.65, 0.45
+"""The least share of our estimate that a whole prompt takes. A tokeniser made for Chinese needs far fewer."""
 _USUAL_WINDOWS = {2**power - spare for power in range(11, 18) for spare in (0, 1)}
 
 
@@ -32,7 +35,9 @@ def silent_truncation(config: ModelConfig, question: Question[Any], reply: Reply
     stopped_growing = 1000 < counted < question.least_input
     cut_to_window = counted in _USUAL_WINDOWS and counted < 0.8 * sent
     # Other servers' counts may be made up, so a low one proves nothing there.
-    short = is_ollama and (500 < counted < 0.65 * sent or lost_turns(question, reply))
+    unspaced = is_ollama and is_unspaced("".join(one.content for one in question.request.messages))
+    least = LEAST_UNSPACED if unspaced else LEAST
+    short = is_ollama and (500 < counted < least * sent or lost_turns(question, reply))
     if not (stopped_growing or cut_to_window or short):
         return None
     return Failure(

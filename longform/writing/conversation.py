@@ -246,7 +246,9 @@ class Conversation:
         """The fewest input tokens that the server should count, once its counts have been seen to grow."""
         if len(set(self._counted)) < 2:
             return 0
-        return self._counted[-1] + estimate_tokens(self._exchanges[-1].reply.content + prompt) // 3
+        added = self._exchanges[-1].reply.content + prompt
+        # Tokenisers differ so much on other scripts that no more is expected of those than of English.
+        return self._counted[-1] + min(estimate_tokens(added), len(added) // 4 + 1) // 3
 
     def _known_input(self, prompt: str) -> int:
         """The last turn's input and reply as the server counted them, and the least that the prompt adds."""

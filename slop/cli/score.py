@@ -124,5 +124,6 @@ def _print_table(rows: Iterable["Row"]) -> None:
 
 
 def _line(one: "slop.Score", label: str) -> str:
-    rates = f"{one.words_per_1k:9.2f}  {one.trigrams_per_1k:11.2f}  {one.contrasts_per_1k_chars:18.3f}"
+    contrasts = "English only" if one.contrasts is None else f"{one.contrasts_per_1k_chars:.3f}"
+    rates = f"{one.words_per_1k:9.2f}  {one.trigrams_per_1k:11.2f}  {contrasts:>18}"
     return f"{one.score:5.1f}  {one.words:11,}  {rates}  {label}"
