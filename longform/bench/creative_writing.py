@@ -168,17 +168,21 @@ def _pieces(row: BenchRow) -> Iterator[BenchRow]:
 def _answers(row: BenchRow, task: Premise) -> bool:
     """Whether the record's prompt and modifier, if it gives them, are the task's."""
     pairs = ((row.label(name), task.details.get(name)) for name in ("base_prompt", "modifier"))
-    return all(label_key(given) == label_key(own) for given, own in pairs if given and own)
+    return all(files.column_key(given) == files.column_key(own) for given, own in pairs if given and own)
 
 
 def _known_marks(given: object, reply: str) -> dict[str, float]:
     """The marks under the criteria's own names. The benchmark takes any other name for a merit."""
     names, lines = _published().criteria, _SCORES_HEADING.split(reply)[-1].splitlines()
-    known = set(map(label_key, names))
+    keys = set(map(label_key, names))
+
+    def known(name: str) -> bool:
+        return label_key(name.replace("’", "'").strip(" \t*-•#")) in keys
+
     if isinstance(given, dict) and given:
-        scores = {name: mark for name, mark in given.items() if label_key(name) in known}
+        scores = {name: mark for name, mark in given.items() if known(name)}
         return read_marks(json.dumps(scores), names, SCALE, optional=True)
-    lines = [line for line in lines if label_key(line.partition(":")[0].strip(" \t*-•#")) in known]
+    lines = [line for line in lines if known(line.partition(":")[0])]
     return read_marks("\n".join(lines), names, SCALE, optional=True)
 
 

@@ -17,7 +17,7 @@ from longform.bench.marks import Scale
 from longform.bench.rows import BenchRow, as_given, json_lines, label_key
 from longform.display.wording import listed
 from longform.errors import InputError
-from longform.judging.guided import text_key
+from longform.files import column_key
 from longform.messages import Sampler
 from longform.story import Premise
 from longform.templates import placeholders
@@ -147,7 +147,7 @@ def _least_words(task: Premise) -> int:
 
 def _answers(row: BenchRow, task: Premise) -> bool:
     """The length-constrained files have other instructions under the same ids."""
-    return text_key(row.label("instruction") or task.text) == text_key(task.text)
+    return column_key(row.label("instruction") or task.text) == column_key(task.text)
 
 
 def _listed(value: object) -> list[Any]:

@@ -49,14 +49,14 @@ def test_published_scores_are_reproduced(lf, shared_data, model, known_names):
 def test_only_the_criteria_count_and_a_flaw_is_inverted(lf):
     reply = "[Analysis]\nScenes: 3\nCoherent: 2\n\n[Scores]\n"
     reply += "**Coherent**: 16\n- Amateurish: 8\nWit: 20\nMeandering: N/A"
-    stored = {"Coherent": 16, "Amateurish": 8, "Scenes": 3, "Tell-Don't Show": 20}
+    stored = {"Coherent": 16, "Tell-Don’t-Show": 8, "Scenes": 3, "Tell-Don't Show": 20}
     for result in {"raw_judge_text": reply}, {"judge_scores": stored, "raw_judge_text": "Coherent: 0"}:
         assert bench(lf, NAME, "--judgments", runs_file(("1", "1", "Rain.", result)))["score"] == 70
 
 
 def test_failed_pieces_are_counted_and_never_scored(lf):
     file = runs_file(
-        ("1", "1", "Rain.", {"judge_scores": {"Coherent": 0}}),
+        ("1", "1", "Rain…", {"judge_scores": {"Coherent": 0}}),
         ("1", "2", "Snow.", {"judge_scores": {}, "raw_judge_text": "[ERROR: 500]"}),
         ("1", "3", "Rain.", {"generation_failed": True}),
         ("28", "1", "Hail.", {"judge_scores": {"Coherent": 20}}),
