@@ -81,9 +81,15 @@ class CreativeWriting(Benchmark):
 
     async def judge(self, asker: Asker[Wording], task: Premise, response: str) -> JudgedTask:
         wording = asker.wording
-        lists = {"criteria": "\n".join(wording.criteria), "flaws": ", ".join(wording.flaws)}
+        criteria, flaws = "\n".join(wording.criteria), ", ".join(wording.flaws)
         marks, reply = await asker.marks(
-            wording.question, wording.criteria, SCALE, optional=True, usual_tokens=800, **lists
+            wording.question,
+            wording.criteria,
+            SCALE,
+            optional=True,
+            usual_tokens=800,
+            criteria=criteria,
+            flaws=flaws,
         )
         return _scored(task, response, marks, reply, wording)
 

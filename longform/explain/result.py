@@ -73,6 +73,7 @@ def own_findings(judged: JudgedRun, result: RunResult, asking: Asking | None) ->
         cost_usd=spent.total,
         maybe_billed_usd=spent.maybe,
         notes=[*_notes(judged, result, drift), *spent.notes],
+        slop_lists=result.slop.lists,
     )
 
 
