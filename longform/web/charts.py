@@ -1,10 +1,12 @@
 """Chart geometry in percentages, so that a chart fits any width while its labels keep their size."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TypeVar
 
+from longform.bench.figures import Curve
 from longform.stats.bootstrap import Interval
 from longform.stats.stretches import round_step, stretch_means, stretch_name, stretches
 
@@ -15,6 +17,7 @@ MOST_LABELS = 10
 @dataclass(frozen=True)
 class Point:
     name: str
+    span: range
     value: float
     x: float
     y: float
@@ -51,7 +54,7 @@ def chart(
 
     def point(span: range, value: float, ci: Interval | None) -> Point:
         name = f"Chapter{'s' * (len(span) > 1)} {stretch_name(span[0], span[-1])}"
-        return Point(name, value, x((span[0] + span[-1]) / 2), y(value), ci and (y(ci[0]), y(ci[1])))
+        return Point(name, span, value, x((span[0] + span[-1]) / 2), y(value), ci and (y(ci[0]), y(ci[1])))
 
     long = stretches(len(values))
     spans = long or [range(n, n + 1) for n in range(1, len(values) + 1)]
@@ -69,11 +72,52 @@ def chart(
     return Chart(points, "".join(line), "".join(band), "".join(specks), [(n, x(n)) for n in numbers])
 
 
-def columns(values: Sequence[float | None]) -> list[tuple[str, float | None]]:
+@dataclass(frozen=True)
+class Plot:
+    lines: dict[str, tuple[str, str]]
+    """Each one's path, and that of its intervals."""
+    specks: str
+    diagonal: str
+    x_labels: list[tuple[float, float]]
+    y_labels: list[tuple[float, float]]
+
+
+def plot(curve: Curve) -> Plot:
+    """A benchmark's curve. Both axes start at zero."""
+    points = [point for line in (*curve.lines.values(), curve.dots) for point in line]
+    xs = _steps(max((point.x for point in points), default=1))
+    ys = _steps(curve.y_max or max((p.ci[1] if p.ci else p.y or 0 for p in points), default=1))
+
+    def at(x: float, y: float) -> str:
+        return f"{100 * x / xs[-1]:.2f},{100 - 100 * min(max(y / ys[-1], 0), 1):.2f}"
+
+    lines = {}
+    for name, own in curve.lines.items():
+        known = _unbroken([None if p.y is None else at(p.x, p.y) for p in own])
+        edges = _unbroken([p.ci and (at(p.x, p.ci[0]), at(p.x, p.ci[1])) for p in own])
+        bands = ([low for low, _ in run] + [high for _, high in run[::-1]] for run in edges)
+        lines[name] = "".join(f"M{'L'.join(r)}h0" for r in known), "".join(f"M{'L'.join(r)}" for r in bands)
+    end = min(xs[-1], ys[-1])
+    return Plot(
+        lines,
+        "".join(f"M{at(p.x, p.y)}h0" for p in curve.dots if p.y is not None),
+        f"M0,100L{at(end, end)}" * curve.diagonal,
+        [(x, 100 * x / xs[-1]) for x in xs],
+        [(y, 100 - 100 * y / ys[-1]) for y in ys],
+    )
+
+
+def _steps(most: float) -> list[float]:
+    """A few round values from zero that cover `most`."""
+    step = round_step(math.ceil(100 * most) or 100, 5) / 100
+    return [step * n for n in range(max(math.ceil(most / step), 1) + 1)]
+
+
+def columns(values: Sequence[float | None]) -> list[tuple[str, float | None, range]]:
     """A table's cells under their headings: one for each chapter, or in a book for each stretch."""
     spans = stretches(len(values)) or [range(n, n + 1) for n in range(1, len(values) + 1)]
     names = (stretch_name(span[0], span[-1]) for span in spans)
-    return list(zip(names, stretch_means(values, spans), strict=True))
+    return list(zip(names, stretch_means(values, spans), spans, strict=True))
 
 
 def _unbroken(items: Sequence[T | None]) -> Iterator[list[T]]:

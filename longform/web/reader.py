@@ -1,229 +1,108 @@
-"""What the reader shows of each story, with the passages to mark, as JSON that is safe in a script element.
+"""What the reader shows of a story, as data for reader.js."""
 
-A new kind of passage needs an entry in `KINDS` and a rule in reader.css.
-"""
-
-import json
-import re
-from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from markupsafe import Markup
-
-import slop
+from longform.bench.benchmark import benchmark_named
 from longform.continuity.findings import StoryContinuity
-from longform.continuity.result import ContinuityResult
-from longform.continuity.text import drift_in_words, spoken
-from longform.defects.kinds import NAMES, Kind
+from longform.defects.kinds import NAMES
 from longform.display.wording import counted, number, printable
-from longform.judging.method import Part
-from longform.judging.quotes import Passage
+from longform.judging.guided import MARK_TO_SCORE, GuidedMethod
+from longform.judging.method import Part, Verdict
+from longform.judging.rubric import TOP_SCORE
+from longform.store.locate import short_name
 from longform.stories import defect_text
-from longform.stories.addresses import address
 from longform.stories.judged import JudgedRun, JudgedStory
-from longform.stories.notes import NO_SIGNAL
-from longform.stories.result import RunResult, StoryChapter, StoryResult
+from longform.stories.notes import NO_SIGNAL, carries_no_signal
+from longform.stories.result import StoryChapter, StoryResult
 from longform.stories.run_text import penalty_sum, slop_cell
 from longform.story import Chapter, Story
+from longform.web.highlights import (
+    Habits,
+    Highlight,
+    Linked,
+    continuity_highlights,
+    has_slop,
+    in_browser_units,
+    linked,
+    story_highlights,
+)
+from longform.web.links import defect_anchor
+from longform.writing.run_language import language_of_run
+from slop.language import unit_of
 
-KINDS = {
-    "defect": ("Defects", "The most telling passages of a fault found without a judge, with its name."),
-    "slop": ("Slop", "A word or phrase that language models use far more often than people do."),
-    "contrast": ("Contrasts", "The “not X, but Y” turn, which counts towards the slop score."),
-    "repeat": ("Repeats", "Five words or more that an earlier chapter already used."),
-    "loop": ("Loops", "Forty words or more that repeat earlier text nearly word for word."),
-    "continuity": ("Continuity", "A passage that the judge of a continuity check quoted as contradictory."),
-    "drift": ("Name drift", "Where a name is spelt in two ways."),
-}
-"""Each has a box to tick and a line in the legend. Any other kind shows only when a link leads to it."""
-
-_BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
-TITLE_CHARACTERS = 48
-_UNSAFE = re.compile("[<\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-@dataclass(frozen=True)
-class Highlight:
-    """`text[start:end]` of a chapter. With both a label and an anchor, it is listed beside the chapter."""
-
-    kind: str
-    start: int
-    end: int
-    label: str = ""
-    anchor: str = ""
-    """The last part of its `address`. No other highlight in the chapter may have it."""
-    related: str = ""
-    """The `address` of a passage that goes with it."""
-    name: str = ""
-    """Printed before the passage, which needs an anchor for that."""
-
-
-def story_highlights(run: str, story: Story, result: StoryResult) -> list[list[Highlight]]:
-    """For each chapter, the passages behind its slop and repetition figures and its defects."""
-    texts = [slop.Text(chapter.text) for chapter in story.chapters]
-    found: list[list[Highlight]] = []
-    for text, measured, repeats in zip(
-        texts, result.chapters, slop.within_story(texts, spans=True), strict=True
-    ):
-        hits = slop.hits(text) if _has_slop(measured) else []
-        found.append(
-            [Highlight("contrast" if h.kind == "contrast" else "slop", h.start, h.end) for h in hits]
-            + [Highlight("repeat", start, end) for start, end in repeats.spans]
-            + _defect_highlights(measured)
-        )
-    loops = slop.loops(texts) if any(chapter.loops for chapter in result.chapters) else []
-    for index, loop in enumerate(loops, 1):
-        first = story.chapters[loop.first_chapter - 1]
-        label = f"Loop of {counted(loop.words, 'word')}, first in chapter {first.number}"
-        origin = f"origin-{index}"
-        related = address(run, story.id, first.number, origin)
-        found[loop.chapter - 1].append(
-            Highlight("loop", loop.start, loop.end, label, f"loop-{index}", related)
-        )
-        # Only the opening is known to have come from here.
-        end = loop.first_start + len(_opening(first.text, loop.first_start))
-        found[loop.first_chapter - 1].append(Highlight("origin", loop.first_start, end, anchor=origin))
-    return found
-
-
-def _has_slop(chapter: StoryChapter) -> bool:
-    """Whether it is English. A withheld figure does not say, but the rate of dialogue needs the same."""
-    return chapter.slop is not None or chapter.dialogue_share is not None
-
-
-def defect_anchor(kind: Kind, place: int = 1) -> str:
-    return f"{kind}-{place}"
-
-
-def _defect_highlights(chapter: StoryChapter) -> list[Highlight]:
-    return [
-        Highlight(
-            "defect", one.start, one.end, anchor=defect_anchor(found.kind, place), name=NAMES[found.kind]
-        )
-        for found in chapter.defects
-        for place, one in enumerate(found.passages, 1)
-    ]
-
-
-def _opening(text: str, start: int) -> str:
-    words = re.match(r"\S+(?:\s+\S+){0,7}", text[start : start + 120])
-    return words[0] if words else ""
-
-
-def in_browser_units(text: str, highlights: Sequence[Highlight]) -> list[Highlight]:
-    """Convert offsets for JavaScript, which counts an emoji as two characters where Python counts one."""
-    wide = [found.start() for found in _BEYOND_16_BITS.finditer(text)]
-    if not wide:
-        return list(highlights)
-    return [
-        replace(h, start=h.start + bisect_left(wide, h.start), end=h.end + bisect_left(wide, h.end))
-        for h in highlights
-    ]
-
-
-@dataclass(frozen=True)
-class Linked:
-    """A finding or a drift. Each passage has its anchor and its address."""
-
-    kind: str
-    name: str
-    explanation: str
-    passages: list[tuple[Passage, str, str]]
-
-
-def linked(run: str, story: StoryContinuity) -> list[Linked]:
-    entries = [
-        *(("continuity", spoken(one.subtype), one.explanation, one.passages) for one in story.findings),
-        *(("drift", "Name drift", f"{drift_in_words(one)}.", one.passages) for one in story.name_drifts),
-    ]
-    found = []
-    for index, (kind, name, explanation, passages) in enumerate(entries, 1):
-        anchors = {f"{kind}-{index}-{place}": passage for place, passage in enumerate(passages, 1)}
-        links = [(p, anchor, address(run, story.story, p.chapter, anchor)) for anchor, p in anchors.items()]
-        found.append(Linked(kind, name, printable(explanation), links))
-    return found
-
-
-def continuity_highlights(entries: list[Linked]) -> dict[int, list[Highlight]]:
-    """The findings' passages, by chapter. Each leads to the one that it clashes with."""
-    found = defaultdict(list)
-    for entry in entries:
-        for passage, anchor, link in entry.passages:
-            other = next((to for _, _, to in entry.passages if to != link), "")
-            label = f"{entry.name}: {entry.explanation}" if entry.explanation else entry.name
-            found[passage.chapter].append(
-                Highlight(entry.kind, passage.start, passage.end, label, anchor, other)
-            )
-    return found
+OUTLINED = ("key", "name", "title", "score", "flawed", "written")
+"""What the table of contents needs of each page."""
 
 
 @dataclass(frozen=True)
 class ShownStory:
-    title: str
     expected_chapters: int
     result: StoryResult
-    data: Markup
+    data: dict[str, Any]
     findings: list[Linked]
 
-
-def shown_stories(
-    key: str, judged: JudgedRun, run: RunResult, continuity: ContinuityResult | None
-) -> list[ShownStory]:
-    found = []
-    checked = {story.story: story for story in continuity.story_results} if continuity else {}
-    for one, result in zip(judged.stories, run.story_results, strict=True):
-        highlights = story_highlights(key, one.story, result)
-        findings = linked(key, checked[one.story.id]) if one.story.id in checked else []
-        for chapter, marked in continuity_highlights(findings).items():
-            highlights[chapter - 1] += marked
-        data = {
-            "byline": _byline(run, result),
-            "warnings": _warnings(run, one),
-            "background": _background(one.story),
-            "pages": _pages(one, result, highlights),
-            "checked": one.story.id in checked and checked[one.story.id].checked,
-        }
-        title = _title(one.story, judged.run.iterations)
-        found.append(ShownStory(title, one.story.expected_chapters, result, _embedded(data), findings))
-    return found
+    def outline(self) -> dict[str, Any]:
+        """Its data without the chapters' text and verdicts."""
+        return self.data | {"pages": [{name: page[name] for name in OUTLINED} for page in self.data["pages"]]}
 
 
-def _embedded(data: object) -> Markup:
-    """JSON with no `<`, which could end the element, and no lone surrogate, which could not be saved."""
-    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
-    return Markup(_UNSAFE.sub(lambda found: "\\u003c" if found[0] == "<" else "\ufffd", text))
+def shown_story(
+    key: str,
+    judged: JudgedRun,
+    one: JudgedStory,
+    result: StoryResult,
+    habits: Habits,
+    check: StoryContinuity | None,
+) -> ShownStory:
+    story = one.story
+    profiled = story.complete and not judged.run.is_benchmark and any(map(has_slop, result.chapters))
+    highlights = story_highlights(key, story, result, habits if profiled else None)
+    findings = linked(key, check) if check else []
+    places = {chapter.number: place for place, chapter in enumerate(story.chapters)}
+    for chapter, marked in continuity_highlights(findings).items():
+        highlights[places[chapter]] += marked
+    data = {
+        "byline": _byline(judged, one, result),
+        "language": judged.run.language or language_of_run(judged.run, [story]),
+        "top": _scale(judged).top,
+        "scale_words": _scale(judged).words,
+        "warnings": _warnings(judged, one),
+        "background": _background(story),
+        "pages": _pages(judged, one, result, highlights),
+        "profiled": profiled,
+        "checked": bool(check and check.checked),
+    }
+    return ShownStory(story.expected_chapters, result, data, findings)
 
 
-def _shown(text: str) -> str:
+def as_shown(text: str) -> str:
     """Make a text printable, with every character still in its place."""
     return printable(text.replace("\r\n", " \n").replace("\r", "\n"))
 
 
-def _title(story: Story, iterations: int) -> str:
-    title = story.premise.title
-    if not title:
-        words = " ".join(story.premise.text.split())
-        title = words if len(words) <= TITLE_CHARACTERS else f"{words[:TITLE_CHARACTERS].rstrip()}…"
-    title = title or story.premise.id
-    return f"{title} ({story.iteration})" if iterations > 1 else title
+def _unit(story: Story) -> str:
+    return unit_of(max((chapter.text for chapter in story.chapters[:2]), key=len, default=""))
 
 
-def _byline(run: RunResult, story: StoryResult) -> str:
-    words = int(sum(chapter.words or 0 for chapter in story.chapters))
-    score = "not scored" if story.score is None else f"scored {story.score:.1f} by {run.judge_model}"
-    return f"Story {story.story} · {counted(words, 'word')} · {score}"
+def _byline(judged: JudgedRun, one: JudgedStory, result: StoryResult) -> str:
+    length = int(sum(chapter.words or 0 for chapter in result.chapters))
+    facts = [f"Story {result.story}", counted(length, _unit(one.story).removesuffix("s")), "not scored"]
+    if judged.judging and one.score is not None:
+        facts[-1] = f"scored {one.score:.1f} of 100 by {short_name(judged.judging.judge)}"
+    if judged.run.is_benchmark:  # Its scores are on a scale of its own.
+        facts = [f"Task {one.story.premise.id}", facts[1]]
+    return printable(" · ".join(facts))
 
 
-def _warnings(run: RunResult, one: JudgedStory) -> list[str]:
-    story, found = one.story, [NO_SIGNAL] if run.no_signal else []
+def _warnings(judged: JudgedRun, one: JudgedStory) -> list[str]:
+    story, found = one.story, [NO_SIGNAL] if carries_no_signal(judged.judging) else []
     if not story.complete:
         found.append(f"{len(story.chapters)} of {counted(story.expected_chapters, 'chapter')} written.")
         if story.failure:
-            found[-1] += f" The writer failed ({story.failure.kind}): {_shown(story.failure.message)}"
-    elif one.score is None and run.judging:
+            found[-1] += f" The writer failed ({story.failure.kind}): {as_shown(story.failure.message)}"
+    elif one.score is None and judged.judging:
         found.append("A verdict is missing, so this story does not count towards the run’s score.")
     return found
 
@@ -238,64 +117,69 @@ def _background(story: Story) -> list[tuple[str, str]]:
         ("Characters", story.profiles),
         ("Planning notes", "\n\n---\n\n".join(notes)),
     ]
-    return [(name, _shown(text)) for name, text in parts if text]
+    return [(name, as_shown(text)) for name, text in parts if text]
 
 
 def _pages(
-    one: JudgedStory, result: StoryResult, highlights: Sequence[Sequence[Highlight]]
+    judged: JudgedRun, one: JudgedStory, result: StoryResult, highlights: Sequence[Sequence[Highlight]]
 ) -> list[dict[str, Any]]:
-    story = one.story
+    story, unit = one.story, _unit(one.story)
     written = {
-        chapter.number: _chapter(chapter, measured, marked)
+        chapter.number: _chapter(chapter, measured, marked, unit)
         for chapter, measured, marked in zip(story.chapters, result.chapters, highlights, strict=True)
     }
     pages = [
-        _page(one, part) | written.get(part, {"notice": "This chapter has not been written."})
+        _page(judged, one, part) | written.get(part, {"notice": "This chapter has not been written."})
         for part in range(1, max(story.expected_chapters, *written, 0) + 1)
     ]
     if None in one.verdicts or None in one.failures or not pages:
-        pages.append(_page(one, None))
+        pages.append(_page(judged, one, None))
     return pages
 
 
-def _page(one: JudgedStory, part: Part) -> dict[str, Any]:
+def _page(judged: JudgedRun, one: JudgedStory, part: Part) -> dict[str, Any]:
     total = one.story.expected_chapters
     name = f"Chapter {part} of {total}" if total > 1 else "The text"
-    failure = one.failures.get(part)
+    failure, verdict = one.failures.get(part), one.verdicts.get(part)
     return {
         "key": "whole" if part is None else str(part),
         "name": "The whole story" if part is None else name,
         "title": "",
         "text": None,
+        "written": False,
         "notice": "",
-        "english": False,
+        "has_slop": False,
         "facts": [],
         "defects": [],
         "flawed": "",
         "unchecked": "",
         "highlights": [],
-        "verdict": _verdict(one, part),
-        "no_verdict": f"The judge failed ({failure.kind}): {_shown(failure.message)}"
+        "score": round(verdict.score / _scale(judged).divisor, 1) if verdict else None,
+        "verdict": _verdict(judged, verdict) if verdict else None,
+        "no_verdict": f"The judge failed ({failure.kind}): {as_shown(failure.message)}"
         if failure
         else "There is no verdict yet.",
     }
 
 
-def _chapter(chapter: Chapter, measured: StoryChapter, highlights: Sequence[Highlight]) -> dict[str, Any]:
+def _chapter(
+    chapter: Chapter, measured: StoryChapter, highlights: Sequence[Highlight], unit: str
+) -> dict[str, Any]:
     return {
-        "title": _shown(chapter.title),
-        "text": _shown(chapter.text),
+        "title": as_shown(chapter.title),
+        "text": as_shown(chapter.text),
+        "written": True,
         "notice": "Cut off here, at the token limit." if chapter.cut_off else "",
-        "english": _has_slop(measured),
+        "has_slop": has_slop(measured),
         "facts": [
-            ("Words", number(measured.words, ",.0f")),
+            (unit.title(), number(measured.words, ",.0f")),
             ("Slop", slop_cell(measured) + ", as mostly repeats" * measured.slop_withheld),
             ("Repeated", number(measured.repetition, unit="%")),
         ],
         "defects": [
             (
                 NAMES[one.kind].capitalize(),
-                _shown(one.detail),
+                as_shown(one.detail),
                 defect_anchor(one.kind) if one.passages else "",
             )
             for one in measured.defects
@@ -309,17 +193,46 @@ def _chapter(chapter: Chapter, measured: StoryChapter, highlights: Sequence[High
     }
 
 
-def _verdict(one: JudgedStory, part: Part) -> dict[str, Any] | None:
-    verdict = one.verdicts.get(part)
-    if verdict is None:
-        return None
+def flaws_of(judged: JudgedRun) -> frozenset[str]:
+    """The criteria on which a higher mark is worse."""
+    judging = judged.judging
+    criteria = judging.rubric.get("criteria", ()) if judging and judging.has_fixed_rubric else ()
+    return frozenset(one["name"] for one in criteria if one.get("direction") == "flaw")
+
+
+@dataclass(frozen=True)
+class _Scale:
+    top: int | None
+    """Of a verdict's score as it is shown. A benchmark's own scale may have none."""
+    words: str
+    marks: tuple[int, int] | None = None
+    divisor: int = 1
+
+
+def _scale(judged: JudgedRun) -> _Scale:
+    judging = judged.judging
+    if judging and judging.has_fixed_rubric:
+        return _Scale(100, "of 100", (0, TOP_SCORE))
+    is_guided = bool(judging) and isinstance(judged.method, GuidedMethod)
+    if not judged.run.is_benchmark:
+        return _Scale(100, "of 100", (1, 10) if is_guided else None)
+    if is_guided:
+        return _Scale(10, "of 10", (1, 10), MARK_TO_SCORE)
+    benchmark = benchmark_named(judged.run.kind)
+    return _Scale(
+        None, f"on {benchmark.title}’s own scale" + ", lower being better" * benchmark.lower_is_better
+    )
+
+
+def _verdict(judged: JudgedRun, verdict: Verdict) -> dict[str, Any]:
+    flaws, scale = flaws_of(judged), _scale(judged)
     return {
-        "score": number(verdict.score),
+        "score": number(verdict.score / scale.divisor),
         "penalties": penalty_sum(verdict),
-        "value": round(verdict.score, 1),
+        "scale": scale.marks,
         "marks": [
-            (name, "N/A" if mark is None else f"{round(mark, 1):g}", verdict.criteria.get(name))
+            (printable(name), "N/A" if mark is None else f"{round(mark, 1):g}", name in flaws)
             for name, mark in verdict.marks.items()
         ],
-        "text": _shown(verdict.text),
+        "text": as_shown(verdict.text),
     }

@@ -73,6 +73,7 @@ function emphasisOf(text, { start, end }) {
 function wrap(node, range) {
   if (range.tag) return el(range.tag, {}, node);
   const mark = el("mark", { class: `kind-${range.kind}`, title: range.label || range.name || null }, node);
+  if (range.entry) mark.dataset.entry = range.entry;
   if (range.anchor) mark.dataset.anchor = range.anchor;
   return mark;
 }
