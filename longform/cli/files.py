@@ -57,8 +57,8 @@ def import_files(
     others = [path for path in paths if path not in runs_files]
     if not others and (name or pattern or parts or premise or chapter_words or language or field != "text"):
         raise InputError(
-            "--name, --pattern, --parts, --premise, --field, --chapter-words and --language are for manuscripts. "
-            "To rename the runs of a runs file, use --run-id."
+            "--name, --pattern, --parts, --premise, --field, --chapter-words and --language "
+            "are for manuscripts. To rename the runs of a runs file, use --run-id."
         )
     runs = [run for path in runs_files for run in asyncio.run(import_runs_file(path, runs_dir, run_id))]
     if runs and form is Format.text:

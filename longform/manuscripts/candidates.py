@@ -43,7 +43,7 @@ def candidates(survey: Survey) -> Iterator[Candidate]:
 def _listed(survey: Survey) -> Iterator[Candidate]:
     """The chapters that the book's contents list points to."""
     typed = {at: heading for heading in survey.headings for at in (heading.at, *heading.echoes)}
-    pairs = [(entry, _pointed_at(entry, survey.lines[entry.at], typed)) for entry in survey.document.contents]
+    pairs = [(entry, _pointed_at(entry, survey.lines, typed)) for entry in survey.document.contents]
     depths = [entry.depth for entry, heading in pairs if heading.kind == "chapter"]
     by_depth = in_order(replace(h, level=e.depth) for e, h in pairs if h.kind in ("title", "number"))
     if len(depths) > 1:
@@ -73,20 +73,28 @@ def _listed(survey: Survey) -> Iterator[Candidate]:
         yield Candidate("its contents list", trust, chapters, apart)
 
 
-def _pointed_at(entry: Entry, line: Line, typed: dict[int, Heading]) -> Heading:
+def _pointed_at(entry: Entry, lines: Sequence[Line], typed: dict[int, Heading]) -> Heading:
     """The heading on the entry's line, or else the entry itself as one."""
     named = classify(Line(entry.label, 1), entry.at) or Heading(entry.at, "title", entry.label)
     if (own := typed.get(entry.at)) and own.text and not own.doubtful and not is_mention(own):
         return replace(own, kind="matter", word=named.word) if named.kind == "matter" else own
-    text, label = folded(line.text[:400]), folded(entry.label)
-    repeats = not line.text or (len(text) > 1 and (label.startswith(text) or label.endswith(text)))
-    shown = undecorated(line.text) if text == label else named.text
-    return replace(named, text=shown, level=line.level, own_line=repeats)
+    opens_on_picture = not lines[entry.at].text
+    at = min(entry.at + 2, len(lines) - 1) if opens_on_picture else entry.at
+    text, label = folded(lines[at].text[:400]), folded(entry.label)
+    repeats = len(text) > 1 and (label.startswith(text) or label.endswith(text))
+    return replace(
+        named,
+        text=undecorated(lines[at].text) if text == label else named.text,
+        level=lines[entry.at].level,
+        own_line=repeats or opens_on_picture,
+        echoes=(at,) if repeats and opens_on_picture else (),
+    )
 
 
 def _named(survey: Survey) -> Iterator[Candidate]:
     """Headings that say `Chapter`: those of one level, as far as that goes, and then all."""
     named = _without_mentions(survey.of("chapter"))
+    named = in_order(named, _in_gaps(named, survey.of("number")))
     levels = [level for level, _ in Counter(heading.level for heading in named).most_common()]
     choices = [(level, _filled_in(named, level)) for level in levels if level and len(levels) > 1]
     for level, found in [*choices, (next(iter(levels), 0), named)]:
@@ -97,6 +105,15 @@ def _named(survey: Survey) -> Iterator[Candidate]:
         bodies = survey.bodies(merged)
         chapters = [h for h, words in zip(merged, bodies, strict=True) if h.kind != "part" or words >= SLIGHT]
         yield Candidate("chapter headings", 0.95, chapters)
+
+
+def _in_gaps(named: Sequence[Heading], numbers: Sequence[Heading]) -> Iterator[Heading]:
+    """Bare numbers that stand alone where just that chapter is missing."""
+    places = [heading.at for heading in numbers]
+    for a, b in pairwise(named):
+        if b.number == (a.number or 0) + 2:
+            between = numbers[bisect.bisect(places, a.at) : bisect.bisect(places, b.at)]
+            yield from (one for one in between if len(between) == 1 and one.number == b.number - 1)
 
 
 def _filled_in(named: Sequence[Heading], level: int) -> list[Heading]:
@@ -149,15 +166,18 @@ def _without_mentions(headings: Sequence[Heading]) -> list[Heading]:
         ):
             continue
         # With no later number to vouch for it, a sentence must at least be set out as the titles are.
-        if following or not sure or not is_mention(heading) or _mark(heading) in marks:
+        reads_on = is_mention(heading) or heading.title[:1].islower() or _mark(heading) == "glued"
+        if following or not sure or not reads_on or _mark(heading) in marks:
             kept.append(replace(heading, number=number))
     return kept
 
 
 def _mark(heading: Heading) -> str:
     """What parts its number from its title."""
-    mark = heading.rest.lstrip()[:1] if heading.title else None
-    return "none" if mark is None else mark if mark in ":.,-–—：" else "space"
+    if not heading.title:
+        return "none"
+    mark = heading.rest.lstrip()[0]
+    return mark if mark in ":.,-–—：" else "glued" if heading.rest[0].isalpha() else "space"
 
 
 def _levels(survey: Survey, marked: Sequence[Heading]) -> list[list[Heading]]:
@@ -177,6 +197,7 @@ def _only_group(survey: Survey, headings: Sequence[Heading], lower: Sequence[Hea
 def _numbered(survey: Survey) -> list[Heading]:
     """Bare numbers, where they count upwards through most of the book."""
     chains, total = [], survey.words()
+    open_parts = {b.at for a, b in pairwise(survey.headings) if a.kind == "part" and b.number == 1}
     for numeral in ("roman", "digits", "han", "words", "ordinal"):
         found = [heading for heading in survey.of("number") if heading.word == numeral]
         items = {
@@ -185,7 +206,7 @@ def _numbered(survey: Survey) -> list[Heading]:
             if b.number == (a.number or 0) + 1 and (not words or _adjoin(survey, a, b))
             for heading in (a, b)
         }
-        chain = _counting([heading for heading in found if heading.at not in items])
+        chain = _counting([heading for heading in found if heading.at not in items], open_parts)
         early = chain and survey.words(0, chain[0].at) <= min(total / 2, max(total / 4, _LONG_PREFACE))
         if len(chain) > 1 and early and not _are_page_numbers(survey, chain):
             chains.append(chain)
@@ -199,13 +220,14 @@ def _adjoin(survey: Survey, a: Heading, b: Heading) -> bool:
     return bool(a.title) and len(between) < 5 and all(line.text.startswith((" ", "\t")) for line in between)
 
 
-def _counting(headings: Sequence[Heading]) -> list[Heading]:
+def _counting(headings: Sequence[Heading], open_parts: set[int]) -> list[Heading]:
     """Those that count upwards, from 1 again after a part. One may be missing, repeated or mistyped."""
     chain: list[Heading] = []
     last = 0
     for heading, after in zip(headings, [*headings[1:], None], strict=False):
         number, following = heading.number or 0, after.number if after else None
         is_due = number == last + 1 and (bool(chain) or following != 1)
+        is_due |= bool(chain) and heading.at in open_parts
         is_alike = len(chain) > 1 and bool(heading.title) == bool(chain[-1].title)
         leads_on = following == number + 1 and (number in (1, last + 2) or (is_alike and number == last))
         if is_due or leads_on or (is_alike and following is None and number in (last, last + 2)):

@@ -23,6 +23,7 @@ _ENCRYPTION = "META-INF/encryption.xml"
 _BLOCKS = {"p", "div", "li", "tr", "blockquote", "section", "article", "body", "pre", "hr", "dd", "dt"}
 _LEVELS = {f"h{level}": level for level in range(1, 7)}
 _UNSEEN = {"head", "script", "style", "nav", "svg", "rt", "rp"}
+_WITHIN_HEADING = 100  # characters
 _NOT_STORY = re.compile(
     r"\b(?:toc|cover|titlepage|halftitlepage|copyright-page|imprint|colophon|dedication|acknowledgments"
     r"|noteref|footnotes?|endnotes|rearnotes|pagebreak|pagenum|pg-boilerplate)\b"
@@ -126,6 +127,8 @@ class _Page(HTMLParser):
         """Those of its contents list."""
         self.left_out = 0
         self._pieces: list[str] = []
+        self._late: list[str] = []
+        """Ids far into this block, which belong to the next."""
         self._level = 0
         self.picture: Line | None = None
         """A heading for the next block, if that is not one itself."""
@@ -159,7 +162,10 @@ class _Page(HTMLParser):
         elif tag in ("i", "em") and not self._level:
             self._pieces.append("*")
         if (name := given.get("id") or given.get("name")) and (not self._skipping or tag in ("a", "span")):
-            self.anchors.setdefault(name, len(self.lines))
+            if sum(map(len, self._pieces[:200])) < _WITHIN_HEADING:
+                self.anchors.setdefault(name, len(self.lines))
+            else:
+                self._late.append(name)
 
     def _list_entry(self, tag: str, given: dict[str, str], role: str) -> None:
         if tag == "nav":
@@ -208,3 +214,5 @@ class _Page(HTMLParser):
                 self.lines += [self.picture, BLANK]
             self.picture = None
             self.lines += [*(Line(row, self._level) for row in rows if row or self._keeps_lines), BLANK]
+        self.anchors |= dict.fromkeys(self._late, len(self.lines))
+        self._late = []

@@ -4,7 +4,8 @@ import difflib
 import functools
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -28,19 +29,27 @@ _AROUND = [
 ]
 _BEFORE = _pattern(rf"{any_of('before')}(?:\s+|(?=第))|§ ?")
 _EXTRA = _pattern(
-    rf"(?:(?P<count>\w+) (?={any_of('extra')}))?(?P<name>{any_of('opening', 'closing', 'extra')})"
+    rf"(?:(?P<count>\w+) (?={any_of('extra')}))?(?P<name>{any_of('opening', 'closing', 'extra')})(?![a-z])"
 )
 _ITS_NUMBER = re.compile(rf"\s*之?[\d{HAN_SIGNS}]{{0,4}}")
-_MATTER = _pattern(rf"(?P<name>{any_of('matter', 'plan', 'contents')})(?P<rest>\s*[:：(（—–].*| - .*)?")
+_MATTER = _pattern(
+    rf"(?P<name>{any_of('note', 'matter', 'plan', 'contents')})(?P<rest>\s*[:：(（—–].*| - .*)?"
+)
 _CONTINUED = _pattern(rf"\W*{any_of('continued')}\W*")
-_SEPARATOR = re.compile(r"\s*[:.)\]|/·•–—：．、・（(―-]|\s{2,}|[\t\u3000]")
+_SEPARATOR = re.compile(r"\s*[:.)\]|/·•–—：．、・（(「『《【―-]|\s{2,}|[\t\u3000]")
 _DECORATION = "*_=~-–—•·#[]<>| \t\u3000"
-_BRACKETED = re.compile(r"[【〔〖［（《〈]([^【〔〖［（《〈]{1,60}?)[】〕〗］）》〉]|\((\w{1,4})\)")
+_BRACKETED = re.compile(
+    r"[【〔〖［（《〈]([^【〔〖［（《〈]{1,60}?)[】〕〗］）》〉]|\((\w{1,4})\)|[「『](第\w{1,8}[章話话回])[」』]"
+)
+_SPACED_OUT = re.compile(rf"(?:[A-ZА-Я] ){{3,}}[A-ZА-Я]\b|{WIDE.pattern}\s+{WIDE.pattern}(?=\s|$)")
+_AFTER_NAME = re.compile(r"(?P<name>.{1,40}?)(?: ?[:|] | [-–—] |\s(?=第))(?P<heading>.+)")
+_PUNCTUATION = re.compile("[，。！？…；：”」]")
 _TAG = _pattern(r"</?(?:center|b|strong|i|em|u|p|div|span)\b[^<>]*>")
 _ORNAMENTS = re.compile(r"^[\u2500-\u27bf\s、]+|[\u2500-\u27bf\s]+$")
 _ROMAN_SIGNS = {sign: unicodedata.normalize("NFKC", chr(sign)) for sign in range(0x2160, 0x217C)}
 _NEARLY = re.compile(r"(?P<word>[^\W\d_]{4,12}) +(?P<number>\w{1,20})(?P<rest>.*)")
 _LONGEST = 200
+_WRAPPED_AT = 39  # columns, at the least
 
 
 @dataclass(frozen=True)
@@ -96,43 +105,60 @@ class _Count(NamedTuple):
 
 
 def find_headings(document: Document) -> list[Heading]:
-    found: list[Heading] = []
-    others: list[int] = []
-    before = ""
-    for at, line in enumerate(document.lines):
+    lines = document.lines
+    found: dict[int, Heading] = {}
+    short: list[int] = []
+    above = None
+    for at, line in enumerate(lines):
+        if not (line.level or line.text):
+            continue
+        before = lines[at - 1].text if at and at - 1 not in found else ""
         # In wrapped text, a line may begin with anything if the line before it ran on.
         runs_on = document.wrapped and before and (before[-1].isalpha() or before[-1] in ",;，、")
-        heading = None
-        if line.level or (line.text and not (runs_on and columns(before) > 45)):
-            heading = classify(line, at)
-            if len(line.text) < 80 and (not heading or heading.kind == "title"):
-                others.append(at)
-        if heading and heading.doubtful and document.wrapped and _has_more(document, at):
-            heading = None
-        if heading:
-            found.append(heading)
-        before = "" if heading else line.text
-    for word, _ in Counter(heading.word for heading in found if heading.kind == "chapter").most_common(1):
-        found += filter(None, (_mistyped(document.lines[at], at, word) for at in others))
-    return sorted({heading.at: heading for heading in found}.values(), key=lambda heading: heading.at)
+        if not line.level and runs_on and columns(before) > _WRAPPED_AT:
+            continue
+        heading = classify(line, at)
+        if heading and document.wrapped and not line.level and at + 1 < len(lines):
+            after = lines[at + 1].text
+            if (heading.doubtful and after) or (
+                before and after[:1].islower() and len(line.text) > _WRAPPED_AT
+            ):
+                heading = None
+        if len(line.text) < 80 and (not heading or heading.kind == "title"):
+            short.append(at)
+            if above and above.level and not heading and folded(above.text) == folded(line.text) != "":
+                heading = replace(above, at=at)
+        if above := heading:
+            found[at] = above
+    words = Counter(heading.word for heading in found.values() if heading.kind == "chapter").most_common(1)
+    late = (_mistyped(lines[at], at, words[0][0]) for at in short) if words else _after_name(lines, short)
+    found |= {heading.at: heading for heading in late if heading}
+    return [found[at] for at in sorted(found)]
 
 
-def _has_more(document: Document, at: int) -> bool:
-    return any(line.text for line in document.lines[at + 1 : at + 2])
+def _after_name(lines: Sequence[Line], short: Sequence[int]) -> list[Heading]:
+    """Headings that follow the book's name, as in `Tides: Chapter 2`."""
+    by_name: dict[str, list[Heading]] = defaultdict(list)
+    for at in short:
+        if not lines[at].level and (found := _AFTER_NAME.fullmatch(text := undecorated(lines[at].text))):
+            heading = classify(Line(found["heading"]), at)
+            if heading and heading.kind == "chapter" and not heading.doubtful:
+                by_name[found["name"]].append(replace(heading, text=text))
+    return [heading for headings in by_name.values() if len(headings) > 1 for heading in headings]
 
 
 def _mistyped(line: Line, at: int, word: str) -> Heading | None:
     """A heading with one slip, as `Chapte 6` or `Chapter l0`, where the others say `word`."""
-    found = _NEARLY.fullmatch(text := undecorated(line.text))
+    text = undecorated(line.text)
+    found = _NEARLY.fullmatch(re.sub(rf"(?i)^({re.escape(word)})(?=[ivxl]+\b)", r"\1 ", text))
     if not found or not _is_title(found["rest"], marked=False):
         return None
     heading = Heading(at, "chapter", text, line.level, None, word, found["rest"], doubtful=not line.level)
-    if found["word"].lower() == word:
-        return heading if is_mistyped_numeral(found["number"]) else None
-    numeral = leading_numeral(found["number"])
-    if numeral and difflib.SequenceMatcher(None, found["word"].lower(), word).ratio() >= 0.8:
-        return replace(heading, number=numeral.value)
-    return None
+    if numeral := leading_numeral(found["number"]):
+        is_near = difflib.SequenceMatcher(None, found["word"].lower(), word).ratio() >= 0.8
+        is_slip = is_near and not text.lower().startswith(f"{word} ")
+        return replace(heading, number=numeral.value) if is_slip else None
+    return heading if found["word"].lower() == word and is_mistyped_numeral(found["number"]) else None
 
 
 def undecorated(text: str) -> str:
@@ -147,26 +173,34 @@ def classify(line: Line, at: int = 0) -> Heading | None:
     text, level = undecorated(line.text[: 2 * _LONGEST]), line.level
     bare = text.replace("’", "'")
     if bracketed := _BRACKETED.match(bare):
-        bare = f"{(bracketed[1] or bracketed[2]).strip()}\u3000{bare[bracketed.end() :].lstrip()}".rstrip()
+        bare = (
+            f"{bracketed[bracketed.lastindex or 0].strip()}\u3000{bare[bracketed.end() :].lstrip()}".rstrip()
+        )
     if before := _BEFORE.match(bare):
         bare = bare[before.end() :]
-    if count := _innermost(bare) or (None if before and before[0][0] != "§" else _bare_number(bare)):
+    count = _innermost(bare) or (None if before and before[0][0] != "§" else _bare_number(bare))
+    if (not count or count.word == "roman") and (spaced := _SPACED_OUT.match(bare)):
+        bare = "".join(spaced[0].split()) + bare[spaced.end() :]
+        count = _innermost(bare)
+    if count:
         if _CONTINUED.fullmatch(count.rest):
             return None
         sure = _is_title(count.rest, bool(level), bare=count.kind == "number")
+        if count.word == "digits" and re.fullmatch(r" +[A-ZА-ЯÀ-Þ].{0,50}\w", count.rest):
+            sure = True
         if sure or (count.kind == "chapter" and _may_be_title(count.rest)):
             return Heading(at, count.kind, text, level, count.number, count.word, count.rest, not sure)
-    # Two Chinese characters may be spaced out to fill a heading.
-    bare = re.sub(r"^(\w)\s+(\w)(?=\s|$)", r"\1\2", bare) if WIDE.match(bare) else bare
     if (extra := _EXTRA.match(bare)) and (not extra["count"] or leading_numeral(extra["count"])):
         rest = bare[extra.end() :]
         after = _ITS_NUMBER.sub("", rest, count=1) if WIDE.match(extra["name"]) and rest[:1].strip() else rest
-        if not after[:1].isalnum() and _is_title(after, bool(level)):
+        # A title may follow with no space, after a word that begins no sentences.
+        may_adjoin = after != rest or extra["name"].endswith(("章", "番外"))
+        if (may_adjoin or not after[:1].isalnum()) and _is_title(after, bool(level)):
             return Heading(at, "extra", text, level, None, extra["name"].lower(), rest)
     if not before and (matter := _MATTER.fullmatch(bare.rstrip(":.： "))):
         heading = Heading(at, "matter", text, level, None, matter["name"].lower(), matter["rest"] or "")
-        is_plain = heading.is_one_of("also_in_stories")
-        if (level or not is_sentence(text)) if not heading.rest else (level or not is_plain):
+        may_run_on = heading.is_one_of("note") or (level and not heading.is_one_of("also_in_stories"))
+        if may_run_on if heading.rest else (level or not is_sentence(text)):
             return heading
     return Heading(at, "title", text, level) if level and len(line.text) <= LONGEST_TITLE else None
 
@@ -227,7 +261,7 @@ def _is_title(rest: str, marked: bool, bare: bool = False) -> bool:
                 and not rest[1:2].isdecimal()
                 and (marked or (len(rest) <= 30 and not is_sentence(rest)))
             )
-        return marked or apart or (len(rest) <= 20 and not re.search("[，。！？…；：”」]", rest))
+        return marked or apart or (len(rest) <= 20 and not _PUNCTUATION.search(rest))
     if _SEPARATOR.match(rest):
         return not (bare and not marked and (is_sentence(rest) or rest[1:2].isalnum()))
     if bare:

@@ -35,7 +35,8 @@ def contents_lines(survey: Survey, headings: Sequence[Heading], end: int) -> set
                 row.append(index)
         listed.update(row if len(row) > 1 and any(last[names[i]] > i for i in row) else ())
         row = []
-    listed.update(row if len(row) > 1 and all(fullest[names[i]] for i in row) else ())
+    is_part = bool(row) and row[0] > 0 and _has_later_part(survey, headings[row[0] - 1], headings[row[0]])
+    listed.update(row if len(row) > 1 and not is_part and all(fullest[names[i]] for i in row) else ())
     return {headings[index].at for index in listed}
 
 
@@ -43,6 +44,9 @@ def back_matter(survey: Survey, headings: Sequence[Heading]) -> Heading | None:
     """The heading, such as `Outline` or `Notes`, after which the story does not go on."""
     places = [heading.at for heading in headings]
     signs = [heading for heading in survey.of("matter") if places and heading.at > places[0]]
+    if last := next((heading for heading in reversed(headings) if heading.kind == "chapter"), None):
+        above = (h for h in survey.of("title") if h.at > last.at and 0 < h.level < last.level)
+        signs = in_order(signs, above)
     for sign in signs[-50:]:  # A serial may have a note after every chapter.
         index = bisect.bisect(places, sign.at)
         before, after = headings[:index], headings[index:]
@@ -61,6 +65,8 @@ def _goes_on(survey: Survey, before: Sequence[Heading], sign: Heading, after: Se
         or _has_later_part(survey, sign, after[0])
     ):
         return True
+    if sign.kind == "title":
+        return not is_smaller or any(heading.kind == "extra" for heading in after)
     counted = [h.number for h in before if h.number is not None]
     number = next((h.number for h in after if h.number is not None), None)
     if counted and number is not None:
@@ -107,11 +113,13 @@ def plan_lines(survey: Survey, headings: Sequence[Heading], end: int) -> set[int
         run, (earlier, later) = runs[index], (runs[i] for i in sorted((index, other)))
         if _has_later_part(survey, earlier[-1], later[0]):
             continue
-        is_named = not index and any(h.at < run[0].at and h.is_one_of("plan") for h in survey.of("matter"))
+        signs = [h for h in survey.of("matter") if not index and h.at < run[0].at and h.is_one_of("plan")]
         titles = {heading.title for heading in runs[other] if heading.title}
         is_echo = sum(heading.title in titles for heading in run) > len(run) / 2
-        is_likely = is_named or is_echo or is_list(survey, run[0].end, ends[index])
-        if sizes[index] < sizes[other] * (0.8 if is_likely else 0.34):
+        is_sure = any(not survey.words(h.at, run[0].at) for h in signs) or is_list(
+            survey, run[0].end, ends[index]
+        )
+        if sizes[index] < sizes[other] * (2 if is_sure else 0.6 if signs or is_echo else 0.34):
             found.update(heading.at for heading in run)
     return found
 

@@ -60,7 +60,8 @@ def is_mistyped_numeral(word: str) -> bool:
     """Whether it is a slip such as `l0`, `IIII` or `Fuor`."""
     if re.fullmatch(r"[IVXLCl1]{2,8}|[\dOolI]*\d[\dOolI]*", word):
         return True
-    return bool(difflib.get_close_matches(folded(word), _common_words(), 1, 0.75))
+    key, common = folded(word), _common_words()
+    return sorted(key) in map(sorted, common) or bool(difflib.get_close_matches(key, common, 1, 0.75))
 
 
 @functools.lru_cache(maxsize=4096)

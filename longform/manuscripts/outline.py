@@ -5,7 +5,7 @@ import statistics
 from dataclasses import dataclass, field
 
 from longform.manuscripts.candidates import Candidate, candidates
-from longform.manuscripts.document import Document
+from longform.manuscripts.document import SET_APART, Document
 from longform.manuscripts.headings import Heading
 from longform.manuscripts.matter import back_matter, contents_lines, dividers, is_list, plan_lines
 from longform.manuscripts.survey import Survey, in_order, is_mention, steps
@@ -61,11 +61,12 @@ def _outline(survey: Survey, candidate: Candidate) -> Outline | None:
         dividers(survey, chapters, filled, end),
         [back] if back else [],
     )
-    ends = in_order(chapters, others)
+    ends, level = in_order(chapters, others), min(max(h.level for h in filled), SET_APART - 1)
     places = [heading.at for heading in ends]
     passed_over = [
         heading
-        for heading in survey.of("chapter", "part", "extra", "matter")
+        for heading in survey.headings
+        if heading.kind not in ("title", "number", "section") or 0 < heading.level <= level
         if not is_mention(heading) and not heading.is_one_of("also_in_stories")
         if (index := bisect.bisect(places, heading.at)) and places[index - 1] in starts
         if places[index - 1] != heading.at and survey.words(places[index - 1], heading.at)

@@ -49,12 +49,13 @@ def paragraphs(n):
     return "".join(map(paragraph, body(n).split("\n\n")))
 
 
-def docx(path, content, styles=""):
+def docx(path, content, styles="", numbering=""):
     return zipped(
         path,
         {
             "word/document.xml": f"<w:document {W}><w:body>{content}</w:body></w:document>",
             "word/styles.xml": f"<w:styles {W}>{styles}</w:styles>",
+            "word/numbering.xml": f"<w:numbering {W}>{numbering}</w:numbering>",
         },
     )
 
@@ -63,11 +64,12 @@ def html(n):
     return "".join(f"<p>{text}</p>\n" for text in body(n).split("\n\n"))
 
 
-def epub(path, pages, labels=(), extra=None):
+def epub(path, pages, labels=(), extra=None, nav=False):
     """The files' names and the manifest run against the order of the spine."""
     names = [f"page {len(pages) - n}.xhtml" for n in range(len(pages))]
     hrefs = [f"text/{name.replace(' ', '%20')}" for name in names]
     items = [f'<item id="p{n}" href="{h}" media-type="application/xhtml+xml"/>' for n, h in enumerate(hrefs)]
+    items += ['<item id="nav" href="nav.xhtml" properties="nav"/>'] * nav
     spine = "".join(f'<itemref idref="p{n}"/>' for n in range(len(pages)))
     points = "".join(
         f'<navPoint><navLabel><text>{label}</text></navLabel><content src="{href}#top"/></navPoint>'

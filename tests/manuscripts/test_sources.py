@@ -130,7 +130,9 @@ def test_a_folder_is_one_book_in_reading_order(tmp_path, names):
         (tmp_path / name).write_text(text)
     (found,) = read(tmp_path)
     assert texts(found) == THREE
-    assert found.notes[-1:] == ["Left out, as empty or not chapters: README.md (1 word), cover.png, empty.txt."]
+    assert found.notes[-1:] == [
+        "Left out, as empty or not chapters: README.md (1 word), cover.png, empty.txt."
+    ]
 
 
 def test_files_with_no_numbers_follow_their_headings_and_a_gap_is_said(tmp_path):

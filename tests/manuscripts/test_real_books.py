@@ -1,0 +1,421 @@
+"""Books as generators, editors and web serials really leave them."""
+
+import textwrap
+
+import pytest
+
+from tests.manuscripts.books import (
+    body,
+    docx,
+    epub,
+    html,
+    paragraph,
+    paragraphs,
+    read,
+    run,
+    texts,
+    titles,
+)
+
+SHORT = "Marit finds the ledger and decides to say nothing until the tide turns."
+BULLETS = "\n".join(f"- {SHORT}" for _ in range(7))
+THREE = [body(n) for n in range(3)]
+
+
+def han(n, end="。"):
+    return "\n".join(
+        f"　　第{n}天潮水漫过了滩涂，码头上没有一个人提起这件事，只有灯还亮着{p}次{end}" for p in range(4)
+    )
+
+
+def kana(n):
+    return "\n".join(
+        f"　潮が{n}度目に干潟を越えたが、桟橋では誰もそのことを口にしなかった{p}。" for p in range(4)
+    )
+
+
+def filled(template, text=body):
+    """The template's lines, with a chapter's text for each @."""
+    pieces = template.replace("|", "\n\n").split("@")
+    return "".join(piece + text(n) for n, piece in enumerate(pieces[:-1])) + pieces[-1]
+
+
+@pytest.fixture
+def split(tmp_path):
+    def split(text, encoding="utf-8"):
+        (tmp_path / "book.txt").write_bytes(text.encode(encoding))
+        return read(tmp_path / "book.txt")[0]
+
+    return split
+
+
+def each(form, text=SHORT, numbers=(1, 2, 3)):
+    return "|".join(f"{form.format(n)}|{text}" for n in numbers)
+
+
+STORY = "## Chapter 1|@|## Chapter 2|@|## Chapter 3|@"
+PLAIN = STORY.replace("## ", "")
+AROUND = {
+    "fenced outline": f"# Tides|{STORY}|---\n# Outline\n```\n{each('### Chapter {}: Plan', BULLETS)}\n```",
+    "outline with a title": (
+        f"# Tides|{STORY}|# Outline|# Tides|## Genre|Sea|## Plot|{each('## Chapter {}', BULLETS)}"
+    ),
+    "outline as long as the story": f"{STORY}|## Story Outline|{each('### Chapter {}', body(7))}",
+    "outline in acts": (
+        f"{STORY}|# Outline|## Act 1|{each('### Chapter {}', numbers=(1, 2))}|"
+        f"## Act 2|{each('### Chapter {}', numbers=(3, 4))}"
+    ),
+    "outline with an epilogue": f"{STORY}|# Plot Summary|{each('**Chapter {}**')}|**Epilogue:**|{SHORT}",
+    "plain outline": f"{PLAIN}|OUTLINE|{each('Chapter {}: Plan')}",
+    "outline of one line each": f"{PLAIN}|Outline:|" + "\n".join(f"Chapter {n}: {SHORT}" for n in (1, 2, 3)),
+    "unnamed outline": f"{STORY}|---|{each('## Chapter {}: Plan')}",
+    "outline of unknown name": f"{STORY}|## Roadmap|{each('### Chapter {}', BULLETS)}",
+    "outline of what is to come": f"{STORY}|# Outline|{each('## Chapter {}', numbers=(4, 5, 6))}",
+    "outline first": f"# Outline|{each('## Chapter {}', BULLETS)}|# The Story|{STORY}",
+    "plain outline first": f"Synopsis|{each('Chapter {}')}|{PLAIN}",
+    "outline of titles": (
+        f"## Ebb|@|## Flow|@|## Slack|@|## Outline|### Ebb|{SHORT}|### Flow|{SHORT}|### Slack|{SHORT}"
+    ),
+    "outline of bare numbers": f"1|@|2|@|3|@|Chapter Summaries|{each('{}')}",
+    "German outline": f"{PLAIN.replace('Chapter', 'Kapitel')}|Gliederung|{each('Kapitel {}')}",
+    "statistics first": (
+        f"Work Statistics:\n - Total Words: 333\n - Title: Tides\n - Summary: {SHORT}|---\n# Tides|{STORY}"
+    ),
+    "author's note": f"{STORY}|### Author’s Note|{SHORT}",
+    "note in a paragraph": f"{STORY}|---|**Author's note:** {SHORT} {SHORT} {SHORT}",
+    "bold notes": f"{PLAIN}|**Notes**|{SHORT}",
+    "notes with headings": f"{STORY}|# Notes for the Next Draft|## Pacing|{SHORT}|## Names|{SHORT}",
+    "notes at the chapters' level": f"{STORY}|## Notes|{SHORT}|## Things to Fix|{SHORT}",
+    "notes of unknown name": f"{STORY}|## Themes and Motifs|{BULLETS}",
+    "profiles": f"## Ebb|@|## Flow|@|## Slack|@|## Character Profiles|### Marit|{SHORT}|### Oona|{SHORT}",
+    "notes by chapter": f"{PLAIN}|NOTES|{each('Chapter {}')}",
+    "French afterword": f"Chapitre I|@|Chapitre II|@|Chapitre III|@|FIN|Remerciements|{SHORT}",
+    "Russian notes": f"Глава 1|@|Глава 2|@|Глава 3|@|Примечания|{SHORT}",
+    "typed contents": (
+        "Contents|Ebb .... 1\nThe Flow .... 9\nSlack Water .... 17|Ebb|@|The Flow|@|Slack Water|@"
+    ),
+    "an excerpt from the sequel": (
+        f"{STORY}|## Acknowledgements|{SHORT}|## Read on for a preview of Floods|### Chapter 1|{body(8, 1)}"
+    ),
+}
+HEADED = {
+    "doubled in bold": "## Chapter 1|**Chapter 1: Ebb**|@|## Chapter 2|**Chapter 2: Flow**|@|## Chapter 3|@",
+    "doubled higher": (
+        "### Chapter 1|## Chapter 1: Ebb|@|### Chapter 2|## Chapter Two|@|### Chapter 3|# Chapter III|@"
+    ),
+    "tripled": (
+        "# Chapter 1|## Chapter 1|Chapter 1: Ebb|@|# Chapter 2|@|# Chapter 3|## Chapter 3|**Chapter 3**|@"
+    ),
+    "doubled titles": "# Ebb|# Ebb|@|# Flow|## Flow|@|# Slack|**Slack**|@",
+    "doubled prologue": "## Prologue|Prologue: Before|@|## Chapter 1|Chapter 1|@|## Chapter 2|@",
+    "always chapter 1 within": (
+        "### Chapter 1|Chapter 1: Ebb|@|### Chapter 2|Chapter 1: Flow|@|### Chapter 3|Chapter 1: Slack|@"
+    ),
+    "one ahead": "Chapter 1|Chapter 2: Ebb|@|Chapter 2|Chapter 3: Flow|@|Chapter 3|Chapter 4: Slack|@",
+    "a number twice": "Chapter 1|@|Chapter 2|@|Chapter 2|@",
+    "always chapter 1": "Chapter 1: Ebb|@|Chapter 1: Flow|@|Chapter 1: Slack|@",
+    "a wild number": "Chapter 1|@|Chapter 22|@|Chapter 3|@",
+    "a wild bare number": "I|@|XI|@|III|@",
+    "swapped letters": "Chapter One|@|Chatper Two|@|Chapter Three|@",
+    "a misspelt number": "Chapter One|@|Chapter Tow|@|Chapter Three|@",
+    "a letter for a digit": "Chapter 9|@|Chapter 1O|@|Chapter 11|@",
+    "no space": "CHAPTER I|@|CHAPTERII|@|CHAPTER III|@",
+    "a slip in the first": "Capter 1|@|Chapter 2|@|Chapter 3|@",
+    "a lost word": "Chapter 1|@|2|@|Chapter 3|@",
+    "letters first": "Letter 1|@|Letter 2|@|Chapter 1|@",
+    "spaced out": "C H A P T E R  1|@|C H A P T E R  2|@|C H A P T E R  3|@",
+    "numbers and titles": "1 The Quay|@|2 Night Rain|@|3 Low Water|@",
+    "German": "Sechstes Kapitel.|@|Siebentes Kapitel.|@|Achtes Kapitel: Die Flut|@",
+    "German digits": "1. Kapitel|@|2. Kapitel|@|3. Kapitel – Ebbe|@",
+    "German parts": "Erster Teil|Erstes Kapitel|@|Zweites Kapitel|@|Zweiter Teil|Erstes Kapitel|@",
+    "French": "CHAPITRE PREMIER|@|CHAPITRE SECOND|@|CHAPITRE TROISIEME|@",
+    "French before": "Premier chapitre|@|Deuxième chapitre : la marée|@|Épilogue|@",
+    "French Ier": "Chapitre Ier|@|Chapitre II|@|Chapitre III|@",
+    "French nineties": "Chapitre quatre-vingt-dix-huit|@|Chapitre quatre-vingt-dix-neuf|@|Chapitre cent|@",
+    "Spanish": "CAPITULO DECIMO|@|CAPÍTULO UNDÉCIMO|@|Capítulo décimo segundo. Que trata de la marea|@",
+    "Spanish before": "Primer capítulo|@|Segundo capítulo|@|Tercer capítulo|@",
+    "Italian": "Capitolo ventesimo|@|Capitolo ventunesimo|@|Capitolo ventiduesimo|@",
+    "Italian cardinals": "Prologo|@|Capitolo uno|@|Capitolo due - La marea|@",
+    "Russian": "Глава третья|@|Глава четвертая|@|ГЛАВА ПЯТАЯ. Прилив|@",
+    "Russian in which": "Глава первая, в которой мы плывём|@|Глава вторая, в которой мы тонем|@|Эпилог|@",
+    "Russian parts": "ЧАСТЬ ПЕРВАЯ|I|@|II|@|ЧАСТЬ ВТОРАЯ|I|@",
+    "bare ordinals": "Primero|@|Segundo|@|Tercero|@",
+}
+HAN = {
+    "bracketed": "【第一章】潮|@|【第二章 汐】|@|【第三章】|@",
+    "square brackets": "[第1章] 潮|@|[第2章] 汐|@|[第3章] 灯|@",
+    "corner brackets": "「第一章」潮|@|「第二章」汐|@|『第三章』灯|@",
+    "in parentheses": "（一）|@|（二）|@|（三）|@",
+    "titled in parentheses": "(1)潮|@|(2)汐|@|(3)灯|@",
+    "bracketed digits": "【1】|@|【2】|@|【3】|@",
+    "enumerated": "一、潮|@|二、汐来了|@|三、灯|@",
+    "padded": "001 潮|@|002 汐|@|003 灯|@",
+    "full width": "第１章　潮|@|第２章　汐|@|第３章　灯|@",
+    "in thousands": "第一千零九章 潮|@|第一千零一十章 汐|@|第一千零一十一章 灯|@",
+    "volumes": "第一卷 春|第一章 潮|@|第二章 汐|@|第二卷 冬|第一章 灯|@",
+    "volume on the line": "第一卷 春 第一章 潮|@|第一卷 春 第二章 汐|@|第二卷 冬 第三章 灯|@",
+    "counted twice": "1.第1章 潮|@|2.第2章 汐|@|3.第3章 灯|@",
+    "sections": "第一节 潮|@|第二节 汐|@|第三节 灯|@",
+    "spaced": "楔　子|@|第 一 章　潮|@|尾　声|@",
+    "extras": "引子|@|第一章：潮|@|番外：灯|@",
+    "glued extras": "序章潮起|@|第一章潮落|@|番外二灯|@",
+    "questions": "第一章 谁来了？|@|第二章 他走了！|@|第三章 灯，灭了。|@",
+    "the title first": "潮汐 第一章 潮|@|潮汐 第二章 汐|@|潮汐 第三章 灯|@",
+    "traditional": "第一話 潮|@|第二話 汐|@|終章 燈|@|後記|謝謝大家。",
+    "an outline": (
+        "第一章 潮|@|第二章 汐|@|第三章 灯|@|（全文完）|故事大纲|第一章 潮|他来了。|第二章 汐|他走了。"
+    ),
+    "a note": "第一章 潮|@|第二章 汐|@|第三章 灯|@|作者有话说：谢谢大家，我们下本再见。",
+    "contents": "目录|第一章 潮\n第二章 汐\n第三章 灯|第一章 潮|@|第二章 汐|@|第三章 灯|@",
+}
+JAPANESE = {
+    "episodes": "プロローグ|@|第1話「潮」|@|エピローグ|@|あとがき|ありがとうございました。",
+    "bare": "一|@|二|@|三|@",
+    "marked": "■第一章　潮|@|■第二章　汐|@|■最終章　灯|@",
+    "sono": "その一|@|その二|@|その三|@",
+}
+
+
+def unspaced(found):
+    return ["".join(text.split()) for text in found]
+
+
+@pytest.mark.parametrize("name", [*AROUND, *HEADED])
+def test_only_the_story_becomes_chapters(split, name):
+    assert [text.removesuffix("\n\n---") for text in texts(split(filled((AROUND | HEADED)[name])))] == THREE
+
+
+@pytest.mark.parametrize(("name", "text"), [*((n, han) for n in HAN), *((n, kana) for n in JAPANESE)])
+def test_chinese_and_japanese_headings(split, name, text):
+    found = split(filled((HAN | JAPANESE)[name], text))
+    assert unspaced(texts(found)) == unspaced(map(text, range(3)))
+
+
+@pytest.mark.parametrize("place", [0, 2])
+@pytest.mark.parametrize(
+    ("heading", "text", "sentence"),
+    [
+        ("Chapter {}", body, "Chapter four of the manual said nothing about floods."),
+        ("Chapter {}", body, "Chapter 4 was missing"),
+        ("Chapter {}", body, "Chapter Eleven, the lawyer said, was the only way out."),
+        ("Chapter {}", body, "Chapter 4. She read it twice."),
+        ("## Chapter {}", body, "Chapter 4, she thought, would be harder."),
+        ("Chapter {}", body, "Part two of the plan was simpler."),
+        ("Chapter {}", body, "Epilogue, she thought, was too grand a word."),
+        ("Chapter {}", body, "Summary: we were lost."),
+        ("Chapter {}", body, "Charter 77"),
+        ("Chapter {}", body, "Contents: one ledger, wet"),
+        ("Kapitel {}", body, "Kapitel vier hatte sie nie gelesen."),
+        ("Kapitel {}", body, "Das vierte Kapitel fehlte"),
+        ("Chapitre {}", body, "Chapitre quatre, dit-il, et il se tut."),
+        ("Capítulo {}", body, "Capítulo aparte merece la tía."),
+        ("Глава {}", body, "Глава семьи молчал."),
+        ("Глава {}", body, "Глава четвёртая была самой трудной."),
+        ("第{}章 潮", han, "第四章的内容他早就忘了。"),
+        ("第{}章 潮", han, "第四回合，他又输了！"),
+        ("第{}章 潮", han, "第二章写的是什么？"),
+        ("第{}章 潮", han, "第四章里有这样一句话："),
+        ("第{}章 潮", han, "第一节课下课了"),
+        ("第{}章 潮", han, "楔子松了，门也就开了。"),
+        ("第{}章 潮", han, "一、二、三，跳！"),
+        ("第{}話 潮", kana, "第四話を読んだのは昨日だった。"),
+    ],
+)
+def test_a_sentence_that_begins_like_a_heading_stays(split, heading, text, sentence, place):
+    chapters = [f"{text(n)}\n\n{sentence}\n\n{text(7)}" if n == place else text(n) for n in range(3)]
+    found = split("\n\n".join(f"{heading.format(n)}\n\n{one}" for n, one in enumerate(chapters, 1)))
+    assert unspaced(texts(found)) == unspaced(chapters)
+
+
+@pytest.mark.parametrize(
+    ("template", "count"),
+    [
+        (f"{STORY}|## Author's Note|{SHORT}|## Epilogue|@", 4),
+        (f"Part One|{PLAIN}|Summary|{SHORT}|Part Two|{PLAIN}", 6),
+        (f"# Spring|{STORY}|# Notes|{SHORT}|# Winter|{STORY}", 6),
+        (f"Part One|{PLAIN}|Part Two|Chapter 1|{SHORT}|Chapter 2|{SHORT}", 5),
+        ("# Ebb|@|# The Plan|@|# Outline|@|# Slack|@", 4),
+        ("# Ebb|@|# Flow|@|# The Manual|@|Chapter 1|Tie up.|Chapter 2|Bail.|# Slack|@", 4),
+        ("## Chapter 1|@|## Chapter 2|@|Chapter 7: Flow|@|## Chapter 3|@", 3),
+        (f"{STORY}|## Aftermath|@", 4),
+        (f"Chapter 1|@|Chapter 2|{SHORT}|Chapter 3|@", 3),
+    ],
+)
+def test_story_is_not_taken_for_notes(split, template, count):
+    found = split(filled(template))
+    assert len(found.chapters) == count
+    assert all(body(n) in "\n\n".join(texts(found)) for n in range(template.count("@")))
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("gb18030", han), ("cp932", kana), ("euc_jp", kana)])
+@pytest.mark.parametrize("width", [20, 30])
+def test_wrapped_chinese_and_japanese_are_joined_without_spaces(split, encoding, text, width):
+    whole = filled("第一章|@|第二章|@|第三章|@", text)
+    rows = [line[at : at + width] for line in whole.split("\n") for at in range(0, len(line) or 1, width)]
+    assert texts(split("\r\n".join(rows), encoding)) == [
+        "\n\n".join(map(str.strip, text(n).split("\n"))) for n in range(3)
+    ]
+
+
+def test_a_wrapped_line_that_begins_like_a_heading_stays(split):
+    trap = (
+        "She put the manual down on the table and went to the window again.\n"
+        "Chapter 4 Section 2 had told her nothing that she did not know by\nheart already."
+    )
+    text = "\n\n".join(textwrap.fill(one, 66) for one in filled(PLAIN).split("\n\n"))
+    assert len(split(f"{text}\n\n{trap}").chapters) == 3
+
+
+def test_aozora_notation_is_not_story(split):
+    text = filled("［＃５字下げ］{0}［＃「{0}」は中見出し］|@|".format("潮") * 2, kana).replace(
+        "干潟", "｜干潟《ひがた》"
+    )
+    found = split(f"{text}底本：「潮」", "cp932")
+    assert (titles(found), unspaced(texts(found))) == (["潮", "潮"], unspaced([kana(0), kana(1)]))
+
+
+def with_contents(path, pages, entries):
+    """Its contents are nested lists. An entry is a label, a page, an anchor and any entries within."""
+
+    def items(entries):
+        links = (
+            f'<li><a href="text/page%20{len(pages) - page}.xhtml{anchor}">'
+            f"<span>{label}</span></a>{items(within)}</li>"
+            for label, page, anchor, *within in entries
+        )
+        return f"<ol>{''.join(links)}</ol>" if entries else ""
+
+    marks = '<nav epub:type="page-list"><ol><li><a href="text/page%201.xhtml">7</a></li></ol></nav>'
+    nav = f'<html><body><nav epub:type="toc">{items(entries)}</nav>{marks}</body></html>'
+    return epub(path, pages, extra={"book/nav.xhtml": nav}, nav=True)
+
+
+NAMES = ["Ebb", "Flow", "Slack"]
+BY_PAGE = [(name, n, "") for n, name in enumerate(NAMES)]
+BY_ANCHOR = [(name, 0, f"#c{n}") for n, name in enumerate(NAMES)]
+PICTURE = '<div><img src="a.png" alt="{}"/></div>'
+EPUBS = {
+    "empty anchors": (["".join(f'<a id="c{n}"></a>{html(n)}' for n in range(3))], BY_ANCHOR),
+    "named anchors": (
+        ["".join(f'<p><a name="c{n}"/><b>{NAMES[n].upper()}</b></p>{html(n)}' for n in range(3))],
+        BY_ANCHOR,
+    ),
+    "sections": (
+        ["".join(f'<section id="c{n}">{PICTURE.format("")}{html(n)}</section>' for n in range(3))],
+        BY_ANCHOR,
+    ),
+    "anchor ends the paragraph before": (
+        [
+            '<a id="c0"/>'
+            + "".join(html(n).removesuffix("</p>\n") + f'<a id="c{n + 1}"/></p>' for n in range(3))
+        ],
+        BY_ANCHOR,
+    ),
+    "pictures": ([PICTURE.format("ornament") + html(n) for n in range(3)], BY_PAGE),
+    "pictures in headings": ([f'<h1><img src="a.png"/></h1>{html(n)}' for n in range(3)], BY_PAGE),
+    "some pictures": (
+        [f"<h2>Ebb</h2>{html(0)}", PICTURE.format("") + html(1), f"<h2>Slack</h2>{html(2)}"],
+        BY_PAGE,
+    ),
+    "pictures on their own pages": (
+        [page for n in range(3) for page in ('<svg><image href="a.png"/></svg>', html(n))],
+        [(name, 2 * n, "") for n, name in enumerate(NAMES)],
+    ),
+    "a picture above a title": (
+        [f'{PICTURE.format("")}<p class="t">{NAMES[n]}</p>{html(n)}' for n in range(3)],
+        BY_PAGE,
+    ),
+    "nested": (
+        ["<p>Summer</p>", html(0), html(1), "<p>Winter</p>", html(2)],
+        [("Summer", 0, "", ("Ebb", 1, ""), ("Flow", 2, "")), ("Winter", 3, "", ("Slack", 4, ""))],
+    ),
+    "under the book's title": ([html(n) for n in range(3)], [("Tides", 0, "", *BY_PAGE)]),
+    "with matter": (
+        [PICTURE.format("Cover"), "<p>Tides</p><p>A novel</p>", *map(html, range(3)), f"<p>{SHORT}</p>"],
+        [
+            ("Cover", 0, ""),
+            ("Tides", 1, ""),
+            *((name, n + 2, "") for n, name in enumerate(NAMES)),
+            ("About the Author", 5, ""),
+        ],
+    ),
+    "a useless list": ([f"<h2>{NAMES[n]}</h2>{html(n)}" for n in range(3)], [("Start", 0, "")]),
+    "ruby": (
+        [
+            html(n).replace("tide", "<ruby><rb>tide</rb><rp>(</rp><rt>sea</rt><rp>)</rp></ruby>")
+            for n in range(3)
+        ],
+        BY_PAGE,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", EPUBS)
+def test_an_epub_is_split_as_its_contents_list_says(tmp_path, name):
+    (found,) = read(with_contents(tmp_path / "a.epub", *EPUBS[name]))
+    assert ([title.title() for title in titles(found)], texts(found)) == (NAMES, THREE)
+
+
+def test_a_heading_that_the_contents_list_lacks_is_said_to_be_merged(tmp_path):
+    pages = [f"<h2>{NAMES[n]}</h2>{html(n)}" for n in range(3)]
+    (found,) = read(with_contents(tmp_path / "a.epub", pages, BY_PAGE[::2]))
+    assert (titles(found), found.notes) == (NAMES[::2], ["Merged into chapter 1: 112 words, from “Flow”."])
+
+
+@pytest.mark.parametrize("alt", ["", "Chapter {}"])
+def test_with_no_list_a_picture_that_opens_a_page_is_its_heading(tmp_path, alt):
+    pages = [PICTURE.format(alt.format(n + 1)) + html(n) for n in range(3)]
+    assert texts(read(epub(tmp_path / "a.epub", pages))[0]) == THREE
+
+
+def numbered(text="", level=0, style="Normal"):
+    numbers = f'<w:numPr><w:ilvl w:val="{level}"/><w:numId w:val="5"/></w:numPr>'
+    return f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{numbers}</w:pPr>{run(text)}</w:p>'
+
+
+STYLE = (
+    '<w:style w:styleId="K"><w:name w:val="Kop"/><w:pPr><w:numPr><w:numId w:val="5"/>'
+    "</w:numPr></w:pPr></w:style>"
+)
+WORD = {
+    "by a style that is no heading": (["Chapter %1"], lambda n: paragraph("", "K"), "Chapter 2"),
+    "with titles": (["Chapter %1:"], lambda n: numbered(NAMES[n], style="Heading1"), "Chapter 2: Flow"),
+    "in Chinese": (["第%1章"], lambda n: numbered(NAMES[n]), "第2章 Flow"),
+    "bare": (["%1."], lambda n: numbered(NAMES[n]), "Flow"),
+    "bare and empty": (["%1"], lambda n: numbered(), ""),
+    "in parts": (
+        ["Part %1", "Chapter %2"],
+        lambda n: numbered(style="Heading1") * (n != 1) + numbered(level=1, style="Heading2"),
+        "Chapter 2",
+    ),
+    "a title below": (
+        ["Chapter %1"],
+        lambda n: numbered(style="Heading1") + paragraph(NAMES[n], "Subtitle"),
+        "Chapter 2: Flow",
+    ),
+    "by its contents list": (
+        [],
+        lambda n: (
+            "".join(paragraph(f"{name}\t{9 * at + 1}", "TOC1") for at, name in enumerate(NAMES) if not n)
+            + paragraph(NAMES[n])
+        ),
+        "Flow",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WORD)
+def test_word_numbers_its_own_chapters(tmp_path, name):
+    labels, heading, second = WORD[name]
+    levels = "".join(
+        f'<w:lvl w:ilvl="{n}"><w:start w:val="1"/><w:lvlText w:val="{t}"/></w:lvl>'
+        for n, t in enumerate(labels)
+    )
+    numbering = (
+        f'<w:abstractNum w:abstractNumId="2">{levels}</w:abstractNum><w:num w:numId="5">'
+        f'<w:abstractNumId w:val="2"/></w:num>'
+    )
+    (found,) = read(
+        docx(tmp_path / "a.docx", "".join(heading(n) + paragraphs(n) for n in range(3)), STYLE, numbering)
+    )
+    assert (texts(found), titles(found)[1]) == (THREE, second)
