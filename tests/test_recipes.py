@@ -28,9 +28,7 @@ def follow(heading, api):
     for name, text in files:
         (source / name).write_text(text, "utf-8")
     entry, table, name = re.search(r"Add `(.+?)` to `(\w+)` in `(.+?)`", recipe).groups()
-    text, lines = re.subn(
-        rf"(?m)^({table} = .*)([\])])$", rf"\1, {entry}\2", (source / name).read_text("utf-8")
-    )
+    text, lines = re.subn(rf"(?m)^{table} = \w*[\[(]", rf"\g<0>{entry}, ", (source / name).read_text("utf-8"))
     assert lines == 1
     (source / name).write_text(text, "utf-8")
     api.reply = reply

@@ -73,11 +73,13 @@ class Asker(Generic[W]):
         *,
         optional: bool = False,
         usual_tokens: int = 600,
+        judged: str = "",
         **values: object,
     ) -> tuple[dict[str, float], str]:
         """Ask for an analysis and a mark under each name. With `optional`, some may be left out or N/A.
 
         The template's {premise} and {text} are the task and the response, and {form} is the reply's layout.
+        `judged` is all the model's text that is shown, if that is more than the response.
         """
         text, keys = self.story.chapters[0].text, [json.dumps(name, ensure_ascii=False) for name in names]
         blanks = ", ".join(f"{key}: <{scale.low:g} to {scale.high:g}>" for key in keys)
@@ -91,7 +93,7 @@ class Asker(Generic[W]):
         leads = ['", ', *[", "] * (len(keys) - 1)]
         return await self.ask(
             fill(template, shown | values),
-            functools.partial(read_marks, names=names, scale=scale, optional=optional, judged=text),
+            functools.partial(read_marks, names=names, scale=scale, optional=optional, judged=judged or text),
             usual_tokens=usual_tokens,
             schema=object_schema({"analysis": TEXT} | dict.fromkeys(names, mark)),
             form=(

@@ -31,6 +31,8 @@ TRUNCATED = "... (truncated)"
 
 
 Breakdown = dict[str, dict[str, Figure]]
+Export = str | list[dict[str, Any]]
+"""A file's text; or flat records, which become CSV or JSON Lines by the file's name."""
 
 
 @dataclass(frozen=True)
@@ -162,6 +164,8 @@ class Benchmark(ABC):
     """What its wording file holds, if it has its own `judge`."""
     has_judge: ClassVar[bool] = True
     """If not, `judge` asks nothing."""
+    has_margins: ClassVar[bool] = False
+    """`compare --pairwise` rates its runs by `margin`."""
 
     @abstractmethod
     def task(self, row: BenchRow) -> Premise:
@@ -197,6 +201,10 @@ class Benchmark(ABC):
         """Judge a response: a score, marks and comments. A panel's are the means of its judges'."""
         raise InputError(f"{self.title} has no questions of its own. Name another method in its wording.")
 
+    async def margin(self, asker: Asker[Any], task: Premise, first: str, second: str) -> float:
+        """How far the response that is shown first beats the other."""
+        raise NotImplementedError
+
     @property
     def method(self) -> type[Method]:
         return own_method(self)
@@ -213,13 +221,13 @@ class Benchmark(ABC):
         """Read a record of `--judgments`."""
         return JudgedTask(task, as_score(row.require("score")), "judge: unreadable")
 
-    def export_responses(self, verdicts: BenchVerdicts) -> str:
+    def export_responses(self, verdicts: BenchVerdicts) -> Export:
         answered = (item for item in verdicts.items if item.response is not None)
         return json_lines(
             {self.id_fields[0]: as_given(one.task.id), "response": one.response} for one in answered
         )
 
-    def export_judgments(self, verdicts: BenchVerdicts) -> str:
+    def export_judgments(self, verdicts: BenchVerdicts) -> Export:
         scored = ((item.task.id, item.score) for item in verdicts.items if item.score is not None)
         return json_lines({self.id_fields[0]: as_given(id), "score": plain_number(n)} for id, n in scored)
 

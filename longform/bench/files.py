@@ -6,15 +6,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from longform.bench import pair_files
-from longform.bench.benchmark import BENCH_OPTIONS, Benchmark, BenchVerdicts, JudgedTask, benchmark_named
+from longform.bench.benchmark import (
+    BENCH_OPTIONS,
+    Benchmark,
+    BenchVerdicts,
+    Export,
+    JudgedTask,
+    benchmark_named,
+)
 from longform.bench.figures import prompt_of
 from longform.bench.options import BenchOptions
 from longform.bench.pair_files import export_pairs
-from longform.bench.rows import BenchRow, by_id, files_in, only_model
+from longform.bench.rows import BenchRow, by_id, files_in, json_lines, label_key, only_model
 from longform.display.wording import listed
 from longform.errors import InputError, flag
+from longform.files import kind_of
 from longform.providers.reasoning import split_reasoning
 from longform.store.disk import safe_name
+from longform.stories.rows import csv_text
 from longform.story import Premise
 
 log = logging.getLogger(__name__)
@@ -67,7 +76,9 @@ def read_bench(name: str, paths: Path | Sequence[Path], options: BenchOptions) -
     benchmark, paths = benchmark_named(name), [paths] if isinstance(paths, Path) else paths
     every = _tasks(benchmark, paths)
     tasks = benchmark.with_details(_first(every, options.limit), paths[0], options)
-    responses = _responses(benchmark, options.responses, every, tasks) if options.responses else None
+    responses = None
+    if options.responses:
+        responses = _responses(benchmark, options.responses, every, tasks, options.test_model)
     baselines = [_responses(benchmark, one, every, tasks) for one in dict.fromkeys(options.baseline)]
     names = [baseline.model for baseline in baselines]
     if twice := next((model for model in names if names.count(model) > 1), None):
@@ -81,7 +92,7 @@ def read_judgments(name: str, paths: Sequence[Path], options: BenchOptions) -> B
     benchmark = benchmark_named(name)
     known, path = _tasks(benchmark, paths), listed([str(one) for one in paths])
     files = {one: benchmark.rows(one) for one in files_in(options.judgments, benchmark.suffixes)}
-    rows = [row for own in files.values() for row in own]
+    rows = _of_model(benchmark, [row for own in files.values() for row in own], options.test_model)
     if totals := benchmark.totals(rows, options.test_model):
         if options.export or options.limit:
             raise InputError("These judgments are totals, so they have no tasks to --export or --limit.")
@@ -116,11 +127,11 @@ def read_judgments(name: str, paths: Sequence[Path], options: BenchOptions) -> B
     if benchmark.judgments_need_tasks and extra:
         notes.append(f"{len(extra):,} judged tasks are not in {path}, and are left out.")
     elif not benchmark.judgments_hold_tasks and not known:
-        notes.append("Give the task file too, for the breakdown and to count the tasks that have no verdict.")
+        notes.append("Give the task file too, for any breakdown that needs it and to count unjudged tasks.")
     elif not benchmark.judgments_hold_tasks and (strays := sum(task.id in tasks for task in extra)):
         notes.append(f"{strays:,} judged tasks are not in {path}. They count overall, and in no group.")
     return BenchVerdicts(
-        name, options.test_model or model or options.judgments[0].stem, items, compared, notes
+        name, options.test_model or model or _stem(options.judgments[0]), items, compared, notes
     )
 
 
@@ -140,6 +151,25 @@ def _rows(benchmark: Benchmark, paths: Iterable[Path]) -> list[BenchRow]:
     return [row for path in files_in(paths, benchmark.suffixes) for row in benchmark.rows(path)]
 
 
+def _of_model(benchmark: Benchmark, rows: list[BenchRow], model: str) -> list[BenchRow]:
+    """Of a file that holds several models, the records of the one that is named."""
+    names = {row: row.label(*benchmark.model_fields) for row in rows if not benchmark.is_pair(row)}
+    if len(models := {label_key(name): name for name in names.values() if name}) < 2:
+        return rows
+    if label_key(model) not in models:
+        try:
+            only_model(list(names), *benchmark.model_fields)
+        except InputError as error:
+            raise InputError(
+                f"{error} Or name one with --test-model: {listed([*models.values()], 8)}."
+            ) from None
+    return [row for row in rows if row not in names or label_key(names[row]) == label_key(model)]
+
+
+def _stem(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem
+
+
 def _tasks(benchmark: Benchmark, paths: Sequence[Path]) -> list[Premise]:
     rows = _rows(benchmark, paths)
     tasks = [benchmark.task(row) for row in rows]
@@ -152,9 +182,9 @@ def _aliases(tasks: Sequence[Premise]) -> Mapping[str, Premise]:
 
 
 def _responses(
-    benchmark: Benchmark, path: Path, every: Sequence[Premise], wanted: Sequence[Premise]
+    benchmark: Benchmark, path: Path, every: Sequence[Premise], wanted: Sequence[Premise], model: str = ""
 ) -> Responses:
-    rows, tasks = _rows(benchmark, [path]), _aliases(every)
+    rows, tasks = _of_model(benchmark, _rows(benchmark, [path]), model), _aliases(every)
     matched = [(row, task) for row in rows if (task := tasks.get(benchmark.id_of(row)))]
     found = by_id(((row, task.id, benchmark.response(row, task)) for row, task in matched), "response")
     given = {task.id: text for task in wanted if (text := found.get(task.id)) is not None}
@@ -178,11 +208,17 @@ def exports(
     """Each file to write. Pairwise results go beside the scores, in a file for each baseline."""
     form = benchmark_named(verdicts.benchmark)
     if responses:
-        yield responses, form.export_responses(verdicts)
+        yield responses, _as_file(form.export_responses(verdicts), responses)
     if judgments:
-        yield judgments, form.export_judgments(verdicts)
+        yield judgments, _as_file(form.export_judgments(verdicts), judgments)
         for baseline, path in pair_paths(judgments, verdicts.compared).items():
             yield path, export_pairs(verdicts.model or "model", baseline, verdicts.compared[baseline])
+
+
+def _as_file(export: Export, path: Path) -> str:
+    if isinstance(export, str):
+        return export
+    return csv_text(export, list(export[0])) if export and kind_of(path) == ".csv" else json_lines(export)
 
 
 def pair_paths(judgments: Path, baselines: Collection[str]) -> dict[str, Path]:

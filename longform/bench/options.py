@@ -13,6 +13,8 @@ BENCHMARKS = (
     "creative-writing",
     "longwrite-ruler",
     "longgenbench",
+    "mazur",
+    "constory",
 )
 """Each is the module of that name in this folder, with `_` for `-`."""
 

@@ -74,6 +74,10 @@ class BenchResult(Record):
     curves: list[Curve] = []
     rewards: BaselineRewards | None = None
     ratings: Ratings | None = None
+    rank: int | None = None
+    """Among the runs reported with it that have the same tasks and judging."""
+    rank_range: tuple[int, int] | None = None
+    """The best and worst place that noise leaves open."""
     cost_usd: float | None = None
     maybe_billed_usd: float | None = 0.0
     """The most that may have been billed besides."""

@@ -101,7 +101,8 @@ def read_rows(path: Path) -> list[BenchRow]:
     if kind == ".parquet":
         records = _numbered(_parquet(path))
     else:
-        records = _table_records(path) if kind in (".csv", ".tsv") else _json_records(path)
+        is_table = kind in (".csv", ".tsv") and not _text(path).lstrip().startswith(("{", "["))
+        records = _table_records(path) if is_table else _json_records(path)
     if not records:
         raise InputError(f"{path} holds no records. Check that it is the right file.")
     return [BenchRow(f"{path}, {place}", record) for place, record in records]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Coroutine, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from longform.bench.baselines import KIND, Baseline, compare_with
@@ -35,15 +36,17 @@ NO_RESPONSE = Failure("no response", "The file of responses has none for this ta
 class BenchTask(StoryWork[tuple[BenchResult, BenchVerdicts]]):
     """`longform bench`. A unit is one task: its response, its verdict, and its comparisons with baselines."""
 
-    def __init__(self, given: BenchFiles, options: BenchOptions) -> None:
+    def __init__(self, given: BenchFiles, options: BenchOptions, key_variable: str | None = None) -> None:
         self._given, self._options = given, options
-        self._writer = None if given.responses else writer_config(options, batched=options.batch == "all")
+        self._writer = None
+        if not given.responses:
+            self._writer = replace(
+                writer_config(options, batched=options.batch == "all"), key_variable=key_variable
+            )
         name = options.test_model or (given.responses.model if given.responses else "")
         self._model = self._writer.model if self._writer else ModelId(provider="imported", name=name)
-        folder = folder_for(
-            options.runs_dir, self._model, "_".join(filter(None, [options.run_id, given.name]))
-        )
-        super().__init__([folder], JudgeOptions.among(options))
+        self.folder = bench_folder(options.runs_dir, self._model, options.run_id, given.name)
+        super().__init__([self.folder], JudgeOptions.among(options))
 
     def plan_run(self, folder: RunFolder) -> RunPlan:
         given, options, writer = self._given, self._options, self._writer
@@ -104,6 +107,10 @@ class BenchTask(StoryWork[tuple[BenchResult, BenchVerdicts]]):
         verdicts = stored_verdicts(judged, {task.id for task in self._given.tasks}, self._baselines)
         verdicts = replace(verdicts, notes=list(self._given.notes))
         return bench_result(judged, verdicts, self._options.length_margin), verdicts
+
+
+def bench_folder(runs_dir: Path, model: ModelId, run_id: str | None, benchmark: str | None) -> RunFolder:
+    return folder_for(runs_dir, model, "_".join(filter(None, [run_id, benchmark])) or None)
 
 
 def _continue(folder: RunFolder, wanted: Run, tasks: Sequence[Premise]) -> Run:

@@ -14,6 +14,7 @@ from longform.stats.margins import Ratings
 from longform.stories.run_text import settings_in_words
 
 DIGITS = ".2f"
+RATING_HEADINGS = ("Writer", "Rating", "95% interval", "Win chance", "Story pairs")
 
 
 def digits(unit: str) -> str:
@@ -34,13 +35,14 @@ def bench_summary(result: BenchResult) -> list[Block]:
     judge = f", judged by {result.judge_model}" if result.judge_model else ""
     model = f": {result.test_model}" if result.test_model else ""
     parts: list[Block] = [terminal.heading(f"{benchmark.title}{model}{judge}"), ""]
-    parts.append(terminal.facts(_facts(result)))
+    if facts := list(_facts(result)):
+        parts.append(terminal.facts(facts))
     for name, figures in result.breakdown.items():
         if any(one.score is not None for one in figures.values()):
             heading = name.replace("_", " ").capitalize()
             parts += ["", _table(heading, figures, benchmark.headings.get(name, "Score"))]
     if result.ratings:
-        parts += ["", *ratings_text(result.ratings)]
+        parts += [terminal.table(RATING_HEADINGS, rating_rows(result.ratings)), *rating_notes(result.ratings)]
     if result.rewards:
         parts += _rewards(result.rewards)
     if result.notes:
@@ -88,21 +90,22 @@ def _table(heading: str, figures: Mapping[str, Figure], what: str = "Score") -> 
     )
 
 
-def ratings_text(found: Ratings) -> Iterator[Block]:
-    yield terminal.table(
-        ["Writer", "Rating", "95% interval", "Win chance", "Story pairs"],
-        (
-            [
-                one.name,
-                number(one.rating, "+.2f"),
-                interval(one.ci, "+.2f"),
-                number(one.win_chance, ".1%"),
-                f"{one.story_pairs:,}",
-            ]
-            for one in found.ratings
-        ),
-    )
-    yield "A gap between two ratings is the margin to expect, from -10 to 10. They hold only in this pool."
+def rating_rows(found: Ratings) -> list[list[str]]:
+    return [
+        [
+            one.name,
+            number(one.rating, "+.2f"),
+            interval(one.ci, "+.2f"),
+            number(one.win_chance, ".1%"),
+            f"{one.story_pairs:,}",
+        ]
+        for one in found.ratings
+    ]
+
+
+def rating_notes(found: Ratings) -> Iterator[str]:
+    if found.ratings:
+        yield "The gap between two ratings is the margin to expect, of 10. Ratings hold only in this pool."
     if found.side_bias:
         leans = ", ".join(f"{judge} {number(bias, '+.2f')}" for judge, bias in found.side_bias.items())
         yield f"Side bias towards the story shown first, which the two orders cancel: {leans}."

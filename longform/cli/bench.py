@@ -47,9 +47,9 @@ def bench(
     from longform.store.disk import safe_name
 
     def show(found: "tuple[BenchResult, BenchVerdicts]") -> None:
-        show_result(found[0], bench_summary, form)
         for path, text in () if dry_run else exports(found[1], options.export, options.export_responses):
             deliver(text, path)
+        show_result(found[0], bench_summary, form)
         if found[0].curves and not dry_run:
             from longform.bench.plot import plot_results
 
@@ -78,6 +78,8 @@ def _check_exports(paths: Sequence[Path], options: BenchOptions, baselines: Coll
     pairs = pair_paths(options.export, baselines).values() if options.export else ()
     for output in filter(None, (options.export, options.export_responses, *pairs)):
         check_output(output)
+        if output.suffix.lower() == ".parquet":
+            raise InputError(f"Exports are text, so {output} would be no Parquet file. Give another suffix.")
         if output.resolve() in taken or (output.exists() and output.resolve().parent in taken):
             raise InputError(f"This command already uses {output}. Export to another file.")
         taken.add(output.resolve())

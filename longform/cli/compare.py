@@ -53,6 +53,9 @@ def compare(
 
     runs_dir, judgings = options.runs_dir, judging or []
     if pairwise:
+        from longform.bench.benchmark import benchmark_named
+        from longform.bench.board_text import contest_text
+        from longform.bench.contest import ContestTask
         from longform.cli.paying import pay
         from longform.pairwise.task import PairwiseTask
         from longform.pairwise.text import pairwise_text
@@ -60,8 +63,13 @@ def compare(
         if judgings or each_run:
             given = flag("judging" if judgings else "each_run")
             raise InputError(f"--pairwise makes its own verdicts, so it takes no {given}. See --judge-model.")
-        task = PairwiseTask([find_run(run, runs_dir) for run in runs], options)
-        pay(task, partial(show_result, text=pairwise_text, form=form), form, dry_run=dry_run)
+        folders = [find_run(run, runs_dir) for run in runs]
+        if any(one.run().is_benchmark and benchmark_named(one.run().kind).has_margins for one in folders):
+            show = partial(show_result, text=contest_text, form=form)
+            pay(ContestTask(folders, options), show, form, dry_run=dry_run)
+        else:
+            task = PairwiseTask(folders, options)
+            pay(task, partial(show_result, text=pairwise_text, form=form), form, dry_run=dry_run)
         return
     # The retry settings may come from the environment, so their presence shows no intent.
     unused = options.model_fields_set - {"runs_dir", "max_retries", "retry_delay", "request_timeout"}
@@ -71,7 +79,18 @@ def compare(
     if each_run or is_folder or (len(runs) > 2 and judgings):
         _judgings(find_runs(runs, runs_dir), judgings, form)
     else:
-        _two_sides([find_run(run, runs_dir) for run in runs], judgings, form)
+        folders = [find_run(run, runs_dir) for run in runs]
+        two_sides = _benchmarks if all(one.run().is_benchmark for one in folders) else _two_sides
+        two_sides(folders, judgings, form)
+
+
+def _benchmarks(folders: list["RunFolder"], judgings: list[str], form: Format) -> None:
+    from longform.bench.comparison import compare_benchmarks, comparison_text
+
+    found = compare_benchmarks(folders, judgings)
+    for warning in found.warnings:
+        say(f"Warning: {warning}")
+    show_result(found, comparison_text, form)
 
 
 def _two_sides(folders: list["RunFolder"], judgings: list[str], form: Format) -> None:

@@ -46,8 +46,7 @@ def report(
     form = chosen_format(form, output, ReportFormat.text)
     check_output(output)
     folders, base = _with_baseline(runs, baseline, runs_dir)
-    plain = base is None and form in (ReportFormat.text, ReportFormat.json)
-    if plain and all(one.run().is_benchmark for one in folders):
+    if base is None and form is not ReportFormat.html and any(one.run().is_benchmark for one in folders):
         _print_benchmarks(folders, judging, form, output)
     elif form is ReportFormat.html:
         if output is None and sys.stdout.isatty():
@@ -84,18 +83,32 @@ def _with_baseline(
 def _print_benchmarks(
     folders: list["RunFolder"], judging: str | None, form: ReportFormat, output: Path | None
 ) -> None:
-    from longform.bench.result import bench_result
-    from longform.bench.text import bench_summary
+    """Benchmark runs, after the leaderboard of any runs of stories among them."""
+    from longform.bench import board_text as benchmarks
+    from longform.bench.board import bench_board
     from longform.display import terminal
-    from longform.stories.judged import load_judged
+    from longform.stories.leaderboard import leaderboard
+    from longform.stories.leaderboard_text import board_text
+    from longform.stories.markdown import markdown
+    from longform.stories.rows import csv_text
 
-    results = [bench_result(load_judged(folder, judging)) for folder in folders]
-    if form is ReportFormat.json:
-        deliver(terminal.as_json(results) + "\n", output)
-    else:
-        deliver(
-            terminal.plain(*(part for result in results for part in [*bench_summary(result), ""])), output
+    others = [folder for folder in folders if not folder.run().is_benchmark]
+    if others and form is ReportFormat.csv:
+        raise InputError(
+            "Runs of stories and of benchmarks have different columns. Report them apart as CSV."
         )
+    board = bench_board([folder for folder in folders if folder not in others], judging)
+    stories = leaderboard(others, judging, processes_for(len(others))) if others else None
+    if form is ReportFormat.json:
+        text = terminal.as_json([*(stories.results if stories else ()), *board.results]) + "\n"
+    elif form is ReportFormat.csv:
+        text = csv_text(benchmarks.board_rows(board), benchmarks.COLUMNS, for_excel=bool(output))
+    elif form is ReportFormat.markdown:
+        text = (f"{markdown(stories)}\n" if stories else "") + benchmarks.board_markdown(board)
+    else:
+        first = [*board_text(stories, terminal.UNWRAPPED), ""] if stories else []
+        text = terminal.plain(*first, *benchmarks.board_text(board))
+    deliver(text, output)
 
 
 def processes_for(runs: int) -> int:
@@ -151,7 +164,13 @@ def plot(
         raise InputError("--by applies only with --trend. Add that, or drop it.")
     path = output or plots_dir / f"{folders[0].name if len(folders) == 1 else 'overlay'}.png"
     check_suffix(path)
-    plot_curves([curve_of_run(judged) for judged in load_several(folders, judging)], path)
+    if all(folder.run().is_benchmark for folder in folders):
+        from longform.bench.board import bench_board
+        from longform.bench.plot import plot_results
+
+        plot_results(bench_board(folders, judging).results, path)
+    else:
+        plot_curves([curve_of_run(judged) for judged in load_several(folders, judging)], path)
     terminal.show(terminal.as_json({"plot": path}) if form is Format.json else str(path))
 
 

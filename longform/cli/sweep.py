@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from longform.cli.flags import DryRun, Format, FormatFlag, PlotsDir, options_from
-from longform.cli.output import save_plot, show_result
+from longform.cli.output import save_plot
 from longform.cli.shell import say
 from longform.errors import InputError, options_as_keys
 from longform.options import CallOptions, SlopOptions
 from longform.slop_lists import using
 
 if TYPE_CHECKING:
+    from longform.bench.board import BenchBoard
+    from longform.bench.result import BenchResult
     from longform.stories.leaderboard import Leaderboard
+    from longform.stories.result import RunResult
     from longform.sweep.prepare import PreparedRun
     from longform.sweep.task import Executor
 
@@ -40,7 +43,8 @@ def sweep(
     """Run many models or settings with one judge and one budget. The same command resumes.
 
     The file's keys are the options of `run`, with underscores. Top-level keys are shared, each [[runs]]
-    table overrides them, and a [grid] table of lists gives every combination.
+    table overrides them, and a [grid] table of lists gives every combination. The keys benchmark and tasks
+    make a run answer that benchmark.
     """
     from longform.cli.paying import pay
     from longform.display import terminal
@@ -54,14 +58,26 @@ def sweep(
     wanted = read_sweep(file, {name: value for name, value in (*flags.items(), *lists) if value is not None})
     task = SweepTask(wanted)
 
-    def show(board: "Leaderboard") -> None:
+    def show(boards: "tuple[Leaderboard, BenchBoard]") -> None:
+        from longform.bench.board_text import board_text as benchmarks_text
+        from longform.bench.plot import plot_results
         from longform.sweep.plot import plot_sweep
 
-        if board.results or form is Format.json:
-            show_result(board.results, lambda _: board_text(board, terminal.console().width), form)
+        board, benchmarks = boards
+        results: list[RunResult | BenchResult] = [*board.results, *benchmarks.results]
+        if form is Format.json:
+            print(terminal.as_json(results))
+        elif results:
+            stories = [*board_text(board, terminal.console().width)] if board.results else []
+            others = [*benchmarks_text(benchmarks)] if benchmarks.results else []
+            terminal.show(*stories, *([""] if stories and others else []), *others)
+        if any(result.curves for result in benchmarks.results):
+            save_plot(
+                partial(plot_results, benchmarks.results), plots_dir / f"{task.name}_benchmarks.png", form
+            )
         if any(result.score is not None for result in board.results):
             save_plot(partial(plot_sweep, board.results, task.name), plots_dir / f"{task.name}.png", form)
-        if absent := [run.name for run in task.runs if run.name not in {one.run for one in board.results}]:
+        if absent := [run.name for run in task.runs if run.name not in {one.run for one in results}]:
             say(f"Not begun: {', '.join(absent)}.")
 
     with using(wanted.shared.slop_lists), contextlib.ExitStack() as stack:

@@ -178,7 +178,7 @@ def overhead(instructions: CheckWording) -> int:
 
 
 async def check_story(
-    check: Check, story: Story, models: Models, max_tokens: int = JUDGE_MAX_TOKENS
+    check: Check, story: Story, models: Models, max_tokens: int = JUDGE_MAX_TOKENS, sample: int = 1
 ) -> list[list[Claim] | Failure]:
     """Ask about each category, in each piece of the story that the judge can read at once."""
     wording, judge = check.instructions, Judge.of(check, max_tokens)
@@ -194,6 +194,7 @@ async def check_story(
             step=f"check-{category}",
             usual_tokens=REPLY_TOKENS,
             schema=_schema(wording),
+            sample=sample,
             cache_breaks=(len(opening),),
             counted_as="",
         )

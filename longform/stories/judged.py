@@ -219,8 +219,8 @@ def require_stories(name: str, run: Run) -> None:
     """Refuse a benchmark's run, whose own scale and averages a mean of stories would misstate."""
     if run.is_benchmark:
         raise InputError(
-            f"{name} is a run of {run.kind}, not of stories. A benchmark run is reported as text or JSON "
-            f"only: `longform report {name}` shows it."
+            f"{name} is a run of {run.kind}, not of stories, and this needs stories. "
+            f"`longform report {name}` shows it."
         )
 
 

@@ -28,9 +28,9 @@ def markdown(board: Leaderboard) -> str:
 
 def _run(result: RunResult) -> Iterator[str]:
     yield f"## {escaped(run_text.title(result))}"
-    yield _table(["Measure", "Result"], run_text.run_facts(result), left=(0, 1))
+    yield table(["Measure", "Result"], run_text.run_facts(result), left=(0, 1))
     if rows := run_text.chapter_rows(result):
-        yield _table(run_text.chapter_headings(result), rows)
+        yield table(run_text.chapter_headings(result), rows)
         yield from run_text.chapter_key(result)
     if result.criteria:
         falls = {change.criterion: change for change in result.criteria_changes}
@@ -41,8 +41,8 @@ def _run(result: RunResult) -> Iterator[str]:
             cells.append(
                 [one.criterion, number(one.score), number(fall.first_to_last if fall else None), beyond]
             )
-        yield _table(["Criterion (higher is better)", "Score", "Fall, first to last", "Beyond noise"], cells)
-    yield _bullets(result.notes)
+        yield table(["Criterion (higher is better)", "Score", "Fall, first to last", "Beyond noise"], cells)
+    yield bullets(result.notes)
 
 
 def _leaderboard(board: Leaderboard) -> Iterator[str]:
@@ -52,12 +52,12 @@ def _leaderboard(board: Leaderboard) -> Iterator[str]:
     if board.unranked:
         yield "### Not ranked, and each on its own stories"
         yield _runs(leaderboard_text.unranked_rows(board))
-        yield _bullets(leaderboard_text.reasons(board))
+        yield bullets(leaderboard_text.reasons(board))
     yield escaped(leaderboard_text.key(board))
-    yield _bullets(leaderboard_text.board_notes(board))
+    yield bullets(leaderboard_text.board_notes(board))
     if against := baseline_text.rows(board):
         yield from (f"### {escaped(baseline_text.title(board))}", _runs(against))
-        yield _bullets(baseline_text.notes(board))
+        yield bullets(baseline_text.notes(board))
     if written := leaderboard_text.writing_rows(board):
         yield from (f"### {leaderboard_text.WRITING_TITLE}", _runs(written), escaped(rivals_text.KEY))
     yield "### Chapters with each defect"
@@ -66,14 +66,14 @@ def _leaderboard(board: Leaderboard) -> Iterator[str]:
 
 def _runs(rows: Sequence[Cells]) -> str:
     left = [index for index, name in enumerate(rows[0]) if name in WORDS]
-    return _table(list(rows[0]), (list(row.values()) for row in rows), left)
+    return table(list(rows[0]), (list(row.values()) for row in rows), left)
 
 
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,)) -> str:
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,)) -> str:
     rule = [":--" if index in left else "--:" for index in range(len(headings))]
     lines = [headings, rule, *([escaped(cell) for cell in row] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _bullets(items: Iterable[str]) -> str:
+def bullets(items: Iterable[str]) -> str:
     return "\n".join("- " + _LIST_MARK.sub(r"\1\\\2", escaped(item)) for item in items)

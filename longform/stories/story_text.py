@@ -11,7 +11,7 @@ from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import MISSING, number, short_sparkline
 from longform.errors import InputError
-from longform.judging.method import Part
+from longform.judging.method import OWN_METHOD, Part
 from longform.languages import unit_in
 from longform.stories import defect_text
 from longform.stories.judged import JudgedRun, JudgedStory
@@ -138,7 +138,9 @@ def _source(judged: JudgedRun) -> Page:
     if carries_no_signal(judged.judging):
         yield NO_SIGNAL
     if judged.judging and judged.run.is_benchmark:
-        yield "Scores here are the judge's 1–10 marks × 10. `longform report` uses the benchmark's scale."
+        own = judged.judging.method.startswith(OWN_METHOD)
+        scores = "each task's own" if own else "the judge's 1–10 marks × 10"
+        yield f"Scores here are {scores}. `longform report` uses the benchmark's scale."
     yield ""
 
 

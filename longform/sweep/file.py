@@ -7,10 +7,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any, Literal, NoReturn
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, create_model
 
+from longform.bench.files import BenchFiles, read_bench
+from longform.bench.options import BENCHMARKS, BenchOptions
+from longform.bench.task import BenchTask
 from longform.errors import InputError
 from longform.files import read_toml
 from longform.options import JudgeCallOptions, RunOptions, options_with_environment
@@ -49,12 +52,20 @@ class SweepEntry:
     """It has a `run_id` of its own."""
     test_key_env: str | None = None
     gpus: int | None = None
+    benchmark: BenchFiles | None = None
+    """The tasks that it answers, in place of writing stories."""
+    tasks: Path | None = None
+    """Where they were read from."""
 
     def with_options(self, **changes: object) -> "SweepEntry":
         return replace(self, options=self.options.model_copy(update=changes))
 
-    def task(self) -> RunTask:
-        """The task of `longform run`, by a writer that has this run's key."""
+    def task(self) -> RunTask | BenchTask:
+        """The task of `longform run` or `longform bench`, by a writer that has this run's key."""
+        if self.benchmark:
+            given = self.options.model_fields_set & BenchOptions.model_fields.keys()
+            options = BenchOptions(**{name: getattr(self.options, name) for name in given})
+            return BenchTask(self.benchmark, options, self.test_key_env)
         return run_task(self.options, self.test_key_env)
 
 
@@ -97,12 +108,26 @@ def read_sweep(path: Path, overrides: Mapping[str, Any] | None = None) -> Sweep:
                     "Remove 'against', or use `longform run --against` for each model."
                 )
             key_variable, gpus = values.pop("test_key_env", None), values.pop("gpus", None)
+            name, tasks = values.pop("benchmark", None), values.pop("tasks", None)
+            benchmark = _benchmark(name, tasks, values, source) if name or tasks else None
             options = options_with_environment(RunOptions, values | dict(overrides or {}))
             options = options.model_copy(update={"runs_dir": options.runs_dir.absolute()})
             entries.append(
-                SweepEntry(options, source, frozenset(varied), "run_id" in own, key_variable, gpus)
+                SweepEntry(
+                    options, source, frozenset(varied), "run_id" in own, key_variable, gpus, benchmark, tasks
+                )
             )
     return Sweep(path.stem, entries, shared.get("threads", RunOptions.model_fields["threads"].default))
+
+
+def _benchmark(name: str | None, tasks: Path | None, values: Mapping[str, Any], source: str) -> BenchFiles:
+    if not (name and tasks):
+        raise InputError(f"{source}: a benchmark's run needs both 'benchmark' and its file, as 'tasks'.")
+    if useless := sorted(values.keys() - BenchOptions.model_fields.keys()):
+        raise InputError(
+            f"{source}: {useless[0]!r} is for stories, and {name} has its own settings. Remove it."
+        )
+    return read_bench(name, tasks, BenchOptions(limit=values.get("limit")))
 
 
 def _with_labels(shared: Mapping[str, Any], own: Mapping[str, Any], source: str) -> dict[str, Any]:
@@ -219,6 +244,7 @@ def _types() -> dict[str, Any]:
         rules = [*option.metadata, *([parsers[name]] if name in parsers else [])]
         types[name] = Annotated[option.annotation, *rules] if rules else option.annotation
     types["test_key_env"] = Annotated[str, AfterValidator(_variable_name)]
+    types["benchmark"], types["tasks"] = Literal[BENCHMARKS], Path
     types["gpus"] = Annotated[int, Field(ge=0)]
     return types
 

@@ -11,13 +11,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from longform.bench.task import bench_folder
 from longform.calls.config import writer_config
 from longform.errors import InputError, LongformError
 from longform.hashing import digest
 from longform.messages import ModelId, Sampler
 from longform.store.disk import safe_name
 from longform.store.folder import RunFolder
-from longform.store.locate import all_runs, folder_for, short_name
+from longform.store.locate import all_runs, short_name
 from longform.stories.resuming import holds_work
 from longform.sweep.file import SweepEntry
 from longform.sweep.pipelines import pipeline_file
@@ -25,7 +26,16 @@ from longform.writing.functions.load import USUAL_FUNCTION, split_spec
 
 RECORDED = (*Sampler.model_fields, "pipeline", "role", "chapters", "chapter_words", "language")
 """A stored run shows whether it was made with these."""
-UNRECORDED = ("test_url", "prompts", "data_dir", "limit", "iterations", "max_tokens", "context_tokens")
+UNRECORDED = (
+    "test_url",
+    "prompts",
+    "data_dir",
+    "limit",
+    "iterations",
+    "max_tokens",
+    "context_tokens",
+    "tasks",
+)
 """Only a folder's name can show these."""
 
 
@@ -73,8 +83,10 @@ class _RunToName:
         with blaming(entry):
             config = writer_config(entry.options)
         self.model = config.model
+        self.benchmark = entry.benchmark.name if entry.benchmark else None
         values = dict(entry.options) | {
-            "test_url": config.url if config.model.provider == "endpoint" else None
+            "test_url": config.url if config.model.provider == "endpoint" else None,
+            "tasks": entry.tasks,
         }
         self.parts = {key: _part(key, values[key]) for key in (*RECORDED, *UNRECORDED)}
         place = Path(pipeline_file(entry.options.pipeline)).parent.name
@@ -90,7 +102,7 @@ class _RunToName:
 
     @property
     def folder(self) -> RunFolder:
-        return folder_for(self.entry.options.runs_dir, self.model, self.run_id)
+        return bench_folder(self.entry.options.runs_dir, self.model, self.run_id, self.benchmark)
 
     def continues(self, *, exactly: bool = False) -> bool:
         """Whether its folder holds work, done with this run's recorded settings.
@@ -113,6 +125,7 @@ class _RunToName:
         options = self.entry.options
         start = re.escape(f"{safe_name(options.run_id)}_") if options.run_id else ""
         middle = "".join(f"(?P<{key}>{re.escape(part)}_)?" for key, part in self.parts.items() if part)
+        middle += re.escape(f"{self.benchmark}_") if self.benchmark else ""
         pattern = re.compile(f"{start}{middle}_?{re.escape(safe_name(short_name(self.model)))}")
         wanted = self.stated
         for found in filter(None, map(pattern.fullmatch, sorted(stored, key=len, reverse=True))):
@@ -151,7 +164,7 @@ def _part(key: str, value: object) -> str:
         return "_".join(safe_name(f"{role.strip()}-{_role_model(model.strip())}") for role, _, model in pairs)
     if key == "pipeline" and (parts := split_spec(str(value))):
         value = Path(parts[0]).stem + ("" if parts[1] == USUAL_FUNCTION else f"-{parts[1]}")
-    elif key in ("pipeline", "prompts", "data_dir"):
+    elif key in ("pipeline", "prompts", "data_dir", "tasks"):
         value = Path(str(value)).stem
     elif isinstance(value, dict):
         value = digest(value)[:6]

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
 from typing import Protocol
 
+from longform.bench.board import BenchBoard, board_of
 from longform.calls.budget import Admission, LocalBudget
 from longform.calls.config import ModelConfig
 from longform.calls.forecast import Estimate
@@ -61,7 +62,7 @@ class LocalExecutor:
         return await run.do()
 
 
-class SweepTask(Task[Leaderboard]):
+class SweepTask(Task[tuple[Leaderboard, BenchBoard]]):
     """`longform sweep`. Each run is a task of its own, and they share one budget."""
 
     def __init__(self, sweep: Sweep) -> None:
@@ -86,17 +87,19 @@ class SweepTask(Task[Leaderboard]):
             self.failure = "\n".join([f"{len(failures)} of {len(self.runs)} runs failed.", *failures])
         return all(one.complete for one in self._outcomes)
 
-    def result(self) -> Leaderboard:
+    def result(self) -> tuple[Leaderboard, BenchBoard]:
         """The runs that began, under the sweep's own judging, whatever others they hold."""
 
-        def begun() -> Iterator[JudgedRun]:
+        def begun(*, benchmarks: bool) -> Iterator[JudgedRun]:
             for run, one in zip(self.runs, self._outcomes, strict=True):
+                if bool(run.entry.benchmark) != benchmarks:
+                    continue
                 judging = one.judging or run.plan.judging.name
                 folder = RunFolder(run.folder.path)  # The one that was planned with remembers what it lacked.
                 if folder.exists() and any(stored.name == judging for stored in folder.judgings()):
                     yield load_made(folder, judging)
 
-        return rank(map(entry, begun()))
+        return rank(map(entry, begun(benchmarks=False))), board_of(begun(benchmarks=True))
 
 
 async def _run_all(job: Job, sweep: Sweep, runs: list[PreparedRun], executor: Executor) -> list[RunOutcome]:
@@ -154,7 +157,8 @@ def _width(group: list[PreparedRun], threads: int) -> int:
     """How many runs keep an endpoint busy. More would only let their cached prompts expire."""
     if any(run.entry.options.batch for run in group):
         return MOST_AT_ONCE  # They mostly wait.
-    return 1 + math.ceil(threads / max(1, min(run.tally["stories"].total for run in group)))
+    fewest = min(run.tally["tasks" if run.entry.benchmark else "stories"].total for run in group)
+    return 1 + math.ceil(threads / max(1, fewest))
 
 
 def _add_up(total: Tally, runs: list[PreparedRun], begun: dict[str, Tally]) -> None:
@@ -163,7 +167,8 @@ def _add_up(total: Tally, runs: list[PreparedRun], begun: dict[str, Tally]) -> N
     def added(counts: list[Count]) -> Count:
         return Count(sum(count.done for count in counts), sum(count.total for count in counts))
 
-    total.counts["stories"] = added([tally["stories"] for tally in tallies])
+    for name in "stories", "tasks":
+        total.counts[name] = added([tally[name] for tally in tallies])
     total.calls = added([tally.calls for tally in tallies])
     total.unforeseen = sum(tally.unforeseen for tally in tallies)
     total.spent = sum(tally.spent for tally in tallies)

@@ -106,8 +106,8 @@ def test_a_panel_in_a_batch_and_then_the_other_commands(lf, api, no_plots):
     listed = lf("list", "--format", "json").json[0]["judgings"][-1]
     again = lf("judge", "alignbench_writer", "--format", "json").json
     assert listed["score"] == again["score"] == lf.report("alignbench_writer")["score"] == approx(5.5)
-    for command in (["plot"], ["report", "--format", "csv"], ["compare", "alignbench_writer"]):
-        assert "not of stories" in lf(*command, "alignbench_writer", status=2).err
+    assert "no curve" in lf("plot", "alignbench_writer", status=2).err
+    assert "not of stories" in lf("plot", "alignbench_writer", "--trend", status=2).err
     assert len(api.requests) == 8 * 3
 
 

@@ -21,6 +21,10 @@ def reply(request, most_words=None):
         return json.dumps({"mentions": [{"analysis": "1", "complaint": "Lists of chores", "words": words}]})
     if '"findings"' in request.text:
         return json.dumps({"findings": list(_findings(request.text))})
+    if blanks := re.findall(r'"([^"]+)": <(-?\d+) to (\d+)>', prompt):
+        return json.dumps({"analysis": "So."} | {n: (int(low) + 3 * int(top)) / 4 for n, low, top in blanks})
+    if fenced(request, "item"):
+        return "yes" if fenced(request, "item") in fenced(request, "block") else "no"
     if first := fenced(request, "text_a"):
         return f"Choice: {'A+' if len(first) > len(fenced(request, 'text_b')) else 'B+'}"
     if names := re.findall(r"'([^']+)': <1-10>", prompt):

@@ -1,0 +1,146 @@
+"""`longform compare` for two runs of one benchmark, or two judgings of one run."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from longform.bench.benchmark import benchmark_named
+from longform.bench.board import task_terms
+from longform.bench.differences import differences
+from longform.bench.result import BenchResult, bench_result, headlines, stored_verdicts
+from longform.bench.text import digits, scale_in_words, with_unit
+from longform.calls.served import conflicts
+from longform.display import terminal
+from longform.display.terminal import Block
+from longform.display.wording import counted, interval, number
+from longform.errors import InputError
+from longform.judging.judgings import terms
+from longform.messages import Record
+from longform.stats.difference import Difference
+from longform.store.folder import RunFolder
+from longform.stories.comparison import NOT_COMPARED
+from longform.stories.judged import ENOUGH_SCORED, load_judged
+
+
+class FigureDifference(Difference):
+    """`a` and `b` are on the tasks that both sides have scored. `premises` counts their prompts."""
+
+    label: str
+    unit: str
+    a: float | None
+    b: float | None
+
+
+class BenchComparison(Record):
+    """Every difference is A − B, on the benchmark's own scale."""
+
+    benchmark: str
+    a: BenchResult
+    b: BenchResult
+    same_run: bool
+    same_terms: bool
+    tasks: int
+    higher: Literal["a", "b"] | None
+    """The side whose score is higher by more than noise explains."""
+    better: Literal["a", "b"] | None
+    """The same, unless lower is better. Between two ways of judging, neither is."""
+    verdict: str
+    score: FigureDifference
+    figures: dict[str, FigureDifference]
+    """The further headline figures."""
+    warnings: list[str]
+
+
+def compare_benchmarks(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> BenchComparison:
+    same_run = folders[0].path.resolve() == folders[-1].path.resolve()
+    if len(folders) > 2 or len(judgings) > 2 or (same_run and len(set(judgings)) < 2):
+        raise InputError(
+            "Name two runs, or one run with --judging A --judging B. `longform report` ranks several."
+        )
+    names = list(judgings) or [None]
+    a, b = load_judged(folders[0], names[0]), load_judged(folders[-1], names[-1])
+    if a.run.kind != b.run.kind:
+        raise InputError(
+            f"{a.folder.name} is a run of {a.run.kind}, and {b.folder.name} of {b.run.kind}. Their scales "
+            "differ, so they cannot be compared. `longform report` shows both."
+        )
+    benchmark, results = benchmark_named(a.run.kind), (bench_result(a), bench_result(b))
+    scored = [{(one.story.premise.id, one.story.premise.key) for one in side.scored} for side in (a, b)]
+    if not (common := {task for task, _ in scored[0] & scored[1]}):
+        raise InputError(f"{a.folder.name} and {b.folder.name} have no scored task in common.")
+    ours, theirs = (
+        headlines(benchmark, benchmark.aggregate(stored_verdicts(s, common).items)) for s in (a, b)
+    )
+    figures = {}
+    for key, one in ours.items():
+        formulas = [
+            formula for side in (one, theirs[key]) if side.score is not None and (formula := side.formula)
+        ]
+        found = differences(formulas)[0, 1] if len(formulas) == 2 else NOT_COMPARED
+        figures[key] = FigureDifference(
+            **dict(found), label=one.label, unit=one.unit, a=one.score, b=theirs[key].score
+        )
+    guides, judged_by = (
+        (task_terms(a), task_terms(b)),
+        {side.judging and terms(side.judging) for side in (a, b)},
+    )
+    same_terms = len(judged_by) == 1 and all(guides[0][task] == guides[1][task] for task in common)
+    same_terms = same_terms and not conflicts(a.served | b.served)
+    warnings = []
+    if not (same_terms or same_run):
+        warnings.append("The two were not judged in the same way, so the difference may be the judges'.")
+    if len(common) < ENOUGH_SCORED * (most := max(one.tasks.total for one in results)):
+        warnings.append(f"Only {len(common):,} of {most:,} tasks are scored on both sides.")
+    score = figures.pop("score")
+    higher: Literal["a", "b"] | None = None
+    better: Literal["a", "b"] | None = None
+    if score.significant and score.difference:
+        higher = "a" if score.difference > 0 else "b"
+        if same_terms and not same_run:
+            better = "a" if (higher == "a") != benchmark.lower_is_better else "b"
+    sides = dict(zip("ab", (str(one.judging if same_run else one.run) for one in results), strict=True))
+    return BenchComparison(
+        benchmark=a.run.kind,
+        a=results[0],
+        b=results[1],
+        same_run=same_run,
+        same_terms=same_terms,
+        tasks=len(common),
+        higher=higher,
+        better=better,
+        verdict=_verdict(score, sides.get(better or ""), sides.get(higher or ""), len(common)),
+        score=score,
+        figures=figures,
+        warnings=warnings,
+    )
+
+
+def _verdict(score: FigureDifference, better: str | None, higher: str | None, tasks: int) -> str:
+    if score.difference is None:
+        return f"The {counted(tasks, 'task')} that both have scored do not give the overall figure."
+    unit = "points" if score.unit in ("", "%") else score.unit
+    gap = f"{with_unit(abs(score.difference), unit)}, on {counted(tasks, 'task')}"
+    if better or higher:
+        return f"{better} is better by {gap}." if better else f"{higher} is higher by {gap}."
+    return f"No clear difference: noise could explain the gap of {gap}."
+
+
+def comparison_text(found: BenchComparison) -> Iterator[Block]:
+    yield from (terminal.heading(found.verdict), "")
+    sides = {"A": found.a, "B": found.b}
+    lines = [
+        (k, f"{one.run}" + (f", judging {one.judging}" if one.judging else "")) for k, one in sides.items()
+    ]
+    scale = scale_in_words(found.a.figures["score"], found.a.lower_is_better)
+    yield from (terminal.facts([*lines, ("Scale", scale)]), "")
+    yield terminal.table(
+        [found.a.title, "A", "B", "A − B", "95% interval"],
+        (
+            [
+                one.label,
+                *(number(value, digits(one.unit)) for value in (one.a, one.b)),
+                number(one.difference, f"+{digits(one.unit)}"),
+                interval(one.ci, f"+{digits(one.unit)}"),
+            ]
+            for one in (found.score, *found.figures.values())
+        ),
+    )
