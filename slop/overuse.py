@@ -169,7 +169,9 @@ def _worst_phrases(
 class Uses:
     """Finds in a text the uses that a profile counted, from its words or names and its phrases."""
 
-    def __init__(self, words: Iterable[str], phrases: Iterable[str]) -> None:
+    def __init__(self, words: Iterable[str], phrases: Iterable[str], language: str | None = None) -> None:
+        """`language` is the profile's main one. By default each text is taken to be in that."""
+        self._language = language
         words = list(words)
         self._words = {int(stem): word for word in words for stem in Text(word).stems[:1]}
         self._spellings = {word.lower(): word for word in words}
@@ -179,8 +181,11 @@ class Uses:
 
     def __call__(self, text: Text) -> list[tuple[str, int, int]]:
         """Each use's entry, start and end."""
-        if text.language and text.language != ENGLISH:
-            return self._found_in(text.language, text)
+        language = self._language or text.language or ENGLISH
+        if text.language not in (language, None):
+            return []
+        if language != ENGLISH:
+            return self._found_in(language, text)
         found = [
             (self._words[int(text.stems[at])], *text.span(at, at)) for at in self._stems.find(text.stems)
         ]

@@ -6,7 +6,7 @@ A new kind of passage needs an entry in `KINDS` and a rule in reader.css.
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import slop
@@ -20,6 +20,8 @@ from longform.stories.addresses import address
 from longform.stories.result import SlopProfile, StoryChapter, StoryResult
 from longform.story import Story
 from longform.web.links import defect_anchor
+from slop.language import language_of
+from slop.telling import ENGLISH, main_language
 
 KINDS = {
     "defect": ("Defects", "The most telling passages of a fault found without a judge, with its name."),
@@ -56,14 +58,23 @@ class Highlight:
 
 
 class Habits:
-    """Marks every use that a slop profile counted, and no other."""
+    """Marks every use that a run's slop profile counted, and no other."""
 
-    def __init__(self, profile: SlopProfile) -> None:
+    def __init__(self, profile: SlopProfile, stories: Iterable[tuple[Story, StoryResult]]) -> None:
+        self.stories: set[str] = set()
+        """Those that the profile is of, as `RunText` chooses them."""
+        languages = []
+        for story, result in stories:
+            own = [language_of(chapter.text, story.language) for chapter in story.chapters]
+            if story.complete and (any(map(has_slop, result.chapters)) or set(own) - {ENGLISH, None}):
+                self.stories.add(story.id)
+                languages += own
         self._names = {one.text for one in profile.names}
-        words = [one.text for one in (*profile.words, *profile.names)]
-        self._uses = (
-            slop.Uses(words, [one.text for one in profile.phrases]) if any(dict(profile).values()) else None
+        words, phrases = (
+            [one.text for one in (*profile.words, *profile.names)],
+            [p.text for p in profile.phrases],
         )
+        self._uses = slop.Uses(words, phrases, main_language(languages)) if words or phrases else None
 
     def __call__(self, text: slop.Text) -> list[Highlight]:
         return [
@@ -72,11 +83,9 @@ class Habits:
         ]
 
 
-def story_highlights(
-    run: str, story: Story, result: StoryResult, habits: Habits | None
-) -> list[list[Highlight]]:
+def story_highlights(run: str, story: Story, result: StoryResult, habits: Habits) -> list[list[Highlight]]:
     """For each chapter, the passages behind its slop and repetition figures and its defects."""
-    texts = [slop.Text(chapter.text) for chapter in story.chapters]
+    texts = [slop.Text(chapter.text, story.language) for chapter in story.chapters]
     found: list[list[Highlight]] = []
     for text, measured, repeats in zip(
         texts, result.chapters, slop.within_story(texts, spans=True), strict=True
@@ -86,7 +95,7 @@ def story_highlights(
             [Highlight("contrast" if h.kind == "contrast" else "slop", h.start, h.end) for h in hits]
             + [Highlight("repeat", start, end) for start, end in repeats.spans]
             + _defect_highlights(measured)
-            + (habits(text) if habits else [])
+            + (habits(text) if story.id in habits.stories else [])
         )
     loops = slop.loops(texts) if any(chapter.loops for chapter in result.chapters) else []
     for index, loop in enumerate(loops, 1):

@@ -24,6 +24,7 @@ from longform.stories.leaderboard import Leaderboard, rank
 from longform.stories.scores import Scores
 from longform.stories.text_notes import run_argument
 from longform.web import search, views
+from longform.web.benchmarks import BenchTable, bench_tables
 from longform.web.catalog import Listed, keys_for, listed, told_apart
 from longform.web.progress import is_busy, progress
 from longform.web.shown import Load, ShownRun, loaders, shown_run
@@ -139,8 +140,10 @@ class Library:
         def make() -> Overview:
             ranking = self._ranking(files)
             field = [row.listed.key for row in ranking.rows if row.result]
-            html = views.overview(ranking.board, ranking.rows, ranking.unread, field if field[1:] else ())
-            return Overview(html, views.standings(ranking.rows))
+            tables = self._bench_tables(files, [row.listed.key for row in ranking.rows if row.bench])
+            offered = field if len(field) > 1 else ()
+            html = views.overview(ranking.board, ranking.rows, tables, ranking.unread, offered)
+            return Overview(html, views.standings(ranking.rows, tables))
 
         def stored() -> Overview:
             name = ["overview", str(self._runs_dir.resolve()), self._judging, slop_lists.name()]
@@ -242,6 +245,12 @@ class Library:
             return Ranking(board, rows, [scores for _, _, scores in entries], unread)
 
         return self._memo.get("ranking", files.state, make)
+
+    def _bench_tables(self, files: Files, keys: list[str]) -> list[BenchTable]:
+        load = self._shelf(files).benchmarks
+        state = [(key, files.stamps[key].digest, load_options(load, files.folder(key))) for key in keys]
+        make = partial(bench_tables, keys, (load(files.folder(key)) for key in keys))
+        return cached(["benchmarks", str(self._runs_dir.resolve())], state, list[BenchTable], make)
 
     def _row(self, files: Files, key: str) -> tuple[Row, Scores | None]:
         shelf, folder = self._shelf(files), files.folder(key)

@@ -12,6 +12,7 @@ from longform.stories.judged import require_stories
 from longform.stories.leaderboard import rank
 from longform.stories.scores import Scores, scores_of
 from longform.web import views
+from longform.web.benchmarks import bench_tables
 from longform.web.catalog import keys_for, listed, told_apart
 from longform.web.shown import Load, ShownRun, loaders, shown_run
 from longform.web.views import Row
@@ -48,11 +49,14 @@ def write_html(
         for place, run in enumerate(field)
         if len(field) > 1 and (len(field) <= MOST_BASELINES or run.key == given)
     }
-    alone, standings, models = len(runs) == 1, views.standings(rows), defaultdict(list)
+    alone, models = len(runs) == 1, defaultdict(list)
+    benched = {run.key: f for run, f in zip(runs, folders, strict=True) if run.benchmark and not alone}
+    benchmarks = bench_tables(list(benched), map(loads[1], benched.values()))
+    standings = views.standings(rows, benchmarks)
     for row in rows:
         models[row.listed.identity].append(row)
     opening = (given, tables[given]) if given in tables else None
-    parts = [] if alone else [views.overview(board, rows, {}, tables, opening)]
+    parts = [] if alone else [views.overview(board, rows, benchmarks, {}, tables, opening)]
     parts += [views.run_view(run, shown[run.key], standings.get(run.key, ""), alone) for run in runs]
     parts += [] if alone else [views.model_view(own, standings) for own in models.values()]
     page, _ = views.document(runs, views=parts, baselines=tables, shown=shown)

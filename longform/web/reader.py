@@ -57,8 +57,7 @@ def shown_story(
     check: StoryContinuity | None,
 ) -> ShownStory:
     story = one.story
-    profiled = story.complete and not judged.run.is_benchmark and any(map(has_slop, result.chapters))
-    highlights = story_highlights(key, story, result, habits if profiled else None)
+    highlights = story_highlights(key, story, result, habits)
     findings = linked(key, check) if check else []
     places = {chapter.number: place for place, chapter in enumerate(story.chapters)}
     for chapter, marked in continuity_highlights(findings).items():
@@ -71,7 +70,7 @@ def shown_story(
         "warnings": _warnings(judged, one),
         "background": _background(story),
         "pages": _pages(judged, one, result, highlights),
-        "profiled": profiled,
+        "profiled": story.id in habits.stories,
         "checked": bool(check and check.checked),
     }
     return ShownStory(story.expected_chapters, result, data, findings)

@@ -47,7 +47,8 @@ def shown_run(key: str, judged: JudgedRun) -> ShownRun:
     measured = result.story_results if result else story_results(judged.stories)
     continuity = stored_continuity(judged.folder) if result else None
     checks = {story.story: story for story in continuity.story_results} if continuity else {}
-    habits = Habits(result.slop_profile if result else SlopProfile())
+    written = zip((one.story for one in judged.stories), measured, strict=True)
+    habits = Habits(result.slop_profile, written) if result else Habits(SlopProfile(), ())
     stories = [
         shown_story(key, judged, one, own, habits, checks.get(one.story.id))
         for one, own in zip(judged.stories, measured, strict=True)

@@ -11,7 +11,6 @@ from typing import Any
 
 from jinja2 import Environment
 from markupsafe import Markup, escape
-from rich.table import Table
 
 from longform.bench import text as bench_text
 from longform.bench.benchmark import benchmark_named
@@ -20,7 +19,6 @@ from longform.continuity import text as continuity_text
 from longform.defects.kinds import NAMES
 from longform.display import wording
 from longform.display.html import allowed, environment_for
-from longform.display.terminal import Block
 from longform.explain.drift_text import drift_rows
 from longform.stories import baseline_text, defect_text, leaderboard_text, rivals_text, run_text
 from longform.stories.addresses import address
@@ -32,6 +30,7 @@ from longform.stories.rivals import chapter_count
 from longform.stories.scores import Scores
 from longform.stories.text_notes import for_any_run
 from longform.web import charts, links
+from longform.web.benchmarks import BenchTable, as_data
 from longform.web.catalog import Listed
 from longform.web.highlights import KINDS
 from longform.web.shown import ShownRun
@@ -66,13 +65,14 @@ def document(runs: Sequence[Listed] | None = None, **parts: Any) -> tuple[str, s
 def overview(
     board: Leaderboard,
     rows: Sequence[Row],
+    benchmarks: Sequence[BenchTable],
     unread: Mapping[str, str],
     baselines: Iterable[str],
     given: tuple[str, Markup] | None = None,
 ) -> Markup:
     """`baselines` are the keys of those on offer. `given` is the one to open with, and its table."""
     runs = _in_order(rows)
-    noted, benchmarks, models = defaultdict(list), defaultdict(list), defaultdict(list)
+    noted, models = defaultdict(list), defaultdict(list)
     chapters = {
         r.listed.key: links.chapters_of(r.listed.key, r.result.story_results) for r in runs if r.result
     }
@@ -81,15 +81,14 @@ def overview(
             noted[for_any_run(note)].append(row)
     for row in sorted(rows, key=lambda row: row.listed.model.casefold()):
         models[row.listed.identity].append(row)
-        if row.bench:
-            benchmarks[row.bench.title, row.bench.judge_model or "", row.bench.tasks.total].append(row)
     return render(
         "overview",
         board=board,
         runs=runs,
         noted=noted,
         chapters=chapters,
-        benchmarks=[benchmarks[terms] for terms in sorted(benchmarks)],
+        benchmarks=benchmarks,
+        listed={row.listed.key: row.listed for row in rows},
         models=models,
         unread=unread,
         baselines=set(baselines),
@@ -111,7 +110,7 @@ def run_view(run: Listed, shown: ShownRun, standing: str, alone: bool = False) -
     named = {story: title for story, title, _ in run.stories}
     titles = {(id := one.result.story): named.get(wording.printable(id), id) for one in shown.stories}
     if shown.bench:
-        blocks = [_as_data(block) for block in bench_text.bench_summary(shown.bench)[1:] if block]
+        blocks = as_data(bench_text.bench_summary(shown.bench)[1:])
         return render("bench", run=run, shown=shown, titles=titles, blocks=blocks, alone=alone)
     return render("run", run=run, shown=shown, titles=titles, standing=standing, alone=alone)
 
@@ -121,20 +120,28 @@ def model_view(rows: Sequence[Row], standings: Mapping[str, str]) -> Markup:
     return render("model", rows=sorted(rows, key=lambda row: row.listed.benchmark), standings=standings)
 
 
-def standings(rows: Sequence[Row]) -> dict[str, str]:
+def standings(rows: Sequence[Row], benchmarks: Sequence[BenchTable]) -> dict[str, str]:
     """Each run's place on the leaderboard, in words."""
     results = {row.listed.key: row.result for row in rows if row.result}
     field = sum(bool(result.rank) for result in results.values())
-    return {key: _standing(result, field) for key, result in results.items()}
+    found = {key: _standing(result, field) for key, result in results.items()}
+    for table in benchmarks:
+        ranked = {
+            key: (one.rank, one.rank_range) for key, one in table.results if one.rank and one.rank_range
+        }
+        found |= {key: _place(rank, len(ranked), places) for key, (rank, places) in ranked.items()}
+    return found
+
+
+def _place(rank: int, field: int, places: tuple[int, int]) -> str:
+    return f"rank {rank} of {field}" + f", and could be {places[0]}–{places[1]}" * (places[0] != places[1])
 
 
 def _standing(result: RunResult, field: int) -> str:
     ranked, places = result.ranked, result.rank_range
-    if not (ranked and places):
+    if not (result.rank and ranked and places):
         return f"unranked: {result.unranked_reason}" if result.unranked_reason else ""
-    words = f"rank {result.rank} of {field}" + f", and could be {places[0]}–{places[1]}" * (
-        places[0] != places[1]
-    )
+    words = _place(result.rank, field, places)
     if ranked.stories != result.stories.scored or ranked.left_out or ranked.adjustment:
         terms = wording.counted(ranked.usual_premises, "premise") + " and the criteria" * bool(
             ranked.left_out
@@ -156,17 +163,6 @@ def render(template: str, **values: Any) -> Markup:
 def _in_order(rows: Sequence[Row]) -> list[Row]:
     """The runs of stories, by rank."""
     return sorted((r for r in rows if r.result), key=lambda r: (r.result and r.result.rank) or len(rows) + 1)
-
-
-def _as_data(block: Block) -> dict[str, Any]:
-    """A part of a benchmark's summary, so that the page and the terminal say the same."""
-    if not isinstance(block, Table):
-        return {"kind": "line" if isinstance(block, str) else "heading", "text": str(block)}
-    return {
-        "kind": "table" if block.show_header else "facts",
-        "headings": [str(column.header) for column in block.columns],
-        "rows": list(zip(*(map(str, column.cells) for column in block.columns), strict=True)),
-    }
 
 
 def _coded(text: str) -> Markup:

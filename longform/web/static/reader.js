@@ -209,7 +209,8 @@ async function readerPage(where) {
     fill("text", [texts, extra], () => sides.map((one) => column(one, one === side ? extra : [], !!beside)));
     fill("verdict", [pages, query.by], () => {
       slot("verdict").scrollTop = 0;
-      return sides.filter((one) => one.page).map((one) => verdictPanel(one, !!beside, query.by));
+      const panels = sides.filter((one) => one.page).map((one) => verdictPanel(one, !!beside, query.by));
+      return [...panels, el("button", { class: "pill close", type: "button" }, "Close")];
     });
     const ways = turns(side, query);
     fill("turns", ways, () => ways.map(([rel, href, word, name]) => el("a", { rel, href }, el("small", {}, word), name)));
@@ -228,7 +229,7 @@ async function readerPage(where) {
     return {
       title: `${title}, ${page.name} · ${run.label}`,
       focus: targets[0] ?? (where.page ? first.querySelector("h2") : slot("title")),
-      scrollTo: targets[0] ?? (where.page && isSameStory ? slot("top") : null),
+      scrollTo: targets[0] ?? (where.page && (isSameStory || !roomForVerdict.matches) ? slot("top") : null),
       shown: centreContents,
     };
   }
@@ -273,7 +274,10 @@ function setUpReader() {
   slot("beside").addEventListener("change", ({ target }) => go(target.value, howFarThrough()));
   slot("toggle").addEventListener("click", toggleVerdict);
   roomForVerdict.addEventListener("change", placeVerdict);
-  slot("verdict").addEventListener("click", ({ target }) => target.closest("a") && (verdictIs.calledUp = false));
+  slot("verdict").addEventListener("click", ({ target }) => {
+    if (target.closest(".close")) toggleVerdict();
+    if (target.closest("a")) verdictIs.calledUp = false;
+  });
   slot("text").addEventListener("click", ({ target }) => {
     const mark = target.closest(".show-habit .kind-habit, .show-cast .kind-cast");
     if (mark && getSelection().isCollapsed) go(asking(address(mark.closest("article").dataset.writer), { habit: mark.dataset.entry }));
