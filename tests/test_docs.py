@@ -35,6 +35,7 @@ CANNOT_RUN = ("make ", "pip install", "hf:HuggingFaceTB/", "--ray ", "import pan
 """An example with one of these has only its flags, keywords and make targets checked."""
 
 RUNS = {
+    "agreement.md": ["new", "old"],
     "audit.md": ["my-run", "other-run"],
     "benchmarks.md": ["anthropic:claude-opus-4-6"],
     "pairwise.md": ["new", "old", "other", "third"],
@@ -44,6 +45,7 @@ RUNS = {
 """The runs that a page takes its reader to have already."""
 
 FILES = {
+    ("agreement.md", "csv"): ("ratings.csv", "longform agreement new old --ratings ratings.csv"),
     ("audit.md", "csv"): ("ratings.csv", "longform audit my-run --ratings ratings.csv"),
     ("benchmarks.md", "json"): ("g.json", "longform judge gpt-6.2-sol --method checklist --guides g.json"),
     ("rubrics.md", "toml"): ("wit.toml", "longform run --test-model writer --rubric wit.toml"),

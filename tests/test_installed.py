@@ -149,6 +149,8 @@ def look_closer(sh):
         assert sh.json(f"longform judge b {how}")["stories"]["scored"] == 2
     assert "judge" in sh("longform compare a b --pairwise")
     assert "Verdict" in sh("longform audit a --sample 2")
+    Path("rated.csv").write_text("story,rater,rating\n1,x,1\n1,y,1\n2,x,4\n2,y,4\n")
+    assert sh.json("longform agreement a --ratings rated.csv")["readers"]["alpha"] == 1
     assert sh.json("longform explain a")["run"] == "a"
     assert "other" in sh("longform branch a --test-model other --chapter 2 --samples 1")
     assert "pass" in sh("longform gate a --min-score 1").lower()

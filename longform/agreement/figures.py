@@ -27,10 +27,10 @@ def correlation(
     ratings: ArrayLike,
     premises: Sequence[str],
     strata: Sequence[str] | None = None,
-    texts: int | None = None,
+    count: int | None = None,
 ) -> Figure:
-    """Pearson's, inside `strata` if there are any. `texts` is for where each has several rows."""
-    count = (texts or len(premises)) - (len(set(strata)) - 1 if strata else 0)
+    """Pearson's, inside `strata` if there are any. `count` is the rows' worth, where texts have several."""
+    count = count or len(premises) - (len(set(strata)) - 1 if strata else 0)
     if count < FEWEST_TEXTS:
         return Figure(reason="there are too few texts")
     if not varies(ratings, strata):

@@ -65,7 +65,7 @@ def fit_rubric(
     if items is choices:  # Both ways round, so that neither side of a pair is favoured.
         rows += [(premise, -lean, [(text, -sign) for text, sign in terms]) for premise, lean, terms in rows]
     premises, ratings = [row[0] for row in rows], np.array([row[1] for row in rows])
-    marked, names = _marked([row[2] for row in rows], library)
+    marked, names = verdicts_behind([row[2] for row in rows], library)
     start = np.array([max(one.weight for one in rubric.criteria if one.name == name) for name in names])
     if not varies(ratings) or not any(map(varies, marked.by_criterion(start).T)):
         raise Unmeasured("the ratings or the judge's marks do not vary")
@@ -93,7 +93,7 @@ def _with_scores(items: Sequence[tuple[Item, Terms]], library: Library) -> list[
     return [(item, terms) for item, terms in items if all(library.score(t) is not None for t, _ in terms)]
 
 
-def _marked(items: Sequence[Terms], library: Library) -> tuple[Marked, list[str]]:
+def verdicts_behind(items: Sequence[Terms], library: Library) -> tuple[Marked, list[str]]:
     """The verdicts behind each item, and the criteria that they have marks for."""
     rows = [
         (number, verdict, sign * share)

@@ -28,9 +28,9 @@ def _on_marks(judge: MarksJudge) -> Iterator[str]:
     elif not overall.above_zero:
         yield f"The judge is not shown to follow the readers (correlation {overall.value:.2f})."
     else:
-        inside = "" if within.above_zero else ", but is not shown to within one model"
+        inside = "" if within.above_zero else ", but is not shown to follow them within one model"
         if within.above_zero and abs((within.value or 0) - overall.value) > 1e-9:
-            inside = f", and by {within.value:.2f} within one model"
+            inside = f" overall and {within.value:.2f} within one model"
         yield f"The judge follows the readers with a correlation of {overall.value:.2f}{inside}."
         if judge.lead_over_length.value is not None and not judge.lead_over_length.above_zero:
             yield "It is not shown to do better than length alone."
@@ -60,4 +60,6 @@ def _on_readers(alpha: Figure) -> str:
         how = "agree well with each other"
     elif alpha.value >= RELIABLE:
         how = "agree with each other"
+    elif alpha.value < RELIABLE / 2:
+        how = "agree with each other only a little"
     return f"The readers {how} (alpha {alpha.value:.2f})."

@@ -9,7 +9,7 @@ from longform.agreement.result import Link
 from longform.calls.served import conflicts
 from longform.display.wording import listed
 from longform.stories.addresses import address
-from longform.stories.judged import JudgedRun
+from longform.stories.judged import JudgedRun, JudgedStory
 from longform.stories.notes import NO_SIGNAL
 from longform.stories.ratings_file import Text
 from longform.stories.reweighing import Marks, left_out_note
@@ -29,7 +29,7 @@ class Library:
         self.runs = runs
         self.notes: list[str] = []
         self.judged = {one.run: one for one in self._on_one_ruler(Counter(text.run for text in rated))}
-        self._views = {
+        self._views: dict[tuple[str, str], tuple[JudgedStory, ...]] = {
             (name, own[0].story.id): own
             for name, run in runs.items()
             for own in zip(*(view.stories for view in (run, *run.members)), strict=True)
@@ -60,7 +60,8 @@ class Library:
         return Marks([view.method for view in run.members or [run]], [verdicts])
 
     def chapters(self, run: str) -> list[Text]:
-        stories = (one.story for one in self.runs[run].stories)
+        """Those of its finished stories, which are what a round draws from."""
+        stories = (one.story for one in self.runs[run].stories if one.story.complete)
         return [Text(run, story.id, chapter.number) for story in stories for chapter in story.chapters]
 
     def link(self, text: Text) -> Link:

@@ -108,7 +108,7 @@ def judge_of(scored: Scored) -> MarksJudge:
         length=length,
         constant_error=_error(scored, np.zeros(len(lengths)), rising=False),
         lead_over_length=lead,
-        beside_reader=_beside_reader(scored),
+        beside_reader=beside_reader(scored),
     )
 
 
@@ -148,7 +148,7 @@ def _error(scored: Scored, given: Floats, *, rising: bool) -> Figure:
     return found.model_copy(update={"ci": found.ci and (max(found.ci[0], 0.0), found.ci[1])})
 
 
-def _beside_reader(scored: Scored) -> BesideReader | None:
+def beside_reader(scored: Scored) -> BesideReader | None:
     """A mean of several readers is easier to predict than the rest of them, so both face only the rest."""
     rows = rows_of(scored.texts)
     counts, totals = np.bincount(rows.items)[rows.items], np.bincount(rows.items, rows.values)[rows.items]
@@ -157,11 +157,16 @@ def _beside_reader(scored: Scored) -> BesideReader | None:
     if (texts := len(set(items))) < FEWEST_TEXTS:
         return None
     others = (totals[shared] - own) / (counts[shared] - 1)
-    premises, runs = ([column[item] for item in items] for column in (scored.premises, scored.runs))
+    premises = [scored.premises[item] for item in items]
+    # A run's mean over all rows holds both sides of each, which would make readers seem to disagree. So a
+    # text's rows are dealt into separate strata.
+    seats = (np.arange(len(items)) - np.searchsorted(items, items) + items) % counts[shared]
+    runs = [f"{seat} {scored.runs[item]}" for seat, item in zip(seats, items, strict=True)]
+    inside = texts - len({scored.runs[item] for item in items}) + 1
     return BesideReader(
         texts=texts,
         reader_overall=correlation(own, others, premises, None, texts),
-        reader_within=correlation(own, others, premises, runs, texts),
+        reader_within=correlation(own, others, premises, runs, inside),
         judge_overall=correlation(scored.scores[items], others, premises, None, texts),
-        judge_within=correlation(scored.scores[items], others, premises, runs, texts),
+        judge_within=correlation(scored.scores[items], others, premises, runs, inside),
     )

@@ -10,7 +10,7 @@ from longform.agreement.figures import FEWEST_TEXTS
 from longform.agreement.fitting import check_target, fit_rubric
 from longform.agreement.items import Item, MarkedText, Pair, marked_texts, rated_pairs
 from longform.agreement.library import Library
-from longform.agreement.result import AgreementResult, Pairs, RatedText, StandIn, Unmeasured
+from longform.agreement.result import AgreementResult, FittedRubric, Pairs, RatedText, StandIn, Unmeasured
 from longform.agreement.sources import ROUND_SCALE, from_file, from_rounds
 from longform.agreement.stand_in import stand_in
 from longform.agreement.verdicts import judges_margins
@@ -65,8 +65,11 @@ def measure(
             )
         return found
 
-    if not rubric_file:
-        not_measured["fitted_rubric"] = "it was not asked for with --fit-rubric"
+    def fitted() -> FittedRubric:
+        if not rubric_file:
+            raise Unmeasured("it was not asked for with --fit-rubric")
+        return fit_rubric(texts, chosen, library, rubric_file)
+
     scale = ROUND_SCALE if source.drawn else None
     return AgreementResult(
         runs=list(runs),
@@ -79,8 +82,7 @@ def measure(
         corrected=part("corrected", lambda: corrected_scores(texts, library, source.drawn)),
         disagreements=part("disagreements", lambda: marks.disagreements(scored())),
         pairs=part("pairs", in_pairs),
-        fitted_rubric=rubric_file
-        and part("fitted_rubric", lambda: fit_rubric(texts, chosen, library, rubric_file)),
+        fitted_rubric=part("fitted_rubric", fitted),
         not_measured=not_measured,
         texts=[
             RatedText(

@@ -24,6 +24,7 @@ from longform.stories.commands import blanks_in
 
 LONGEST_NOTE = 200
 MOST_NOTES = 3
+ADDRESSES = "To open a text in a browser, add its #/ address to that of `longform view` or an HTML report."
 
 
 def agreement_text(result: AgreementResult) -> Iterator[Block]:
@@ -35,9 +36,10 @@ def agreement_text(result: AgreementResult) -> Iterator[Block]:
         yield from _pairs(result.pairs, result.not_measured)
     if result.fitted_rubric:
         yield from _fitted(result.fitted_rubric)
-    if result.notes:
+    linked = result.disagreements or (result.pairs and any(one.disagreements for one in result.pairs.judges))
+    if notes := result.notes + [ADDRESSES] * bool(linked):
         yield ""
-        yield from result.notes
+        yield from notes
 
 
 def _section(title: str) -> Iterator[Block]:

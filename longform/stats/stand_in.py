@@ -89,8 +89,8 @@ class Contest:
         return np.asarray(-np.abs(answers - self._others))
 
     def _over_raters(self, values: ArrayLike, weights: Floats) -> float:
-        sizes = np.bincount(self._rater, weights)
-        return float(np.mean(np.bincount(self._rater, weights * values)[sizes > 0] / sizes[sizes > 0]))
+        sizes, totals = (np.bincount(self._rater, one) for one in (weights, weights * np.asarray(values)))
+        return float(np.mean(totals[sizes > 0] / sizes[sizes > 0]))
 
 
 def _p_under(values: Floats, groups: ArrayLike, limit: float) -> float:

@@ -27,9 +27,12 @@ def rubric(path="two.toml", story_weight=0, more=""):
     return path
 
 
-def imported(lf, name, stories):
+def imported(lf, name, stories, plan=""):
     """`stories` are lists of chapters, by id. Those with one id share a premise."""
-    lines = ({"id": str(n), "premise": f"Premise {n}.", "chapters": own} for n, own in stories.items())
+    lines = (
+        {"id": str(n), "premise": f"Premise {n}.", "plan": plan, "chapters": own}
+        for n, own in stories.items()
+    )
     Path(f"{name}.jsonl").write_text("\n".join(map(json.dumps, lines)))
     lf("import", f"{name}.jsonl")
 

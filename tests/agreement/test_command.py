@@ -5,10 +5,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from longform.agreement.fitting import verdicts_behind
+from longform.agreement.library import Library
 from longform.ratings.records import Answer
 from longform.ratings.rounds import start_round
 from longform.ratings.rows import rating_rows, ratings_csv
 from longform.store.folder import RunFolder
+from longform.store.locate import all_runs
+from longform.stories.judged import load_several
+from longform.stories.ratings_file import Text
 from tests.agreement.made import JUDGE, agreement, as_stated, chapter, imported, judged, rubric, table
 
 pytestmark = pytest.mark.usefixtures("no_plots")
@@ -81,6 +86,7 @@ def test_the_judge_is_set_against_the_readers_and_fitted_weights_judge_again_for
     assert "correlation of 1.00" in again and "flatters" in again
 
 
+@pytest.mark.slow
 def test_a_fitted_copy_of_each_bundled_rubric_asks_the_same_questions(lf, api):
     plots, runs = field(premises=5, chapters=6, levels=[("mine", 10)])
     imported(lf, "mine", runs["mine"])
@@ -93,6 +99,7 @@ def test_a_fitted_copy_of_each_bundled_rubric_asks_the_same_questions(lf, api):
         assert not api.requests
 
 
+@pytest.mark.slow
 def test_a_judge_that_follows_only_length_is_called_out_and_cannot_stand_in(lf, api):
     dice = random.Random(0)
     marks = {(n, number): dice.randint(2, 18) for n in range(1, 9) for number in range(1, 5)}
@@ -134,6 +141,27 @@ def test_a_chapter_counts_though_its_story_lacks_another_verdict(lf, api):
     assert found["notes"][-1].endswith("lack a verdict: 3.")
 
 
+@pytest.mark.slow
+def test_a_panels_fit_leaves_out_what_only_some_runs_were_marked_on(lf, api):
+    plots, runs = field(premises=5)
+    imported(lf, "good", runs["good"])
+    imported(lf, "poor", runs["poor"], plan="A plan.")
+    path = rubric(story_weight=2, more='needs = "plan"\n[[criteria]]\nname = "Pace"')
+    lf("judge", "good", "poor", "--judge-model", "judge-1,judge-2", "--rubric", path)
+    api.requests.clear()
+    rows = by_three(plots) + [("poor", n, "", "a", n) for n in range(1, 6)]
+    found = agreement(lf, "runs", "--ratings", table(MARKS, rows), "--fit-rubric", "fit.toml")
+    assert "leave out Voice" in found["notes"][0]
+    assert [one["criterion"] for one in found["fitted_rubric"]["weights"]] == ["Plot", "Pace"]
+    runs = {run.folder.name: run for run in load_several(all_runs(Path("runs")))}
+    texts = [Text("good", "1.1", 2), Text("poor", "1.1", 2), Text("poor", "2.1", None)]
+    library = Library(runs, texts)
+    marked, _ = verdicts_behind([[(text, 1)] for text in texts], library)
+    assert marked.scores(np.ones(2)) == pytest.approx([library.score(text) for text in texts])
+    lf(*shlex.split(found["fitted_rubric"]["commands"][0])[1:])
+    assert not api.requests
+
+
 def answered(name, kind, runs, choose, each, shared):
     folders = [RunFolder(Path("runs", run)) for run in runs]
     folder = start_round(Path("runs"), name, kind, folders, ["", ""], each, shared)
@@ -143,6 +171,7 @@ def answered(name, kind, runs, choose, each, shared):
             folder.save_answer(reader, index, Answer(choice=choice))
 
 
+@pytest.mark.slow
 def test_rounds_correct_the_score_and_their_export_gives_the_rest_alike(lf, api, monkeypatch):
     plots, runs = field(premises=8, chapters=2)
     judged(lf, api, runs)

@@ -1,8 +1,11 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from longform.agreement.items import MarkedText
+from longform.agreement.marks import beside_reader
 from longform.stats.correlation import held_out_line, pearson, varies
 from longform.stats.davidson import Davidson
 from longform.stats.ppi import corrected_mean
@@ -99,3 +102,11 @@ def test_weights_fitted_to_noise_gain_only_on_the_ratings_that_they_saw():
         gains.append([np.corrcoef(one, ratings)[0, 1] for one in (seen, unseen)])
     seen, unseen = np.mean(gains, axis=0)
     assert unseen < 0.05 < 0.3 < seen
+
+
+def test_readers_who_mark_at_random_do_not_seem_to_disagree_within_a_model():
+    dice, count = np.random.default_rng(0), 3000
+    texts = [MarkedText("", [""] * 3, sorted(dice.normal(size=3)), [], None) for _ in range(count)]
+    runs = [str(n) for n in dice.integers(count // 4, size=count)]
+    scored = SimpleNamespace(texts=texts, premises=[""] * count, runs=runs, scores=dice.normal(size=count))
+    assert beside_reader(scored).reader_within.value == pytest.approx(0, abs=0.06)
