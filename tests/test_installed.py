@@ -79,17 +79,7 @@ def from_wheel(wheel):
     return Installed(wheel, wheel.parent / "venv")
 
 
-@pytest.fixture(scope="module")
-def from_git(tmp_path_factory):
-    return Installed(f"git+{ROOT.as_uri()}", tmp_path_factory.mktemp("git"))
-
-
-def test_run_works_from_a_git_url(from_git, api):
-    assert from_git.json(f"longform run --test-model a {SMALL}")["stories"]["scored"] == 2
-    assert Path("plots/a.png").is_file()
-
-
-def test_every_command_works_from_the_wheel(from_wheel, wheel, api, monkeypatch):
+def test_every_command_works_from_the_wheel_and_run_from_a_git_url(from_wheel, wheel, api, monkeypatch):
     shipped = {name.removeprefix("longform/bundled/") for name in zipfile.ZipFile(wheel).namelist()}
     folders = "longform", "slop", "prompts", "rubrics", "pipelines"
     tracked = call("git", "-C", ROOT, "ls-files", *folders).splitlines()
@@ -108,6 +98,13 @@ def test_every_command_works_from_the_wheel(from_wheel, wheel, api, monkeypatch)
     every = {("longform", name) for name in COMMANDS}
     every |= {("slop", name) for name in typer.main.get_command(slop.cli.app).commands}
     assert every - from_wheel.used == set()
+
+    # In the same environment, since installing the dependencies is most of what a second would take.
+    from_wheel("pip uninstall --yes longform wordfreq")
+    assert not (from_wheel.bin / "longform").exists()
+    from_wheel.add(f"git+{ROOT.as_uri()}")
+    assert from_wheel.json(f"longform run --test-model git {SMALL}")["stories"]["scored"] == 2
+    assert Path("plots/git.png").is_file()
 
 
 def write_and_judge(sh):
