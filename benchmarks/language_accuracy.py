@@ -9,6 +9,7 @@ texts in TUNING in view, and the others are held out.
 import argparse
 import gzip
 import json
+import math
 import random
 import re
 import sys
@@ -23,6 +24,7 @@ from longform.defects.find import find_defects
 from longform.judging.penalties import StructurePenalty, structure_factor
 from longform.judging.quotes import Quotations, Quote
 from longform.judging.repeats import repeated_share
+from longform.providers.tokens import count_tokens, estimate_tokens, is_estimate
 from longform.story import Chapter, Premise, Story
 from longform.training.reward_checks import check
 from longform.words import count_words, units_per_word
@@ -95,9 +97,7 @@ def trial(stories, code, english, show):
         figures["named"] += language_of(text) == code
         figures["penalised"] += structure_factor(StructurePenalty(form="smooth"), text) < 1
         factors = check(text, "", count_words(text), code)
-        figures["reward cut by a tenth"] += min(v for k, v in factors.items() if k != "repetition") < 0.9 or (
-            factors["repetition"] < 0.85
-        )
+        figures["reward cut by a fifth"] += math.prod(factors.values()) < 0.8
         if len(spans := sentence_spans(text, code)) < 12:
             continue
         faults = planted(before, text, code, rng.choice(english), rng)
@@ -114,6 +114,9 @@ def trial(stories, code, english, show):
             tried[name] += 1
             found[name] += bool(works)
     print(f"  {len(every)} texts; alarms {dict(alarms)}; {dict(figures)}")
+    if not is_estimate():  # tiktoken's table is at hand.
+        ratio = sum(map(estimate_tokens, every)) / sum(map(count_tokens, every))
+        print(f"  estimated tokens are {ratio:.2f} of o200k_base's")
     print("  found:", ", ".join(f"{kind} {found[kind]}/{tried[kind]}" for kind in tried))
     return alarms
 

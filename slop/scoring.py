@@ -123,7 +123,7 @@ def tally(text: Text, lists: Lists, start: int, end: int) -> Tally:
         len(lists.word_set.find(ids)),
         len(lists.trigram_set.find(ngrams(text.ids, 3)[mine])),
         sum(start <= begins < end for begins, _ in contrasts(text, bare)),
-        *vocabulary.evidence(ids, text.raw[start:end]),
+        *vocabulary.evidence(ids, text.raw if len(text.raw) < _MARGIN_CHARS else ""),  # So it is uncut.
         int(np.count_nonzero(text.folded[start:end] == OTHER_SCRIPT))
         + vocabulary.accented(text.raw[start:end]),
     )

@@ -15,8 +15,8 @@ from slop.text import Hashes, Text
 
 DATA = Path(__file__).parent / "data"
 _COMMON_WORDS = 8000
-_PLAINLY_ENGLISH = 0.6
-_SHORT = 300  # words
+_PLAINLY_ENGLISH, _PLAINLY_ENGLISH_IF_ACCENTED = 0.6, 0.9
+"""Shares of common words."""
 
 
 @cache
@@ -64,11 +64,13 @@ def stop_set(language: str | None) -> HashSet:
 def evidence(ids: Hashes, text: str = "") -> tuple[int, int]:
     """How many of these words are common in English, and how many in some other language.
 
-    A short foreign `text` may have English-looking words by chance, so there a doubt goes to the model.
+    A short foreign text may look English by chance. Given the `text`, a doubt goes to the model.
     """
     english = int(np.count_nonzero(_common().roughly(ids)))
-    if text and english < _PLAINLY_ENGLISH * len(ids) and len(ids) < _SHORT and is_unlike_english(text):
-        return 0, len(ids)
+    if text:
+        plainly = _PLAINLY_ENGLISH_IF_ACCENTED if accented(text) else _PLAINLY_ENGLISH
+        if english < plainly * len(ids) and is_unlike_english(text):
+            return 0, len(ids)
     return english, len(set_of("foreign_words").find(ids))
 
 

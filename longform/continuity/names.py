@@ -22,6 +22,7 @@ TITLES = frozenset({"Mr", "Mrs", "Ms", "Dr", "St", "Prof", "Capt", "Lt", "Sgt", 
 _WITHIN_SENTENCE = re.compile(r"[*_]*[,;]?[^\S\n]+[*_]*")
 _LONGEST = 30
 _STEM = 4
+_CASE_ENDING = 3
 _ROOM_FOR_TWO = 7
 """Names shorter than this are too often two slips apart by chance."""
 _CROWD = 200
@@ -115,11 +116,20 @@ class Drift:
 
 
 def unreadable_in(chapter: Chapter) -> str | None:
-    """Its language or script, if that has no capitals, or changes a name's ending by case."""
-    language, script = language_of(chapter.text), script_of(chapter.text)
-    if script in ("Latin", None) and language not in table()["declined_names"]:
+    """Its language or script, if that has no capitals to know a name by."""
+    script = script_of(chapter.text)
+    if script is None or script in table()["capitals"]:
         return None
+    language = language_of(chapter.text)
     return name_of(language) if language else script
+
+
+def _is_declined(drift: Drift, chapters: Sequence[Chapter]) -> bool:
+    """Whether the two may be cases of one name, as in Russian or Polish."""
+    if max(len(drift.name), len(drift.variant)) - _common_start(drift.name, drift.variant) > _CASE_ENDING:
+        return False
+    text = next(chapter.text for chapter in chapters if chapter.number == drift.slips[0].chapter)
+    return script_of(drift.name) != "Latin" or language_of(text) in table()["declined_names"]
 
 
 def find_drifts(chapters: Sequence[Chapter]) -> list[Drift]:
@@ -127,7 +137,7 @@ def find_drifts(chapters: Sequence[Chapter]) -> list[Drift]:
     best: dict[str, tuple[float, Drift]] = {}
     for drift in candidates(words):
         points = sum(WEIGHTS[sign] * value for sign, value in signs(drift, words).items())
-        if points > best.get(drift.variant, (0.0,))[0]:
+        if points > best.get(drift.variant, (0.0,))[0] and not _is_declined(drift, chapters):
             best[drift.variant] = points, drift
     return sorted((drift for _, drift in best.values()), key=lambda drift: drift.slips[0].position)
 

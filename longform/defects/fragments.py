@@ -43,7 +43,7 @@ def find_fragmented(text: str, words: int, language: str | None) -> Defect | Non
     short = [_is_short(text, span, paragraph) for span in narration]
     if _longest_row(short) >= PARAGRAPHS_IN_A_ROW:
         return _defect(text, "paragraphs", narration, short, paragraph)
-    sentences = [(at + a, at + b) for at, end in narration for a, b in sentence_spans(text[at:end], language)]
+    sentences = sentence_spans(text, language, narration)
     short = [_is_short(text, span, sentence) for span in sentences]
     collapsed = sum(short) >= max(FEWEST_SENTENCES, SENTENCE_SHARE * len(short))
     if collapsed or _longest_row(short) >= SENTENCES_IN_A_ROW:

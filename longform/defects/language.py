@@ -147,21 +147,19 @@ def _joined(text: str, stretches: Sequence[Stretch]) -> tuple[Span, ...]:
 
 def _strays(text: str, home: str, stretches: Sequence[Stretch]) -> Defect | None:
     """Words of another script loose in a sentence. Those that a writer means are quoted or in italics."""
-    if text.isascii() or home in ("zh", "ja", "ko"):
-        return None
-    runs = [
-        run
-        for run in _NOT_LATIN.finditer(text)
-        if len(run[0]) > 1 and not text[max(run.start() - 2, 0) : run.start()].rstrip().endswith(_SET_OFF)
-    ]
-    if not runs:
+    if text.isascii() or home in ("zh", "ja", "ko") or not _NOT_LATIN.search(text):
         return None
     own = "".join(text[slice(*one.span)] for one in stretches if one.language == home) or text
     # Greek is left alone, since formulas and quotations use it unmarked.
     meant = script_of(own), "Greek"
-    runs = [run for run in runs if script_of(run[0]) not in meant]
+    hidden = text.translate({ord(one): "a" for one in set(text) if script_of(one) in meant})
+    runs = [
+        run
+        for run in _NOT_LATIN.finditer(hidden)
+        if len(run[0]) > 1 and not text[max(run.start() - 2, 0) : run.start()].rstrip().endswith(_SET_OFF)
+    ]
     words = sum(count_words(run[0]) for run in runs)
-    fused = any(_LATIN.match(text, at) for run in runs for at in (max(run.start() - 1, 0), run.end()))
+    fused = any(_LATIN.match(hidden, at) for run in runs for at in (max(run.start() - 1, 0), run.end()))
     if not fused and words < STRAY_WORDS and len({run[0] for run in runs}) < STRAY_RUNS:
         return None
     runs.sort(key=lambda run: -len(run[0]))

@@ -72,7 +72,7 @@ class RunText:
     def slop(self) -> Slop:
         score = _combined(self.finished)
         if score is None:
-            return Slop(withheld=_withheld(self.finished), unmeasured=why_no_slop(self.finished))
+            return Slop(withheld=_slop_withheld(self.finished), unmeasured=why_no_slop(self.finished))
         return Slop(**{name: getattr(score, name) for name in Slop.model_fields if name in JSON_FIELDS})
 
     def repetition(self) -> Repetition:
@@ -108,15 +108,23 @@ def pooled(chapters: Sequence[Measured]) -> dict[str, Any]:
 
 
 def why_no_slop(chapters: Sequence[Measured]) -> str | None:
-    """Why none of these chapters can be scored for slop, if none can."""
-    if any(chapter.score for chapter in chapters):
+    """Why these chapters have no slop score together, unless it is for their loops."""
+    if language := _uncovered(chapters):
+        return f"the slop lists do not cover {name_of(language)}"
+    if any(chapter.score for chapter in chapters) or _withheld(chapters):
         return None
-    if not chapters:
-        return "no story is finished"
-    language = statistics.mode(chapter.language for chapter in chapters)
-    if language in ("en", None):
-        return "the text is too short, or not in the slop lists' language"
-    return f"the slop lists do not cover {name_of(language)}"
+    return "the text is too short, or not in the lists' language" if chapters else "no story is finished"
+
+
+def _uncovered(chapters: Sequence[Measured]) -> str | None:
+    """Their language, if most are in one that cannot be scored. The others would not stand for the whole."""
+    lists = (slop_lists.chosen() or slop.load_lists()).language
+    others = [one.language for one in chapters if not one.score and one.language not in (lists, None)]
+    return statistics.mode(others) if len(others) > len(chapters) / 2 else None
+
+
+def _slop_withheld(chapters: Sequence[Measured]) -> str | None:
+    return None if _uncovered(chapters) else _withheld(chapters)
 
 
 def mean(values: Iterable[float | None]) -> float | None:
@@ -195,7 +203,7 @@ def _rates(chapters: Sequence[Measured]) -> dict[str, Any]:
     score = _combined(chapters)
     return {
         "slop": score.score if score else None,
-        "slop_withheld": bool(_withheld(chapters)),
+        "slop_withheld": bool(_slop_withheld(chapters)),
         "repetition": _repeated_share(chapters),
     }
 
@@ -207,7 +215,7 @@ def _withheld(chapters: Sequence[Measured]) -> str | None:
 
 
 def _combined(chapters: Sequence[Measured]) -> slop.Score | None:
-    if _withheld(chapters):
+    if _withheld(chapters) or _uncovered(chapters):
         return None
     scored = [chapter for chapter in chapters if chapter.score]
     versions = [c.score for c in scored if c.score], [c.unlooped_score for c in scored if c.unlooped_score]

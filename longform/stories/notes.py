@@ -14,7 +14,7 @@ from longform.providers.reasoning import split_reasoning
 from longform.stats.bootstrap import Interval, has_no_width
 from longform.store.records import FunctionRecord, Judging
 from longform.stories.judged import ENOUGH_SCORED, JudgedRun
-from longform.stories.measures import RunText
+from longform.stories.measures import RunText, why_no_slop
 from longform.stories.reference_score import asked_as_eqbench
 from longform.stories.spending import Spending, spending
 from longform.story import lacks
@@ -74,7 +74,8 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
         found.append(
             f"The server gave no token counts for {spent.estimated_calls} calls, so their cost is estimated."
         )
-    if 0 < (unmeasured := sum(chapter.score is None for chapter in text.finished)) < len(text.finished):
+    unmeasured = sum(chapter.score is None for chapter in text.finished)
+    if unmeasured and not why_no_slop(text.finished):
         found.append(f"The slop score leaves out {unmeasured} chapters that are too short or not in English.")
     if judged.folder.damaged:
         found.append(f"Damaged records count as missing: {', '.join(sorted(judged.folder.damaged))}.")

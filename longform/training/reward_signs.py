@@ -12,6 +12,7 @@ from longform.bundled_files import bundled_toml
 from longform.defects.language import find_stretches, main_language, read_story
 from longform.words import word_spans
 from slop.language import stop_words
+from slop.language.scripts import script_of
 from slop.vocabulary import usual_rates
 
 VAGUE_WORDS = 2
@@ -93,9 +94,18 @@ def language_of(prompt: str) -> str | None:
     return main_language(stretches)
 
 
+def _is_heap(stretch: str, language: str | None) -> bool:
+    """Whether it has a language's words and none of its function words. English is tested as it is read."""
+    if language in ("en", None) or script_of(stretch) not in ("Latin", "Cyrillic"):
+        return False
+    function_words = stop_words(language)
+    return bool(function_words) and function_words.isdisjoint(words_of(stretch))
+
+
 def language_shares(text: str, language: str) -> tuple[float, float]:
     """The shares of it that are in some other language, and in none that is known."""
-    sizes = [(one.language, one.span[1] - one.span[0]) for one in find_stretches(text, language)]
+    stretches = [(one.language, text[slice(*one.span)]) for one in find_stretches(text, language)]
+    sizes = [(None if _is_heap(stretch, found) else found, len(stretch)) for found, stretch in stretches]
     whole = max(sum(size for _, size in sizes), 1)
     other = sum(size for found, size in sizes if found not in (language, None))
     return other / whole, sum(size for found, size in sizes if found is None) / whole

@@ -1,7 +1,7 @@
 """Words, sentences and speech, as spans of a text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from slop.language.scripts import Span
@@ -25,14 +25,22 @@ def words(text: str) -> list[str]:
     return [text[start:end] for start, end in word_spans(text)]
 
 
-def sentence_spans(text: str, language: str | None = None) -> list[Span]:
-    """Where each sentence starts and ends. English is cut at every stop, and needs no library."""
+def sentence_spans(
+    text: str, language: str | None = None, within: Sequence[Span] | None = None
+) -> list[Span]:
+    """Where each sentence lies, in all of it or `within` these spans. English is cut at every stop."""
+    within = [(0, len(text))] if within is None else within
     if language == "en":
-        return [found.span() for found in _ENGLISH_SENTENCE.finditer(text)]
+        return [found.span() for span in within for found in _ENGLISH_SENTENCE.finditer(text, *span)]
     from icu4py.breakers import SentenceBreaker
 
-    text = _WRAP.sub(" ", _for_icu(text))
-    segments = SentenceBreaker(text, f"{language or ''}@ss=standard").segments()  # It knows abbreviations.
+    # A breaker that knows abbreviations is slow to make, so one reads all, with the rest blanked out.
+    pieces, at = [], 0
+    for start, end in within:
+        pieces += ["\u2029" * (start - at), _WRAP.sub(" ", text[start:end])]
+        at = end
+    text = _for_icu("".join(pieces))
+    segments = SentenceBreaker(text, f"{language or ''}@ss=standard").segments()
     return [_trimmed(text, *span) for span in segments if _LETTER.search(text, *span)]
 
 

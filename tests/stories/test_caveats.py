@@ -95,12 +95,12 @@ def test_chinese_gets_no_flattering_zero_and_a_short_title():
         made_up("run", premises=[0]), "雨停了，她把灯熄灭，又把门关上。" * 40 + "see you at the old gate"
     )
     result = summarise(judged)
-    assert (result.repetition.loops, result.repetition.within_story) == (None, None)
-    assert dict(run_text.run_facts(result))["Repetition"] == "– within a story; – loops"
+    assert (result.repetition.loops, result.repetition.within_story) == (3, 100)
+    assert dict(run_text.run_facts(result))["Slop"] == "not measured: the slop lists do not cover Chinese"
     story = judged.stories[0].story
     story.premise = story.premise.model_copy(update={"text": "写一个故事" * 50})
     row = listed(judged).splitlines()[3]
-    assert row.split()[-4:] == ["–", "–", "–", "3/3"]
+    assert row.split()[-4:] == ["–", "100.0%", "3", "3/3"]
     assert cell_len(row) < 110
     assert summarise(with_text(judged, prose(10))).repetition.loops == 0
 
