@@ -30,7 +30,8 @@ _RARE_PER_MILLION = 3.0
 _MIN_USES = 3
 _MIN_RATIO = 3
 _PHRASE_WORDS = 6
-_CAPITAL_NOUNS = ("de",)
+_NO_NAMES = ("de", "zh", "ja", "ko", "th", "ar", "fa", "he", "hi", "bn", "ur")
+"""The commoner languages in which a capital marks no name."""
 
 # The hashes of a text's items, with each one's first and last word.
 Items = tuple[Hashes, Indices, Indices]
@@ -69,6 +70,12 @@ def profile(stories: Mapping[Premise, Sequence[str | Text]], top: int = 20) -> P
         premise: [text for text, code in some if code in (language, None)] for premise, some in found.items()
     }
     return _english_profile(own, top) if language == ENGLISH else _profile_in(language, own, top)
+
+
+def not_profiled(language: str) -> list[str]:
+    """The parts of a profile that are empty in this language because they cannot be looked for."""
+    lacks_words = language != ENGLISH and not usual_rates_in(language)
+    return ["words"] * lacks_words + ["names"] * (language in _NO_NAMES)
 
 
 def _language(text: str | Text) -> str | None:
@@ -145,7 +152,7 @@ def _profile_in(language: str, stories: Mapping[Premise, Sequence[str | Text]], 
             continue
         capital = capitals[word] > 0.9 * count
         shown = word.capitalize() if capital else word
-        if capital and language not in _CAPITAL_NOUNS:
+        if capital and language not in _NO_NAMES:
             names += [Overused(shown, count, spread[word])] * (named[word] >= count / 10)
         elif usual and spread[word] >= premises / 4:
             ratio = 1e6 * count / length / usual[0].get(word, usual[1])

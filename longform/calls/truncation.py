@@ -1,5 +1,6 @@
 """Catching a prompt that the server cut to fit. Ollama says nothing, and only its token counts show it."""
 
+import re
 from typing import Any
 
 from longform.calls.config import ModelConfig
@@ -7,10 +8,11 @@ from longform.calls.question import Question, input_estimate
 from longform.errors import flag
 from longform.messages import Reply
 from longform.story import Failure
-from longform.words import is_unspaced
+from slop.language.scripts import HAN, KANA
 
-LEAST, LEAST_UNSPACED = 0.65, 0.45
-"""The least share of our estimate that a whole prompt takes. A tokeniser made for Chinese needs far fewer."""
+THRIFT = 0.4
+"""Tokens that a tokeniser made for Chinese saves on each character. DeepSeek's saves up to 0.39."""
+_CHARACTERS = re.compile(f"[{HAN}{KANA}]+")
 _USUAL_WINDOWS = {2**power - spare for power in range(11, 18) for spare in (0, 1)}
 
 
@@ -32,12 +34,12 @@ def silent_truncation(config: ModelConfig, question: Question[Any], reply: Reply
         )
     if reply.window and max(1.5 * sent, question.known_input) + counted < reply.window:
         return None  # With so much room, a low count is only a way of counting.
+    texts = (one.content for one in question.request.messages if not one.content.isascii())
+    least = sent - THRIFT * sum(len(found) for text in texts for found in _CHARACTERS.findall(text))
     stopped_growing = 1000 < counted < question.least_input
-    cut_to_window = counted in _USUAL_WINDOWS and counted < 0.8 * sent
+    cut_to_window = counted in _USUAL_WINDOWS and counted < 0.8 * least
     # Other servers' counts may be made up, so a low one proves nothing there.
-    unspaced = is_ollama and is_unspaced("".join(one.content for one in question.request.messages))
-    least = LEAST_UNSPACED if unspaced else LEAST
-    short = is_ollama and (500 < counted < least * sent or lost_turns(question, reply))
+    short = is_ollama and (500 < counted < 0.65 * least or lost_turns(question, reply))
     if not (stopped_growing or cut_to_window or short):
         return None
     return Failure(

@@ -17,6 +17,7 @@ from longform.files import column_key, tidy_json
 from longform.judging import window
 from longform.judging.judge import Judge, object_schema
 from longform.judging.quotes import Quote
+from longform.languages import language
 from longform.messages import ModelId, Record, Reply, Sampler
 from longform.options import JUDGE_MAX_TOKENS
 from longform.providers.tokens import estimate_tokens
@@ -171,10 +172,10 @@ def choose_check(folder: RunFolder, judge: Judge, wording: CheckWording) -> Chec
     return Check(name=name, created=now(), instructions=wording, **judge.fields)
 
 
-def overhead(instructions: CheckWording) -> int:
+def overhead(instructions: CheckWording, code: str | None = None) -> int:
     """The tokens of all that goes with the story."""
     longest = max((_task(instructions, category) for category in instructions.categories), key=len)
-    return estimate_tokens(_opening(instructions, [], 1, 2) + longest)
+    return estimate_tokens(_opening(instructions, [], 1, 2) + longest + language(code).told("check"))
 
 
 async def check_story(
@@ -184,11 +185,13 @@ async def check_story(
     wording, judge = check.instructions, Judge.of(check, max_tokens)
     pieces = [story.chapters]
     if check.window:
-        pieces = window.divide(story.chapters, window.room_in(check.window, overhead(wording)))
+        pieces = window.divide(
+            story.chapters, window.room_in(check.window, overhead(wording, story.language))
+        )
 
     async def ask(opening: str, category: str) -> list[Claim]:
         question = judge.question(
-            opening + _task(wording, category),
+            opening + _task(wording, category) + language(story.language).told("check"),
             partial(read_claims, subtypes=list(wording.category_of), story=opening),
             story=story.id,
             step=f"check-{category}",

@@ -67,7 +67,7 @@ class CheckTask(Task[ContinuityResult]):
         judge = replace(judge, window=choose_window(options, config, own or folder.judgings()))
         wording = latest.instructions if latest else bundled_check_wording()
         if judge.window:
-            require_room(judge.window, overhead(wording))
+            require_room(judge.window, overhead(wording, folder.run().language))
         self._check, self._config = choose_check(folder, judge, wording), config
         return [config]
 

@@ -114,6 +114,8 @@ class Drift:
                 for figure, measure in MEASURES.items()
             }
         )
+        units = {"length": {"unit": result.length.unit}}
+        changes = [one.model_copy(update=units.get(one.name)) for one in changes]
         if self.by_thirds or {len(chapters) for _, chapters in stories} != {len(result.chapters)}:
             return changes
         pooled = {name: getattr(result.chapters[-1], field) for name, field in _POOLED.items()}

@@ -311,7 +311,7 @@ def _headline(curve: RunCurve, brief: bool = False) -> str:
 
 
 def _label(name: str, most: int = 60) -> str:
-    return shortened(legible(name), most).lstrip("_")  # Matplotlib hides a label that starts with "_".
+    return shortened(name, most).lstrip("_")  # Matplotlib hides a label that starts with "_".
 
 
 def _wrapped(text: str, width: int) -> str:

@@ -24,8 +24,8 @@ def legible(text: str) -> str:
 
 
 def shortened(name: str, most: int) -> str:
-    """A name in one line, `most` letters wide. Its middle goes, since checkpoints differ at their ends."""
-    name = " ".join(name.split())
+    """A legible line of `most` letters. The middle goes, since checkpoints differ at their ends."""
+    name = " ".join(legible(name).split())
     most = _characters(name, most)
     return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
 

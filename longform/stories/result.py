@@ -352,6 +352,8 @@ class RunResult(Record):
     criteria_changes: list[CriterionChange]
     slop: Slop
     slop_profile: SlopProfile
+    not_profiled: list[str] = []
+    """The parts of `slop_profile` that cannot be looked for in its language."""
     repetition: Repetition
     style: TextMeasures
     length: Length

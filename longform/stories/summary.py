@@ -37,6 +37,7 @@ from longform.stories.rivals import writing_of
 from longform.stories.scores import chapter_matrix, column_means, scores_of
 from longform.stories.spending import spending
 from longform.stories.text_notes import unseen_copies, withheld
+from slop.overuse import not_profiled
 
 OFF_TARGET = 0.25
 
@@ -96,6 +97,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         criteria_changes=[] if scores.no_signal else criteria_changes(by_criterion, groups),
         slop=text.slop(),
         slop_profile=text.profile(),
+        not_profiled=not_profiled(scores.language),
         repetition=repetition,
         style=style,
         length=_length(judged, style.words, scores.language),

@@ -124,7 +124,7 @@ def _text(one: Checkpoint, premises: frozenset[str]) -> Found:
     slop, (share, blind) = text.slop(), _defect_share(text.defects())
     gaps: dict[Measure, str] = {"defects": blind} if share is None else {}
     if slop.score is None:
-        gaps["slop"] = slop.withheld or "the text is too short, or not in English"
+        gaps["slop"] = slop.withheld or slop.unmeasured or "the text is too short"
     return {"slop": slop.score, "defects": share, "gaps": gaps}
 
 

@@ -168,7 +168,7 @@ def _limits(measure: Measure, seen: Sequence[float]) -> tuple[float, float]:
 
 
 def _label(series: Series) -> str:
-    name = shortened(legible(series.name), 100)
+    name = shortened(series.name, 100)
     return f"{name} ({counted(series.premises or series.text_premises, 'premise')})"
 
 

@@ -56,5 +56,6 @@ def test_any_installed_font_is_used_without_a_warning(installed, tmp_path, caplo
     assert not caplog.records
 
 
-def test_a_chinese_character_is_as_wide_as_two_letters():
+def test_a_chinese_character_is_as_wide_as_two_letters(installed, tmp_path):
+    installed.append(font_of("一二三四五六七八九十", tmp_path / "strokes.ttf"))
     assert shortened("一二三四五六七八九十", 12) == "一二…八九十"
