@@ -205,7 +205,7 @@ class Uses:
     def _found_in(self, language: str, text: Text) -> list[tuple[str, int, int]]:
         words = ((self._spellings.get(spelling(text, at)), at, at) for at in telling_words(text, language))
         spans = zip(*(ends.tolist() for ends in _phrases_in(language, text)[1:]), strict=True)
-        phrases = ((self._phrases.get(_wording(text.quote(*span))), *span) for span in spans)
+        phrases = ((self._phrases.get(_wording(text.quote(a, b))), a, b) for a, b in spans)
         return [(entry, *text.span(first, last)) for entry, first, last in chain(words, phrases) if entry]
 
 
