@@ -48,6 +48,8 @@ _TAG = _pattern(r"</?(?:center|b|strong|i|em|u|p|div|span)\b[^<>]*>")
 _ORNAMENTS = re.compile(r"^[\u2500-\u27bf\s、]+|[\u2500-\u27bf\s]+$")
 _ROMAN_SIGNS = {sign: unicodedata.normalize("NFKC", chr(sign)) for sign in range(0x2160, 0x217C)}
 _NEARLY = re.compile(r"(?P<word>[^\W\d_]{4,12}) +(?P<number>\w{1,20})(?P<rest>.*)")
+_UNSPACED_PROSE = re.compile(rf"\s*(?:(?![第：\s])(?:{WIDE.pattern}|[“”])){{8}}.*[。”」]")
+"""Most lines of a Chinese or Japanese book, which are told quickly."""
 _LONGEST = 200
 _WRAPPED_AT = 39  # columns, at the least
 
@@ -112,6 +114,9 @@ def find_headings(document: Document) -> list[Heading]:
     for at, line in enumerate(lines):
         if not (line.level or line.text):
             continue
+        if not line.level and _UNSPACED_PROSE.fullmatch(line.text):
+            above = None
+            continue
         before = lines[at - 1].text if at and at - 1 not in found else ""
         # In wrapped text, a line may begin with anything if the line before it ran on.
         runs_on = document.wrapped and before and (before[-1].isalpha() or before[-1] in ",;，、")
@@ -159,6 +164,14 @@ def _mistyped(line: Line, at: int, word: str) -> Heading | None:
         is_slip = is_near and not text.lower().startswith(f"{word} ")
         return replace(heading, number=numeral.value) if is_slip else None
     return heading if found["word"].lower() == word and is_mistyped_numeral(found["number"]) else None
+
+
+def as_sequel(heading: Heading) -> Heading | None:
+    """Read it as following a chapter of its number, like `Chapter 2 Summary` or `Chapter 2: Ebb (cont.)`."""
+    about = classify(Line(heading.title)) if heading.rest.startswith(" ") else None
+    if about and about.kind == "matter":
+        return replace(heading, kind="matter", number=None, word=about.word, rest=heading.rest)
+    return None if _CONTINUED.fullmatch(re.split("[(（]", heading.text)[-1]) else heading
 
 
 def undecorated(text: str) -> str:

@@ -15,10 +15,11 @@ from longform.files import read_text
 from longform.hashing import digest
 from longform.judging.method import Method, Part, method_for
 from longform.languages import given_code
+from longform.manuscripts.account import OFFER
 from longform.manuscripts.document import Manuscript
 from longform.manuscripts.remarks import Remark, on_sizes
 from longform.manuscripts.sources import read_source, stem
-from longform.manuscripts.split import NO_HEADINGS, OFFER, Splitting
+from longform.manuscripts.split import NO_HEADINGS, Splitting
 from longform.messages import ModelId, Record
 from longform.store.disk import now, safe_name
 from longform.store.folder import RunFolder

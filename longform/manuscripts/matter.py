@@ -1,15 +1,12 @@
 """What is not story though it is headed like one: contents lists, outlines and notes."""
 
 import bisect
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
 from longform.manuscripts.headings import Heading
 from longform.manuscripts.survey import SLIGHT, Survey, in_order, is_mention, steps
-
-_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,2}[.)])\s+\S")
 
 
 def contents_lines(survey: Survey, headings: Sequence[Heading], end: int) -> set[int]:
@@ -116,18 +113,12 @@ def plan_lines(survey: Survey, headings: Sequence[Heading], end: int) -> set[int
         signs = [h for h in survey.of("matter") if not index and h.at < run[0].at and h.is_one_of("plan")]
         titles = {heading.title for heading in runs[other] if heading.title}
         is_echo = sum(heading.title in titles for heading in run) > len(run) / 2
-        is_sure = any(not survey.words(h.at, run[0].at) for h in signs) or is_list(
-            survey, run[0].end, ends[index]
+        is_sure = any(not survey.words(h.at, run[0].at) for h in signs) or survey.is_list(
+            run[0].end, ends[index]
         )
         if sizes[index] < sizes[other] * (2 if is_sure else 0.6 if signs or is_echo else 0.34):
             found.update(heading.at for heading in run)
     return found
-
-
-def is_list(survey: Survey, start: int, end: int) -> bool:
-    """Whether most of these lines' words are in bulleted or numbered items."""
-    items = sum(survey.words(at, at + 1) for at in range(start, end) if _ITEM.match(survey.lines[at].text))
-    return items > survey.words(start, end) / 2
 
 
 def dividers(
@@ -153,7 +144,7 @@ def dividers(
         # What other chapters hold too is part of the last.
         closes = heading.at > last and survey.words(last, heading.at) >= usual / 2
         if heading.kind == "title":
-            is_notes = closes and heading.level not in levels and is_list(survey, heading.end, end)
+            is_notes = closes and heading.level not in levels and survey.is_list(heading.end, end)
             return is_notes or (closes and 0 < heading.level < level and heading.level not in levels)
         if heading.kind != "matter":
             return False

@@ -1,6 +1,5 @@
 """Numbers as headings write them: in digits, Roman or Chinese numerals, or words."""
 
-import difflib
 import functools
 import re
 import unicodedata
@@ -22,7 +21,9 @@ _DIGITS = re.compile(
     re.IGNORECASE,
 )
 _IN_ROMAN = re.compile(
-    rf"(?=[ivxlc])c{{0,3}}(?:x[cl]|l?x{{0,3}})(?:i[xv]|v?i{{0,3}})(?<=[ivxlc]){_WHOLE}", re.IGNORECASE
+    r"(?=[ivxlc])(c{0,3}(?:x[cl]|l?x{0,3})(?:i[xv]|v?i{0,3}))(?<=[ivxlc])"
+    rf"(?:(?-i:(?<=^I)(?:er|è?re)))?{_WHOLE}",
+    re.IGNORECASE,
 )
 _IN_HAN = re.compile(f"[{HAN_SIGNS}]{{1,8}}")
 _WORD = re.compile(rf"[- ‐‑–]?[^\W\d_]{{1,40}}{_WHOLE}")
@@ -41,7 +42,7 @@ def leading_numeral(text: str) -> Numeral | None:
     if found := _DIGITS.match(text):
         return Numeral(int(found[1] or found[2]), "digits", found.end())
     if found := _IN_ROMAN.match(text):
-        values = [_ROMAN[letter] for letter in folded(found[0])]
+        values = [_ROMAN[letter] for letter in folded(found[1])]
         total = sum(-v if v < after else v for v, after in zip(values, [*values[1:], 0], strict=True))
         return Numeral(total, "roman", found.end())
     if found := _IN_HAN.match(text):
@@ -60,8 +61,7 @@ def is_mistyped_numeral(word: str) -> bool:
     """Whether it is a slip such as `l0`, `IIII` or `Fuor`."""
     if re.fullmatch(r"[IVXLCl1]{2,8}|[\dOolI]*\d[\dOolI]*", word):
         return True
-    key, common = folded(word), _common_words()
-    return sorted(key) in map(sorted, common) or bool(difflib.get_close_matches(key, common, 1, 0.75))
+    return not _shortened(folded(word)).isdisjoint(_near_numbers())
 
 
 @functools.lru_cache(maxsize=4096)
@@ -81,8 +81,15 @@ def _han_value(signs: str) -> int:
 
 
 @functools.cache
-def _common_words() -> list[str]:
-    return [key for key, numeral in _in_words()[0].items() if numeral.value <= 30]
+def _near_numbers() -> set[str]:
+    return {
+        near for key, numeral in _in_words()[0].items() if numeral.value < 100 for near in _shortened(key)
+    }
+
+
+def _shortened(word: str) -> set[str]:
+    """The word, and it without any one letter after its first. Words one slip apart share one of these."""
+    return {word, *(word[:at] + word[at + 1 :] for at in range(1, len(word)))}
 
 
 @functools.cache

@@ -1,13 +1,15 @@
 """Of the ways in which a book may be headed, the one that makes the most plausible book."""
 
 import bisect
+import math
 import statistics
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from longform.manuscripts.candidates import Candidate, candidates
 from longform.manuscripts.document import SET_APART, Document
 from longform.manuscripts.headings import Heading
-from longform.manuscripts.matter import back_matter, contents_lines, dividers, is_list, plan_lines
+from longform.manuscripts.matter import back_matter, contents_lines, dividers, plan_lines
 from longform.manuscripts.survey import Survey, in_order, is_mention, steps
 
 
@@ -47,9 +49,9 @@ def _outline(survey: Survey, candidate: Candidate) -> Outline | None:
     merged = [heading for heading in merged if heading.at < end]
     apart = contents_lines(survey, merged, end)
     apart |= plan_lines(survey, [heading for heading in merged if heading.at not in apart], end)
-    chapters = [heading for heading in merged if heading.at not in apart]
+    chapters = _without_teasers(survey, [heading for heading in merged if heading.at not in apart], end)
     stop = end
-    while len(chapters) > 2 and chapters[-1].kind == "title" and is_list(survey, chapters[-1].end, stop):
+    while len(chapters) > 2 and chapters[-1].kind == "title" and survey.is_list(chapters[-1].end, stop):
         apart.add(stop := chapters.pop().at)
     filled = [h for h, words in zip(chapters, survey.bodies(chapters, end), strict=True) if words]
     if not filled:
@@ -74,6 +76,18 @@ def _outline(survey: Survey, candidate: Candidate) -> Outline | None:
     return Outline(candidate.style, chapters, others, passed_over)
 
 
+def _without_teasers(survey: Survey, chapters: list[Heading], end: int) -> list[Heading]:
+    """Drop a few lines under `Epilogue` or `Final Chapter Preview`, where the chapters go on after them."""
+    usual = survey.usual(chapters, end)
+    teasers = {
+        heading.at
+        for (heading, after), words in zip(pairwise(chapters), survey.bodies(chapters), strict=False)
+        if heading.kind == "extra" and heading.is_one_of("closing") and (after.number or 0) > 1
+        if words < usual / 5
+    }
+    return [heading for heading in chapters if heading.at not in teasers]
+
+
 def _sizes(survey: Survey, outline: Outline) -> list[tuple[Heading, int]]:
     starts, ends = {heading.at for heading in outline.chapters}, in_order(outline.chapters, outline.others)
     return [(h, words) for h, words in zip(ends, survey.bodies(ends), strict=True) if h.at in starts]
@@ -88,7 +102,7 @@ def _plausibility(survey: Survey, outline: Outline) -> float:
         sizes, front = [front, *sizes], 0
     usual = statistics.median_low(sizes)
     held = sum(sizes) / (sum(sizes) + front)
-    even = min(1.0, 4 * usual / max(sizes)) ** 0.5
+    even = math.sqrt(min(1.0, 4 * usual / max(sizes)))
     scraps = sum(size < usual / 5 for size in sizes)
     breaks = sum(b.number not in (1, (a.number or 0) + 1) for a, b in steps(outline.chapters))
     missed = sum(heading.kind == "chapter" and not heading.doubtful for heading in outline.passed_over)

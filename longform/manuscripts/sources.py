@@ -8,6 +8,7 @@ from pathlib import Path
 from longform.display.wording import counted
 from longform.errors import InputError
 from longform.files import LIMIT, MB, kind_of, read_bytes
+from longform.manuscripts.account import OFFER
 from longform.manuscripts.archive import Archive, refuse_overpacked
 from longform.manuscripts.document import Document, Line, Manuscript
 from longform.manuscripts.epub import CONTAINER, read_epub
@@ -19,7 +20,6 @@ from longform.manuscripts.remarks import Remark, on_numbering
 from longform.manuscripts.split import (
     MOST_CHAPTERS,
     NO_HEADINGS,
-    OFFER,
     Splitting,
     equal_parts,
     split,

@@ -6,24 +6,22 @@ import re
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, pairwise
 
-from longform.display.wording import counted, listed
 from longform.errors import InputError
+from longform.manuscripts.account import OFFER, Span, on_headings, on_left_out, on_merged
 from longform.manuscripts.document import LONGEST_TITLE, Document, Line, Manuscript
 from longform.manuscripts.headings import Heading, classify, is_sentence, undecorated
 from longform.manuscripts.languages import any_of
 from longform.manuscripts.outline import Outline, find_outline
 from longform.manuscripts.plain import prose
-from longform.manuscripts.remarks import Remark, left_out, on_numbering
-from longform.manuscripts.survey import SLIGHT, in_order
+from longform.manuscripts.remarks import left_out
+from longform.manuscripts.survey import in_order
 from longform.store.records import GivenChapter
 from longform.words import count_words
 
 MOST_CHAPTERS = 5_000
 NO_HEADINGS = "no headings"
-OFFER = "Give --parts N for N equal parts (1 keeps it whole), or --pattern REGEX to match the headings."
-_TO_KEEP = " If that is story, head it Prologue, Interlude or Epilogue."
 _SENTENCE = re.compile(r"(?<=[.!?…])(?=\s)|(?<=[.!?…][\"”’'])(?=\s)|(?<=[。！？])")
 _START = re.compile(r"\W*(?:start of (?:th\w+ )?project gutenberg|end\W*the small print)", re.IGNORECASE)
 _END = re.compile(r"\W*end of (?:th\w+ )?project gutenberg", re.IGNORECASE)
@@ -66,8 +64,9 @@ def split(document: Document, name: str, how: Splitting) -> Manuscript:
         book.split_by = outline.style
         book.chapters = [_chapter(document, span) for span in spans]
         book.heading_words = sum(document.words(at, at + 1) for span in spans for at in span.headed)
-        book.remarks += _on_left_out(document, outline, spans)
-        book.remarks += [] if how.parts else _on_headings(document, outline, spans)
+        book.remarks += on_left_out(document, outline, spans)
+        if not how.parts:
+            book.remarks += on_merged(document, outline, spans) + on_headings(document, outline, spans)
     elif whole := prose(document.lines, document.wrapped):
         book.chapters = [GivenChapter(text=whole)]
     if how.parts and book.chapters:
@@ -111,23 +110,12 @@ def _by_pattern(document: Document, pattern: re.Pattern[str]) -> Outline | None:
     return Outline("--pattern", found) if found else None
 
 
-@dataclass
-class _Span:
-    """The lines of one chapter."""
-
-    heading: Heading
-    end: int
-    title: str
-    headed: list[int]
-    """Those that are its heading and not its text."""
-
-
-def _spans(document: Document, outline: Outline, keep_opening: bool) -> list[_Span]:
+def _spans(document: Document, outline: Outline, keep_opening: bool) -> list[Span]:
     starts = {heading.at for heading in outline.chapters}
     headings = in_order(outline.chapters, outline.others)
     ends = [*(heading.at for heading in headings[1:]), len(document.lines)]
     spans = [
-        _Span(h, end, h.text, [h.at, *h.echoes] if h.own_line else [])
+        Span(h, end, h.text, [h.at, *h.echoes] if h.own_line else [])
         for h, end in zip(headings, ends, strict=True)
         if h.at in starts and document.words(h.end, end)
     ]
@@ -140,17 +128,18 @@ def _spans(document: Document, outline: Outline, keep_opening: bool) -> list[_Sp
             break
         del spans[0]  # A title page.
     last = spans[-1]
-    cut = last.heading.end + _story_end(document.lines[last.heading.end : last.end])
+    usual_notes = {heading.word for heading in outline.passed_over if heading.at < last.heading.at}
+    cut = last.heading.end + _story_end(document.lines[last.heading.end : last.end], usual_notes)
     last.end = cut if document.words(last.heading.end, cut) else last.end
     _take_titles(document, spans)
     opening = document.words(0, headings[0].at)
     unheaded = first.number is None and first.kind != "extra" and opening >= usual / 2
     if opening and (first.number == 2 or unheaded or (keep_opening and opening > usual / 2)):
-        spans.insert(0, _Span(Heading(0, "title", "", own_line=False), headings[0].at, "", []))
+        spans.insert(0, Span(Heading(0, "title", "", own_line=False), headings[0].at, "", []))
     return spans
 
 
-def _take_titles(document: Document, spans: Sequence[_Span]) -> None:
+def _take_titles(document: Document, spans: Sequence[Span]) -> None:
     """Add to each heading the title under it, if most have one, or the lines that it is wrapped onto."""
     bodies = [document.lines[span.heading.end : span.end] for span in spans]
     below = [
@@ -182,77 +171,12 @@ def _title_below(body: Sequence[Line]) -> int:
     return at + 1 if (line.level or looks_it) and not is_text and more else 0
 
 
-def _chapter(document: Document, span: _Span) -> GivenChapter:
+def _chapter(document: Document, span: Span) -> GivenChapter:
     lines, start = document.lines, span.heading.at
     if not any(document.words(at, at + 1) for at in range(start, span.heading.end) if at not in span.headed):
         start = span.heading.end  # Only a rule stands between two headings.
     body = [lines[at] for at in range(start, span.end) if at not in span.headed]
     return GivenChapter(text=prose(body, document.wrapped), title=" ".join(span.title.split()))
-
-
-def _on_left_out(document: Document, outline: Outline, spans: Sequence[_Span]) -> list[Remark]:
-    """Remarks on every line that is in no chapter."""
-    usual = statistics.median(document.words(span.heading.at, span.end) for span in spans)
-    named = {heading.at for heading in outline.others if heading.kind == "matter"}
-
-    def remark(place: str, gaps: Sequence[tuple[int, int]]) -> list[Remark]:
-        if not (words := sum(document.words(*gap) for gap in gaps)):
-            return []
-        texts = (line.text for start, end in gaps for line in document.lines[start : min(end, start + 60)])
-        began = " ".join(" ".join(islice(filter(None, texts), 60)).split()[:8])[:60]
-        advice = _TO_KEEP if words >= max(usual / 4, 300) and gaps[0][0] not in named else ""
-        text = f"Left out {place}: {counted(words, 'word')}, from “{began}”.{advice}"
-        return [Remark(kind="left_out", text=text, words=words)]
-
-    between = [(n, (a.end, b.heading.at)) for n, (a, b) in enumerate(pairwise(spans), 1)]
-    long = {n: gap for n, gap in between if document.words(*gap) >= SLIGHT}
-    return [
-        *remark("before the first chapter", [(0, spans[0].heading.at)]),
-        *remark("between chapters", [gap for n, gap in between if n not in long]),
-        *(one for n, gap in long.items() for one in remark(f"after chapter {n}", [gap])),
-        *remark("after the last chapter", [(spans[-1].end, len(document.lines))]),
-    ]
-
-
-def _on_headings(document: Document, outline: Outline, spans: Sequence[_Span]) -> list[Remark]:
-    """Remarks on headings that began no chapter, and on those that are out of step."""
-    starts = [span.heading.at for span in spans]
-    found = []
-    if doubled := {n: span.heading for n, span in enumerate(spans, 1) if _is_doubled(document, span.heading)}:
-        words = sum(document.words(heading.at + 1, heading.end) for heading in doubled.values())
-        text = (
-            f"Merged: a second heading at the start of chapter{'s' * (len(doubled) > 1)} "
-            f"{listed(list(map(str, doubled)), 8)} ({counted(words, 'word')}, with any text between the two)."
-        )
-        found.append(Remark(kind="merged", text=text, words=words))
-    for heading, after in zip(outline.passed_over, [*outline.passed_over[1:], None], strict=False):
-        n = bisect.bisect(starts, heading.at)
-        if n and heading.at < (end := spans[n - 1].end):
-            words = document.words(heading.at, min(end, after.at) if after else end)
-            text = f"Merged into chapter {n}: {counted(words, 'word')}, from “{heading.text[:60]}”."
-            found.append(Remark(kind="merged", text=text, words=words, chapter=n))
-    used = set(starts)
-    empty = [f"“{h.text}”" for h in outline.chapters if h.at > starts[0] and h.at not in used and h.text]
-    found += [Remark(text=f"No text is under {listed(empty)}.")] if empty else []
-    found += on_numbering([span.heading.number for span in spans])
-    found += [
-        Remark(text=f"The numbering begins again at chapter {n}, with no part's heading. Check the split.")
-        for n, (a, b) in enumerate(pairwise(spans), 2)
-        if b.heading.number == 1 < (a.heading.number or 0) and a.end == b.heading.at
-        if a.heading.kind == b.heading.kind and not re.search(r"\d.*\d", b.heading.text)
-    ]
-    if len(spans) == 1:
-        words = document.words(spans[0].heading.end, spans[0].end)
-        text = f"Only one heading was found, so all {words:,} words are one chapter. {OFFER}"
-        found.append(Remark(kind="odd_size", text=text, words=words, chapter=1))
-    return found
-
-
-def _is_doubled(document: Document, heading: Heading) -> bool:
-    """Whether its later lines are more than its title."""
-    return any(
-        (echo := classify(document.lines[at])) and echo.kind != "title" for at in heading.echoes
-    ) or any(document.lines[at].text == document.lines[heading.at].text for at in heading.echoes)
 
 
 def within_licence(document: Document) -> Document:
@@ -271,18 +195,19 @@ def within_licence(document: Document) -> Document:
     )
 
 
-def _story_end(lines: Sequence[Line]) -> int:
+def _story_end(lines: Sequence[Line], usual_notes: set[str]) -> int:
     """Where the last chapter stops: at `THE END` in its second half, or at a closing notice."""
     ends = (at for at, line in enumerate(lines) if len(line.text) < 200 and _THE_END.fullmatch(line.text))
     notices = range(max(len(lines) // 2, len(lines) - _NOTICE_WITHIN), len(lines))
     return min(
         next((at for at in ends if at >= len(lines) // 2), len(lines)),
-        next((at for at in notices if _is_notice(lines[at].text[:150])), len(lines)),
+        next((at for at in notices if _is_notice(lines[at].text[:150], usual_notes)), len(lines)),
     )
 
 
-def _is_notice(text: str) -> bool:
-    """Whether it is a line of copyright, or a paragraph that begins like `Author's note:`."""
+def _is_notice(text: str, usual_notes: set[str]) -> bool:
+    """Whether it is a line of copyright, or begins like `Author's note:` as none in other chapters does."""
     heading = classify(Line(text))
-    is_note = heading is not None and heading.kind == "matter" and heading.rest.lstrip()[:1] in (":", "：")
-    return is_note or bool(_NOTICE.match(text))
+    if heading and heading.kind == "matter" and heading.rest.lstrip()[:1] in (":", "："):
+        return heading.word not in usual_notes
+    return bool(_NOTICE.match(text))

@@ -1,5 +1,7 @@
 """A document's headings in their places: how much text stands under each, and which are doubled."""
 
+import functools
+import re
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -7,10 +9,12 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from longform.manuscripts.document import Document
-from longform.manuscripts.headings import Heading, find_headings, is_sentence
+from longform.manuscripts.headings import Heading, as_sequel, find_headings, is_sentence
 
 SLIGHT = 60
 """An entry in a contents list, or the heading of a part, is followed by fewer words than this."""
+_MOST_ECHOES = 3
+_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,2}[.)])\s+\S")
 
 
 def in_order(*groups: Iterable[Heading]) -> list[Heading]:
@@ -29,6 +33,8 @@ class Survey:
         self.document = document
         self.lines = document.lines
         self.headings = find_headings(document)
+        again = {b.at for a, b in pairwise(self.of("chapter")) if a.number == b.number}
+        self.headings = [one for h in self.headings if (one := as_sequel(h) if h.at in again else h)]
         headed = {h.at for h in self.headings if h.level or (h.kind != "number" and not is_mention(h))}
         words = (0 if at in headed else document.words(at, at + 1) for at in range(len(self.lines)))
         self._words_before = [0, *accumulate(words)]
@@ -50,6 +56,15 @@ class Survey:
 
     def usual(self, headings: Sequence[Heading], end: int | None = None) -> float:
         return statistics.median(self.bodies(headings, end) or [0])
+
+    def is_list(self, start: int, end: int) -> bool:
+        """Whether most of these lines' words are in bulleted or numbered items."""
+        return self._items_before[end] - self._items_before[start] > self.words(start, end) / 2
+
+    @functools.cached_property
+    def _items_before(self) -> list[int]:
+        words = (self.words(at, at + 1) * bool(_ITEM.match(line.text)) for at, line in enumerate(self.lines))
+        return [0, *accumulate(words)]
 
     def _take_plain_titles(self) -> None:
         """Take headings such as `Notes` or `Day Two` for plain titles, where they stand between others."""
@@ -79,7 +94,7 @@ class Survey:
                 in_list = index > 0 and bodies[index - 1] < min(SLIGHT, under / 5)
                 in_list = not under or (in_list and headings[index - 1].name != heading.name)
                 after = kept[-2][0] if len(kept) > 1 else None
-                if both := _as_one(heading, second, after, in_list):
+                if len(second.echoes) < _MOST_ECHOES and (both := _as_one(heading, second, after, in_list)):
                     kept[-1] = (both, under + words)
                     continue
             kept.append((heading, words))

@@ -94,7 +94,7 @@ def test_text_and_json_say_what_is_left_out_merged_and_oddly_sized(lf):
     (story,) = lf("import", "tides.md", "--format", "json").json[0]["stories"]
     assert [(one["kind"], one["words"], one["chapter"]) for one in story["remarks"]] == [
         ("left_out", 112, None),
-        ("merged", 3, None),
+        ("merged", 3, 1),
         ("merged", 113, 2),
         ("odd_size", 224, 2),
     ]

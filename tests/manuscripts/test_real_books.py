@@ -238,6 +238,9 @@ def test_a_sentence_that_begins_like_a_heading_stays(split, heading, text, sente
         ("# Ebb|@|# Flow|@|# The Manual|@|Chapter 1|Tie up.|Chapter 2|Bail.|# Slack|@", 4),
         ("## Chapter 1|@|## Chapter 2|@|Chapter 7: Flow|@|## Chapter 3|@", 3),
         (f"{STORY}|## Aftermath|@", 4),
+        ("Chapter 1|@|**Chapter 1 Word Count: 998**|Chapter 2|@|Chapter 2 Word Count: 997|Chapter 3|@", 3),
+        ("Chapter 1: Ebb|@|Chapter 1: Ebb (Continued)|@|Chapter 2: Flow|@", 2),
+        (f"Chapter 1|@|Chapter 2|@|**Final Chapter Preview**|{SHORT}|Chapter 3|@", 3),
         (f"Chapter 1|@|Chapter 2|{SHORT}|Chapter 3|@", 3),
     ],
 )
