@@ -88,14 +88,13 @@ class Asker(Generic[W]):
             "text": fence("text", text),
             "form": f'{{"analysis": "...", {blanks}}}',
         }
-        mark = {"type": ["number", "null"] if optional else "number"}
         steps = tuple(f"{step:g}" for step in scale.steps)
         leads = ['", ', *[", "] * (len(keys) - 1)]
         return await self.ask(
             fill(template, shown | values),
             functools.partial(read_marks, names=names, scale=scale, optional=optional, judged=judged or text),
             usual_tokens=usual_tokens,
-            schema=object_schema({"analysis": TEXT} | dict.fromkeys(names, mark)),
+            schema=object_schema({"analysis": TEXT} | {name: {"type": "number"} for name in names}),
             form=(
                 Choice('{"analysis": "'),
                 *(Choice(f"{lead}{key}: ", steps) for lead, key in zip(leads, keys, strict=True)),

@@ -26,7 +26,7 @@ class Standings(Record):
     results: list[BenchResult]
     """Best first. Those without a rank come last."""
     ratings: ContestResult | None = None
-    """From `compare --pairwise`, if that has been run."""
+    """From `compare --pairwise`, over all the benchmark's runs. Only its first table has them."""
     notes: list[str] = []
 
 
@@ -48,15 +48,17 @@ def bench_board(folders: Sequence[RunFolder], judging: str | None = None) -> Ben
 
 def board_of(runs: Iterable[JudgedRun]) -> BenchBoard:
     results: list[BenchResult] = []
-    alike: dict[Hashable, list[tuple[int, RunFolder, Served]]] = defaultdict(list)
+    alike: dict[Hashable, list[tuple[int, Served]]] = defaultdict(list)
+    folders: dict[str, list[RunFolder]] = defaultdict(list)
     for place, judged in enumerate(runs):
+        folders[judged.run.kind].append(judged.folder)
         results.append(bench_result(judged))
         tasks = frozenset(task_terms(judged).items())
         key = (judged.run.kind, judged.judging and terms(judged.judging), tasks)
-        alike[key].append((place, judged.folder, judged.served))
-    tables = []
+        alike[key].append((place, judged.served))
+    tables: list[Standings] = []
     for group in alike.values():
-        places, folders, served = zip(*group, strict=True)
+        places, served = zip(*group, strict=True)
         mixed = conflicts(frozenset().union(*served)) if len(group) > 1 else []
         order = [] if mixed else _ranked(results, places)
         shown = [results[place] for place in (*order, *(one for one in places if one not in order))]
@@ -68,7 +70,7 @@ def board_of(runs: Iterable[JudgedRun]) -> BenchBoard:
                 judge_model=shown[0].judge_model,
                 tasks=shown[0].tasks.total,
                 results=shown,
-                ratings=_ratings(shown[0].benchmark, folders),
+                ratings=_ratings(shown[0].benchmark, folders.pop(shown[0].benchmark, [])),
                 notes=notes,
             )
         )

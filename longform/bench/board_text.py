@@ -48,7 +48,7 @@ def board_text(board: BenchBoard) -> Iterator[Block]:
 
 
 def contest_text(found: ContestResult) -> Iterator[Block]:
-    yield from _shown(contest_section(found))
+    yield from _shown(_contest(found))
 
 
 def board_markdown(board: BenchBoard) -> str:
@@ -84,10 +84,11 @@ def _sections(board: BenchBoard) -> Iterator[Section]:
     for model, results in board.by_model().items():
         if len({one.benchmark for one in results}) > 1 or any(one.run not in compared for one in results):
             yield _model(model, results)
-    for standings in shared:
-        yield _standings(standings)
+    for standings in board.tables:
+        if len(standings.results) > 1:
+            yield _standings(standings)
         if standings.ratings:
-            yield contest_section(standings.ratings)
+            yield _contest(standings.ratings)
 
 
 def _model(model: str, results: Sequence[BenchResult]) -> Section:
@@ -130,7 +131,7 @@ def _standings(standings: Standings) -> Section:
     return Section(title, headings, rows, (2,), notes)
 
 
-def contest_section(found: ContestResult) -> Section:
+def _contest(found: ContestResult) -> Section:
     missing = ", ".join(f"{count:,} ({cause})" for cause, count in found.missing.items())
     done = f"{counted(found.story_pairs, 'story pair')} judged" + (f"; missing: {missing}" if missing else "")
     notes = [*rating_notes(found), f"{done}. Cost: {dollars(found.cost_usd)}.", *found.notes]

@@ -56,7 +56,7 @@ def compare_benchmarks(folders: Sequence[RunFolder], judgings: Sequence[str] = (
         raise InputError(
             "Name two runs, or one run with --judging A --judging B. `longform report` ranks several."
         )
-    names = list(judgings) or [None]
+    names: Sequence[str | None] = judgings or [None]
     a, b = load_judged(folders[0], names[0]), load_judged(folders[-1], names[-1])
     if a.run.kind != b.run.kind:
         raise InputError(

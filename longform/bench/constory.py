@@ -27,6 +27,7 @@ from longform.calls.models import first_failure
 from longform.calls.question import Unanswered
 from longform.continuity.check import Check, CheckWording, bundled_check_wording, check_story
 from longform.continuity.findings import PER, verify
+from longform.display.wording import counted
 from longform.messages import Message, Sampler
 from longform.stats.bootstrap import Floats
 from longform.story import Failure, Premise
@@ -136,14 +137,14 @@ class ConStory(Benchmark):
         }
         curve = Curve(
             title="where errors fall",
-            x_label="Tenth of the story, by where it ends (%)",
+            x_label="Place in the story (%, by tenths)",
             y_label="% of the findings",
             lines={"findings": line({10 * n: ratio(f"tenth {n}", "placed", 100, 100) for n in TENTHS})},
         )
         notes = ["The categories pool all the stories' words, so they need not add up to the whole."]
         if lost := sum(item.marks["findings"][0] - item.marks["placed"][0] for item in scored):
             notes.append(
-                f"{lost:,.0f} findings quote what is not in their story. They count, and have no place."
+                f"Counted, though the quotation is not in the story: {counted(round(lost), 'finding')}."
             )
         return Aggregates(
             pooled_mean(densities, self.bounds),

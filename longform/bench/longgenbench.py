@@ -20,7 +20,6 @@ from longform.bench.figures import (
     grouped,
     line,
     pooled_mean,
-    without_false_certainty,
 )
 from longform.bench.marks import Scale
 from longform.bench.rows import BenchRow, json_list, label_key, text_id
@@ -41,7 +40,9 @@ SHORT_BLOCKS = 100
 TENTHS = range(1, 11)
 _PERCENT = (0.0, 100.0)
 _FINISHED = re.compile(r"\*\*\* ?finished", re.IGNORECASE)
-_ANSWER = re.compile(r"\W{0,20}(?:answer\W{1,9})?(yes|no)(?: *(?:[^\w /-]|- |$))", re.IGNORECASE)
+_ANSWER = re.compile(
+    r"\W{0,20}(?:answer\W{1,9})?(yes|no)(?: *(?:[^\w /-]|- |$)| (?:it|the|this|there)\b)", re.IGNORECASE
+)
 
 
 class Wording(BenchWording):
@@ -63,7 +64,7 @@ class LongGenBench(Benchmark):
             "stic_2": "STIC-2: checks met, of all",
         }.items()
     }
-    headings = {"completion_by_type": "%", "stic_1_by_check": "%"}
+    headings = {"type": "Completion, %", "check": "STIC-1, %"}
     source = "Dataset/Dataset_short.json or Dataset_long.json from github.com/mozhu621/LongGenBench"
     sampler = Sampler(temperature=0.95, top_p=0.95)
     judgments_hold_tasks = True
@@ -175,7 +176,7 @@ class LongGenBench(Benchmark):
 
         def counted(figure: Figure) -> Figure:
             scored = sum(item.score is not None for item in items)
-            return without_false_certainty(figure.model_copy(update={"scored": scored}))
+            return figure.model_copy(update={"scored": scored})
 
         product = partial(combined, combine=_product, bounds=_PERCENT)
         lines = {
@@ -185,7 +186,7 @@ class LongGenBench(Benchmark):
         }
         curve = Curve(
             title="blocks written and checks met, along the text",
-            x_label="Tenth of the blocks asked for, by where it ends (%)",
+            x_label="Place among the blocks asked for (%, by tenths)",
             y_label="% of blocks or checks",
             lines={name: line(figures) for name, figures in lines.items()},
             y_max=100,
@@ -195,8 +196,8 @@ class LongGenBench(Benchmark):
         return Aggregates(
             counted(product([completion(), *stic_2()])),
             {
-                "completion_by_type": each(types, _PERCENT),
-                "stic_1_by_check": each({kind: met(kinds=[kind]) for kind in KINDS}, _PERCENT),
+                "type": each(types, _PERCENT),
+                "check": each({kind: met(kinds=[kind]) for kind in KINDS}, _PERCENT),
             },
             note=f"{headless:,} responses lack block 1's heading, so it counts as unwritten."
             * bool(headless),
@@ -237,9 +238,9 @@ class LongGenBench(Benchmark):
         """A response with no verdict has no results. A split panel's result is its share of yes."""
 
         def results(item: JudgedTask) -> Iterator[tuple[str, dict[str, object]]]:
-            marks = [(*name.split(), own[0]) for name, own in item.marks.items()]
+            marks = [(name.partition(" "), own[0]) for name, own in item.marks.items()]
             for kind in KINDS if item.score is not None else ():
-                yield f"results_{kind}", {n: _said(mark) for k, n, mark in marks if k == kind}
+                yield f"results_{kind}", {n: _said(mark) for (k, _, n), mark in marks if k == kind}
 
         return json_list(
             _record(one) | dict(results(one)) for one in verdicts.items if one.response is not None

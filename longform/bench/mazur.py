@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated
+from typing import Annotated, Any
 
 from longform import files
 from longform.bench.asking import Asker, BenchWording, bundled_wording
@@ -104,14 +104,14 @@ class Mazur(Benchmark):
         return JudgedTask(task, story_score(marks), "", own, response, len(response), {"judgment": reply})
 
     async def margin(self, asker: Asker[Wording], task: Premise, first: str, second: str) -> float:
-        stories = {"story_a": fence("story_a", first), "story_b": fence("story_b", second)}
         marks, _ = await asker.marks(
             asker.wording.pair,
             ["signed_margin"],
             MARGINS,
             judged=f"{first}\n{second}",
+            story_a=fence("story_a", first),
+            story_b=fence("story_b", second),
             **_guidance(asker.wording, task),
-            **stories,
         )
         return marks["signed_margin"]
 
@@ -121,7 +121,8 @@ class Mazur(Benchmark):
         marks = {name: mark for name, one in scores.items() if (mark := MARKS.mark(one)) is not None}
         if len(marks) < sum(one is not None for one in scores.values()):
             return JudgedTask(task, missing="judge: unreadable")
-        if marks.keys() <= {*ELEMENTS} or not marks.keys() >= task.details.get("elements", {}).keys():
+        craft = len(bundled_wording("mazur", Wording).craft) if row.get("score") is None else 1
+        if len(marks.keys() - {*ELEMENTS}) < craft or task.details.get("elements", {}).keys() - marks.keys():
             return JudgedTask(task, missing="judge: criteria missing")
         # A panel's score is the mean of its judges', which its mean marks do not give.
         score = story_score(marks) if row.get("score") is None else MARKS.mark(row.get("score"))
@@ -205,7 +206,7 @@ def _listed(entries: Mapping[str, str]) -> str:
     return "\n".join(f"{name}: {text}" for name, text in entries.items())
 
 
-def _guidance(wording: Wording, task: Premise) -> dict[str, str]:
+def _guidance(wording: Wording, task: Premise) -> dict[str, Any]:
     return {"elements": fence("elements", _listed(task.details["elements"])), "craft": _listed(wording.craft)}
 
 

@@ -14,10 +14,10 @@ from longform.bench.figures import Curve
 from longform.bench.result import BenchResult
 from longform.bench.text import with_unit
 from longform.errors import InputError
-from longform.stories.plot import COLOURS, GREY, MARKERS, save, style
+from longform.stories.plot import COLOURS, GREY, save, style
 from longform.stories.plot_fonts import shortened
 
-DASHES = ("-", "--", ":")
+LINES = ("o-", "s--", "^:")
 
 
 def plot_results(results: Sequence[BenchResult], path: Path) -> None:
@@ -36,22 +36,22 @@ def plot_results(results: Sequence[BenchResult], path: Path) -> None:
 
 def _chart(axes: Axes, drawn: Sequence[tuple[BenchResult, Curve]]) -> None:
     (result, first), alone = drawn[0], len(drawn) == 1
-    looks = itertools.cycle(zip(COLOURS, MARKERS, strict=True))
-    for one, curve in drawn:
-        colour, marker = next(looks)
+    for (one, curve), colour in zip(drawn, itertools.cycle(COLOURS)):
         name = shortened(one.run or one.test_model or "", 40)
         dots = [dot for dot in curve.dots if dot.y is not None]
         if dots:
             xs, ys = [dot.x for dot in dots], [dot.y or 0 for dot in dots]
             axes.scatter(xs, ys, s=14, color=colour, alpha=0.3, label="one response" if alone else None)
-        for place, (label, points) in enumerate(curve.lines.items()):
-            colour, marker = next(looks) if alone and place else (colour, marker)
-            xs, ys = [p.x for p in points], [float("nan") if p.y is None else p.y for p in points]
+        for place, (label, every) in enumerate(curve.lines.items()):
+            if not (points := [point for point in every if point.y is not None]):
+                continue
+            hue = COLOURS[place % len(COLOURS)] if alone else colour
             shown = label if alone else name if len(curve.lines) == 1 else f"{name}: {label}"
-            axes.plot(xs, ys, DASHES[place % 3], color=colour, marker=marker, label=shown, clip_on=False)
+            xs, ys = [point.x for point in points], [point.y or 0 for point in points]
+            axes.plot(xs, ys, LINES[place % len(LINES)], color=hue, label=shown, clip_on=False)
             spans = [(point.x, *point.ci) for point in points if point.ci]
             if spans:
-                axes.vlines(*zip(*spans, strict=True), color=colour, alpha=0.6, linewidth=1)
+                axes.vlines(*zip(*spans, strict=True), color=hue, alpha=0.6, linewidth=1)
     if first.diagonal:
         reach = max(p.x for _, curve in drawn for points in curve.lines.values() for p in points)
         axes.plot([0, reach], [0, reach], ":", color=GREY, linewidth=1, label="as asked")
@@ -62,7 +62,7 @@ def _chart(axes: Axes, drawn: Sequence[tuple[BenchResult, Curve]]) -> None:
     if alone:
         title += f"\n{shortened(result.test_model or '', 40)}"
         title += "" if lead.score is None else f". {lead.label}: {with_unit(lead.score, lead.unit)}"
-    axes.set_title(title, loc="left")
+    axes.set_title(title, loc="left", pad=10)
     axes.set(xlabel=first.x_label, ylabel=first.y_label)
     axes.set_xlim(left=0)
     axes.set_ylim(0, first.y_max)

@@ -112,7 +112,7 @@ def result_of_verdicts(verdicts: BenchVerdicts, margin: int | None = None) -> Be
         if sum(map(bool, compared.values())) < ENOUGH_SCORED * len(compared):
             notes.append(f"Under three quarters of the pairs with {baseline} have a verdict.")
     parts = [figure for group in figures.breakdown.values() for figure in group.values()]
-    notes += no_width(figure.ci for figure in (figures.overall, *parts))
+    notes += no_width(figure.ci for figure in (figures.overall, *figures.figures.values(), *parts))
     return BenchResult(
         benchmark=verdicts.benchmark,
         title=benchmark.title,

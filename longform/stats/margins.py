@@ -57,7 +57,7 @@ class Fit:
 
     def ratings(self, weights: Floats | float = 1) -> Floats:
         """In the order of `names`. All are NaN if the margins that have weight do not link them all."""
-        free, ratings = np.isnan(self._fixed), np.nan_to_num(self._fixed)
+        free, ratings = np.isnan(self._fixed), np.asarray(np.nan_to_num(self._fixed), float)
         if not free.any():
             return ratings
         weighted = self._design[:, free].T * self._weights * weights

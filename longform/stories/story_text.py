@@ -51,7 +51,9 @@ def story_list(judged: JudgedRun, results: Sequence[StoryResult]) -> Page:
                 result.story,
                 _shortened(result.title or " ".join(one.story.premise.text.split()[:6])),
                 number(result.score),
-                short_sparkline([chapter.score for chapter in result.chapters], MOST_BARS),
+                ""
+                if judged.run.is_benchmark
+                else short_sparkline([c.score for c in result.chapters], MOST_BARS),
                 number(result.words, ",.0f"),
                 slop_cell(result),
                 number(result.repetition, unit="%"),
