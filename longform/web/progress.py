@@ -64,11 +64,12 @@ def progress(folder: RunFolder) -> Progress:
             messages[one.role, one.failure.kind] = one.failure.message
         elif one.role == "writer":
             grown[one.key.story] = one.time
-    # A reply that cannot be read as a verdict is no failed call.
-    unread = [f for one in judged.stories for f in one.failures.values() if ("judge", f.kind) not in messages]
-    for failure in unread:
-        failures["judge", failure.kind] += 1
-        messages["judge", failure.kind] = failure.message
+    # A reply may come whole and still be of no use, which is no failed call.
+    unusable = [("writer", story.failure) for story in stories if story.failure]
+    unusable += [("judge", failure) for one in judged.stories for failure in one.failures.values()]
+    for role, failure in [one for one in unusable if (one[0], one[1].kind) not in messages]:
+        failures[role, failure.kind] += 1
+        messages[role, failure.kind] = failure.message
     spent, chapters = spend(attempts), sum(story.expected_chapters for story in stories)
     begun = sorted(
         (one for one in stories if one.chapters), key=lambda one: grown.get(one.id, ""), reverse=True

@@ -10,7 +10,7 @@ from longform.messages import ModelId
 from longform.store.folder import RunFolder
 from longform.store.records import GivenChapter, GivenText, Run
 from longform.story import Premise
-from tests.support.server import prose
+from tests.support.server import is_judging, prose, verdict
 
 HOSTILE = '</script><img src=x onerror="window.hit=1"><!--<script> {{ 7*7 }} &amp; \ud83d'
 REFRAIN = prose(60, seed=99).replace("\n\n", " ")
@@ -60,6 +60,25 @@ def awkward(name="odd"):
 def report(lf, *runs):
     lf("report", *runs, "--output", "report.html")
     return Path("report.html").read_text(encoding="utf-8")
+
+
+def habitual(name, model=None, seed=0, words=700):
+    """Two stories of three chapters with a pet word, and a pet phrase whose first wording is its rarest."""
+    habit = "The kettle shimmered, and her voice barely above a whisper. "
+
+    def chapter(n):
+        rare = "Her voice was barely a whisper. " * (n % 3 == 0)
+        return f"😀 {rare}{prose(words, seed + n)}\n\n{habit * 2}Number {n} is {name}’s."
+
+    return given(name, {"One": [*map(chapter, range(3))], "Two": [*map(chapter, range(3, 6))]}, model)
+
+
+def marking(request):
+    """A judge who thinks least of the chapter that ends "Number 4", and more of the run named `good`."""
+    last = request.prompt.rpartition("Number ")[2]
+    poor = last.startswith("4") + ("good" not in last[:20]) + last.startswith("2") / 2
+    marks = dict.fromkeys(("Compelling Plot", "Narrative Coherence"), 18 - round(6 * poor))
+    return verdict(request, lambda name: marks.get(name, 10)) if is_judging(request) else None
 
 
 def stories_in(page):

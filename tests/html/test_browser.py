@@ -1,42 +1,12 @@
 import pytest
 
+from tests.html.browsing import go, moving, overflow, press, style, tab_to
 from tests.html.runs import HOSTILE, REFRAIN, awkward, given, report
 from tests.support.server import prose
 
 pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("no_plots")]
 
 SHOWN = HOSTILE.replace("\ud83d", "\ufffd")
-
-
-def moving(page, action):
-    """Do something that changes the address, and wait until the page has followed."""
-    page.evaluate("() => { window.moved = new Promise(done => addEventListener('hashchange', done)) }")
-    action()
-    page.evaluate("moved.then(() => new Promise(requestAnimationFrame))")
-
-
-def go(page, address):
-    moving(page, lambda: page.evaluate("address => location.hash = address", address))
-
-
-def press(page, key):
-    moving(page, lambda: page.keyboard.press(key))
-
-
-def tab_to(page, text):
-    for _ in range(60):
-        page.keyboard.press("Tab")
-        if page.evaluate("document.activeElement.textContent.trim()").startswith(text):
-            return
-    pytest.fail(f"The keyboard cannot reach {text}")
-
-
-def overflow(page):
-    return page.evaluate("document.documentElement.scrollWidth - innerWidth")
-
-
-def style(page, selector, name):
-    return page.locator(selector).first.evaluate("(node, name) => getComputedStyle(node)[name]", name)
 
 
 def test_prose_is_typeset_and_all_else_stays_text(lf, api, visit):
@@ -59,7 +29,7 @@ def test_prose_is_typeset_and_all_else_stays_text(lf, api, visit):
     assert overflow(page) == 0
 
     go(page, "#/odd/3.1/1")
-    assert text.locator("p").count() == 20
+    assert (text.locator("p").count(), text.get_attribute("lang")) == (20, "zh")
     assert text.locator("strong").first.inner_text() == "旧账本"
     for address in ("#/odd/2.1/20", "#/odd/2.1/whole", "#/odd"):
         go(page, address)
@@ -141,7 +111,8 @@ def test_the_published_runs_open_on_a_phone_and_lose_no_word(lf, shared_data, vi
     chapters, changed = page.evaluate(
         """() => {
           const letters = (text) => text.replace(/[^\\p{L}\\p{N}]/gu, "");
-          const pages = shelf().flatMap((story) => JSON.parse(story.textContent).pages).filter((p) => p.text);
+          const pages = [...document.querySelectorAll("script[data-story]")]
+            .flatMap((story) => JSON.parse(story.textContent).pages).filter((p) => p.text);
           const drawn = (page) => renderProse(page.text, page.highlights).map((b) => b.textContent).join("");
           return [pages.length, pages.filter((page) => letters(drawn(page)) !== letters(page.text)).length];
         }"""

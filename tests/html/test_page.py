@@ -1,13 +1,15 @@
 import json
 import re
+from collections import Counter
 
 import pytest
 
 from longform.judging.methods.criteria import CRITERION_FIELDS
+from longform.stories.addresses import address
 from longform.web import charts
+from longform.web.highlights import Highlight, in_browser_units
 from longform.web.page import write_html
-from longform.web.reader import Highlight, address, in_browser_units
-from tests.html.runs import REFRAIN, awkward, given, report, stories_in, words_in
+from tests.html.runs import REFRAIN, awkward, given, habitual, report, stories_in, words_in
 from tests.support.server import is_judging, prose, verdict
 
 pytestmark = pytest.mark.usefixtures("no_plots")
@@ -71,7 +73,7 @@ def test_text_never_becomes_markup_and_notes_are_shown(lf):
     assert page.count("</script>") == 1 + 3
     notes = lf.report("odd")["notes"]
     assert notes
-    assert all(note in words_in(page) for note in notes)
+    assert all(note.replace("`", "") in words_in(page) for note in notes)
 
 
 def test_highlights_fall_on_their_words_after_emoji_and_carriage_returns(lf):
@@ -105,3 +107,20 @@ def test_a_missing_chapter_breaks_the_line_and_the_scale_is_fixed():
 def test_offsets_and_addresses():
     assert in_browser_units("😀a😀b", [Highlight("slop", 1, 3)]) == [Highlight("slop", 2, 5)]
     assert address("a/b #", "1.1", 2) == "#/a%2Fb%20%23/1.1/2"
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_the_slop_profile_counts_just_what_the_reader_marks(lf, language):
+    if language == "en":
+        habitual("one", words=150)
+    else:
+        habit = "她深吸一口气，眼中闪过一丝犹豫。船夫没有回答，只是把竹篙插进泥里。\n" * 6
+        given("one", {"渡口": [habit, prose(100)], "旧账": [habit + "雨从黄昏下到半夜。", habit]})
+    profile = lf.report("one")["slop_profile"]
+    counted = {entry["text"]: entry["count"] for entries in profile.values() for entry in entries}
+    stories = stories_in(report(lf, "one"))
+    pages = [page for story in stories for page in story["pages"]]
+    assert counted == Counter(one["entry"] for page in pages for one in page["highlights"] if "entry" in one)
+    text = " ".join(page["text"].lower() for page in pages)
+    assert profile["phrases"] and all(text.count(p["text"].lower()) == p["count"] for p in profile["phrases"])
+    assert stories[1]["language"] == language

@@ -99,6 +99,7 @@ function column(side, extra, named) {
     { "data-writer": run.key },
     heading,
     defects(side),
+    passages(side, "continuity", "drift"),
     prose,
     page.notice && el("p", { class: "notice" }, page.notice),
     page.unchecked && el("p", { class: "aside unchecked" }, `Not checked: ${page.unchecked}.`),

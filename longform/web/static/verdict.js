@@ -31,9 +31,9 @@ function marksTable({ marks, scale }, flaws, chosen) {
 }
 
 /** Highlights that have both a label and an anchor are listed, so that a keyboard can reach them. */
-function passages(side) {
+function passages(side, ...kinds) {
   const items = side.page.highlights
-    .filter((found) => found.anchor && found.label)
+    .filter((found) => found.anchor && found.label && kinds.includes(found.kind))
     .map((found) =>
       el(
         "li",
@@ -67,7 +67,7 @@ function verdictPanel(side, named, chosen) {
     verdict?.penalties ? el("p", { class: "notice" }, `${verdict.score} (${verdict.penalties})`) : null,
     !verdict && el("p", { class: "notice" }, page.no_verdict),
     facts.length ? el("dl", { class: "measures" }, facts) : null,
-    passages(side),
+    passages(side, "loop"),
     verdict && [marksTable(verdict, false, chosen), marksTable(verdict, true, chosen)],
     habits(side),
     verdict && page.key !== WHOLE && fold("The judge’s words", verdict.text, true),
