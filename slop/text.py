@@ -121,7 +121,9 @@ class Text:
     @cached_property
     def language(self) -> str | None:
         """The ISO 639-1 code of the language that most of it is in, if that can be told."""
-        return language_of(self.raw, self._expected)
+        from slop.vocabulary import is_plainly_english  # Its word sets are made by this class.
+
+        return "en" if is_plainly_english(self.ids) else language_of(self.raw, self._expected)
 
     @property
     def latin(self) -> "Text":

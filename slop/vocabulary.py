@@ -15,6 +15,7 @@ from slop.text import Hashes, Text
 
 DATA = Path(__file__).parent / "data"
 _COMMON_WORDS = 8000
+_FEWEST_WORDS = 20
 _PLAINLY_ENGLISH, _PLAINLY_ENGLISH_IF_ACCENTED = 0.6, 0.9
 """Shares of common words."""
 
@@ -72,6 +73,12 @@ def evidence(ids: Hashes, text: str = "") -> tuple[int, int]:
         if english < plainly * len(ids) and is_unlike_english(text):
             return 0, len(ids)
     return english, len(set_of("foreign_words").find(ids))
+
+
+def is_plainly_english(ids: Hashes) -> bool:
+    """A test that is several times quicker than `language_of`, and settles nearly every English chapter."""
+    english, foreign = evidence(ids)
+    return english >= max(_PLAINLY_ENGLISH * len(ids), 10 * foreign, _FEWEST_WORDS)
 
 
 def accented(text: str) -> int:
