@@ -107,7 +107,7 @@ def test_a_panel_in_a_batch_and_then_the_other_commands(lf, api, no_plots):
     again = lf("judge", "alignbench_writer", "--format", "json").json
     assert listed["score"] == again["score"] == lf.report("alignbench_writer")["score"] == approx(5.5)
     assert "no curve" in lf("plot", "alignbench_writer", status=2).err
-    assert "not of stories" in lf("plot", "alignbench_writer", "--trend", status=2).err
+    assert "not stories" in lf("check", "alignbench_writer", status=2).err
     assert len(api.requests) == 8 * 3
 
 

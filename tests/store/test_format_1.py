@@ -86,7 +86,7 @@ def test_every_kind_of_record_is_here_and_valid():
     source = "\n".join(
         path.read_text("utf-8") for path in (Path(__file__).parents[2] / "longform").rglob("*.py")
     )
-    later = {"branchings", "explanations", "looks", "shown"}
+    later = {"branchings", "contests", "explanations", "looks", "shown"}
     assert set(re.findall(r'(?:KIND = |save_document\(\s*)"(\w+)"', source)) - later == RECORDS.keys() - {
         "run.json",
         "calls",
