@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slop.text import OTHER_SCRIPT, Hashes, Indices, Mask, Text, mix
-from slop.text import _hash_word as hash_word
+from slop.text import OTHER_SCRIPT, Hashes, Indices, Mask, Text, hash_word, mix
 
 
 def ngrams(ids: Hashes, n: int) -> Hashes:

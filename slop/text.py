@@ -70,7 +70,7 @@ def _folded_word(word: str) -> str:
 
 
 @lru_cache(maxsize=1 << 16)
-def _hash_word(word: str) -> bytes:
+def hash_word(word: str) -> bytes:
     return blake2b(_folded_word(word).encode("utf-8", "replace"), digest_size=8).digest()
 
 
@@ -110,7 +110,7 @@ class Text:
         others = np.append(0, np.cumsum(self.folded == OTHER_SCRIPT))
         spans = np.array(word_spans(self.raw), dtype=np.intp).reshape(-1, 2)
         spans = spans[others[spans[:, 1]] > others[spans[:, 0]]]
-        ids = np.frombuffer(b"".join([_hash_word(self.raw[a:b]) for a, b in spans.tolist()]), dtype="<u8")
+        ids = np.frombuffer(b"".join([hash_word(self.raw[a:b]) for a, b in spans.tolist()]), dtype="<u8")
         # Latin letters inside such a word are part of it.
         alone = spans.ravel().searchsorted(self.starts, side="right") % 2 == 0
         starts = np.append(self.starts[alone], spans[:, 0])
