@@ -1,7 +1,6 @@
 """Accounting for the lines of a split document: what is in no chapter, and which headings began none."""
 
 import bisect
-import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -89,12 +88,15 @@ def on_headings(document: Document, outline: Outline, spans: Sequence[Span]) -> 
     empty = [f"“{h.text}”" for h in outline.chapters if h.at > starts[0] and h.at not in used and h.text]
     found = [Remark(text=f"No text is under {listed(empty)}.")] if empty else []
     found += on_numbering([span.heading.number for span in spans])
-    found += [
-        Remark(text=f"The numbering begins again at chapter {n}, with no part's heading. Check the split.")
-        for n, (a, b) in enumerate(pairwise(spans), 2)
-        if b.heading.number == 1 < (a.heading.number or 0) and a.end == b.heading.at
-        if a.heading.kind == b.heading.kind and not re.search(r"\d.*\d", b.heading.text)
+    parts = [heading.at for heading in outline.others if heading.kind == "part"]
+    again = [
+        str(n)
+        for n, (a, b) in enumerate(pairwise(span.heading for span in spans), 2)
+        if b.number == 1 < (a.number or 0) and a.kind == b.kind
+        if bisect.bisect(parts, a.at) == bisect.bisect(parts, b.at)
     ]
+    text = f"The numbering begins again at chapter {listed(again)}. Check that a new part begins there."
+    found += [Remark(text=text)] if again else []
     if len(spans) == 1:
         words = document.words(spans[0].heading.end, spans[0].end)
         text = f"Only one heading was found, so all {words:,} words are one chapter. {OFFER}"

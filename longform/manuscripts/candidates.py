@@ -33,11 +33,17 @@ def candidates(survey: Survey) -> Iterator[Candidate]:
     for rank, found in enumerate(_levels(survey, marked)):
         yield Candidate("headings", 0.65 if rank else 0.8, found)
     yield Candidate("numbered headings", 0.6, _numbered(survey))
-    for kind, trust in (("part", 0.5), ("section", 0.5)):
-        parts = [part for part in survey.of(kind) if not is_mention(part)]
-        for word, _ in Counter(part.word for part in parts).most_common(1):
-            yield Candidate("part headings", trust, [part for part in parts if part.word == word])
+    parts, sections = (_most_usual(survey.of(kind)) for kind in ("part", "section"))
+    yield Candidate("part headings", 0.5, [] if _only_group(survey, parts, sections) else parts)
+    yield Candidate("part headings", 0.5, sections)
     yield Candidate("titles in capitals or bold", 0.4, _set_off(survey))
+
+
+def _most_usual(headings: Sequence[Heading]) -> list[Heading]:
+    """Those that use the same word as most."""
+    headings = [heading for heading in headings if not is_mention(heading)]
+    word = statistics.mode([heading.word for heading in headings] or [""])
+    return [heading for heading in headings if heading.word == word]
 
 
 def _listed(survey: Survey) -> Iterator[Candidate]:

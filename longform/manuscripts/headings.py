@@ -37,7 +37,7 @@ _MATTER = _pattern(
 )
 _CONTINUED = _pattern(rf"\W*{any_of('continued')}\W*")
 _SEPARATOR = re.compile(r"\s*[:.)\]|/·•–—：．、・（(「『《【―-]|\s{2,}|[\t\u3000]")
-_DECORATION = "*_=~-–—•·#[]<>| \t\u3000"
+_DECORATION = "*_=~-–—•·#＃[]<>| \t\u3000"
 _BRACKETED = re.compile(
     r"[【〔〖［（《〈]([^【〔〖［（《〈]{1,60}?)[】〕〗］）》〉]|\((\w{1,4})\)|[「『](第\w{1,8}[章話话回])[」』]"
 )
@@ -46,6 +46,7 @@ _AFTER_NAME = re.compile(r"(?P<name>.{1,40}?)(?: ?[:|] | [-–—] |\s(?=第))(?
 _PUNCTUATION = re.compile("[，。！？…；：”」]")
 _TAG = _pattern(r"</?(?:center|b|strong|i|em|u|p|div|span)\b[^<>]*>")
 _ORNAMENTS = re.compile(r"^[\u2500-\u27bf\s、]+|[\u2500-\u27bf\s]+$")
+_EMOJI = re.compile("[\U0001f300-\U0001faff\ufe0f]")
 _ROMAN_SIGNS = {sign: unicodedata.normalize("NFKC", chr(sign)) for sign in range(0x2160, 0x217C)}
 _NEARLY = re.compile(r"(?P<word>[^\W\d_]{4,12}) +(?P<number>\w{1,20})(?P<rest>.*)")
 _UNSPACED_PROSE = re.compile(rf"\s*(?:(?![第：\s])(?:{WIDE.pattern}|[“”])){{8}}.*[。”」]")
@@ -184,7 +185,9 @@ def classify(line: Line, at: int = 0) -> Heading | None:
     if (len(line.text) > _LONGEST or is_quoted) and not line.level:
         return None
     text, level = undecorated(line.text[: 2 * _LONGEST]), line.level
-    bare = text.replace("’", "'")
+    bare = _EMOJI.sub("", text.replace("’", "'")).strip()
+    if "①" <= bare[:1] <= "⑳":
+        bare = f"({ord(bare[0]) - ord('①') + 1}){bare[1:]}"
     if bracketed := _BRACKETED.match(bare):
         bare = (
             f"{bracketed[bracketed.lastindex or 0].strip()}\u3000{bare[bracketed.end() :].lstrip()}".rstrip()

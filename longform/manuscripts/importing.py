@@ -25,7 +25,7 @@ from longform.store.disk import now, safe_name
 from longform.store.folder import RunFolder
 from longform.store.records import GivenText, Key, Run
 from longform.story import Failure, Premise, Story, story_id
-from longform.words import count_words
+from longform.words import count_words, unit_of
 from longform.writing.conversation import load_stories
 
 TakeOver = Callable[[RunFolder, RunFolder, Sequence[Story]], Iterator[Question[Any]]]
@@ -96,6 +96,8 @@ class SplitStory(Record):
     split_by: str
     words: int
     """In the chapters' texts. With `heading_words` and `left_out_words`, they are all that was read."""
+    unit: str
+    """What all of these count: words, or in Chinese and Japanese characters."""
     heading_words: int
     left_out_words: int
     chapters: list[SplitChapter]
@@ -111,8 +113,8 @@ class ImportedManuscripts(Record):
     earlier_draft: str | None = None
     kept_verdicts: int = 0
     """Taken over from earlier drafts, where the judge would be asked exactly the same."""
-    unused_verdicts: int = 0
-    """Of the latest earlier draft, which stay with it since they are on other text or another split."""
+    unused_calls: int = 0
+    """Paid for by the latest earlier draft, and of no use to this run."""
     chapter_words: int | None = None
     """The length that each chapter was to have."""
     notes: list[str] = []
@@ -124,7 +126,7 @@ class ImportedManuscripts(Record):
             split = "no headings" if story.split_by == NO_HEADINGS else f"split by {story.split_by}"
             found.append(
                 f"{story.title or story.story}: {counted(len(story.chapters), 'chapter')}, "
-                f"{counted(story.words, 'word')} ({split})"
+                f"{counted(story.words, story.unit[:-1])} ({split})"
             )
             if len(self.stories) <= _IN_FULL:
                 found += [
@@ -156,10 +158,10 @@ class ImportedManuscripts(Record):
             found.append(f"This differs from {self.earlier_draft}, which stays as it is.")
         if self.kept_verdicts:
             found.append(f"Kept {counted(self.kept_verdicts, 'verdict')} on unchanged text, at no cost.")
-        if self.unused_verdicts:
+        if self.unused_calls:
             found.append(
-                f"Not carried over: {counted(self.unused_verdicts, 'paid verdict')} in {self.earlier_draft}, "
-                f"on other text or another split. Judging {self.run} pays for those parts anew."
+                f"Not carried over: {counted(self.unused_calls, 'paid call')} in {self.earlier_draft}. "
+                f"Judging {self.run} pays for those parts anew."
             )
         return [
             *found,
@@ -235,7 +237,7 @@ async def import_manuscripts(
             new=not stored,
             earlier_draft=drafts[-1].name if drafts else None,
             kept_verdicts=kept,
-            unused_verdicts=unused,
+            unused_calls=unused,
             chapter_words=target,
             notes=notes,
             stories=[_shown(one, story) for one, story in zip(manuscripts, ids, strict=True)],
@@ -323,11 +325,14 @@ def _shown(manuscript: Manuscript, story: str) -> SplitStory:
     remarks = [*manuscript.remarks, *on_sizes({chapter.chapter: chapter.words for chapter in chapters})]
     if len(chapters) < max(manuscript.expected_chapters, 1):
         remarks.append(Remark(text="It is empty or unfinished, so it will not be scored."))
+    unit = unit_of("".join(chapter.text[:500] for chapter in manuscript.chapters))
+    remarks = [remark.in_characters() for remark in remarks] if unit == "characters" else remarks
     return SplitStory(
         story=story,
         title=manuscript.title,
         split_by=manuscript.split_by,
         words=sum(chapter.words for chapter in chapters),
+        unit=unit,
         heading_words=manuscript.heading_words,
         left_out_words=sum(remark.words or 0 for remark in remarks if remark.kind == "left_out"),
         chapters=chapters,

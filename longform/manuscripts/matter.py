@@ -1,12 +1,16 @@
 """What is not story though it is headed like one: contents lists, outlines and notes."""
 
 import bisect
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
 from longform.manuscripts.headings import Heading
+from longform.manuscripts.languages import any_of
 from longform.manuscripts.survey import SLIGHT, Survey, in_order, is_mention, steps
+
+_PLAN = re.compile(rf"(?<![a-z]){any_of('plan')}(?![a-z])", re.IGNORECASE)
 
 
 def contents_lines(survey: Survey, headings: Sequence[Heading], end: int) -> set[int]:
@@ -43,10 +47,11 @@ def back_matter(survey: Survey, headings: Sequence[Heading]) -> Heading | None:
     signs = [heading for heading in survey.of("matter") if places and heading.at > places[0]]
     if last := next((heading for heading in reversed(headings) if heading.kind == "chapter"), None):
         above = (h for h in survey.of("title") if h.at > last.at and 0 < h.level < last.level)
-        signs = in_order(signs, above)
+        plans = (h for h in survey.of("title") if h.at > places[0] and _PLAN.search(h.text))
+        signs = in_order(signs, above, plans)
     for sign in signs[-50:]:  # A serial may have a note after every chapter.
-        index = bisect.bisect(places, sign.at)
-        before, after = headings[:index], headings[index:]
+        before = headings[: bisect.bisect_left(places, sign.at)]
+        after = headings[bisect.bisect(places, sign.at) :]
         if after and not _goes_on(survey, before, sign, after):
             return sign
     return None
@@ -62,10 +67,12 @@ def _goes_on(survey: Survey, before: Sequence[Heading], sign: Heading, after: Se
         or _has_later_part(survey, sign, after[0])
     ):
         return True
-    if sign.kind == "title":
-        return not is_smaller or any(heading.kind == "extra" for heading in after)
     counted = [h.number for h in before if h.number is not None]
     number = next((h.number for h in after if h.number is not None), None)
+    if sign.kind == "title":  # It only mentions an outline, or stands above the last chapter's level.
+        if number is not None:
+            return not (counted and number < counted[-1] and later < 0.8 * size)
+        return not (is_smaller and sign.level < level) or any(heading.kind == "extra" for heading in after)
     if counted and number is not None:
         if number > counted[-1] or (number == counted[-1] > 1):
             return not (is_plan and is_smaller and 0 < sign.level < level)

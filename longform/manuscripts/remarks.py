@@ -1,5 +1,6 @@
 """What an import says of a split: the text that it left out or merged, and whatever looks odd."""
 
+import re
 import statistics
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -19,6 +20,10 @@ class Remark(Record):
     words: int | None = None
     """The length of the passage or chapter that it is about."""
     chapter: int | None = None
+
+    def in_characters(self) -> "Remark":
+        """As it is put for Chinese or Japanese, whose lengths are counts of characters."""
+        return self.model_copy(update={"text": re.sub(r"(?<=\d) word", " character", self.text, count=1)})
 
 
 def left_out(what: str, words: int) -> list[Remark]:

@@ -59,6 +59,7 @@ def read_word(archive: Archive, part: str) -> Document:
             contents.append((line, int(listed[1] or 0)))
         elif name == "title" and not document.title and not classify(Line(text)):
             document.title = line
+            document.remarks += left_out("the title", count_words(line))
         elif number and len(text) < 100 and (named := classify(Line(number))) and named.kind != "number":
             # Word supplies `Chapter 3`, which the text may already say.
             typed = (own := classify(Line(line))) is not None and own.kind == named.kind

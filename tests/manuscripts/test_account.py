@@ -112,7 +112,7 @@ def test_another_split_of_a_judged_book_says_what_it_leaves_behind(lf, api):
     Path("tides.md").write_text(book(["Chapter 1", "Chapter 2", "Chapter 3", "Afterword"]))
     shown = " ".join(lf("import", "tides.md").out.split())
     assert "The split differs: tides has 4 chapters and 444 words, and this has 3 chapters" in shown
-    assert f"Not carried over: {len(api.requests)} paid verdicts in tides" in shown
+    assert f"Not carried over: {len(api.requests)} paid calls in tides" in shown
 
 
 @pytest.mark.usefixtures("no_plots")

@@ -72,6 +72,7 @@ AROUND = {
     "outline of unknown name": f"{STORY}|## Roadmap|{each('### Chapter {}', BULLETS)}",
     "outline of what is to come": f"{STORY}|# Outline|{each('## Chapter {}', numbers=(4, 5, 6))}",
     "outline first": f"# Outline|{each('## Chapter {}', BULLETS)}|# The Story|{STORY}",
+    "outline and more": f"{STORY}|# Planning Notes and Outline (2)|{each('## Chapter {}', body(8, 2))}",
     "plain outline first": f"Synopsis|{each('Chapter {}')}|{PLAIN}",
     "outline of titles": (
         f"## Ebb|@|## Flow|@|## Slack|@|## Outline|### Ebb|{SHORT}|### Flow|{SHORT}|### Slack|{SHORT}"
@@ -122,6 +123,7 @@ HEADED = {
     "no space": "CHAPTER I|@|CHAPTERII|@|CHAPTER III|@",
     "a slip in the first": "Capter 1|@|Chapter 2|@|Chapter 3|@",
     "a lost word": "Chapter 1|@|2|@|Chapter 3|@",
+    "adorned": "🌊 Chapter No. 1|@|🌊 Chapter No. 2|@|🌊 Chapter No. 3|@",
     "letters first": "Letter 1|@|Letter 2|@|Chapter 1|@",
     "spaced out": "C H A P T E R  1|@|C H A P T E R  2|@|C H A P T E R  3|@",
     "numbers and titles": "1 The Quay|@|2 Night Rain|@|3 Low Water|@",
@@ -149,6 +151,8 @@ HAN = {
     "titled in parentheses": "(1)潮|@|(2)汐|@|(3)灯|@",
     "bracketed digits": "【1】|@|【2】|@|【3】|@",
     "enumerated": "一、潮|@|二、汐来了|@|三、灯|@",
+    "circled": "①潮|@|②汐|@|③灯|@",
+    "sections in volumes": "卷一 春|第1节 潮|@|第2节 汐|@|卷二 冬|第1节 灯|@",
     "padded": "001 潮|@|002 汐|@|003 灯|@",
     "full width": "第１章　潮|@|第２章　汐|@|第３章　灯|@",
     "in thousands": "第一千零九章 潮|@|第一千零一十章 汐|@|第一千零一十一章 灯|@",
@@ -172,6 +176,7 @@ JAPANESE = {
     "episodes": "プロローグ|@|第1話「潮」|@|エピローグ|@|あとがき|ありがとうございました。",
     "bare": "一|@|二|@|三|@",
     "marked": "■第一章　潮|@|■第二章　汐|@|■最終章　灯|@",
+    "short": "一章　潮|@|二章　汐|@|三章　灯|@",
     "sono": "その一|@|その二|@|その三|@",
 }
 
@@ -238,6 +243,7 @@ def test_a_sentence_that_begins_like_a_heading_stays(split, heading, text, sente
         ("# Ebb|@|# Flow|@|# The Manual|@|Chapter 1|Tie up.|Chapter 2|Bail.|# Slack|@", 4),
         ("## Chapter 1|@|## Chapter 2|@|Chapter 7: Flow|@|## Chapter 3|@", 3),
         (f"{STORY}|## Aftermath|@", 4),
+        (f"# Spring|{STORY}|# The Plan|{STORY}", 6),
         ("Chapter 1|@|**Chapter 1 Word Count: 998**|Chapter 2|@|Chapter 2 Word Count: 997|Chapter 3|@", 3),
         ("Chapter 1: Ebb|@|Chapter 1: Ebb (Continued)|@|Chapter 2: Flow|@", 2),
         (f"Chapter 1|@|Chapter 2|@|**Final Chapter Preview**|{SHORT}|Chapter 3|@", 3),

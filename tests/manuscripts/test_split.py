@@ -5,6 +5,7 @@ import pytest
 from longform.errors import InputError
 from longform.manuscripts.document import Line
 from longform.manuscripts.headings import classify
+from longform.words import count_words
 from tests.manuscripts.books import body, book, read, texts, titles
 
 THREE = [body(n) for n in range(3)]
@@ -242,3 +243,20 @@ def test_the_published_books(shared_data, name, count, opening, ending):
 )
 def test_numbers_in_other_languages_go_past_twelve(heading, number):
     assert classify(Line(heading, 1)).number == number
+
+
+@pytest.mark.slow
+def test_the_novels_split_as_recorded(shared_data):
+    books = [read(path)[0] for path in sorted((shared_data / "human" / "novels").iterdir())]
+    assert (
+        " ".join(str(len(one.chapters)) for one in books)
+        == "10 27 28 45 15 13 13 16 10 20 12 23 11 15 34 25 58 38 22 26 34 27"
+    )
+    assert sum(count_words(text) for one in books for text in texts(one)) == 1_813_644
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("ja_soseki_botchan.txt", 11), ("ru_chekhov_duel.txt", 21), ("zh_lu-xun_a-q.md", 9)]
+)
+def test_novels_in_other_scripts(shared_data, name, count):
+    assert len(read(shared_data / "novels-world" / f"{name}.gz")[0].chapters) == count
