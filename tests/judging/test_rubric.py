@@ -262,11 +262,13 @@ def test_only_the_published_count_includes_headings_breaks_and_unspaced_prose(pa
     assert (short_paragraph_rate(text), staccato_index(text)) == (0, 5000 / len(text))
 
 
-@pytest.mark.parametrize(
-    "text", ["Gone.\n", "Gone.\r\n\r\n", "**Gone.**\n\n", "Part of her knew.\n\n", "她跑了。\n\n"]
-)
+@pytest.mark.parametrize("text", ["Gone.\n", "Gone.\r\n\r\n", "**Gone.**\n\n", "Part of her knew.\n\n"])
 def test_fragments_count_however_they_are_set(text):
     assert short_paragraph_rate(text * 5) == pytest.approx(1000 / len(text))
+
+
+def test_a_chinese_character_counts_as_three_in_the_rate():
+    assert short_paragraph_rate("她跑了。\n\n" * 5) == pytest.approx(1000 / (3 * 6))
 
 
 @pytest.mark.parametrize(
