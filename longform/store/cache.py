@@ -91,7 +91,13 @@ def derived(folder: RunFolder, options: object, form: type[T], make: Callable[[R
     return cached(name, stamp(folder.path).digest, form, lambda: make(fresh))
 
 
-def cached(name: object, state: object, form: type[T], make: Callable[[], T]) -> T:
+def cached(
+    name: object,
+    state: object,
+    form: type[T],
+    make: Callable[[], T],
+    keep: Callable[[T], bool] = lambda _: True,
+) -> T:
     """`make()`, or the value stored under this `name` in this `state`. A new state replaces the old."""
     folder = _folder()
     if folder is None:
@@ -101,6 +107,8 @@ def cached(name: object, state: object, form: type[T], make: Callable[[], T]) ->
         if file.readline().strip() == key.encode():
             return _reader(form).validate_python(json.load(file))  # type: ignore[no-any-return]
     value = make()
+    if not keep(value):
+        return value
     with contextlib.suppress(OSError):  # Without room or permission, all is only slower.
         _prepare(folder)
         write_atomic(path, f"{key}\n{json.dumps(value, default=_plain, separators=(',', ':'))}".encode())

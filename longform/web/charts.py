@@ -74,8 +74,8 @@ def chart(
 
 @dataclass(frozen=True)
 class Plot:
-    lines: dict[str, tuple[str, str]]
-    """Each one's path, and that of its intervals."""
+    lines: dict[str, tuple[str, str, str]]
+    """Each one's path, and those of its intervals and its points."""
     specks: str
     diagonal: str
     x_labels: list[tuple[float, float]]
@@ -96,7 +96,12 @@ def plot(curve: Curve) -> Plot:
         known = _unbroken([None if p.y is None else at(p.x, p.y) for p in own])
         edges = _unbroken([p.ci and (at(p.x, p.ci[0]), at(p.x, p.ci[1])) for p in own])
         bands = ([low for low, _ in run] + [high for _, high in run[::-1]] for run in edges)
-        lines[name] = "".join(f"M{'L'.join(r)}h0" for r in known), "".join(f"M{'L'.join(r)}" for r in bands)
+        markers = "".join(f"M{at(p.x, p.y)}h0" for p in own if p.y is not None)
+        lines[name] = (
+            "".join(f"M{'L'.join(r)}h0" for r in known),
+            "".join(f"M{'L'.join(r)}" for r in bands),
+            markers,
+        )
     end = min(xs[-1], ys[-1])
     return Plot(
         lines,

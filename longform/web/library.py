@@ -112,6 +112,8 @@ class Ranking:
 class Overview:
     html: str
     standings: dict[str, str]
+    is_whole: bool
+    """Every run was read. The failure to read one may pass, so only a whole overview is cached."""
 
 
 class Library:
@@ -143,12 +145,12 @@ class Library:
             tables = self._bench_tables(files, [row.listed.key for row in ranking.rows if row.bench])
             offered = field if len(field) > 1 else ()
             html = views.overview(ranking.board, ranking.rows, tables, ranking.unread, offered)
-            return Overview(html, views.standings(ranking.rows, tables))
+            return Overview(html, views.standings(ranking.rows, tables), not ranking.unread)
 
         def stored() -> Overview:
             name = ["overview", str(self._runs_dir.resolve()), self._judging, slop_lists.name()]
             arguments = [run_argument(files.folder(key)) for key in files.paths]
-            return cached(name, [files.state, arguments], Overview, make)
+            return cached(name, [files.state, arguments], Overview, make, keep=lambda one: one.is_whole)
 
         return Markup(self._memo.get("overview", files.state, stored).html)
 

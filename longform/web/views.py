@@ -25,6 +25,7 @@ from longform.stories.addresses import address
 from longform.stories.baseline import versus_baseline
 from longform.stories.leaderboard import Leaderboard
 from longform.stories.metaphor import TERM
+from longform.stories.notes import FEW_SCORED, NO_SIGNAL, NO_WIDTH
 from longform.stories.result import RunResult
 from longform.stories.rivals import chapter_count
 from longform.stories.scores import Scores
@@ -182,6 +183,7 @@ def _environment() -> Environment:
     environment.globals.update(leaderboard_text=leaderboard_text, chapter_count=chapter_count)
     environment.globals.update(defect_names=NAMES, metaphor_term=TERM, language_name=name_of)
     environment.globals.update(benchmark_named=benchmark_named, bench_text=bench_text)
+    environment.globals.update(caveats=(NO_SIGNAL, NO_WIDTH, FEW_SCORED))
     environment.filters.update(number=wording.number, dollars=wording.dollars, counted=wording.counted)
     environment.filters.update(coded=_coded, json=as_json)
     return environment

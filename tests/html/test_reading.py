@@ -69,7 +69,7 @@ def test_at_a_desk(lf, read):
     assert page.locator(".prose").inner_text().endswith("Number 2 is good’s.")
     assert page.locator(".trail").inner_text().startswith("2 of 6, worst first by score")
     assert "0–20, lower is better" in page.locator(".marks.flaws caption").inner_text()
-    assert "Purple Prose" in page.locator(".marks.flaws").inner_text()
+    assert "Forced Poetry" in page.locator(".marks.flaws").inner_text()
 
     # An entry of the slop profile leads to as many uses as it counts, and each of those to the words.
     go(page, "#/good")
@@ -176,7 +176,7 @@ def test_the_app_follows_a_run_as_it_goes(lf, api, app, visit):
         return 0
 
     api.delay = delay
-    api.fault = lambda request: None if failed else failed.append(1) or "empty"
+    api.fault = lambda request: None if failed else failed.append(1) or "drop_midway"
     given("older", {"One": [prose(50)]})
     page = visit(app())
     flags = (

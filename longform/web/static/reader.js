@@ -80,9 +80,9 @@ function sought(page, { anchor, query }) {
   return [...found, { kind: "quoted", start, end, anchor }];
 }
 
-function column(side, extra, named) {
+function column(side, extra, named, scored) {
   const { page, story, run } = side;
-  const score = named && page?.verdict && ` · ${page.verdict.score}`;
+  const score = named && scored && page?.verdict && ` · ${page.verdict.score}`;
   const heading = el("h2", { class: "eyebrow", tabindex: -1 }, named ? run.label : page.name, score);
   if (!page) return el("article", {}, heading, el("p", { class: "notice" }, "This story has no such chapter."));
   if (page.key === WHOLE) return el("article", {}, heading, el("div", { class: "plain" }, renderProse(page.verdict?.text ?? "")));
@@ -202,12 +202,14 @@ async function readerPage(where) {
     Object.assign(slot("run"), { textContent: run.label, href: address(run.key) });
     Object.assign(slot("title"), { textContent: title, lang: story.language });
     slot("byline").textContent = story.byline;
-    fill("warnings", story.warnings, () => story.warnings.map((text) => el("p", { class: "notice" }, text)));
-    fill("background", story.background, () => story.background.map(([name, text]) => fold(name, text, !!run.benchmark && text.length < 1500, story.language)));
+    const unlike = sides.every((one) => one.story.terms) && sides.some((one) => one.story.terms !== story.terms);
+    const warnings = [...story.warnings, ...(unlike ? ["These two had different judges or rubrics, so their scores cannot be compared."] : [])];
+    fill("warnings", warnings, () => warnings.map((text) => el("p", { class: "notice" }, text)));
+    fill("background", story.background, () => story.background.map(([name, text]) => fold(name, text, !!run.benchmark && name === "Premise" && text.length < 1500, story.language)));
     const outline = story.pages.map(({ score, written, flawed }) => [score, written, flawed]);
     fill("contents", [outline, side.link(page.key)], () => (outline.length > 1 ? contents(side) : []));
     const texts = pages.map(([label, link, own]) => [label, link, own && { ...own, verdict: (beside || own.key === WHOLE) && own.verdict, score: 0, no_verdict: 0 }]);
-    fill("text", [texts, extra], () => sides.map((one) => column(one, one === side ? extra : [], !!beside)));
+    fill("text", [texts, extra], () => sides.map((one) => column(one, one === side ? extra : [], !!beside, !unlike)));
     fill("verdict", [pages, query.by], () => {
       slot("verdict").scrollTop = 0;
       const panels = sides.filter((one) => one.page).map((one) => verdictPanel(one, !!beside, query.by));

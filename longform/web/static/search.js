@@ -44,12 +44,15 @@ function snippet({ before, match, after }) {
   return [bare(lead), el("mark", { class: "kind-found" }, bare(match)), bare(tail)];
 }
 
+/** Enough for the browser to choose between Japanese and Chinese letter forms. */
+const scriptOf = (text) => (/[\p{sc=Hiragana}\p{sc=Katakana}]/u.test(text) ? "ja" : /\p{sc=Han}/u.test(text) ? "zh" : null);
+
 function hitList(run, hits, query) {
   const titles = new Map(run.stories.map(([id, title]) => [id, title]));
   const items = hits.map((hit) => {
     const href = asking(address(hit.run, hit.story, hit.chapter, `found-${hit.number}`), query);
     const where = el("small", {}, titles.get(hit.story), !run.benchmark && `, chapter ${hit.chapter}`);
-    return el("li", {}, el("a", { href }, where, el("span", { dir: "auto" }, snippet(hit))));
+    return el("li", {}, el("a", { href }, where, el("span", { dir: "auto", lang: scriptOf(hit.before + hit.match + hit.after) }, snippet(hit))));
   });
   return el("ol", { class: "hits" }, items);
 }
