@@ -14,7 +14,6 @@ import stat
 import sys
 import time
 from collections.abc import Callable, Iterator
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -71,7 +70,7 @@ def _walk(path: str, skipped: str) -> Iterator[tuple[str, os.stat_result]]:
 
 @functools.cache
 def code_digest() -> str:
-    """Of the installed code with its data, and of the libraries that do its arithmetic."""
+    """Of the installed code with its data, and of every installed library's version."""
     folders = Path(__file__).parents[1], Path(slop.__file__).parent, RUBRICS, PROMPTS
     files = (
         f"{path} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
@@ -79,7 +78,8 @@ def code_digest() -> str:
         for path, found in _walk(str(folder.resolve()), "__pycache__")
         if not stat.S_ISDIR(found.st_mode)
     )
-    return digest(sorted(files), sys.version, *map(version, ("numpy", "scipy", "nltk", "pydantic")))
+    libraries = {one.name for place in sys.path if place for one in Path(place).glob("*.dist-info")}
+    return digest(sorted(files), sys.version, sorted(libraries))
 
 
 def derived(folder: RunFolder, options: object, form: type[T], make: Callable[[RunFolder], T]) -> T:

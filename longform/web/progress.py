@@ -55,7 +55,8 @@ def progress(folder: RunFolder) -> Progress:
     judgings = folder.judgings()
     judged = load_judged(folder, judgings[-1].name if judgings else None)
     stories = [one.story for one in judged.stories]
-    attempts, grown, messages = [], {}, {}
+    attempts, grown = [], {}
+    messages: dict[tuple[str, str], str] = {}
     failures: Counter[tuple[str, str]] = Counter()
     for one in sorted(map(_without_text, folder.billable()), key=lambda one: one.time):
         attempts.append(one)
@@ -79,7 +80,7 @@ def progress(folder: RunFolder) -> Progress:
         chapters=chapters,
         verdicts=sum(len(one.verdicts) for one in judged.stories),
         wanted=chapters + len(stories) * bool(judged.method.story_weight) if judged.judging else 0,
-        calls=len(attempts),
+        calls=sum(one.model.provider != "imported" for one in attempts),
         spent_usd=spent.total,
         maybe_usd=spent.maybe,
         failures=[(*what, count, messages[what]) for what, count in failures.most_common(MOST_FAILURES)],

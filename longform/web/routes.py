@@ -1,12 +1,14 @@
 """The app's reading routes. They call no model, and write nothing in the runs folder."""
 
+import asyncio
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, TypeVar
 
-from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
@@ -67,7 +69,7 @@ def routes(runs_dir: Path, judging: str | None = None) -> list[BaseRoute]:
     }
 
     def route(name: str) -> Route:
-        threads = CapacityLimiter(THREADS_A_ROUTE)
+        threads = asyncio.Semaphore(THREADS_A_ROUTE)
 
         def respond(query: Mapping[str, str]) -> Response:
             with slop_lists.using(lists):
@@ -80,7 +82,11 @@ def routes(runs_dir: Path, judging: str | None = None) -> list[BaseRoute]:
                 return _refusal(f"A search may have up to {LONGEST_SEARCH} characters.", 400)
             if max(map(len, query.values())) > LONGEST_VALUE:
                 return _refusal("That address is too long.", 400)
-            return await to_thread.run_sync(respond, query, limiter=threads, abandon_on_cancel=True)
+            try:
+                async with threads:
+                    return await _on_a_thread(lambda: respond(query))
+            except asyncio.CancelledError:
+                return _refusal("The app is stopping.", 503)
 
         return Route(f"/api/{name}", endpoint)
 
@@ -92,6 +98,14 @@ def routes(runs_dir: Path, judging: str | None = None) -> list[BaseRoute]:
     return [Route("/", front), *map(route, answers)]
 
 
+def _on_a_thread(respond: Callable[[], Response]) -> "asyncio.Future[Response]":
+    """A pool's thread would keep Ctrl-C waiting until every run was read, which may take minutes."""
+    future: Future[Response] = Future()
+    future.set_running_or_notify_cancel()
+    threading.Thread(target=lambda: future.set_result(respond()), daemon=True).start()
+    return asyncio.wrap_future(future)
+
+
 def _first(found: Iterable[T]) -> T:
     for one in found:
         return one
@@ -101,15 +115,13 @@ def _first(found: Iterable[T]) -> T:
 def _response(answer: Callable[[], Any]) -> Response:
     """Pieces of HTML go as JSON too, so that no address but the page's own is ever drawn as a document."""
     try:
-        found = answer()
+        return Response(views.as_json(answer()), media_type="application/json", headers=HEADERS)
     except NotHere:
         return _refusal("The runs folder does not hold that.", 404)
     except Exception as error:
         if not isinstance(error, LongformError):
             log.debug("A run could not be read.", exc_info=True)
         return _refusal(in_words(error), 422)
-    body = views.as_json(found)
-    return Response(body, media_type="application/json", headers=HEADERS)
 
 
 def _refusal(message: str, status: int) -> Response:
