@@ -49,11 +49,11 @@ def opening(browser: Browser, address: str) -> float:
     with browser.new_page() as page:
         began = time.monotonic()
         page.goto(address)
-        rows = page.locator('#overview [aria-label="Leaderboard"] tbody tr')
+        rows = page.locator('#overview :is([aria-label="Leaderboard"], [aria-label$="not ranked"]) tbody tr')
         rows.first.wait_for(timeout=3_600_000)
         taken = time.monotonic() - began
         if rows.count() != RUNS:
-            sys.exit(f"{rows.count()} of the {RUNS} runs are ranked. Give runs of one judge and rubric.")
+            sys.exit(f"{rows.count()} of the {RUNS} runs are listed. Give runs of stories.")
     return taken
 
 
