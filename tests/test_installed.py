@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import typer
 import slop.cli
 from longform.cli.app import COMMANDS
 from tests.bench import samples
+from tests.serve.app import client
 from tests.support import example_files
 from tests.support.every_reply import reply
 from tests.support.server import prose
@@ -29,10 +31,13 @@ print(bool(longform.rows("c")), bool(longform.compare("a", "b").verdict))
 pytestmark = pytest.mark.slow
 
 
+def environment():
+    """No PYTHONPATH to lead back to the checkout, and no PYTHONDONTWRITEBYTECODE to slow every start."""
+    return {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+
+
 def call(*command, status=0):
-    # No PYTHONPATH to lead back to the checkout, and no PYTHONDONTWRITEBYTECODE to slow every start.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=environment)
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=environment())
     assert done.returncode == status, f"{command}\n{done.stdout}\n{done.stderr}"
     return done.stderr if status else done.stdout
 
@@ -148,11 +153,29 @@ def look_closer(sh):
     assert "Verdict" in sh("longform audit a --sample 2")
     Path("rated.csv").write_text("story,rater,rating\n1,x,1\n1,y,1\n2,x,4\n2,y,4\n")
     assert sh.json("longform agreement a --ratings rated.csv")["readers"]["alpha"] == 1
+    rate_in_the_app(sh)
     assert sh.json("longform explain a")["run"] == "a"
     assert "other" in sh("longform branch a --test-model other --chapter 2 --samples 1")
     assert "pass" in sh("longform gate a --min-score 1").lower()
     assert "judge_longform" in sh("longform pin a")
     assert sh.json(f"longform run --test-model agent {SMALL} --pipeline book")["stories"]["scored"] == 2
+
+
+def rate_in_the_app(sh):
+    sh.used.add(("longform", "view"))
+    command = [sh.bin / "longform", "view", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment()) as app:
+        try:
+            with client(app.stdout.readline().strip()) as http:
+                assert "<script>" in http.get("/").text and http.get("/api/overview").is_success
+                form = {"name": "r", "kind": "chapters", "run": "a", "readers": 1, "each": 1, "shared": 0}
+                page = http.post("/rounds", data=form, follow_redirects=True).text
+                link = re.search(r"/rate/[\w-]+", page)[0]
+                assert "How good" in http.get(link).text
+                http.put(f"{link}/items/1", json={"choice": "4"})
+        finally:
+            app.terminate()
+    assert sh.json("longform ratings")[0]["rating"] == 4
 
 
 def bring_your_own(sh):

@@ -76,4 +76,4 @@ class Answer(Record):
     """What a reader has said of one item. Without a choice it is not rated yet, or was undone."""
 
     choice: Choice | None = None
-    marks: tuple[Mark, ...] = Field((), max_length=MOST_MARKS)
+    marks: tuple[Mark, ...] = Field(default=(), max_length=MOST_MARKS)

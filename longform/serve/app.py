@@ -1,6 +1,5 @@
 """The app, and serving it."""
 
-import os
 import socket
 from collections.abc import Callable
 from pathlib import Path
@@ -63,14 +62,9 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:
-        cause = (
-            os.strerror(error.errno)
-            if isinstance(error, OSError) and (error.errno or 0) > 0
-            else "no such host"
-        )
-        raise InputError(
-            f"Cannot listen on {host}, port {port}: {cause}. Check --host, or use --port 0 for a free port."
-        ) from None
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
+        advice = "Check --host, or use --port 0 for a free port."
+        raise InputError(f"Cannot listen on {host}, port {port}: {cause}. {advice}") from None
 
 
 def _address(host: str, port: int, access: Access) -> str:

@@ -15,7 +15,9 @@ STYLES = (WEB / "static" / "base.css", HERE / "static" / "rating.css")
 READERS_SCRIPTS = (WEB / "static" / "prose.js", HERE / "static" / "rating.js")
 
 
-def page(template: str, status: int = 200, scripts: tuple[Path, ...] = (), **values: object) -> HTMLResponse:
+def page(
+    template: str, status: int = 200, scripts: tuple[Path, ...] = (), /, **values: object
+) -> HTMLResponse:
     style, script = _joined(STYLES), _joined(scripts)
     html = _environment().get_template(template).render(style=Markup(style), script=Markup(script), **values)
     policy = (

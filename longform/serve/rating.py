@@ -56,7 +56,7 @@ def routes(runs_dir: Path) -> list[BaseRoute]:
 def _page(folder: RoundFolder, reader: Reader, index: int, body: bytes) -> Response:
     kind = folder.round().kind
     limits = {"longest": LONGEST_NOTE, "most_marks": MOST_MARKS}
-    return page("rating.html", scripts=READERS_SCRIPTS, kind=kind, choices=CHOICES[kind], **limits)
+    return page("rating.html", 200, READERS_SCRIPTS, kind=kind, choices=CHOICES[kind], **limits)
 
 
 def _progress(folder: RoundFolder, reader: Reader, index: int, body: bytes) -> Response:

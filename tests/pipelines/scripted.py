@@ -76,7 +76,9 @@ class Desk:
 
     def __init__(self, model, script, chapters, chapter_words, window):
         self.story = SimpleNamespace(id="1.1", premise=SimpleNamespace(text="A {ferry} stops for good."))
-        self.record = SimpleNamespace(chapters=chapters, chapter_words=chapter_words, context_tokens=window)
+        self.record = SimpleNamespace(
+            chapters=chapters, chapter_words=chapter_words, context_tokens=window, language=None
+        )
         self.model, self.script = model, script
         self.asks, self.prompts, self.replies = [], {}, {}
         self.chapters, self.titles, self.notes, self.plan, self.profiles = [], [], {}, "", ""

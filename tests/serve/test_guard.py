@@ -34,7 +34,7 @@ def test_off_loopback_everything_needs_a_token_and_a_readers_opens_only_their_it
         "/rounds",
         f"/rounds/{folder.key}",
         f"/rounds/{folder.key}/ratings.csv",
-        "/static/base.css",
+        "/api/status",
     ]
     with serving(access=access) as http:
         for path in *owners, "/api/anything", "/rate":

@@ -18,6 +18,7 @@ from longform.pairwise.task import PairwiseRecord
 from longform.store.records import FORMAT, Attempt, Batch, GivenText, Judging, Run
 from longform.stories.reference_score import StoredScores
 from tests.conftest import NOWHERE
+from tests.serve.app import serving
 from tests.store.make_format_1 import COMMANDS, LEFT_OPEN
 from tests.support import server_batches
 from tests.support.shell import stored_calls
@@ -209,7 +210,12 @@ def test_a_newer_format_is_refused_by_every_command(lf, api):
     for path in Path("runs").glob("*/run.json"):
         path.write_text(json.dumps({"format": FORMAT + 1, "all": "different"}))
     before, commands = stored(), [*COMMANDS, *READERS, "list", "explain writer", "branch writer --chapter 1"]
-    assert {command.split()[0] for command in commands} == EVERY_COMMAND.keys() - {"copy", "demo"}
+    Path("rated.csv").write_text("story,rating\n1,3\n")
+    commands.append("agreement writer --ratings rated.csv")
+    others = {"copy", "demo", "ratings", "view"}
+    assert {command.split()[0] for command in commands} == EVERY_COMMAND.keys() - others
+    with serving() as app:
+        assert "Upgrade longform" in app.get("/api/overview").text
     faults = {}
     for command in commands:
         done = lf(*shlex.split(command), status=None)

@@ -55,10 +55,18 @@ def test_the_summary_counts_each_kind_and_names_what_was_not_checked():
 
 
 def test_a_leaderboard_marks_a_count_that_may_be_short():
-    thai = written(lambda p, n: "".join(chr(0xE01 + (p + 3) * n * at * at % 41) for at in range(40)), "thai")
-    board = rank(map(entry, [written(lambda p, n: prose(300, 10 * p + n), "sound"), thai]))
-    assert {row["Run"]: row["Defects"] for row in ranked_rows(board)} == {"sound": "0/6", "thai": "0/6*"}
-    assert "cut off (thai)" in key(board)
+    def thai(p, n):
+        return "".join(chr(0xE01 + (p + 3) * n * at * at % 41) for at in range(40))
+
+    def board_of(write, *names):
+        return rank(entry(written(write, name)) for name in names)
+
+    sound = board_of(lambda p, n: prose(300, 10 * p + n), "sound", "other")
+    board = board_of(thai, "thai", "other")
+    assert [row["Defects"] for one in (sound, board) for row in ranked_rows(one)] == ["0/6"] * 2 + [
+        "0/6*"
+    ] * 2
+    assert re.search(r"cut off \((other|thai)", key(board))
     assert re.search(r"\| thai \|.* not checked \| 6/6 \|", markdown(board))
 
 
