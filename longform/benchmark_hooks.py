@@ -1,21 +1,16 @@
-"""What writing and judging ask of a run's benchmark. That lies above them, so it is found by name."""
+"""The one import that points up: a stored run names its benchmark, and reading the run needs that.
 
-import importlib
-from typing import Any, Protocol
+A benchmark builds on judging and on the continuity check, so it cannot lie below them. The contract in
+`pyproject.toml` names this exception.
+"""
 
-from longform.story import Premise
+from typing import TYPE_CHECKING
 
-
-class BenchmarkHooks(Protocol):
-    """The part of `bench.benchmark.Benchmark` that is called from below. It is explained there."""
-
-    @property
-    def method(self) -> Any: ...
-    def words_asked(self, task: Premise) -> int: ...
-    def filler(self, task: Premise, text: str) -> str: ...
-    def reply(self, task: Premise, text: str) -> str: ...
+if TYPE_CHECKING:
+    from longform.bench.benchmark import Benchmark
 
 
-def benchmark_of(name: str) -> BenchmarkHooks:
-    found: BenchmarkHooks = importlib.import_module("longform.bench.benchmark").benchmark_named(name)
-    return found
+def benchmark_of(name: str) -> "Benchmark":
+    from longform.bench.benchmark import benchmark_named
+
+    return benchmark_named(name)
