@@ -24,7 +24,7 @@ _NO_FULL_STOPS = re.compile(f"[{THAI_AND_LAO}]")
 @cache
 def _closing() -> re.Pattern[str]:
     """A link, a hashtag, or "the end" in another language."""
-    words = "|".join(bundled_toml(Path(__file__).with_name("languages.toml"))["closings"].values())
+    words = "|".join(bundled_toml(Path(__file__).with_name("words.toml"))["closings"].values())
     return re.compile(rf"(?:https?://|www\.|doi:|#)\S+$|^[\W_]*(?:{words})[\W_]*$", re.I)
 
 

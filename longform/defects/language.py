@@ -44,7 +44,7 @@ class Stretch:
 
 @cache
 def _english() -> frozenset[str]:
-    return frozenset(bundled_toml(Path(__file__).with_name("languages.toml"))["english"].split())
+    return frozenset(bundled_toml(Path(__file__).with_name("words.toml"))["english"].split())
 
 
 def read_story(texts: Sequence[str], home: str | None = None) -> Iterator[tuple[str | None, list[Stretch]]]:

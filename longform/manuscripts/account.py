@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 from longform.display.wording import counted, listed
 from longform.manuscripts.document import Document
 from longform.manuscripts.headings import Heading, classify
+from longform.manuscripts.matter import unnumbered_tail
 from longform.manuscripts.outline import Outline
 from longform.manuscripts.remarks import Remark, on_numbering
 from longform.manuscripts.survey import SLIGHT
@@ -97,6 +98,14 @@ def on_headings(document: Document, outline: Outline, spans: Sequence[Span]) -> 
     ]
     text = f"The numbering begins again at chapter {listed(again)}. Check that a new part begins there."
     found += [Remark(text=text)] if again else []
+    tail = len(spans) - len(unnumbered_tail([span.heading for span in spans]))
+    for n, span in enumerate(spans[tail:], tail + 1):
+        words = document.words(span.heading.end, span.end)
+        text = (
+            f"Kept as chapter {n}, though it has no number: {counted(words, 'word')}, under "
+            f"“{span.title[:60]}”. If that is not story, head it Afterword."
+        )
+        found.append(Remark(text=text, words=words, chapter=n))
     if len(spans) == 1:
         words = document.words(spans[0].heading.end, spans[0].end)
         text = f"Only one heading was found, so all {words:,} words are one chapter. {OFFER}"

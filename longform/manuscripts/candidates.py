@@ -13,6 +13,7 @@ from longform.manuscripts.numerals import folded
 from longform.manuscripts.survey import SLIGHT, Survey, in_order, is_mention
 
 _LONG_PREFACE = 3_000  # words
+_CAPTION_LINES = 7
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,13 @@ def _pointed_at(entry: Entry, lines: Sequence[Line], typed: dict[int, Heading]) 
     if (own := typed.get(entry.at)) and own.text and not own.doubtful and not is_mention(own):
         return replace(own, kind="matter", word=named.word) if named.kind == "matter" else own
     opens_on_picture = not lines[entry.at].text
-    at = min(entry.at + 2, len(lines) - 1) if opens_on_picture else entry.at
-    text, label = folded(lines[at].text[:400]), folded(entry.label)
+    at, label = entry.at, folded(entry.label)
+    if opens_on_picture:  # Its caption may come before the heading.
+        below = range(at + 2, min(at + _CAPTION_LINES, len(lines)))
+        at = next((one for one in below if lines[one].level and lines[one].text), at)
+        is_named = at > entry.at and label.endswith(folded(lines[at].text[:400]))
+        at = at if is_named else min(entry.at + 2, len(lines) - 1)
+    text = folded(lines[at].text[:400])
     repeats = len(text) > 1 and (label.startswith(text) or label.endswith(text))
     return replace(
         named,

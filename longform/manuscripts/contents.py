@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from longform.manuscripts.document import Entry, Line
+from longform.manuscripts.heading_words import any_of
 from longform.manuscripts.headings import classify, undecorated
-from longform.manuscripts.languages import any_of
 from longform.manuscripts.numerals import folded
 
 _HEADING = re.compile(rf"\W*{any_of('contents')}\W*", re.IGNORECASE)

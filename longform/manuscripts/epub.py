@@ -161,7 +161,9 @@ class _Page(HTMLParser):
             self._pieces.append(" " if self._level else "\n")
         elif tag in ("i", "em") and not self._level:
             self._pieces.append("*")
-        if (name := given.get("id") or given.get("name")) and (not self._skipping or tag in ("a", "span")):
+        # An entry that points into notes or the like must not name the story's next line.
+        is_in_story = self._skipping in ("", "svg") or tag in ("a", "span") or "pagebreak" in role
+        if (name := given.get("id") or given.get("name")) and is_in_story:
             if sum(map(len, self._pieces[:200])) < _WITHIN_HEADING:
                 self.anchors.setdefault(name, len(self.lines))
             else:

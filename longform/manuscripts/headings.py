@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from longform.manuscripts.document import LONGEST_TITLE, WIDE, Document, Line, columns
-from longform.manuscripts.languages import any_of, entries
+from longform.manuscripts.heading_words import any_of, entries
 from longform.manuscripts.numerals import HAN_SIGNS, folded, is_mistyped_numeral, leading_numeral
 
 Kind = Literal["chapter", "part", "section", "number", "extra", "matter", "title"]
@@ -36,6 +36,7 @@ _MATTER = _pattern(
     rf"(?P<name>{any_of('note', 'matter', 'plan', 'contents')})(?P<rest>\s*[:：(（—–].*| - .*)?"
 )
 _CONTINUED = _pattern(rf"\W*{any_of('continued')}\W*")
+_AND_LAST = _pattern(rf",? {any_of('and_last')}(?!\w)")
 _SEPARATOR = re.compile(r"\s*[:.)\]|/·•–—：．、・（(「『《【―-]|\s{2,}|[\t\u3000]")
 _DECORATION = "*_=~-–—•·#＃[]<>| \t\u3000"
 _BRACKETED = re.compile(
@@ -91,7 +92,7 @@ class Heading:
         return (self.word, self.number) if self.kind in ("part", "section") else self.number
 
     def is_one_of(self, words: str) -> bool:
-        """Whether its word is in this list of `languages.toml`."""
+        """Whether its word is in this list of `heading_words.toml`."""
         return bool(_listed(words).fullmatch(self.word))
 
 
@@ -237,6 +238,7 @@ def _innermost(text: str) -> _Count | None:
 
 def _counted(text: str) -> _Count | None:
     """Read `Chapter 4`, `Viertes Kapitel` or `第四章`."""
+    text = _AND_LAST.sub("", text, count=1)
     if not text.isascii():
         for kind, pattern in _AROUND:
             if (found := pattern.match(text)) and (numeral := leading_numeral(found[1])):

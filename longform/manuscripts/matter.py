@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
+from longform.manuscripts.heading_words import any_of
 from longform.manuscripts.headings import Heading
-from longform.manuscripts.languages import any_of
 from longform.manuscripts.survey import SLIGHT, Survey, in_order, is_mention, steps
 
 _PLAN = re.compile(rf"(?<![a-z]){any_of('plan')}(?![a-z])", re.IGNORECASE)
+_ABOUT_THE_STORY = re.compile(rf"(?<![a-zа-я]){any_of('about_the_story')}(?![a-zа-я])", re.IGNORECASE)
 
 
 def contents_lines(survey: Survey, headings: Sequence[Heading], end: int) -> set[int]:
@@ -55,6 +56,27 @@ def back_matter(survey: Survey, headings: Sequence[Heading]) -> Heading | None:
         if after and not _goes_on(survey, before, sign, after):
             return sign
     return None
+
+
+def unnumbered_tail(chapters: Sequence[Heading]) -> Sequence[Heading]:
+    """The plain titles that follow the last of a book's numbered chapters."""
+    end = len(chapters)
+    while end and chapters[end - 1].kind == "title":
+        end -= 1
+    numbered = sum(heading.number is not None for heading in chapters)
+    return chapters[end:] if numbered > max(1, sum(h.kind == "title" for h in chapters[:end])) else []
+
+
+def closing_notes(survey: Survey, chapters: Sequence[Heading], end: int) -> Sequence[Heading]:
+    """The last headings, from one such as `Themes and Motifs` on.
+
+    Where no chapter has a number, such a title may be a chapter's, so it must be the last and slight.
+    """
+    tail = unnumbered_tail(chapters)
+    if not tail and len(chapters) > 2 and chapters[-1].kind == "title":
+        is_slight = survey.words(chapters[-1].end, end) < survey.usual(chapters, end) / 2
+        tail = chapters[-1:] if is_slight else []
+    return next((tail[at:] for at, heading in enumerate(tail) if _ABOUT_THE_STORY.search(heading.text)), [])
 
 
 def _goes_on(survey: Survey, before: Sequence[Heading], sign: Heading, after: Sequence[Heading]) -> bool:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from typing import Literal, NamedTuple
 
-from longform.manuscripts.languages import LANGUAGES
+from longform.manuscripts.heading_words import LANGUAGES
 
 _MOST_IN_WORDS = 399
 _ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}
@@ -25,6 +25,7 @@ _IN_ROMAN = re.compile(
     rf"(?:(?-i:(?<=^I)(?:er|è?re)))?{_WHOLE}",
     re.IGNORECASE,
 )
+_CYRILLIC_LOOKALIKES = str.maketrans("ХІ", "XI")
 _IN_HAN = re.compile(f"[{HAN_SIGNS}]{{1,8}}")
 _WORD = re.compile(rf"[- ‐‑–]?[^\W\d_]{{1,40}}{_WHOLE}")
 _LONGEST = 7  # words, as in trois cent quatre-vingt-dix-neuf
@@ -41,7 +42,7 @@ def leading_numeral(text: str) -> Numeral | None:
     """The number that the text begins with."""
     if found := _DIGITS.match(text):
         return Numeral(int(found[1] or found[2]), "digits", found.end())
-    if found := _IN_ROMAN.match(text):
+    if found := _IN_ROMAN.match(text[:30].translate(_CYRILLIC_LOOKALIKES)):
         values = [_ROMAN[letter] for letter in folded(found[1])]
         total = sum(-v if v < after else v for v, after in zip(values, [*values[1:], 0], strict=True))
         return Numeral(total, "roman", found.end())
@@ -104,9 +105,12 @@ def _in_words() -> tuple[dict[str, Numeral], set[str]]:
         ]
         for rules in (*language.get("cardinals", ()), *language.get("ordinals", ())):
             speller = MessageFormat(f"{{n,spellout,%spellout-{rules}}}", code)
-            for value in range(_MOST_IN_WORDS + 1):
-                numeral = Numeral(value, "words" if rules in language["cardinals"] else "ordinal", 0)
-                key = folded(speller.format({"n": value}))
+            is_cardinal = rules in language["cardinals"]
+            keys = [(n, folded(speller.format({"n": n}))) for n in range(_MOST_IN_WORDS + 1)]
+            if language.get("joins_ordinals") and not is_cardinal:
+                keys += [(n, keys[n - n % 10][1] + keys[n % 10][1]) for n in range(11, 100) if n % 10]
+            for value, key in keys:
+                numeral = Numeral(value, "words" if is_cardinal else "ordinal", 0)
                 for one in (key, *(key.replace(a, b) for a, b in spellings if a in key)):
                     spelt.setdefault(one, numeral)
     return spelt, {key[:end] for key in spelt for end in range(1, len(key) + 1)}

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from longform.manuscripts.document import Line
+from longform.manuscripts.heading_words import any_of
 from longform.manuscripts.headings import Heading, classify
-from longform.manuscripts.languages import any_of
 from longform.manuscripts.numerals import HAN_SIGNS, leading_numeral
 from longform.store.records import GivenChapter
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from longform.manuscripts.candidates import Candidate, candidates
 from longform.manuscripts.document import SET_APART, Document
 from longform.manuscripts.headings import Heading
-from longform.manuscripts.matter import back_matter, contents_lines, dividers, plan_lines
+from longform.manuscripts.matter import back_matter, closing_notes, contents_lines, dividers, plan_lines
 from longform.manuscripts.survey import Survey, in_order, is_mention, steps
 
 
@@ -51,9 +51,11 @@ def _outline(survey: Survey, candidate: Candidate) -> Outline | None:
     apart |= plan_lines(survey, [heading for heading in merged if heading.at not in apart], end)
     chapters = _without_teasers(survey, [heading for heading in merged if heading.at not in apart], end)
     stop = end
+    for _ in closing_notes(survey, chapters, end):
+        apart.add(stop := chapters.pop().at)
     while len(chapters) > 2 and chapters[-1].kind == "title" and survey.is_list(chapters[-1].end, stop):
         apart.add(stop := chapters.pop().at)
-    filled = [h for h, words in zip(chapters, survey.bodies(chapters, end), strict=True) if words]
+    filled = [h for h, words in zip(chapters, survey.bodies(chapters, stop), strict=True) if words]
     if not filled:
         return None
     starts = {heading.at for heading in chapters}
@@ -65,9 +67,11 @@ def _outline(survey: Survey, candidate: Candidate) -> Outline | None:
     )
     ends, level = in_order(chapters, others), min(max(h.level for h in filled), SET_APART - 1)
     places = [heading.at for heading in ends]
+    echoes = {at for heading in chapters for at in heading.echoes}
     passed_over = [
         heading
         for heading in survey.headings
+        if heading.at not in echoes
         if heading.kind not in ("title", "number", "section") or 0 < heading.level <= level
         if not is_mention(heading) and not heading.is_one_of("also_in_stories")
         if (index := bisect.bisect(places, heading.at)) and places[index - 1] in starts

@@ -11,8 +11,8 @@ from itertools import accumulate, pairwise
 from longform.errors import InputError
 from longform.manuscripts.account import OFFER, Span, on_headings, on_left_out, on_merged
 from longform.manuscripts.document import LONGEST_TITLE, Document, Line, Manuscript
+from longform.manuscripts.heading_words import any_of
 from longform.manuscripts.headings import Heading, classify, is_sentence, undecorated
-from longform.manuscripts.languages import any_of
 from longform.manuscripts.outline import Outline, find_outline
 from longform.manuscripts.plain import prose
 from longform.manuscripts.remarks import left_out

@@ -69,7 +69,8 @@ def read_word(archive: Archive, part: str) -> Document:
         elif new_page and is_short:
             document.lines += [Line(bold or line, SET_APART), BLANK]
         elif text or number:
-            items += [len(document.lines)] if number and (is_short or not text) else []
+            may_be_title = is_short or (len(text) < 70 and not text.endswith((".", "。")))
+            items += [len(document.lines)] if number and may_be_title else []
             document.lines += [*(Line(r.strip()) for r in (bold or _with_italics(runs)).splitlines()), BLANK]
         new_page = raw.rstrip(" ").endswith("\f") or (new_page and not text)
     document.lines += [Line(line) for line in _with_italics(held).splitlines()]

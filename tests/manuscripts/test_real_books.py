@@ -391,6 +391,7 @@ WORD = {
     "with titles": (["Chapter %1:"], lambda n: numbered(NAMES[n], style="Heading1"), "Chapter 2: Flow"),
     "in Chinese": (["第%1章"], lambda n: numbered(NAMES[n]), "第2章 Flow"),
     "bare": (["%1."], lambda n: numbered(NAMES[n]), "Flow"),
+    "bare, with questions": (["%1."], lambda n: numbered(f"{NAMES[n]}?"), "Flow?"),
     "bare and empty": (["%1"], lambda n: numbered(), ""),
     "in parts": (
         ["Part %1", "Chapter %2"],
@@ -428,3 +429,62 @@ def test_word_numbers_its_own_chapters(tmp_path, name):
         docx(tmp_path / "a.docx", "".join(heading(n) + paragraphs(n) for n in range(3)), STYLE, numbering)
     )
     assert (texts(found), titles(found)[1]) == (THREE, second)
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        "Das erste Kapitel|Das zweite Kapitel|Das dritte und letzte Kapitel",
+        "Erstes Hauptstück|Zweites Hauptstück|Drittes und letztes Hauptstück",
+        "Chapitre premier|Chapitre second|Chapitre troisième et dernier",
+        "Capítulo primero|Capítulo segundo|Capítulo tercero y último",
+        "Capitolo ventesimoprimo|Capitolo ventesimo secondo|Capitolo vigesimoterzo ed ultimo",
+        "Capitolo decimosettimo|Capitolo decimottavo|Capitolo decimonono",
+        "Глава IХ|Глава Х|Глава ХІ",  # Typed with Cyrillic letters.
+        "Глава первая|Глава вторая|Заключение",
+        "第一夜|第二夜|第三夜",
+    ],
+)
+def test_rarer_ways_to_count_chapters(split, headings):
+    found = split(filled(headings.replace("|", "|@|") + "|@"))
+    assert (titles(found), texts(found), found.notes) == (headings.split("|"), THREE, [])
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        f"{STORY}|## Note|{SHORT}",
+        f"{STORY}|## Themes and Motifs|@|## Where It Might Go|{SHORT}",
+        f"{STORY}|## Hinweise für das Lektorat|{SHORT}",
+        f"{STORY}|## 字数统计|{SHORT}",
+        f"# Ebb|@|# Flow|@|# Slack|@|# Final Thoughts|{SHORT}",
+        f"{PLAIN}|Notes and Acknowledgments|{SHORT}",
+        f"{PLAIN}|Nachbemerkung|{SHORT}",
+    ],
+)
+def test_closing_notes_are_known_by_a_word_in_their_heading(split, template):
+    found = split(filled(template))
+    assert texts(found) == THREE
+    assert [remark.kind for remark in found.remarks] == ["left_out"]
+
+
+def test_a_last_chapter_with_no_number_is_kept_and_said(split):
+    (remark,) = split(filled(f"{STORY}|## Aftermath|@")).remarks
+    assert remark.text.startswith("Kept as chapter 4, though it has no number: 111 words, under “Aftermath”")
+    assert texts(split(filled(f"{STORY}|## Afterword|@"))) == THREE
+    assert texts(split(filled("# Ebb|@|# Flow|@|# The Last Note|@"))) == THREE
+
+
+@pytest.mark.parametrize(
+    "mark", ['<svg id="c{}"><image href="a.png"/></svg>', '<div epub:type="pagebreak" id="c{}"></div>']
+)
+def test_an_anchor_may_be_on_what_is_not_read(tmp_path, mark):
+    page = "".join(mark.format(n) + html(n) for n in range(3))
+    (found,) = read(with_contents(tmp_path / "a.epub", [page], BY_ANCHOR))
+    assert (titles(found), texts(found)) == (NAMES, THREE)
+
+
+def test_a_caption_before_the_heading_is_no_title(tmp_path):
+    pages = [f"{PICTURE.format('')}<p>The quay</p><h2>{NAMES[n]}</h2>{html(n)}" for n in range(3)]
+    (found,) = read(with_contents(tmp_path / "a.epub", pages, BY_PAGE))
+    assert (titles(found), texts(found), found.notes) == (NAMES, [f"The quay\n\n{one}" for one in THREE], [])

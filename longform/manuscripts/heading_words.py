@@ -1,4 +1,4 @@
-"""The words of `languages.toml`, with all languages together."""
+"""The words of `heading_words.toml`, with all languages together."""
 
 from pathlib import Path
 
