@@ -10,7 +10,7 @@ import numpy as np
 from slop.errors import SlopError
 from slop.hashed import HashSet
 from slop.language import stop_words
-from slop.language.identify import is_unlike_english
+from slop.language.identify import is_unlike_english, is_unlike_english_phrase
 from slop.text import Hashes, Text
 
 DATA = Path(__file__).parent / "data"
@@ -72,6 +72,8 @@ def evidence(ids: Hashes, text: str = "") -> tuple[int, int]:
         plainly = _PLAINLY_ENGLISH_IF_ACCENTED if accented(text) else _PLAINLY_ENGLISH
         if english < plainly * len(ids) and is_unlike_english(text):
             return 0, len(ids)
+        if len(ids) < _FEWEST_WORDS and is_unlike_english_phrase(text):
+            return 0, len(ids)
     return english, len(set_of("foreign_words").find(ids))
 
 
@@ -91,4 +93,4 @@ def require_english(*, words: int, english: int, foreign: int, other_script: int
     if not words and not other_script:
         raise SlopError("The text is empty: it has no words to score.")
     if other_script >= 2 * words or english < words / 4 or foreign > min(english / 4 + 2, english):
-        raise SlopError("The text does not look like English, the only language that the slop score covers.")
+        raise SlopError("The text does not look like English, which these lists are for.")

@@ -19,6 +19,7 @@ class Bundled(NamedTuple):
     name: str
     flag: str
     path: Path
+    language: str = ""
 
 
 def copy(
@@ -47,7 +48,8 @@ def copy(
         files, value = (
             (f"{path} and its prompts in {beside[0]}", f"{path}:write") if beside else (path, str(path))
         )
-        terminal.show(f"Edit {files}, then use it with {found.flag} {shlex.quote(value)}")
+        language = f" --language {found.language}" if found.language else ""
+        terminal.show(f"Edit {files}, then use it with {found.flag} {shlex.quote(value)}{language}")
 
 
 def _bundled() -> list[Bundled]:
@@ -59,7 +61,13 @@ def _bundled() -> list[Bundled]:
     ]
     found += (Bundled(f"pipeline/{name}", "--pipeline", path) for name, path in bundled_functions().items())
     premises = {"premises": "premises.toml", EXTENDED: "premises-extended.toml"}
-    return [*found, *(Bundled(name, "--prompts", PROMPTS / file) for name, file in premises.items())]
+    found += (Bundled(name, "--prompts", PROMPTS / file) for name, file in premises.items())
+    for folder in sorted(path.parent for path in PROMPTS.glob("*/premises.toml")):  # A language's own.
+        for path in sorted(folder.glob("*.toml")):
+            is_premises = path.stem == "premises"
+            name, flag = ("premises", "--prompts") if is_premises else (f"pipeline/{path.stem}", "--pipeline")
+            found.append(Bundled(f"{name}-{folder.name}", flag, path, folder.name))
+    return found
 
 
 def _find(name: str) -> Bundled:

@@ -1,6 +1,7 @@
 """Numbers and findings in words, the same in every kind of report."""
 
 import re
+import textwrap
 from collections.abc import Iterable, Sequence
 
 BARS = "▁▂▃▄▅▆▇█"
@@ -50,6 +51,12 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     """Names as a phrase: "a, b and c". Of too many, the last are only counted."""
     shown = [*names[: most - 1], f"{len(names) - most + 1:,} more"] if len(names) > most else names
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def shortened(text: str, most: int) -> str:
+    """Cut between words, if there are spaces to cut at."""
+    cut = textwrap.shorten(text, most, placeholder="…")
+    return cut if len(cut) > most / 2 or len(text) <= most else f"{' '.join(text.split())[:most]}…"
 
 
 def short_sparkline(scores: Sequence[float | None], most: int) -> str:

@@ -1,6 +1,5 @@
 """An explanation for the terminal, in one screen."""
 
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
@@ -8,7 +7,7 @@ from longform import slop_lists
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import counted, dollars, number, short_sparkline
+from longform.display.wording import counted, dollars, number, short_sparkline, shortened
 from longform.explain.drift_text import drift_rows
 from longform.explain.findings import Complaints, DefectSummary, Example, Explanation
 from longform.stats.stretches import MOST_CHAPTERS
@@ -85,7 +84,7 @@ def _case(defect: DefectSummary) -> str:
     if (marks := number(defect.before_penalties, ".0f")) != number(defect.score, ".0f"):
         scored += f" ({marks} before penalties)"
     quote = defect.quote.text if defect.quote else ""
-    quote = f"…{quote[-QUOTE // 2 :]}" if defect.kind == "cut_off" else _short(quote, 2 * QUOTE // 3)
+    quote = f"…{quote[-QUOTE // 2 :]}" if defect.kind == "cut_off" else shortened(quote, 2 * QUOTE // 3)
     shown = f": “{quote}”" if defect.quote else ""
     return f". Story {defect.story}, chapter {defect.chapter}{scored}: {defect.detail}{shown}"
 
@@ -94,7 +93,7 @@ def _example(one: Example, *, drop: bool = False) -> Iterator[tuple[str, str]]:
     score = f"fell from {number(one.previous, '.0f')} to" if drop else "scored"
     line = f"Chapter {one.chapter} {score} {one.score:.0f}{_penalties(one, drop)}"
     line += f" ({', '.join(NAMES[kind] for kind in one.defects)})." if one.defects else "."
-    reason = _short(one.reason, max(TWO_LINES - len(line) - 20, REASON))
+    reason = shortened(one.reason, max(TWO_LINES - len(line) - 20, REASON))
     return _labelled(f"story {one.story}", [line + f" The judge: {reason}" * bool(reason), _passage(one)])
 
 
@@ -108,7 +107,7 @@ def _penalties(one: Example, drop: bool) -> str:
 
 def _passage(one: Example) -> str:
     """A quotation that the reason does not hold comes with what it is an example of."""
-    quote = f"“{_short(one.quote.text, QUOTE - 10)}”"
+    quote = f"“{shortened(one.quote.text, QUOTE - 10)}”"
     if one.quote_reason is None:
         return f"{NAMES[one.quote_defect].capitalize() if one.quote_defect else 'Opens'}: {quote}"
     if one.reason.startswith(one.quote_reason):
@@ -117,7 +116,7 @@ def _passage(one: Example) -> str:
         return f"And: {one.quote_reason}"
     at = one.quote_reason.find(one.quote.text[:20])
     lead = one.quote_reason[:at].rstrip(' "“') if at > QUOTE // 2 else one.quote_reason
-    return f"And: {_short(lead, QUOTE + 10)} {quote}"
+    return f"And: {shortened(lead, QUOTE + 10)} {quote}"
 
 
 def _complaints(found: Complaints, cost: float | None) -> Iterator[Block]:
@@ -126,7 +125,7 @@ def _complaints(found: Complaints, cost: float | None) -> Iterator[Block]:
         case = max(one.mentions, key=lambda mention: mention.quote is not None)
         lines = (
             f"{one.name}, in {counted(one.stories, 'story', 'stories')}{_when(one.early, one.late)}",
-            f"story {case.story}, chapter {case.chapter}: {_short(case.said, TWO_LINES - 40)}",
+            f"story {case.story}, chapter {case.chapter}: {shortened(case.said, TWO_LINES - 40)}",
         )
         rows += _labelled(f"{one.chapters} of {found.analyses}", lines)
     if found.analyses and not rows:
@@ -141,9 +140,3 @@ def _complaints(found: Complaints, cost: float | None) -> Iterator[Block]:
         )
     named = f"named from {counted(found.named_from, 'analysis', 'analyses')}; cost: {dollars(cost)}"
     return _section(f"The judge's complaints, as grouped by {found.model} ({named})", rows)
-
-
-def _short(text: str, most: int) -> str:
-    """Cut between words, if there are spaces to cut at."""
-    cut = textwrap.shorten(text, most, placeholder="…")
-    return cut if len(cut) > most / 2 or len(text) <= most else f"{text[:most]}…"

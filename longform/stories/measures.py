@@ -43,6 +43,8 @@ class Measured:
     tokenised: bool
     """Most of it is words, so that finding no repeats means something. A page of digits is not."""
     language: str | None
+    uncovered: str | None
+    """Its story's language or else its own, if it has no score because the slop lists are for another."""
     defects: ChapterDefects
 
 
@@ -118,9 +120,16 @@ def why_no_slop(chapters: Sequence[Measured]) -> str | None:
 
 def _uncovered(chapters: Sequence[Measured]) -> str | None:
     """Their language, if most are in one that cannot be scored. The others would not stand for the whole."""
-    lists = (slop_lists.chosen() or slop.load_lists()).language
-    others = [one.language for one in chapters if not one.score and one.language not in (lists, None)]
+    others = [one.uncovered for one in chapters if one.uncovered]
     return statistics.mode(others) if len(others) > len(chapters) / 2 else None
+
+
+def lists_language() -> str:
+    return (slop_lists.chosen() or slop.load_lists()).language
+
+
+def _unless_covered(language: str | None) -> str | None:
+    return None if language == lists_language() else language
 
 
 def _slop_withheld(chapters: Sequence[Measured]) -> str | None:
@@ -144,12 +153,16 @@ def _measure(
     measured, left, by_chapter = [], [], defaultdict(list)
     for loop in loops:
         by_chapter[loop.chapter].append(loop)
+    # The English that a German story drifts into says nothing of its slop.
+    opening = max(texts[:2], key=lambda text: len(text.raw), default=None)
+    abroad = _unless_covered(story.language or (None if opening is None else opening.language))
     for chapter, text, repeats, defects in zip(chapters, texts, earlier, found, strict=True):
         own_loops = by_chapter[repeats.chapter]
         rest, score = unlooped(text, own_loops, defects, repeats.spans), _slop(text)
         style, words = slop.style(text), count_words(chapter.text)
         tokenised = len(text) >= words / units_per_word(chapter.text) / 2
         is_prose = score or text.language not in ("en", None)
+        score = None if abroad else score
         shown = StoryChapter(
             chapter=chapter.number,
             cut_off=chapter.cut_off,
@@ -174,13 +187,14 @@ def _measure(
         one = Measured(
             shown=shown,
             score=score,
-            unlooped_score=_slop(rest.text) if rest.looped_characters else score,
+            unlooped_score=_slop(rest.text) if rest.looped_characters and not abroad else score,
             characters=len(chapter.text),
             looped_characters=rest.looped_characters,
             repeats=replace(repeats, spans=()),
             repeated=min(repeats.repeated + rest.new_repeats, repeats.ngrams),
             tokenised=tokenised,
             language=text.language,
+            uncovered=abroad or (None if score else _unless_covered(text.language)),
             defects=defects,
         )
         measured.append(replace(one, shown=shown.model_copy(update=_rates([one]))))

@@ -14,10 +14,11 @@ from longform.providers.reasoning import split_reasoning
 from longform.stats.bootstrap import Interval, has_no_width
 from longform.store.records import FunctionRecord, Judging
 from longform.stories.judged import ENOUGH_SCORED, JudgedRun
-from longform.stories.measures import RunText, why_no_slop
+from longform.stories.measures import RunText, lists_language, why_no_slop
 from longform.stories.reference_score import asked_as_eqbench
 from longform.stories.spending import Spending, spending
 from longform.story import lacks
+from slop.language import name_of
 
 NO_SIGNAL = "A judge this small carries no signal. The scores show the tool working, and nothing else."
 NO_WIDTH = (
@@ -76,7 +77,10 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
         )
     unmeasured = sum(chapter.score is None for chapter in text.finished)
     if unmeasured and not why_no_slop(text.finished):
-        found.append(f"The slop score leaves out {unmeasured} chapters that are too short or not in English.")
+        found.append(
+            f"The slop score leaves out {counted(unmeasured, 'chapter')}, "
+            f"as too short or not in {name_of(lists_language())}."
+        )
     if judged.folder.damaged:
         found.append(f"Damaged records count as missing: {', '.join(sorted(judged.folder.damaged))}.")
     return found

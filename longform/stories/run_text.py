@@ -175,9 +175,11 @@ def _text(result: RunResult) -> Iterator[tuple[str, str]]:
         yield "Slop", f"not measured: {result.slop.unmeasured}"
     elif result.slop.withheld:
         yield "Slop", f"{WITHHELD}: {result.slop.withheld}"
-    for kind, entries in () if result.slop.withheld else result.slop_profile:
+    label = "Over-used" if result.slop.score is None else ""
+    for kind, entries in () if repeats.withheld else result.slop_profile:
         if shown := entries[: SHOWN // 2 if kind == "phrases" else SHOWN]:
-            yield "", f"{kind}: {', '.join(entry.text for entry in shown)}"
+            yield label, f"{kind}: {', '.join(entry.text for entry in shown)}"
+            label = ""
     found = [f"{number(repeats.within_story, unit='%')} within a story"]
     if repeats.across_stories is not None:
         found.append(f"{repeats.across_stories:.1f} across {repeats.premises} premises")

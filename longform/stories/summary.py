@@ -115,7 +115,7 @@ def summarise(judged: JudgedRun) -> RunResult:
             *([difference] if difference else []),
             *notes(judged, spent, text),
             *unseen_copies(judged, defects["copied"]),
-            *withheld(repetition),
+            *withheld(repetition, slop_too=bool(text.slop().withheld)),
             *no_width([figures.ci, *intervals, figures.degradation.first_to_last_ci]),
         ],
         story_results=[_story(one, text.by_story[one.story.id]) for one in judged.stories],

@@ -1,7 +1,6 @@
 """Writing and judging stories, each chapter being judged while the next is written."""
 
 import logging
-import textwrap
 from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +14,7 @@ from longform.calls.models import NOT_ASKED, Models, Unit, outcome
 from longform.calls.question import Unanswered
 from longform.calls.runner import Runner
 from longform.calls.task import Task
-from longform.display.wording import counted
+from longform.display.wording import counted, shortened
 from longform.errors import flag
 from longform.judging.shown import make_latest
 from longform.options import JudgeOptions, RunOptions
@@ -32,7 +31,7 @@ from longform.story import Failure, Premise, Story, story_id
 from longform.writing.conversation import begin_conversation, story_tokens, usual_tokens
 from longform.writing.functions.choice import ChosenFunction, choose_function
 from longform.writing.functions.load import Write
-from longform.writing.premises import limit_warning
+from longform.writing.premises import english_warning, limit_warning
 
 log = logging.getLogger(__name__)
 
@@ -185,9 +184,13 @@ class RunTask(JudgeTask):
         return plan_run(folder, self.writer, self.options, function=self.function)
 
     async def work(self, runner: Runner) -> bool:
-        if warning := self.too_few_premises():
+        for warning in filter(None, [self.too_few_premises(), self._english_premises()]):
             runner.job.warn_once(warning)
         return await super().work(runner)
+
+    def _english_premises(self) -> str | None:
+        plan = self.plans[0]
+        return english_warning(plan.run.premises, plan.run.language) if plan.writer else None
 
     def too_few_premises(self) -> str | None:
         plan, options = self.plans[0], self.options
@@ -197,9 +200,7 @@ class RunTask(JudgeTask):
         found = super().estimate()
         if self.options.prompts:
             premises = self.plans[0].premises
-            starts = (
-                f"  {textwrap.shorten(one.text, 70, placeholder='…')}" for one in premises[:SHOWN_PREMISES]
-            )
+            starts = (f"  {shortened(one.text, 70)}" for one in premises[:SHOWN_PREMISES])
             log.info(
                 "%s from %s:\n%s", counted(len(premises), "premise"), self.options.prompts, "\n".join(starts)
             )

@@ -44,6 +44,7 @@ def run_argument(folder: RunFolder) -> str:
     return shlex.quote(path.name)
 
 
-def withheld(repetition: Repetition) -> Iterator[str]:
+def withheld(repetition: Repetition, *, slop_too: bool) -> Iterator[str]:
     if repetition.withheld:
-        yield f"Slop and repetition across stories are withheld, because {repetition.withheld}."
+        what = "Slop and repetition across stories are" if slop_too else "Repetition across stories is"
+        yield f"{what} withheld, because {repetition.withheld}."

@@ -1,6 +1,7 @@
 """Reading premises from the kinds of file that people keep them in."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,19 @@ def limit_warning(limit: int | None, held: int, path: Path | str | None) -> str 
     return (
         f"{flag('limit')} is {limit}, and {path or 'the default set'} holds only {counted(held, 'premise')}. "
         f"{more}{flag('iterations')} writes more stories for each."
+    )
+
+
+def english_warning(premises: Sequence[Premise], code: str | None) -> str | None:
+    """What to say if the extended premises are used in a language that has default ones of its own."""
+    if (own := language(code)).own_file(DEFAULT) == DEFAULT:
+        return None
+    extended = {one.text for one in load_premises(MORE)}
+    if not (english := sum(one.text in extended for one in premises)):
+        return None
+    return (
+        f"The run has {counted(english, 'premise')} in English, as only the first {len(load_premises())} "
+        f"are in {own.name}. Every story is still asked for in {own.name}."
     )
 
 

@@ -14,6 +14,7 @@ POSSIBLE = 0.02
 ENGLISH_SHARE = 0.4
 """Of its words, in common English ones. Other languages' prose has under a quarter."""
 
+_LIKELIER = 2
 _SAMPLES, _SAMPLE_CHARACTERS = 5, 300
 _WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 _HAN, _KANA = re.compile(f"[{HAN}]"), re.compile(f"[{KANA}]")
@@ -49,6 +50,26 @@ def is_unlike_english(text: str) -> bool:
     """Whether some other language is far likelier. It needs less text than naming that language does."""
     chances = dict(_model().rank(_sample(text)))
     return bool(max(chances.values()) >= max(10 * chances["en"], 1 - SURE))
+
+
+def is_unlike_english_phrase(text: str) -> bool:
+    """Whether a few words that are English by chance, such as `Die Hand war warm`, are another language's.
+
+    That language must be likelier, and must have as many of them among its function words.
+    """
+    words = _WORD.findall(text.lower().replace("’", "'"))
+    english = sum(word in stop_words("en") for word in words)
+    if english > len(words) / 2:
+        return False
+    rivals = [
+        code
+        for code in table()["like_english"]
+        if sum(word in stop_words(code) for word in words) >= max(english, 1)
+    ]
+    if not rivals:
+        return False
+    chances = dict(_model().rank(text))
+    return any(chances[code] > _LIKELIER * chances["en"] for code in rivals)
 
 
 def name_of(language: str) -> str:

@@ -13,8 +13,12 @@ def test_every_listed_copy_reads_as_the_bundled_file_does(lf):
     assert {"rubric/longform", "rubric/eqbench", "pipeline/direct", "premises"} <= {o["name"] for o in listed}
     for one in listed:
         path = Path(lf("copy", one["name"], "--format", "json").json["path"])
+        code = "zh" if one["name"].endswith("-zh") else None
         if one["flag"] == "--prompts":
-            assert load_premises(path)[:12] == load_premises(None)
+            assert load_premises(path)[:12] == load_premises(code=code)
+        elif code:
+            ours = load_pipeline(one["name"].partition("/")[2].removesuffix("-zh"), code)
+            assert load_pipeline(path).model_dump(exclude={"name"}) == ours.model_dump(exclude={"name"})
         elif path.suffix == ".py":
             ours = load_function(one["name"].partition("/")[2])
             assert load_function(str(path)).code.digests == ours.code.digests
@@ -31,6 +35,8 @@ def test_every_listed_copy_reads_as_the_bundled_file_does(lf):
         (["rubric"], "--rubric my-rubric.toml"),
         (["longform", "strict"], "--rubric strict.toml"),
         (["Direct", "new/"], "--pipeline new/my-direct.toml"),
+        (["premises-zh"], "--prompts my-premises-zh.toml --language zh"),
+        (["pipeline/longform-zh"], "--pipeline my-pipeline-zh.toml --language zh"),
         (["prompts", "a/b.toml"], "--prompts a/b.toml"),
     ],
 )

@@ -127,7 +127,8 @@ def test_a_chinese_run_has_every_free_measure(lf, api):
     measures += [result["style"][n] for n in ("short_paragraph_rate", "dialogue_share", "lexical_diversity")]
     assert None not in measures
     assert result["slop_profile"]["words"] and result["slop_profile"]["phrases"]
-    assert "characters a chapter" in lf("report", "writer").out
+    shown = " ".join(lf("report", "writer").out.split())
+    assert "characters a chapter" in shown and "do not cover Chinese Over-used words: " in shown
     lf("report", "writer", "--format", "html", "--output", "page.html")
     page = Path("page.html").read_text(encoding="utf-8")
     assert "In Chinese" in page and result["slop_profile"]["words"][0]["text"] in page
@@ -149,6 +150,18 @@ def test_a_model_that_ignores_the_language_has_a_defect(lf, api):
     api.reply = lambda request: None if is_judging(request) else prose(200, request.number)
     result = lf.run(*DIRECT, "--language", "de").json
     assert (result["language"], result["defects"]["language_switch"]) == ("de", 4)
+    assert (result["slop"]["score"], result["slop"]["unmeasured"]) == (
+        None,
+        "the slop lists do not cover German",
+    )
+
+
+def test_english_premises_in_a_chinese_run_are_said(lf):
+    flags = ("--language", "zh", "--prompts", "extended", "--dry-run", "--limit")
+    shown = " ".join(lf.run(*DIRECT, *flags, 14).err.split())
+    assert "2 premises in English, as only the first 12 are in Simplified Chinese" in shown
+    assert all(premise.text[:20] in shown for premise in load_premises(code="zh")[:12])
+    assert "in English" not in lf.run(*DIRECT, *flags, 12).err
 
 
 def test_resuming_needs_the_same_language(lf, api):
@@ -207,11 +220,15 @@ def test_a_manuscripts_language_is_found_or_stated(lf, api):
 @pytest.mark.slow
 def test_every_judge_is_told(lf, api):
     Path("guides.json").write_text(json.dumps({"1": ["Is the water low?"]}))
+    Path("criteria.json").write_text(
+        json.dumps({"1": [{"name": "Pace", "criteria_description": "It moves."}]})
+    )
     for name in "ab":
         lf.run(*DIRECT, "--test-model", name, "--language", "de", "--limit", 1)
     for command in (
         ("judge", "a", "--rubric", "reader"),
         ("judge", "a", "--method", "checklist", "--guides", "guides.json", "--judge-json"),
+        ("judge", "a", "--method", "criteria", "--guides", "criteria.json", "--judge-json"),
         ("judge", "a", "--reference", "b", "--judge-json"),
         ("compare", "a", "b", "--pairwise", "--judge-json"),
         ("check", "a", "--judge-json"),

@@ -41,9 +41,16 @@ def test_a_chinese_copy_is_measured_and_the_rest_says_why_not(lf, imported):
 
 
 def test_a_german_story_that_turns_english_has_a_switch_and_no_slop_score(imported):
-    result = imported(chapter("de"), chapter("de", 1), prose())
-    assert (result["defects"]["language_switch"], result["slop"]["score"]) == (1, None)
-    assert [one["slop"] is None for one in result["chapters"]] == [True, True, False]
+    result = imported(chapter("de"), chapter("de", 1), prose(), prose(), prose())
+    assert (result["defects"]["language_switch"], result["slop"]["score"]) == (3, None)
+    assert result["slop"]["unmeasured"] == "the slop lists do not cover German"
+    assert {one["slop"] for one in result["chapters"]} == {None}
+
+
+def test_a_text_of_copies_shows_no_habits_and_does_not_call_its_slop_withheld(lf, imported):
+    assert imported(*[chapter("ru")] * 3)["repetition"]["withheld"]
+    shown = " ".join(lf("report", "tale").out.split())
+    assert "Note: Repetition across stories is withheld" in shown and "Over-used" not in shown
 
 
 def test_names_are_checked_in_the_chapters_that_allow_it(lf, imported):

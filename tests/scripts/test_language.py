@@ -70,11 +70,23 @@ def test_strays_in_english_are_not_words_and_a_mixed_word_is_one():
 
 
 @pytest.mark.parametrize(
-    "text", ["Die drei Männer gingen fort.", "Einst war eine Stimme darunter, die so hell klingt."]
+    "text",
+    [
+        "Die drei Männer gingen fort.",
+        "Einst war eine Stimme darunter, die so hell klingt.",
+        "Die Hand war warm.",
+        "Son las once",
+        "Elle a six ans",
+    ],
 )
 def test_a_short_foreign_text_has_no_slop_score(text):
     with pytest.raises(slop.SlopError, match="does not look like English"):
         slop.score(text)
+
+
+@pytest.mark.parametrize("text", ["Elara whispered.", "Men die young.", "War came.", "Kael nodded slowly"])
+def test_a_short_english_text_has_one(text):
+    assert slop.score(text).words == len(text.split())
 
 
 def test_english_loads_none_of_the_libraries():
