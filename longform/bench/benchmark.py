@@ -25,6 +25,8 @@ from longform.story import Premise
 
 BENCH_OPTIONS = ("baseline", "length_margin", "subsets", "guides")
 """The options that only some benchmarks take."""
+CAUTION_SHARE = 0.05
+"""A fault in less of a run than this gets no `Aggregates.caution`."""
 EMPTY = "[This model response is empty.]"
 TRUNCATED = "... (truncated)"
 """WildBench's own marks in its result files."""
@@ -43,6 +45,8 @@ class Aggregates:
     breakdown: Breakdown
     task_macro: Figure | None = None
     note: str = ""
+    caution: str = ""
+    """A note that the score may flatter the model. `compare` repeats it, and calls that run no better."""
     figures: dict[str, Figure] = field(default_factory=dict)
     """Further headline figures, under the keys of `Benchmark.measures`."""
     curves: list[Curve] = field(default_factory=list)
@@ -74,7 +78,7 @@ class JudgedTask:
     missing: str = "not judged"
     """Why, if there is no score."""
     marks: dict[str, list[float]] = field(default_factory=dict)
-    """By criterion or dimension."""
+    """By criterion or dimension. Without a score, they are `Benchmark.marks_so_far`."""
     response: str | None = None
     length: int | None = None
     comments: dict[str, str] = field(default_factory=dict)
@@ -102,6 +106,8 @@ class BenchVerdicts:
     notes: list[str] = field(default_factory=list)
     totals: Aggregates | None = None
     """The figures, if they were read from a table that holds no single verdicts."""
+    rivals: Sequence[Mapping[str, float]] = ()
+    """The `Benchmark.merits` of other models whose verdicts were read with these."""
 
 
 class BaselineReward(Record):
@@ -143,6 +149,8 @@ class Benchmark(ABC):
     """What the figures are in a table of its breakdown, where they are not scores on its scale."""
     source: ClassVar[str]
     """Where a user gets its task file."""
+    usual_tasks: ClassVar[int] = 0
+    """How many the smallest such file has."""
     sampler: ClassVar[Sampler]
     max_tokens: ClassVar[int] = 16_000
     shortest: ClassVar[int] = 0
@@ -166,6 +174,8 @@ class Benchmark(ABC):
     """If not, `judge` asks nothing."""
     has_margins: ClassVar[bool] = False
     """`compare --pairwise` rates its runs by `margin`."""
+    mean_rank: ClassVar[str] = ""
+    """If models are ranked on each task by `merits`, the key in `measures` of their mean rank."""
 
     @abstractmethod
     def task(self, row: BenchRow) -> Premise:
@@ -200,6 +210,14 @@ class Benchmark(ABC):
     async def judge(self, asker: Asker[Any], task: Premise, response: str) -> JudgedTask:
         """Judge a response: a score, marks and comments. A panel's are the means of its judges'."""
         raise InputError(f"{self.title} has no questions of its own. Name another method in its wording.")
+
+    async def marks_so_far(self, asker: Asker[Any], task: Premise, response: str) -> dict[str, float]:
+        """Of a response that lacks its verdict, the marks that are in and count by themselves."""
+        return {}
+
+    def merits(self, items: Iterable[JudgedTask]) -> dict[str, float]:
+        """By task, what `mean_rank` ranks models on. More is better."""
+        return {}
 
     async def margin(self, asker: Asker[Any], task: Premise, first: str, second: str) -> float:
         """How far the response that is shown first beats the other."""

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from longform.bench.benchmark import benchmark_named
 from longform.bench.contest import Contest, ContestResult
 from longform.bench.differences import rank_ranges
-from longform.bench.result import BenchResult, bench_result
+from longform.bench.result import BenchResult, bench_result, stored_verdicts, with_mean_rank
 from longform.calls.served import Served, conflicts
 from longform.hashing import digest
 from longform.judging.judgings import terms
@@ -48,11 +48,14 @@ def bench_board(folders: Sequence[RunFolder], judging: str | None = None) -> Ben
 
 def board_of(runs: Iterable[JudgedRun]) -> BenchBoard:
     results: list[BenchResult] = []
+    merits: list[dict[str, float]] = []
     alike: dict[Hashable, list[tuple[int, Served]]] = defaultdict(list)
     folders: dict[str, list[RunFolder]] = defaultdict(list)
     for place, judged in enumerate(runs):
         folders[judged.run.kind].append(judged.folder)
-        results.append(bench_result(judged))
+        verdicts = stored_verdicts(judged)
+        results.append(bench_result(judged, verdicts))
+        merits.append(benchmark_named(judged.run.kind).merits(verdicts.items))
         tasks = frozenset(task_terms(judged).items())
         key = (judged.run.kind, judged.judging and terms(judged.judging), tasks)
         alike[key].append((place, judged.served))
@@ -60,6 +63,9 @@ def board_of(runs: Iterable[JudgedRun]) -> BenchBoard:
     for group in alike.values():
         places, served = zip(*group, strict=True)
         mixed = conflicts(frozenset().union(*served)) if len(group) > 1 else []
+        for place in () if mixed else places:
+            rivals = [merits[other] for other in places if other != place]
+            results[place] = with_mean_rank(results[place], merits[place], rivals)
         order = [] if mixed else _ranked(results, places)
         shown = [results[place] for place in (*order, *(one for one in places if one not in order))]
         notes = [f"These are not ranked, since the judge was not one model: {one}." for one in mixed]

@@ -6,7 +6,7 @@ from typing import Literal
 from longform.bench.benchmark import benchmark_named
 from longform.bench.board import task_terms
 from longform.bench.differences import differences
-from longform.bench.result import BenchResult, bench_result, headlines, stored_verdicts
+from longform.bench.result import BenchResult, bench_result, cut_off_notes, headlines, stored_verdicts
 from longform.bench.text import digits, scale_in_words, with_unit
 from longform.calls.served import conflicts
 from longform.display import terminal
@@ -42,7 +42,7 @@ class BenchComparison(Record):
     higher: Literal["a", "b"] | None
     """The side whose score is higher by more than noise explains."""
     better: Literal["a", "b"] | None
-    """The same, unless lower is better. Between two ways of judging, neither is."""
+    """The same, unless lower is better. Neither is if they were judged unalike, or the lead is in doubt."""
     verdict: str
     score: FigureDifference
     figures: dict[str, FigureDifference]
@@ -67,9 +67,8 @@ def compare_benchmarks(folders: Sequence[RunFolder], judgings: Sequence[str] = (
     scored = [{(one.story.premise.id, one.story.premise.key) for one in side.scored} for side in (a, b)]
     if not (common := {task for task, _ in scored[0] & scored[1]}):
         raise InputError(f"{a.folder.name} and {b.folder.name} have no scored task in common.")
-    ours, theirs = (
-        headlines(benchmark, benchmark.aggregate(stored_verdicts(s, common).items)) for s in (a, b)
-    )
+    aggregates = [benchmark.aggregate(stored_verdicts(side, common).items) for side in (a, b)]
+    ours, theirs = (headlines(benchmark, one) for one in aggregates)
     figures = {}
     for key, one in ours.items():
         formulas = [
@@ -90,14 +89,17 @@ def compare_benchmarks(folders: Sequence[RunFolder], judgings: Sequence[str] = (
         warnings.append("The two were not judged in the same way, so the difference may be the judges'.")
     if len(common) < ENOUGH_SCORED * (most := max(one.tasks.total for one in results)):
         warnings.append(f"Only {len(common):,} of {most:,} tasks are scored on both sides.")
+    sides = dict(zip("ab", (str(one.judging if same_run else one.run) for one in results), strict=True))
+    for name, side, own in zip(sides.values(), (a, b), aggregates, strict=True):
+        warnings += [f"{name}: {note}" for note in (own.caution, *cut_off_notes(side)) if note]
     score = figures.pop("score")
     higher: Literal["a", "b"] | None = None
     better: Literal["a", "b"] | None = None
     if score.significant and score.difference:
         higher = "a" if score.difference > 0 else "b"
-        if same_terms and not same_run:
-            better = "a" if (higher == "a") != benchmark.lower_is_better else "b"
-    sides = dict(zip("ab", (str(one.judging if same_run else one.run) for one in results), strict=True))
+        leads = 0 if (higher == "a") != benchmark.lower_is_better else 1
+        if same_terms and not same_run and not aggregates[leads].caution:
+            better = "b" if leads else "a"
     return BenchComparison(
         benchmark=a.run.kind,
         a=results[0],

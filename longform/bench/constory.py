@@ -9,7 +9,14 @@ from typing import Any
 from pydantic import model_validator
 
 from longform.bench.asking import Asker, BenchWording, bundled_wording
-from longform.bench.benchmark import Aggregates, Benchmark, BenchVerdicts, JudgedTask, task_scores
+from longform.bench.benchmark import (
+    CAUTION_SHARE,
+    Aggregates,
+    Benchmark,
+    BenchVerdicts,
+    JudgedTask,
+    task_scores,
+)
 from longform.bench.figures import (
     Curve,
     Figure,
@@ -35,6 +42,8 @@ from slop.language import is_unspaced, length
 
 UNIT = "per 10,000 words"
 TENTHS = range(1, 11)
+SHORT_WORDS = 4_000
+"""Half of the least that is asked for."""
 QUOTE_START = 50
 """A quotation that is not in the story is looked for by so many of its first characters."""
 Findings = Mapping[str, Sequence[Mapping[str, Any]]]
@@ -61,9 +70,14 @@ class ConStory(Benchmark):
     score_name = "Error density (CED)"
     unit = UNIT
     lower_is_better = True
-    measures = {"findings_density": Measure(label="Single findings", low=0, high=None, unit=UNIT)}
+    measures = {
+        "findings_density": Measure(label="Single findings", low=0, high=None, unit=UNIT),
+        "grr": Measure(label="GRR: mean rank by words ÷ (1 + errors)", low=1, high=None),
+    }
+    mean_rank = "grr"
     headings = dict.fromkeys(["category", "task_type", "language"], "CED") | {"position": "% of the story"}
     source = "prompts.parquet from the data set jayden8888/ConStory-Bench, or its columns as CSV or JSONL"
+    usual_tasks = 2_000
     sampler = Sampler(temperature=0.7)
     max_tokens = 16_384
     model_fields = ("model_name",)
@@ -146,6 +160,11 @@ class ConStory(Benchmark):
             notes.append(
                 f"Counted, though the quotation is not in the story: {counted(round(lost), 'finding')}."
             )
+        short = sum(item.marks["words"][0] < SHORT_WORDS for item in scored)
+        caution = (
+            f"Under {SHORT_WORDS:,} words, which is half the length asked: {short:,} of the {len(scored):,} "
+            "stories. A short story has less to contradict."
+        )
         return Aggregates(
             pooled_mean(densities, self.bounds),
             {
@@ -162,9 +181,17 @@ class ConStory(Benchmark):
                 },
             },
             note=" ".join(notes) if scored else "",
+            caution=caution if short > CAUTION_SHARE * len(scored) else "",
             figures={"findings_density": pooled_mean(found, self.bounds)},
             curves=[curve] if any(point.y for point in curve.lines["findings"]) else [],
         )
+
+    def merits(self, items: Iterable[JudgedTask]) -> dict[str, float]:
+        def merit(marks: Mapping[str, Sequence[float]]) -> float:
+            errors = sum(own[0] for name, own in marks.items() if name.startswith("category "))
+            return marks["words"][0] / (1 + errors)
+
+        return {item.task.id: merit(item.marks) for item in items if item.score is not None}
 
     def export_responses(self, verdicts: BenchVerdicts) -> list[dict[str, Any]]:
         return [_record(item, verdicts.model) for item in verdicts.items if item.response is not None]

@@ -33,6 +33,7 @@ from longform.story import Failure, Story
 from longform.writing.conversation import load_stories
 
 KIND = "contests"
+FEW_PAIRS = 20
 _NO_USE = ("judge_context_tokens", "length_margin", "skip_chapter_judging", "skip_final_judging")
 
 
@@ -141,6 +142,10 @@ class Contest:
             notes.append(f"Too few story pairs are judged to rate {', '.join(unrated)}.")
         elif len(margins) < ENOUGH_SCORED * len(self.pairs):
             notes.append("Under three quarters of the story pairs are judged.")
+        if sigma and len(margins) < FEW_PAIRS:
+            notes.append(
+                f"The win chances rest on the spread of under {FEW_PAIRS} margins, so they are rough."
+            )
         return ContestResult(
             benchmark=self.kind,
             judge_model="+".join(names),

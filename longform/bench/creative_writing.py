@@ -50,6 +50,7 @@ class CreativeWriting(Benchmark):
     bounds = (0.0, 100.0)
     score_name = "Rubric score"
     source = "data/creative_writing_prompts_v3.json from github.com/EQ-bench/creative-writing-bench"
+    usual_tasks = 32 * ITERATIONS
     sampler = Sampler(temperature=0.7, min_p=0.1)
     max_tokens = 4_000
     shortest = 500
@@ -120,8 +121,12 @@ class CreativeWriting(Benchmark):
             }
             for name in wording.criteria
         }
+        thin = sum(2 * len(item.marks) < len(wording.criteria) for item in items if item.score is not None)
+        note = f"Verdicts that mark under half of the criteria count in full: {thin:,} here."
         return Aggregates(
-            pooled_mean(task_scores(items), self.bounds), {"criterion": each(criteria, self.bounds)}
+            pooled_mean(task_scores(items), self.bounds),
+            {"criterion": each(criteria, self.bounds)},
+            note=note if thin else "",
         )
 
     def export_responses(self, verdicts: BenchVerdicts) -> str:

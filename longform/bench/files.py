@@ -1,6 +1,7 @@
 """A benchmark's files: the work that they ask for, the verdicts that they hold, and exports."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,7 +93,8 @@ def read_judgments(name: str, paths: Sequence[Path], options: BenchOptions) -> B
     benchmark = benchmark_named(name)
     known, path = _tasks(benchmark, paths), listed([str(one) for one in paths])
     files = {one: benchmark.rows(one) for one in files_in(options.judgments, benchmark.suffixes)}
-    rows = _of_model(benchmark, [row for own in files.values() for row in own], options.test_model)
+    given_rows = [row for own in files.values() for row in own]
+    rows = _of_model(benchmark, given_rows, options.test_model)
     if totals := benchmark.totals(rows, options.test_model):
         if options.export or options.limit:
             raise InputError("These judgments are totals, so they have no tasks to --export or --limit.")
@@ -130,9 +132,21 @@ def read_judgments(name: str, paths: Sequence[Path], options: BenchOptions) -> B
         notes.append("Give the task file too, for any breakdown that needs it and to count unjudged tasks.")
     elif not benchmark.judgments_hold_tasks and (strays := sum(task.id in tasks for task in extra)):
         notes.append(f"{strays:,} judged tasks are not in {path}. They count overall, and in no group.")
-    return BenchVerdicts(
-        name, options.test_model or model or _stem(options.judgments[0]), items, compared, notes
-    )
+    model = options.test_model or model or _stem(options.judgments[0])
+    return BenchVerdicts(name, model, items, compared, notes, rivals=_rivals(benchmark, given_rows, rows))
+
+
+def _rivals(
+    benchmark: Benchmark, every: Sequence[BenchRow], own: Sequence[BenchRow]
+) -> list[dict[str, float]]:
+    """The merits of the other models in the same files."""
+    by_model: dict[str, dict[str, float]] = defaultdict(dict)
+    tested = set(own)
+    for row in every if benchmark.mean_rank else ():
+        if row not in tested:
+            item = benchmark.judgment(row, Premise(id=benchmark.id_of(row), text=""))
+            by_model[label_key(row.label(*benchmark.model_fields))] |= benchmark.merits([item])
+    return list(by_model.values())
 
 
 def _limited(used: int, every: int) -> list[str]:

@@ -48,6 +48,7 @@ class HelloBench(Benchmark):
     title = "HelloBench"
     bounds = (-300.0, 100.0)
     source = "the folder data/main_data, or a file of it, from github.com/Quehry/HelloBench"
+    usual_tasks = 77
     sampler = Sampler(temperature=0.8)
     max_tokens = 16_384
     judgments_need_tasks = True

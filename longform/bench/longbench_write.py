@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Annotated, Any
 
 from longform.bench.asking import Asker, BenchWording
-from longform.bench.benchmark import Aggregates, Benchmark, BenchVerdicts, JudgedTask
+from longform.bench.benchmark import Aggregates, BenchVerdicts, JudgedTask
 from longform.bench.figures import (
     Figure,
     Measure,
@@ -18,10 +18,9 @@ from longform.bench.figures import (
     pooled_mean,
     without_false_certainty,
 )
+from longform.bench.longwriter import LongWriter, longwriter_words, loop_caution
 from longform.bench.marks import Scale
-from longform.bench.rows import BenchRow, json_lines, plain_number, read_rows, text_id
-from longform.bench.words import longwriter_words
-from longform.messages import Sampler
+from longform.bench.rows import BenchRow, json_lines, plain_number, read_rows
 from longform.story import Premise
 from longform.templates import placeholders
 
@@ -35,7 +34,7 @@ class Wording(BenchWording):
     question: Annotated[str, placeholders("premise", required=["text", "form"])]
 
 
-class LongBenchWrite(Benchmark):
+class LongBenchWrite(LongWriter):
     title = "LongBench-Write"
     bounds = (0.0, 100.0)
     measures = {
@@ -44,9 +43,7 @@ class LongBenchWrite(Benchmark):
     }
     headings = {"length_by_words_asked": "Length score", "quality_by_words_asked": "Quality score"}
     source = "evaluation/longbench_write.jsonl from github.com/THUDM/LongWriter"
-    sampler = Sampler(temperature=0.5)
-    max_tokens = 32_768
-    judgments_hold_tasks = True
+    usual_tasks = 60
     wording = Wording
 
     def rows(self, path: Path) -> list[BenchRow]:
@@ -54,18 +51,6 @@ class LongBenchWrite(Benchmark):
         if rows := [row for row in read_rows(path) if row.has("prompt") or not row.has("total")]:
             return rows
         raise read_rows(path)[0].error("it has only totals, and no task")
-
-    def id_of(self, row: BenchRow) -> str:
-        return text_id(row.text("prompt"))
-
-    def task(self, row: BenchRow) -> Premise:
-        details = {"length": row.count("length")}
-        return Premise(
-            id=self.id_of(row), text=row.text("prompt"), category=row.label("type"), details=details
-        )
-
-    def words_asked(self, task: Premise) -> int:
-        return int(task.details["length"])
 
     async def judge(self, asker: Asker[Wording], task: Premise, response: str) -> JudgedTask:
         marks, reply = await asker.marks(asker.wording.question, DIMENSIONS, SCALE, usual_tokens=400)
@@ -115,22 +100,25 @@ class LongBenchWrite(Benchmark):
                 "type": by(lambda task: [task.category]),
             },
             note=note if unjudged else "",
+            caution=loop_caution(items, "the length score"),
             figures={
                 "length_score": pooled_mean(length, bounds),
                 "quality_score": pooled_mean(quality, bounds),
             },
         )
 
-    def export_responses(self, verdicts: BenchVerdicts) -> str:
-        return json_lines(_answered(item) for item in verdicts.items if item.response is not None)
-
     def export_judgments(self, verdicts: BenchVerdicts) -> str:
-        def scores(item: JudgedTask) -> dict[str, Any]:
-            marks = {name: plain_number(item.marks[name][0]) for name in DIMENSIONS}
-            return {"Analysis": item.comments["judgment"], **marks}
+        """A response with no verdict has no `scores`. It is kept, since it counts for length."""
 
-        scored = (item for item in verdicts.items if item.score is not None)
-        return json_lines(_answered(item) | {"scores": scores(item)} for item in scored)
+        def scores(item: JudgedTask) -> dict[str, Any]:
+            if item.score is None:
+                return {}
+            marks = {name: plain_number(item.marks[name][0]) for name in DIMENSIONS}
+            return {"scores": {"Analysis": item.comments["judgment"], **marks}}
+
+        return json_lines(
+            self.record(one) | scores(one) for one in verdicts.items if one.response is not None
+        )
 
 
 def length_score(asked: int, written: int) -> float:
@@ -156,16 +144,6 @@ def _scored(task: Premise, response: str, marks: dict[str, float], analysis: str
     score = (_length(task, response) + _points(list(marks.values()))) / 2
     listed = {name: [mark] for name, mark in marks.items()}
     return JudgedTask(task, score, "", listed, response, len(response), {"judgment": analysis})
-
-
-def _answered(item: JudgedTask) -> dict[str, Any]:
-    return {
-        "prompt": item.task.text,
-        "type": item.task.category,
-        "length": item.task.details["length"],
-        "response_length": longwriter_words(item.response or ""),
-        "response": item.response,
-    }
 
 
 BENCHMARK = LongBenchWrite()

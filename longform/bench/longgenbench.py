@@ -23,13 +23,15 @@ from longform.bench.figures import (
 )
 from longform.bench.marks import Scale
 from longform.bench.rows import BenchRow, json_list, label_key, text_id
+from longform.calls.models import first_failure
+from longform.calls.question import Unanswered
 from longform.display.wording import listed
 from longform.errors import InputError
 from longform.judging.judge import object_schema
 from longform.judging.replies import Unreadable
 from longform.messages import Choice, Sampler
 from longform.stats.bootstrap import Floats
-from longform.story import Premise
+from longform.story import Failure, Premise
 from longform.templates import fence, fill, placeholders
 
 KINDS = ("once", "range", "periodic")
@@ -66,6 +68,7 @@ class LongGenBench(Benchmark):
     }
     headings = {"type": "Completion, %", "check": "STIC-1, %"}
     source = "Dataset/Dataset_short.json or Dataset_long.json from github.com/mozhu621/LongGenBench"
+    usual_tasks = 400
     sampler = Sampler(temperature=0.95, top_p=0.95)
     judgments_hold_tasks = True
     wording = Wording
@@ -100,24 +103,14 @@ class LongGenBench(Benchmark):
         return f"{task.details['prefix']} {text}"
 
     async def judge(self, asker: Asker[Wording], task: Premise, response: str) -> JudgedTask:
-        wording, blocks = asker.wording, _blocks(task, response)
-        answer = wording.json_answer if asker.method.judge.structured else wording.answer
+        found = await _ask_checks(asker, task, response)
+        if failure := first_failure(found.values()):
+            raise Unanswered(failure)
+        return _judged(task, response, {name: [mark] for name, mark in _answered(found).items()})
 
-        async def holds(number: int, item: str) -> float:
-            values = {"block": fence("block", blocks[number].strip()), "item": fence("item", item)}
-            found, _ = await asker.ask(
-                fill(wording.question, values | {"answer": answer}),
-                _read_answer,
-                usual_tokens=5,
-                schema=object_schema({"answer": {"type": "string", "enum": ["yes", "no"]}}),
-                form=(Choice("", ("yes", "no")),),
-            )
-            return found
-
-        checks = [check for check in _checks(task) if check[1] in blocks]
-        asked = list(dict.fromkeys((number, item) for _, number, item in checks))
-        met = dict(zip(asked, await asker.models.gather(holds(*one) for one in asked), strict=True))
-        return _judged(task, response, {f"{kind} {n}": [met[n, item]] for kind, n, item in checks})
+    async def marks_so_far(self, asker: Asker[Wording], task: Premise, response: str) -> dict[str, float]:
+        """Each check is a call of its own, so one that fails does not void the others."""
+        return _answered(await _ask_checks(asker, task, response))
 
     def response(self, row: BenchRow, task: Premise) -> str | None:
         """Blocks count as they are stored: their author has put back the first heading, or chosen not to."""
@@ -133,13 +126,13 @@ class LongGenBench(Benchmark):
         if not row.has(*(f"results_{kind}" for kind in KINDS)):
             return JudgedTask(task, response=response)
         given, blocks = {kind: _by_block(row, f"results_{kind}") for kind in KINDS}, _blocks(task, response)
-        marks = {}
-        for kind, number, _ in _checks(task):
-            if number in blocks:
-                said = label_key(given[kind].get(str(number), ""))
-                if (mark := Scale(0, 1).mark({"yes": 1, "no": 0}.get(said, said))) is None:
-                    return JudgedTask(task, missing="judge: unreadable", response=response)
+        checks, marks = [check for check in _checks(task) if check[1] in blocks], {}
+        for kind, number, _ in checks:
+            said = label_key(given[kind].get(str(number), ""))
+            if (mark := Scale(0, 1).mark({"yes": 1, "no": 0}.get(said, said))) is not None:
                 marks[f"{kind} {number}"] = [mark]
+        if len(marks) < len(checks):
+            return JudgedTask(task, None, "judge: unreadable", marks, response)
         return _judged(task, response, marks)
 
     def aggregate(self, items: Sequence[JudgedTask]) -> Aggregates:
@@ -167,7 +160,10 @@ class LongGenBench(Benchmark):
             }
 
         def met(tenth: int | None = None, kinds: Sequence[str] = KINDS) -> Values:
-            return checked(lambda one, kind, n: one.marks_for([f"{kind} {n}"] * (kind in kinds), 100), tenth)
+            def marks(one: JudgedTask, kind: str, number: int) -> list[float]:
+                return [100 * mark for mark in one.marks.get(f"{kind} {number}", ()) if kind in kinds]
+
+            return checked(marks, tenth)
 
         def stic_2(tenth: int | None = None) -> list[Values]:
             """Its factors. A check with no verdict is left out of one, so it does not count as unmet."""
@@ -193,14 +189,20 @@ class LongGenBench(Benchmark):
         )
         types = grouped(completion(), (item.task for item in items), lambda task: [task.category])
         headless = sum(1 not in blocks and 2 in blocks for blocks in written.values())
+        notes = [f"{headless:,} responses lack block 1's heading, so it counts as unwritten."] * bool(
+            headless
+        )
+        if partly := sum(item.score is None and bool(item.marks) for item in items):
+            notes.append(
+                f"A task that lacks a check's verdict is missing, but its others count: {partly:,} here."
+            )
         return Aggregates(
             counted(product([completion(), *stic_2()])),
             {
                 "type": each(types, _PERCENT),
                 "check": each({kind: met(kinds=[kind]) for kind in KINDS}, _PERCENT),
             },
-            note=f"{headless:,} responses lack block 1's heading, so it counts as unwritten."
-            * bool(headless),
+            note=" ".join(notes),
             figures={
                 "completion": pooled_mean(completion(), _PERCENT),
                 "stic_1": counted(pooled_mean(met(), _PERCENT)),
@@ -235,11 +237,11 @@ class LongGenBench(Benchmark):
         return json_list(_record(item) for item in verdicts.items if item.response is not None)
 
     def export_judgments(self, verdicts: BenchVerdicts) -> str:
-        """A response with no verdict has no results. A split panel's result is its share of yes."""
+        """A check with no verdict has no result. A split panel's result is its share of yes."""
 
         def results(item: JudgedTask) -> Iterator[tuple[str, dict[str, object]]]:
             marks = [(name.partition(" "), own[0]) for name, own in item.marks.items()]
-            for kind in KINDS if item.score is not None else ():
+            for kind in KINDS if item.score is not None or marks else ():
                 yield f"results_{kind}", {n: _said(mark) for (k, _, n), mark in marks if k == kind}
 
         return json_list(
@@ -270,6 +272,32 @@ def _blocks(task: Premise, response: str) -> dict[int, str]:
         if found := heading.search(piece):
             blocks.setdefault(int(found[1]), piece)
     return blocks
+
+
+async def _ask_checks(asker: Asker[Wording], task: Premise, response: str) -> dict[str, float | Failure]:
+    """For each check whose block was written: 1 if it is met, 0 if not, or why that is not known."""
+    wording, blocks = asker.wording, _blocks(task, response)
+    answer = wording.json_answer if asker.method.judge.structured else wording.answer
+
+    async def holds(number: int, item: str) -> float:
+        values = {"block": fence("block", blocks[number].strip()), "item": fence("item", item)}
+        found, _ = await asker.ask(
+            fill(wording.question, values | {"answer": answer}),
+            _read_answer,
+            usual_tokens=5,
+            schema=object_schema({"answer": {"type": "string", "enum": ["yes", "no"]}}),
+            form=(Choice("", ("yes", "no")),),
+        )
+        return found
+
+    checks = [check for check in _checks(task) if check[1] in blocks]
+    asked = list(dict.fromkeys((number, item) for _, number, item in checks))
+    met = dict(zip(asked, await asker.models.each(holds(*one) for one in asked), strict=True))
+    return {f"{kind} {number}": met[number, item] for kind, number, item in checks}
+
+
+def _answered(found: dict[str, float | Failure]) -> dict[str, float]:
+    return {name: mark for name, mark in found.items() if not isinstance(mark, Failure)}
 
 
 def _read_answer(reply: str) -> float:

@@ -1,57 +1,46 @@
 """LongWrite-Ruler: words written against words asked, and the model's ceiling (THUDM/LongWriter)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from longform.bench.asking import Asker
-from longform.bench.benchmark import Aggregates, Benchmark, BenchVerdicts, JudgedTask, task_scores
+from longform.bench.benchmark import Aggregates, BenchVerdicts, JudgedTask, task_scores
 from longform.bench.figures import (
     Curve,
     Figure,
     Measure,
     Point,
+    Values,
     combined,
     each,
     grouped,
     line,
     without_false_certainty,
 )
-from longform.bench.rows import BenchRow, json_lines, plain_number, text_id
-from longform.bench.words import longwriter_words
-from longform.messages import Sampler
+from longform.bench.longwriter import LongWriter, longwriter_words, loop_caution, looped_words
+from longform.bench.rows import BenchRow
 from longform.story import Premise
 
 NEARLY = 0.8
 """A model that writes this share of the most that is asked has not shown its ceiling."""
 
 
-class Ruler(Benchmark):
+class Ruler(LongWriter):
     title = "LongWrite-Ruler"
     bounds = (0.0, math.inf)
     score_name = "Ceiling"
     unit = "words"
-    measures = {"longest": Measure(label="Longest response", low=0, high=None, unit="words")}
+    measures = {
+        "without_loops": Measure(label="Ceiling without loops", low=0, high=None, unit="words"),
+        "longest": Measure(label="Longest response", low=0, high=None, unit="words"),
+    }
     headings = {"words_asked": "Words"}
     source = "evaluation/longwrite_ruler.jsonl from github.com/THUDM/LongWriter"
-    sampler = Sampler(temperature=0.5)
-    max_tokens = 32_768
-    judgments_hold_tasks = True
+    usual_tasks = 48
     has_judge = False
-
-    def task(self, row: BenchRow) -> Premise:
-        details = {"length": row.count("length")}
-        return Premise(
-            id=self.id_of(row), text=row.text("prompt"), category=row.label("type"), details=details
-        )
-
-    def id_of(self, row: BenchRow) -> str:
-        return text_id(row.text("prompt"))
-
-    def words_asked(self, task: Premise) -> int:
-        return int(task.details["length"])
 
     async def judge(self, asker: Asker[Any], task: Premise, response: str) -> JudgedTask:
         return _measured(task, response)
@@ -64,46 +53,51 @@ class Ruler(Benchmark):
         )
 
     def aggregate(self, items: Sequence[JudgedTask]) -> Aggregates:
-        words, tasks = task_scores(items), sorted((item.task for item in items), key=self.words_asked)
-        groups = grouped(words, tasks, lambda task: [str(self.words_asked(task))])
-        by_length = each(groups, self.bounds)
-        answered = {asked: values for asked, values in groups.items() if any(values.values())}
-        ceiling = combined(list(answered.values()), np.max, self.bounds, fixed_sizes=True)
+        tasks = sorted((item.task for item in items), key=self.words_asked)
+        fresh = {
+            one.task.id: [] if one.score is None else [one.score - looped_words(one.response or "")]
+            for one in items
+        }
+        written, unlooped = (
+            grouped(words, tasks, lambda task: [str(self.words_asked(task))])
+            for words in (task_scores(items), fresh)
+        )
         dots = [Point(x=self.words_asked(one.task), y=one.score) for one in items if one.score is not None]
         counts = {"scored": len(dots), "total": len(items)}
+
+        def ceiling(groups: Mapping[str, Values]) -> Figure:
+            answered = [values for values in groups.values() if any(values.values())]
+            found = combined(answered, np.max, self.bounds, fixed_sizes=True)
+            return without_false_certainty(found.model_copy(update=counts))
+
+        means = {"mean": each(written, self.bounds)}
+        if unlooped != written:
+            means["without loops"] = each(unlooped, self.bounds)
         curve = Curve(
             title="words written against words asked",
             x_label="Words asked",
             y_label="Words written",
-            lines={"mean": line({int(asked): figure for asked, figure in by_length.items()})},
+            lines={name: line({int(x): y for x, y in own.items()}) for name, own in means.items()},
             dots=dots,
             diagonal=True,
         )
-        note, most = "", max(map(int, answered), default=0)
-        if ceiling.score is not None and ceiling.score >= NEARLY * most:
+        overall, note, most = ceiling(written), "", max((round(dot.x) for dot in dots), default=0)
+        if overall.score is not None and overall.score >= NEARLY * most:
             note = f"No more than {most:,} words were asked for and answered, so the ceiling may be higher."
         return Aggregates(
-            without_false_certainty(ceiling.model_copy(update=counts)),
-            {"words_asked": by_length},
+            overall,
+            {"words_asked": means["mean"]},
             note=note,
-            figures={"longest": Figure(score=max((d.y or 0 for d in dots), default=None), ci=None, **counts)},
+            caution=loop_caution([item for item in items if item.score is not None], "the ceiling"),
+            figures={
+                "without_loops": ceiling(unlooped),
+                "longest": Figure(score=max((d.y or 0 for d in dots), default=None), ci=None, **counts),
+            },
             curves=[curve] if dots else [],
         )
 
-    def export_responses(self, verdicts: BenchVerdicts) -> str:
-        return json_lines(
-            {
-                "prompt": item.task.text,
-                "type": item.task.category,
-                "length": self.words_asked(item.task),
-                "response_length": plain_number(item.score),
-                "response": item.response,
-            }
-            for item in verdicts.items
-            if item.score is not None
-        )
-
-    export_judgments = export_responses
+    def export_judgments(self, verdicts: BenchVerdicts) -> str:
+        return self.export_responses(verdicts)
 
 
 def _measured(task: Premise, response: str) -> JudgedTask:

@@ -51,6 +51,7 @@ class Mazur(Benchmark):
         "craft_score": Measure(label="Craft", low=0, high=10),
     }
     source = "the folder prompts_wc from github.com/lechmazur/writing"
+    usual_tasks = 400
     sampler = Sampler()
     suffixes = (".txt", *Benchmark.suffixes)
     wording = Wording

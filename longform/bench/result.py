@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
+from longform.bench.asking import Asker
 from longform.bench.baselines import KIND, Baseline, compare_with
 from longform.bench.benchmark import (
     Aggregates,
@@ -19,8 +20,9 @@ from longform.bench.benchmark import (
     ResponsePair,
     benchmark_named,
 )
-from longform.bench.figures import Curve, Figure, Measure
+from longform.bench.figures import Curve, Figure, Measure, pooled_mean, without_false_certainty
 from longform.calls.models import Stored, read
+from longform.display.wording import counted
 from longform.judging.guided import MARK_TO_SCORE
 from longform.judging.judge import Judge
 from longform.judging.method import load_wording
@@ -105,7 +107,7 @@ def result_of_verdicts(verdicts: BenchVerdicts, margin: int | None = None) -> Be
     benchmark, items = benchmark_named(verdicts.benchmark), verdicts.items
     figures = verdicts.totals or benchmark.aggregate(items)
     scored = [item for item in items if item.score is not None]
-    notes = [*verdicts.notes, *filter(None, [figures.note])]
+    notes = [*verdicts.notes, *filter(None, [figures.note, figures.caution])]
     if 0 < len(scored) < ENOUGH_SCORED * len(items):
         notes.append("Under three quarters of the tasks are scored, and those that fail are often the worst.")
     for baseline, compared in verdicts.compared.items():
@@ -113,7 +115,7 @@ def result_of_verdicts(verdicts: BenchVerdicts, margin: int | None = None) -> Be
             notes.append(f"Under three quarters of the pairs with {baseline} have a verdict.")
     parts = [figure for group in figures.breakdown.values() for figure in group.values()]
     notes += no_width(figure.ci for figure in (figures.overall, *figures.figures.values(), *parts))
-    return BenchResult(
+    result = BenchResult(
         benchmark=verdicts.benchmark,
         title=benchmark.title,
         test_model=verdicts.model,
@@ -135,6 +137,26 @@ def result_of_verdicts(verdicts: BenchVerdicts, margin: int | None = None) -> Be
         ratings=figures.ratings,
         notes=notes,
     )
+    return with_mean_rank(result, benchmark.merits(items), verdicts.rivals)
+
+
+def with_mean_rank(
+    result: BenchResult, own: Mapping[str, float], rivals: Sequence[Mapping[str, float]]
+) -> BenchResult:
+    """Add the model's mean rank by `Benchmark.merits`. Ties share the best, and a lone entry has none."""
+    benchmark, pool = benchmark_named(result.benchmark), len(rivals) + 1
+    if not (benchmark.mean_rank and rivals):
+        return result
+    met = {task: [rival[task] for rival in rivals if task in rival] for task in own}
+    ranks = {task: [1.0 + sum(one > own[task] for one in met[task])] for task in own if met[task]}
+    found = without_false_certainty(pooled_mean(ranks, (1, pool)))
+    measure = benchmark.measures[benchmark.mean_rank]
+    figure = Headline(**dict(measure), **dict(found))
+    figure = figure.model_copy(update={"high": pool, "total": result.tasks.total})
+    note = f"{measure.label.partition(':')[0]} is a rank among {pool} models, and changes with that pool."
+    return result.model_copy(
+        update={"figures": result.figures | {benchmark.mean_rank: figure}, "notes": [*result.notes, note]}
+    )
 
 
 def _has_own_scale(benchmark: Benchmark) -> bool:
@@ -145,13 +167,17 @@ def bench_result(
     judged: JudgedRun, verdicts: BenchVerdicts | None = None, margin: int | None = None
 ) -> BenchResult:
     """The result of a stored run. Without `verdicts`, it covers all the run's tasks and baselines."""
-    result = result_of_verdicts(verdicts or stored_verdicts(judged), margin)
-    has_judge, spent = benchmark_named(judged.run.kind).has_judge, spending(judged.folder)
-    judging = judged.judging if has_judge else None
+    verdicts, benchmark = verdicts or stored_verdicts(judged), benchmark_named(judged.run.kind)
+    result, spent = result_of_verdicts(verdicts, margin), spending(judged.folder)
+    judging = judged.judging if benchmark.has_judge else None
     notes = [*([NO_SIGNAL] if carries_no_signal(judging) else []), *result.notes]
-    if cut_off := sum(chapter.cut_off for one in judged.stories for chapter in one.story.chapters):
-        taken = "judged" if has_judge else "counted"
-        notes.append(f"{cut_off} responses were cut off at the token limit, and are {taken} as they stand.")
+    # The command that leaves tasks out says so in the verdicts' notes. A stored run does not know why.
+    if result.tasks.total < benchmark.usual_tasks and not verdicts.notes:
+        notes.append(
+            f"This is a run of {counted(result.tasks.total, 'task')}, where {benchmark.title} has at least "
+            f"{benchmark.usual_tasks:,}."
+        )
+    notes += cut_off_notes(judged)
     notes += [*call_notes(judged, spent), *dropped_notes(spent), *filter(None, [judged.choice_note])]
     if judging:
         bundled = judging.model_copy(update={"rubric": load_wording(judged.run.kind)[1]})
@@ -170,6 +196,13 @@ def bench_result(
             "notes": notes,
         }
     )
+
+
+def cut_off_notes(judged: JudgedRun) -> list[str]:
+    if not (cut_off := sum(chapter.cut_off for one in judged.stories for chapter in one.story.chapters)):
+        return []
+    taken = "judged" if benchmark_named(judged.run.kind).has_judge else "counted"
+    return [f"{cut_off} responses were cut off at the token limit, and are {taken} as they stand."]
 
 
 def overall_score(judged: JudgedRun) -> float | None:
@@ -210,7 +243,8 @@ def _items(judged: JudgedRun, stories: Sequence[JudgedStory]) -> list[JudgedTask
         response = story.chapters[0].text if story.chapters else None
         length = None if response is None else len(response)
         if verdict is None:
-            items.append(JudgedTask(story.premise, missing=_cause(one), response=response, length=length))
+            marks = _marks_so_far(judged, story)
+            items.append(JudgedTask(story.premise, None, _cause(one), marks, response, length))
             continue
         comments = {"judgment": verdict.text} | verdict.comments
         if _has_own_scale(benchmark):
@@ -227,6 +261,20 @@ def _items(judged: JudgedRun, stories: Sequence[JudgedStory]) -> list[JudgedTask
             JudgedTask(story.premise, verdict.score / MARK_TO_SCORE, "", marks, response, length, comments)
         )
     return items
+
+
+def _marks_so_far(judged: JudgedRun, story: Story) -> dict[str, list[float]]:
+    """Those that every judge has given."""
+    benchmark = benchmark_named(judged.run.kind)
+    if not (story.complete and judged.judging and _has_own_scale(benchmark)):
+        return {}
+    given = []
+    for view in judged.members or [judged]:
+        wording = benchmark.wording.model_validate(view.method.judging.rubric)
+        asker = Asker(wording, view.method, Stored(judged.folder), story)
+        found = read(benchmark.marks_so_far(asker, story.premise, story.chapters[0].text))
+        given.append({} if isinstance(found, Failure) else found)
+    return {n: [fmean(own[n] for own in given)] for n in given[0] if all(n in own for own in given)}
 
 
 def _cause(one: JudgedStory) -> str:

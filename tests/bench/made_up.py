@@ -87,6 +87,8 @@ def _response(request):
         return "".join(f"#*# Week {n}: day {seed} had {' and '.join(items[poor:])}. " for n in weeks)
     if "<story>" in request.prompt:
         return f"<story>{lead}{prose(650, seed).replace('.', '. [12]')}</story>"
+    if "8,000 to 10,000 words" in request.text:
+        return lead + prose(4000 + seed % 100, seed)
     return lead + prose((90 if poor else 140) + seed % 10, seed)
 
 

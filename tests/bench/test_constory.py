@@ -23,15 +23,15 @@ def story(words):
     return "\n\n".join(f"w{n:05}" for n in range(words))
 
 
-def verdicts(*records):
+def verdicts(*records, model="m"):
     """Each record is a story and its cells, in which a list is of quotations or pairs of them."""
-    with open("model.csv", "w", newline="", encoding="utf-8") as file:
+    with open(f"{model}.csv", "w", newline="", encoding="utf-8") as file:
         table = csv.writer(file)
         table.writerow(["id", "language", "task_type", "model_name", "their_story", *COLUMNS.values()])
         for id, (text, cells) in enumerate(records):
             row = (cells.get(subtype, []) for subtype in COLUMNS)
-            table.writerow([id, "en", "generation", "m", text, *map(cell, row)])
-    return "model.csv"
+            table.writerow([id, "en", "generation", model, text, *map(cell, row)])
+    return f"{model}.csv"
 
 
 def cell(found):
@@ -65,6 +65,29 @@ def test_density_by_category_and_where_errors_fall(lf):
     tenths = [point["y"] for point in result["curves"][0]["lines"]["findings"]]
     assert tenths == approx([0, 0, 0, 0, 0, 200 / 3, 0, 0, 0, 100 / 3])
     assert "not in the story: 1 finding." in str(result["notes"])
+
+
+def test_grr_ranks_by_words_over_errors_shares_ties_and_skips_a_prompt_with_one_model(lf):
+    two = {"style_shifts": ["w00001", "w00002"], "causeless_effects": ["w00003"]}
+    failed = (story(900), {"style_shifts": "ERROR: timed out"})
+    # Words ÷ (1 + errors), by prompt: 100 200 100; 50 50 40; 10 alone.
+    files = [
+        verdicts((story(300), two), (story(50), {}), (story(10), {}), model="a"),
+        verdicts((story(200), {}), (story(150), two), failed, model="b"),
+        verdicts((story(100), {}), (story(40), {}), model="c"),
+    ]
+    flags = [part for file in files for part in ("--judgments", file)]
+    results = [bench(lf, "constory", *flags, "--test-model", model) for model in "abc"]
+    assert [result["grr"] for result in results] == [1.5, 1, 2.5]
+    assert [results[0]["figures"]["grr"][key] for key in ("scored", "total", "high")] == [2, 3, 3]
+    assert "grr" not in bench(lf, "constory", "--judgments", files[0])
+
+
+def test_a_story_too_short_to_contradict_itself_is_said(lf):
+    result = bench(lf, "constory", "--judgments", verdicts((story(3999), {}), (story(4000), {})))
+    assert "half the length asked: 1 of the 2 stories" in str(result["notes"])
+    rare = verdicts((story(10), {}), *[(story(4000), {})] * 20)
+    assert "half the length" not in str(bench(lf, "constory", "--judgments", rare)["notes"])
 
 
 def test_chinese_is_not_one_long_word(lf):

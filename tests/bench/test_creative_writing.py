@@ -85,7 +85,8 @@ def test_each_iteration_has_its_modifier_and_the_judge_sees_it(lf, api):
     marks = json.dumps({"Coherent": 16, "Amateurish": 8, "Weak Dialogue": None})
     api.reply = lambda request: marks if request.model == "judge" else prose(150, len(api.requests))
     flags = ("--test-model", "w", "--judge-model", "judge", "--limit", 1, "--export", "runs.json")
-    assert bench(lf, NAME, prompts(), *flags)["score"] == 70
+    found = bench(lf, NAME, prompts(), *flags)
+    assert found["score"] == 70 and "under half of the criteria count in full: 3" in str(found["notes"])
     for model in "w", "judge":
         texts = [request.text for request in api.requests if request.model == model]
         assert [sum(f"Tale 1. {seed} Go." in text for text in texts) for seed in ("Rain.", "Snow.")] == [2, 1]

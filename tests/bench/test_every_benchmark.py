@@ -71,6 +71,7 @@ def test_a_batched_panel_in_a_sweep_ranks_the_better_writer_first(lf, api, name)
     poor, good = lf("sweep", "sweep.toml", "--format", "json").json
     assert (good["rank"], poor["rank"]) == (1, 2)
     assert (good["score"] < poor["score"]) == good["lower_is_better"] == (name == "constory")
+    assert (good.get("grr"), poor.get("grr")) == ((1, 2) if name == "constory" else (None, None))
     assert all(request.batch for request in api.requests)
     assert good["judge_model"] == ("judge-2+judge" if has_judge else None)
     assert bool(api.requests_for("judge-2")) == has_judge

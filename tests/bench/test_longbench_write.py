@@ -68,5 +68,7 @@ def test_responses_are_matched_by_prompt_and_an_empty_one_is_judged(lf, api):
     flags = ("--responses", given, "--judge-model", "judge", "--export", "judge.jsonl")
     result = bench(lf, NAME, tasks, *flags, status=3)
     assert (result["length_score"], result["quality_score"]) == (approx((100 + 0 + 200 / 3) / 3), 50)
-    exported = [(one["response_length"], one["scores"]["Clarity"]) for one in read("judge.jsonl")]
-    assert exported == [(100, 3), (0, 3)]
+    exported = [(one["response_length"], one.get("scores", {}).get("Clarity")) for one in read("judge.jsonl")]
+    assert exported == [(100, 3), (0, 3), (200, None)]
+    assert headline(bench(lf, NAME, "--judgments", "judge.jsonl")) == headline(result)
+    assert "Loops are in 2 of the 3 responses" in str(result["notes"])

@@ -80,7 +80,28 @@ def test_checks_are_pooled_and_a_failed_verdict_is_no_no(lf):
     records[0]["results_periodic"]["4"] = ""
     result = bench(lf, NAME, "--judgments", write("r.json", records))
     assert result["tasks"]["missing"] == {"judge: unreadable": 1}
-    assert headline(result)[:3] == approx([65, 100, 400 / 6])
+    assert headline(result)[:3] == approx([65, 200 / 3, 200 / 3 * 4 / 6])
+
+
+def test_one_unreadable_check_voids_no_other_and_alone_is_asked_again(lf, api):
+    def reply(request):
+        if request.model == "writer":
+            return "#*# Week 1: a #*# Week 2: b #*# Week 3: c"
+        return said[request.model].get(fenced(request, "item").strip(), "Turtles.")
+
+    said = {"judge": {"x": "yes", "y": "no"}, "judge-2": {"x": "no", "y": "no", "z": "yes"}}
+    api.reply = reply
+    file = write("t.json", [diary("A", 4, once={"1": "x", "2": "y", "3": "z", "4": "w"})])
+    flags = NAME, file, "--test-model", "writer", "--judge-model", "judge"
+    result = bench(lf, *flags, "--export", "out.json", status=3)
+    assert headline(result)[:3] == [75, 50, 37.5]
+    assert result["tasks"]["missing"] == {"judge: unreadable": 1}
+    assert headline(bench(lf, NAME, "--judgments", "out.json")) == headline(result)
+    assert bench(lf, *flags, "--judge-model", "judge-2", status=3)["stic_1"] == 25
+
+    paid, said["judge"]["z"] = len(api.requests), "yes"
+    assert bench(lf, *flags, "--retry-failed")["stic_1"] == approx(200 / 3)
+    assert len(api.requests) == paid + 1
 
 
 @pytest.mark.parametrize("start", ["", "Here it is.\n#*# Week 1:"])

@@ -115,5 +115,6 @@ def test_runs_are_rated_in_both_orders_and_no_pair_is_paid_for_twice(lf, api):
     assert [one["rating"] for one in result["ratings"]] == approx([7 / 3, -2 / 3, -5 / 3])
     assert all(one["ci"][0] < one["rating"] < one["ci"][1] for one in result["ratings"])
     assert sum(one["win_chance"] for one in result["ratings"]) == approx(1.5)
+    assert "under 20 margins" in str(result["notes"])
     assert result["side_bias"]["judge"] > 0.5 and result["side_bias"]["judge-2"] == 0
     assert "+2.33" in lf("report", "runs").out

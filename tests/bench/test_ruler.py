@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from longform.bench.words import longwriter_words
+from longform.bench.longwriter import longwriter_words
 from tests.bench.samples import bench, write
-from tests.support.server_replies import asked_words
+from tests.support.server_replies import asked_words, prose
 
 
 @pytest.mark.parametrize(("text", "words"), [("don't re-enter 3 cafés", 4), ("他说hello世界", 4), ("", 0)])
@@ -51,3 +51,35 @@ def test_the_ceiling_is_found_and_drawn_with_no_judge(lf, api, monkeypatch):
     monkeypatch.setattr("longform.bench.plot.plot_results", lambda *args: None)
     write("t.jsonl", [{"prompt": "Write on tea in 100 words.", "length": 100}])
     assert "may be higher" in str(bench(lf, "longwrite-ruler", file, "--test-model", "writer")["notes"])
+
+
+@pytest.mark.parametrize("again", [" And it rained on the hill again.", "她走进了那间老屋。"])
+def test_a_loop_is_said_and_makes_no_writer_the_better(lf, api, monkeypatch, again):
+    monkeypatch.setattr("longform.bench.plot.plot_results", lambda *args: None)
+
+    def reply(request):
+        seed = len(request.prompt)
+        return prose(300 + seed, seed) if request.model == "sound" else prose(100, seed) + again * 200
+
+    api.reply = reply
+    file = write("t.jsonl", [{"prompt": "Write" + "!" * n, "length": 5000} for n in range(4)])
+    sound, stuck = (bench(lf, "longwrite-ruler", file, "--test-model", one) for one in ("sound", "stuck"))
+    assert sound["without_loops"] == sound["score"] and "Loops" not in str(sound["notes"])
+    assert stuck["score"] > 1400 and 100 <= stuck["without_loops"] < 130
+    assert [*stuck["curves"][0]["lines"]] == ["mean", "without loops"]
+
+    compared = lf("compare", sound["run"], stuck["run"], "--format", "json").json
+    assert (compared["higher"], compared["better"]) == ("b", None)
+    assert compared["figures"]["without_loops"]["difference"] > 150
+    assert "stuck: Loops are in 4 of the 4 responses" in str(compared["warnings"])
+
+
+def test_a_stored_run_says_that_it_is_short_of_tasks_and_compare_that_it_was_cut_off(lf, api, monkeypatch):
+    monkeypatch.setattr("longform.bench.plot.plot_results", lambda *args: None)
+    file = write("t.jsonl", [{"prompt": f"Write on {n} in 200 words.", "length": 200} for n in range(3)])
+    for model, limit in ("whole", 900), ("cut", 50):
+        bench(lf, "longwrite-ruler", file, "--test-model", model, "--max-tokens", limit, "--limit", 2)
+    assert "2 tasks, where LongWrite-Ruler has at least 48" in str(lf.report("longwrite-ruler_cut")["notes"])
+    assert (
+        "cut: 2 responses were cut off" in lf("compare", "longwrite-ruler_whole", "longwrite-ruler_cut").err
+    )

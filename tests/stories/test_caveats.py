@@ -105,12 +105,12 @@ def test_chinese_gets_no_flattering_zero_and_a_short_title():
     assert summarise(with_text(judged, prose(10))).repetition.loops == 0
 
 
-def test_a_benchmark_run_says_its_scale_and_its_formats():
+def test_a_benchmark_run_says_its_scale_and_is_no_run_of_stories():
     judged = made_up("run", premises=[0])
     assert "× 10" not in listed(judged)
     judged.run = judged.run.model_copy(update={"kind": "wildbench"})
     assert "marks × 10" in listed(judged)
-    with pytest.raises(InputError, match="text or JSON only"):
+    with pytest.raises(InputError, match="run of wildbench, not of stories"):
         summarise(judged)
 
 
