@@ -17,6 +17,7 @@ from pathlib import Path
 from benchmarks.reader_trial import unpacked
 
 VERSIONS = ("Human-edited", "AI-edited", "AI-generated")
+EXPERTS = ("--epsilon", 0.2)
 
 
 def longform(*words, show=False):
@@ -59,7 +60,16 @@ def ttcw(folder, judge):
         for run in runs:
             longform("judge", run, "--rubric", rubric, "--runs-dir", folder, "--plots-dir", folder, *judge)
         longform(
-            "agreement", *runs, "--ratings", ratings, "--judging", rubric, "--runs-dir", folder, show=True
+            "agreement",
+            *runs,
+            "--ratings",
+            ratings,
+            *EXPERTS,
+            "--judging",
+            rubric,
+            "--runs-dir",
+            folder,
+            show=True,
         )
 
 
@@ -69,7 +79,7 @@ def lamp(folder, judge):
     for line in unpacked("lamp-rankings/rankings.jsonl.gz").splitlines():
         one = json.loads(line)
         item, version = one["item"], one["item"]["mapping"]
-        name = f"b{one['batch']}-{item['instruction_id']}"
+        name = f"{one['batch']}-{item['instruction_id']}"
         for number, text in enumerate(item["responses"], 1):
             stories[version[f"Response {number}"]][name] = (name, item["instruction"], text)
         order = [version[one["ranking"][f"rank_{place}"]] for place in (1, 2, 3)]
@@ -79,7 +89,7 @@ def lamp(folder, judge):
     ratings = saved(folder / "lamp.csv", heading, rows)
     for pair in itertools.combinations(runs, 2):
         longform("compare", *pair, "--pairwise", "--skip-chapter-judging", "--runs-dir", folder, *judge)
-    longform("agreement", *runs, "--ratings", ratings, "--runs-dir", folder, show=True)
+    longform("agreement", *runs, "--ratings", ratings, *EXPERTS, "--runs-dir", folder, show=True)
 
 
 def main():

@@ -6,6 +6,7 @@ from typing import Any
 import typer
 
 from longform.cli.app import app as longform
+from longform.cli.help import FLAG_GROUPS, grouped
 from slop.cli import app as slop
 
 
@@ -35,7 +36,9 @@ def reference() -> str:
         group: Any = typer.main.get_command(app)
         for name, command in group.commands.items():
             lines += ["", f"## {program} {name}", "", command.help, "", "| | |", "|---|---|"]
-            lines += [flag_row(parameter) for parameter in command.params if not parameter.hidden]
+            for heading, parameters in grouped(command.params):
+                lines += [f"| **{heading}** | |"] * (heading in FLAG_GROUPS)
+                lines += [flag_row(parameter) for parameter in parameters if not parameter.hidden]
     return "\n".join(lines) + "\n"
 
 

@@ -27,9 +27,12 @@ from longform.cli import (
     sweep,
     view,
 )
+from longform.cli.help import GroupedCommands, GroupedFlags
 from longform.cli.shell import command, load_dotenv
 
 app = typer.Typer(
+    cls=GroupedCommands,
+    epilog="Start with `longform run --test-model MODEL --dry-run`, which prints the cost and calls nothing.",
     help="Measure how well a language model writes a long story, and where it falls apart.",
     no_args_is_help=True,
     add_completion=False,
@@ -38,35 +41,40 @@ app = typer.Typer(
     context_settings={"help_option_names": ["--help", "-h"]},
 )
 
-COMMANDS: dict[str, Callable[..., None]] = {
-    "run": run.run,
-    "doctor": run.doctor,
-    "demo": run.demo,
-    "judge": run.judge,
-    "report": reports.report,
-    "view": view.view,
-    "ratings": view.ratings,
-    "explain": explain.explain,
-    "plot": reports.plot,
-    "compare": compare.compare,
-    "gate": gate.gate,
-    "list": judgings.list_runs,
-    "pin": judgings.pin,
-    "show": reports.show,
-    "import": files.import_files,
-    "export": files.export,
-    "bench": bench.bench,
-    "branch": branch.branch,
-    "check": checks.check,
-    "audit": checks.audit,
-    "agreement": agreement.agreement,
-    "sweep": sweep.sweep,
-    "copy": copying.copy,
+JOBS: dict[str, dict[str, Callable[..., None]]] = {
+    "Measure a model": {
+        "run": run.run,
+        "doctor": run.doctor,
+        "demo": run.demo,
+        "judge": run.judge,
+        "sweep": sweep.sweep,
+        "bench": bench.bench,
+    },
+    "Read the results": {
+        "report": reports.report,
+        "view": view.view,
+        "compare": compare.compare,
+        "show": reports.show,
+        "plot": reports.plot,
+        "list": judgings.list_runs,
+        "gate": gate.gate,
+    },
+    "Find out why": {"explain": explain.explain, "check": checks.check, "branch": branch.branch},
+    "Check the judge": {"audit": checks.audit, "agreement": agreement.agreement, "ratings": view.ratings},
+    "Files": {
+        "import": files.import_files,
+        "export": files.export,
+        "copy": copying.copy,
+        "pin": judgings.pin,
+    },
 }
+COMMANDS = {name: function for commands in JOBS.values() for name, function in commands.items()}
 SHOW_SLOP = ("demo", "report", "explain", "plot", "compare", "show", "view")
 """`run`, `judge` and `sweep` do too, and have `--slop-lists` among their own options."""
-for name, function in COMMANDS.items():
-    app.command(name)(command(function, shows_slop=name in SHOW_SLOP))
+for job, commands in JOBS.items():
+    for name, function in commands.items():
+        add = app.command(name, cls=GroupedFlags, rich_help_panel=job)
+        add(command(function, shows_slop=name in SHOW_SLOP))
 
 
 def _print_version(wanted: bool) -> None:
