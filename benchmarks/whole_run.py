@@ -5,6 +5,7 @@
 `--large` adds 1,200 stories at --threads 500. Run it on an idle Linux machine; it exits 1 on a miss.
 """
 
+import compileall
 import json
 import random
 import sys
@@ -13,7 +14,7 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.harness import Measured, Table, measure
+from benchmarks.harness import ROOT, Measured, Table, measure
 from tests.support.server import Received, Server
 from tests.support.sizes import median_reply
 
@@ -54,6 +55,8 @@ def text_stored(run_folder: Path) -> int:
 
 def main() -> None:
     table = Table()
+    for package in ("longform", "slop"):  # As installing does, and has done for the baseline's libraries.
+        compileall.compile_dir(ROOT / package, quiet=1)
     with tempfile.TemporaryDirectory() as scratch, Server(reply=median_reply) as server:
         folder = Path(scratch)
 
@@ -66,12 +69,12 @@ def main() -> None:
         server.delay = call_seconds
         wall = run(server, folder, 12, 12).wall
         path = critical_path(server)
-        table.row("Wall time ÷ critical path, 12 stories", wall / path, 1.15, f"{wall:.1f} s, {path:.1f} s")
+        table.row("Wall time ÷ critical path, 12 stories", wall / path, 1.08, f"{wall:.1f} s, {path:.1f} s")
         save_script(server, folder)
 
         server.delay, server.keep_requests = 0, False
         ran = run(server, folder, 120, 12)
-        for name, flags, most in (("streaming as we do", ["--stream"], 2.5), ("not streaming", [], None)):
+        for name, flags, most in (("streaming as we do", ["--stream"], None), ("not streaming", [], 2.0)):
             bare = measure(["-m", "benchmarks.bare_loop", 120, 12, *flags], server.url, folder)
             detail = f"{ran.cpu:.1f} s, {bare.cpu:.1f} s"
             table.row(f"CPU, 120 stories ÷ a bare SDK loop, {name}", ran.cpu / bare.cpu, most, detail)
@@ -84,7 +87,7 @@ def main() -> None:
             detail = (
                 f"{large.cpu:.0f} s, {large.peak_mb:.0f} MB, {server.peak['gpt-4.1']} writer calls at once"
             )
-            table.row("CPU a story, 1,200 at --threads 500 ÷ 120", large.cpu / 10 / ran.cpu, 1.25, detail)
+            table.row("CPU a story, 1,200 at --threads 500 ÷ 120", large.cpu / 10 / ran.cpu, 1.15, detail)
     sys.exit(table.missed)
 
 

@@ -1,18 +1,17 @@
-"""What depends on the kind of a run: the task that `longform run` stands for, and a run's overview."""
+"""What depends on the kind of a run: the task that `longform run` stands for, and a run's overview.
+
+Statistics and text measures are imported only where they are used, so that a run's first call does not wait.
+"""
 
 import logging
 from typing import Any
 
-from longform.against.task import AgainstTask
-from longform.bench.result import overall_score
-from longform.eqbench.data_folder import is_data_folder
-from longform.eqbench.drop_in import DATA_FOLDER, DropInTask
+from longform.eqbench.data_folder import DATA_FOLDER, is_data_folder
 from longform.errors import InputError, flag
 from longform.options import RunOptions
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.stories.judged import load_judged
-from longform.stories.measures import mean
 from longform.stories.task import RunTask
 from longform.writing.functions.load import Write, names_function
 
@@ -22,6 +21,8 @@ log = logging.getLogger(__name__)
 def run_task(options: RunOptions, key_variable: str | None = None, write: Write | None = None) -> RunTask:
     """The task of `longform run`, with our own prompts or with EQ-Bench's files."""
     if options.against is not None:
+        from longform.against.task import AgainstTask
+
         return AgainstTask(options, key_variable, write)
     if options.data_dir or options.runs_file:
         if write or options.role or names_function(options.pipeline):
@@ -29,6 +30,8 @@ def run_task(options: RunOptions, key_variable: str | None = None, write: Write 
                 f"EQ-Bench's files are for one conversation, so {flag('data_dir')} and {flag('runs_file')} "
                 "cannot be used with a pipeline in Python or its roles."
             )
+        from longform.eqbench.drop_in import DropInTask
+
         return DropInTask(options, key_variable)
     if is_data_folder(DATA_FOLDER):
         log.info("Using our own prompts. Add --data-dir data to use EQ-Bench's, from the folder here.")
@@ -37,6 +40,9 @@ def run_task(options: RunOptions, key_variable: str | None = None, write: Write 
 
 def overview(folder: RunFolder) -> dict[str, Any]:
     """What a run holds, without the slower measures of a full summary."""
+    from longform.bench.result import overall_score
+    from longform.stories.measures import mean
+
     first, pinned = load_judged(folder), folder.shown().pinned
     views = [
         first if judging == first.judging else load_judged(folder, judging.name)

@@ -19,6 +19,15 @@ if TYPE_CHECKING:
     from longform.stories.task import JudgeTask
 
 DEMO_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
+_FOR_THE_SUMMARY = (
+    "longform.stories.leaderboard_text",
+    "longform.bench.text",
+    "longform.stories.plot",
+    "matplotlib.backends.backend_agg",
+    "slop.overuse",
+    "scipy.special",
+)
+"""These are imported while the calls are out, rather than after them."""
 
 
 def run(
@@ -109,9 +118,7 @@ def _write_and_judge(options: RunOptions, form: Format, plots_dir: Path, *, dry_
 def _pay(task: "JudgeTask", form: Format, plots_dir: Path, *, dry_run: bool, several: bool) -> None:
     from longform.cli.paying import pay
 
-    # What the closing summary needs is imported while the calls are out, rather than after them.
-    modules = ("longform.stories.plot", "slop.overuse", "scipy.special")
-    preloading = threading.Timer(5.0, lambda: [*map(importlib.import_module, modules)])
+    preloading = threading.Timer(5.0, lambda: [*map(importlib.import_module, _FOR_THE_SUMMARY)])
 
     def show(judged: Iterable["JudgedRun"]) -> None:
         preloading.cancel()

@@ -14,6 +14,7 @@ from longform.writing.pipeline import Pipeline, Turn
 
 log = logging.getLogger(__name__)
 
+DATA_FOLDER = Path("data")
 PREMISES = "longform_creative_writing_prompts_minimalist.json"
 MAX_TOKENS = 4000
 _MIN_CHARS = 500

@@ -9,7 +9,14 @@ from typing import Any
 
 from longform.calls.config import ModelConfig
 from longform.calls.runner import Runner
-from longform.eqbench.data_folder import MAX_TOKENS, PREMISES, data_pipeline, data_rubric, is_data_folder
+from longform.eqbench.data_folder import (
+    DATA_FOLDER,
+    MAX_TOKENS,
+    PREMISES,
+    data_pipeline,
+    data_rubric,
+    is_data_folder,
+)
 from longform.eqbench.exporting import run_entry
 from longform.eqbench.importing import absorb, difference, recorded_run
 from longform.eqbench.runs_file import FileRun, changing_runs, check_writable, find_file_run, read_runs
@@ -36,7 +43,6 @@ log = logging.getLogger(__name__)
 USUAL_RUN_ID = "longform"
 """EQ-Bench draws a random id, and so never resumes without `--run-id`."""
 _THEIR_WRITER = Sampler(temperature=0.7, min_p=0.1)
-DATA_FOLDER = Path("data")
 
 
 class _ScratchCopy(RunFolder):

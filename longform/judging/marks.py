@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from longform.judging.replies import Unreadable
-from longform.judging.score_lines import Scanner, ScoreHeading, ScoreLine
+from longform.judging.score_lines import Scanner, ScoreHeading, ScoreLine, may_name
 
 MOST_NOT_APPLICABLE = 2
 _ANY_SCORE = re.compile(r"\d+|[Nn]/[Aa]")
@@ -32,7 +32,8 @@ def read_scores(text: str, names: Sequence[str], low: float = 0, high: float = 2
     A reply that stops inside its last number looks whole, so the caller must check the stop reason.
     """
     planted: tuple[ScoreLine, ...] = ()
-    if len(_ANY_SCORE.findall(judged)) > len(names) / 2:  # Most chapters have too few to be worth a scan.
+    # Most chapters name no criterion, or have too few numbers to be worth a scan.
+    if may_name(judged, names) and len(_ANY_SCORE.findall(judged)) > len(names) / 2:
         planted = tuple(_score_lines(list(Scanner(names, low, high).scan(judged))))
     return dict(_marks(text, tuple(names), low, high, planted))
 
@@ -63,7 +64,7 @@ def as_judged(texts: Sequence[str], names: Sequence[str], joined: Callable[[], s
 
 @functools.lru_cache(maxsize=2048)
 def _has_score(text: str, names: tuple[str, ...]) -> bool:
-    if not _ANY_SCORE.search(text):
+    if not (may_name(text, names) and _ANY_SCORE.search(text)):
         return False
     return any(isinstance(item, ScoreLine) for item in Scanner(names, 0, math.inf).scan(text))
 

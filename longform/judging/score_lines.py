@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from longform.calls.json_in_text import JSON_OPENING, find_json
@@ -23,6 +23,7 @@ _LONGEST_LABEL = 60
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _MARKUP = re.compile(r"</?(?:b|i|p|u|em|strong|li|ul|ol|br|span|code|h\d) ?/?>|[*`]|\\(?=\W)")
+_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
 _BULLET = r"[\W_]{0,12}?(?:(?:\d{1,2}|[a-z])[.):][\W_]{1,6}?)?"
 _REMARK = re.compile(r"[\s_\"'\]]*[(\[]((?:[^\W\d]|\d+ ?(?:-|–|to) ?\d+|/)[^()\[\]]*)[)\]]")
 _VALUE = re.compile(
@@ -50,7 +51,7 @@ _HEADING = re.compile(
     r"(?:scores|ratings|scoring|verdict|scorecard|score summary|summary of scores)"
     r"(?: are)?(?P<remark> \([^()]*\))?[\W_]*"
 )
-_BETWEEN_SCORES = re.compile(r"[;|]|,(?!\d)")
+_BETWEEN_SCORES = re.compile(r"[;|,](?!(?<=,)\d)")
 _SCORE_LABEL = re.compile(r"[\W_]{0,12}(?:score|rating)\b")
 _OTHER_SCORE = re.compile(
     rf"{_BULLET}[^\W\d_][^:=|]{{0,{_LONGEST_LABEL}}}?(?:[:=|]| [-–—] )\W{{0,6}}(?:\d|n/a)"
@@ -113,9 +114,9 @@ def flatten_tables(lines: Iterable[str], is_name: IsName) -> Iterator[str]:
     """Turn a table's scores into lines. Criteria may run down it or across; other lines pass unchanged."""
     header: list[str] = []
     for line in lines:
-        cells = [cell.strip() for cell in re.split(r"[|\t│]", line.strip().lstrip("> ").strip("|│"))]
+        cells = _cells(line) if "|" in line or "\t" in line or "│" in line else []
         if len(cells) < 2:
-            header = header if re.fullmatch(r"[\W_]+", line) else []
+            header = header if header and re.fullmatch(r"[\W_]+", line) else []
             yield line
             continue
         mark = "> " if line.lstrip().startswith(">") else ""
@@ -137,6 +138,10 @@ def flatten_tables(lines: Iterable[str], is_name: IsName) -> Iterator[str]:
             header = cells
         else:
             yield line
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in re.split(r"[|\t│]", line.strip().lstrip("> ").strip("|│"))]
 
 
 def _scale(heading: str) -> str:
@@ -168,9 +173,15 @@ class ScoreHeading:
     quoted: str
 
 
+@lru_cache(maxsize=1024)
 def name_key(name: str) -> str:
     """What is left of a name without its case, punctuation, invisible characters and -ize spelling."""
-    return re.sub(r"[\W_]", "", _fold(name))
+    return _letters(_fold(name))
+
+
+@lru_cache(maxsize=1024)
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text)
 
 
 def _fold(text: str) -> str:
@@ -179,7 +190,23 @@ def _fold(text: str) -> str:
         for char in set(_NOT_ASCII.findall(text)):
             if unicodedata.category(char) == "Cf":
                 text = text.replace(char, "")
-    return " ".join(_MARKUP.sub("", text.casefold()).replace("z", "s").replace("&", " and ").split())
+    text = text.casefold()
+    if "*" in text or "<" in text or "`" in text or "\\" in text:
+        text = _MARKUP.sub("", text)
+    return " ".join(text.replace("z", "s").replace("&", " and ").split())
+
+
+def may_name(text: str, names: Sequence[str]) -> bool:
+    """False only if no criterion's letters are in the text, which is far quicker to learn than by a scan."""
+    if "<" in text or "\\" in text:  # A tag or an escape may stand inside a name.
+        return True
+    letters = _ascii_letters(unicodedata.normalize("NFKC", text).casefold())
+    return any(_ascii_letters(name_key(name)) in letters for name in names)
+
+
+def _ascii_letters(text: str) -> bytes:
+    spelt = text.encode("ascii", "ignore").replace(b"z", b"s").replace(b"&", b"and")
+    return spelt.translate(None, _NOT_ALPHANUMERIC)
 
 
 @cache
@@ -259,7 +286,7 @@ class Scanner:
     def _named(self, line: str) -> tuple[str, str]:
         """The criterion that the line starts with, and what follows it."""
         found = self.start.match(line[:_HEAD])
-        name = self.names.get(re.sub(r"[\W_]", "", found[1]), "") if found else ""
+        name = self.names.get(_letters(found[1]), "") if found else ""
         return name, line[found.end() : _HEAD] if found else ""
 
     def _is_name(self, text: str) -> bool:
@@ -268,11 +295,10 @@ class Scanner:
 
     def _several(self, line: str, quoted: str, run: int) -> list[ScoreLine]:
         """The scores of a line that is nothing but a list of them."""
-        parts = _BETWEEN_SCORES.split(line.removeprefix("scores:"))
-        if len(parts) == 1:
+        if ";" not in line and "|" not in line and "," not in line:
             return []
         found = []
-        for part in parts:
+        for part in _BETWEEN_SCORES.split(line.removeprefix("scores:")):
             name, rest = self._named(part.strip())
             if name and (score := self._score(name, rest, quoted, run)) and not score.loose:
                 found.append(score)

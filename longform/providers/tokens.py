@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 ENCODING = "o200k_base"
 PATIENCE_SECONDS = 2.0
 
+_ASCII = bytes(range(128))
 _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]+")
 # Tokenizers take quadratic time over one endless word, which a collapsing model does write.
 _PIECE = 20_000
@@ -21,9 +22,10 @@ def estimate_tokens(text: str) -> int:
     """Estimate tokens: four characters each in English, three in other alphabets, and one in Chinese."""
     if text.isascii():
         return math.ceil(len(text) / 4)
-    plain = len(text.encode("ascii", "ignore"))
-    cjk = sum(map(len, _CJK.findall(text)))
-    return math.ceil(plain / 4 + cjk * 0.9 + (len(text) - plain - cjk) / 3)
+    # Searching all of a long prompt, for the sake of a few curly quotes, would take ten times as long.
+    other = text.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
+    cjk = sum(map(len, _CJK.findall(other)))
+    return math.ceil((len(text) - len(other)) / 4 + cjk * 0.9 + (len(other) - cjk) / 3)
 
 
 def count_tokens(text: str) -> int:

@@ -19,6 +19,7 @@ SPARE_CHARACTERS = 2_000
 UNCOUNTED_REASONING = 256_000
 """Characters. Some servers leave reasoning out of the limit."""
 SPARE_BYTES = 2**20
+_DECODER = json.JSONDecoder(strict=False)
 
 
 class TooLarge(Exception):
@@ -38,7 +39,7 @@ def decode(data: bytes) -> Any:
     """Parsed JSON, or else the text."""
     text = data.decode(errors="replace").removeprefix("\ufeff")
     try:
-        return json.loads(text, strict=False)
+        return _DECODER.decode(text)
     except (ValueError, RecursionError):
         return text
 
@@ -60,8 +61,11 @@ async def read_reply(
         too_long = streamed.answer_length > most or streamed.reasoning_length > most + UNCOUNTED_REASONING
         return too_long and streamed.ending is None
 
-    async for size, lines in _lines(chunks):
-        for line in lines:
+    rest, ended = bytearray(), False
+    while not ended:
+        chunk = await anext(chunks, b"")
+        ended = not chunk
+        for line in _lines(rest, chunk or b"\n"):
             if not line:
                 continue
             if streamed.answer_length > most and overran():
@@ -87,7 +91,7 @@ async def read_reply(
         if overran():
             streamed.cut_off(OVERRAN)
             break
-        unread = 0 if written > before and streamed.ending is None else unread + size
+        unread = 0 if written > before and streamed.ending is None else unread + len(chunk)
         if unread > SPARE_BYTES + 8 * most:
             raise TooLarge
     if streamed.begun:
@@ -124,17 +128,16 @@ async def read_failure(response: httpx2.Response) -> None:
     raise read_error(decode(body), response.status_code, response.headers)
 
 
-async def _lines(chunks: AsyncIterator[bytes]) -> AsyncIterator[tuple[int, list[bytes]]]:
-    """Each chunk's size and the lines it completes. Only a newline ends one: prose may hold other breaks."""
-    rest = bytearray()
-    async for chunk in chunks:
-        rest += chunk
-        lines: list[bytes] = []
-        if b"\n" in chunk:
-            *lines, last = bytes(rest).split(b"\n")
-            rest = bytearray(last)
-        yield len(chunk), lines
-    yield 0, [bytes(rest)]
+def _lines(rest: bytearray, chunk: bytes) -> list[bytes]:
+    """The lines that a chunk completes, leaving the last one's start in `rest`.
+
+    Only a newline ends one: prose may hold other breaks.
+    """
+    rest += chunk
+    if b"\n" not in chunk:
+        return []
+    *lines, rest[:] = bytes(rest).split(b"\n")
+    return lines
 
 
 async def _drain(chunks: AsyncIterator[bytes]) -> None:

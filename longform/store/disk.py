@@ -1,6 +1,7 @@
 """Files that are either whole or absent, under names that every file system takes."""
 
 import contextlib
+import functools
 import itertools
 import json
 import os
@@ -20,6 +21,7 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
+@functools.lru_cache(maxsize=4096)
 def safe_name(text: str) -> str:
     """A readable file name for any text. Different texts may share one."""
     name = re.sub(r"[^\w.-]+", "_", text).strip("._-") or "unnamed"
@@ -51,8 +53,9 @@ def write_atomic(path: Path, data: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
-    finally:
+    except BaseException:
         draft.unlink(missing_ok=True)
+        raise
     _flush_folder(path.parent)
 
 

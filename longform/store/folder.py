@@ -185,8 +185,7 @@ class RunFolder:
 
     def attempts(self, key: Key) -> Iterator[Attempt]:
         """Every stored try at one call, oldest first."""
-        folder = self._calls_folder(key)
-        return self._distinct([folder / name for _, name in self._listed(key)])
+        return self._distinct([self._calls_folder(key) / name for _, name in self._listed(key)])
 
     def was_asked(self, key: Key) -> bool:
         return bool(self._listed(key))
@@ -244,7 +243,7 @@ class RunFolder:
             shutil.rmtree(shelter)
 
     def _calls_folder(self, key: Key) -> Path:
-        return self.path / "calls" / unique_name(key.story)
+        return self.path.joinpath("calls", unique_name(key.story))
 
     def _next_path(self, key: Key) -> Path:
         number = max((number for number, _ in self._listed(key)), default=0) + 1

@@ -226,11 +226,12 @@ class Conversation:
         self.add(answer.value, cut_off=answer.reply.stop == "length")
 
     def add(self, text: str, *, cut_off: bool = False) -> None:
-        story, turn = self.story, len(self._exchanges)
+        story, pipeline, turn = self.story, self._pipeline, len(self._exchanges)
         if self.in_planning:
             story.planning.append(text)
             story.cut_off_plans += cut_off
-            story.plan, story.profiles = self._pipeline.plan_and_profiles(story.planning)
+            if pipeline.planning[turn].name in (pipeline.plan_from, pipeline.profiles_from):
+                story.plan, story.profiles = pipeline.plan_and_profiles(story.planning)
         else:
             story.chapters.append(Chapter(len(story.chapters) + 1, text, cut_off=cut_off))
         story.failure = None

@@ -19,6 +19,8 @@ Template = Annotated[str, placeholders(*_STORY)]
 NumberedTemplate = Annotated[str, placeholders(*_STORY, "chapter_number")]
 
 _LONGEST_REFUSAL = 700  # characters; anything longer is an attempt at the work
+_MARKUP = re.compile(r"[*_#]")
+_NUMBERING = re.compile(r"^\W*(?:(?:part |step )?(?:\d+|[ivx]+|[a-c])[.):]\s*)?")
 _LONGEST_HEADING = 100
 _FULL_WIDTH = str.maketrans("：（）、．。一二三", ":()...123")
 """How a heading is numbered and given a subtitle in Chinese and Japanese."""
@@ -169,23 +171,21 @@ def load_pipeline(name_or_path: str | Path = "longform", code: str | None = None
 
 def _section(reply: str, headings: Sequence[str], others: Sequence[str], marks: dict[int, int]) -> str:
     """The text after the last of `headings`, up to the next of `others`. `marks` are read as plain ones."""
-
-    def is_among(line: str, wanted: Sequence[str]) -> bool:
-        return _is_heading(line.translate(marks), [one.translate(marks) for one in wanted])
-
     lines = reply.split("\n")
-    starts = [index for index, line in enumerate(lines) if is_among(line, headings)]
-    if not starts:
+    bare = [_bare_heading(line.translate(marks)) if len(line) <= _LONGEST_HEADING else None for line in lines]
+
+    def places(wanted: Sequence[str]) -> list[int]:
+        """The lines that are one of these headings, whatever their subtitles."""
+        names = "|".join(re.escape(one.translate(marks).lower()) for one in wanted)
+        heading = re.compile(rf"(?:{names})\W*(?:[:(–—-].*[^.])?")
+        return [at for at, line in enumerate(bare) if wanted and line is not None and heading.fullmatch(line)]
+
+    if not (starts := places(headings)):
         return ""
-    body = lines[starts[-1] + 1 :]
-    end = next((index for index, line in enumerate(body) if is_among(line, others)), len(body))
-    return "\n".join(body[:end]).strip()
+    end = next((at for at in places(others) if at > starts[-1]), len(lines))
+    return "\n".join(lines[starts[-1] + 1 : end]).strip()
 
 
-def _is_heading(line: str, headings: Sequence[str]) -> bool:
-    """Whether a line is one of the headings, whatever its markup, number or subtitle."""
-    if len(line) > _LONGEST_HEADING:
-        return False
-    bare = re.sub(r"[*_#]", "", line).strip().lower()
-    bare = re.sub(r"^\W*(?:(?:part |step )?(?:\d+|[ivx]+|[a-c])[.):]\s*)?", "", bare)
-    return any(re.fullmatch(rf"{re.escape(one.lower())}\W*(?:[:(–—-].*[^.])?", bare) for one in headings)
+def _bare_heading(line: str) -> str:
+    """A line without the markup and number that a heading may have."""
+    return _NUMBERING.sub("", _MARKUP.sub("", line).strip().lower())

@@ -113,13 +113,18 @@ def _values(
         "final_plan": story.plan,
         "character_profiles": story.profiles,
     }
-    score_lines = "\n".join(fill(wording.score_line, {"name": one.name}) for one in criteria)
+    score_lines = _score_lines(wording.score_line, tuple(one.name for one in criteria))
     return {name: fence(name, text) if wording.fence else text for name, text in texts.items()} | {
         "creative_writing_criteria": "\n".join(_describe(one, wording) for one in criteria),
         "lower_is_better_criteria": ", ".join(one.name for one in criteria if one.direction == "flaw"),
         "n_chapters": str(story.expected_chapters),
         "answer": wording.json_answer if as_json else fill(wording.answer, {"score_lines": score_lines}),
     }
+
+
+@lru_cache(maxsize=64)
+def _score_lines(template: str, names: tuple[str, ...]) -> str:
+    return "\n".join(fill(template, {"name": name}) for name in names)
 
 
 def _describe(criterion: Criterion, wording: RubricWording) -> str:
@@ -266,7 +271,7 @@ class RubricMethod(Method):
             prompt.text + notice,
             read,
             usual_tokens=VERDICT_TOKENS,
-            schema=schema(criteria),
+            schema=schema(criteria) if self.judge.structured else None,
             form=form(criteria),
             # Whole-story verdicts come last and together, so waiting for a cache costs more than it saves.
             cache_breaks=() if part is None else prompt.cache_breaks,
