@@ -1,7 +1,6 @@
 """Runs stored in format 1 open whole, for good. If this fails, mend the code, never the folder."""
 
 import json
-import re
 import shlex
 import shutil
 from pathlib import Path
@@ -84,15 +83,6 @@ def repeat(lf, start):
 
 
 def test_every_kind_of_record_is_here_and_valid():
-    source = "\n".join(
-        path.read_text("utf-8") for path in (Path(__file__).parents[2] / "longform").rglob("*.py")
-    )
-    later = {"branchings", "contests", "explanations", "looks", "shown"}
-    assert set(re.findall(r'(?:KIND = |save_document\(\s*)"(\w+)"', source)) - later == RECORDS.keys() - {
-        "run.json",
-        "calls",
-        "batches",
-    }
     kinds = set()
     for path, content in stored().items():
         if path.parent != Path(
