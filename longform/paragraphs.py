@@ -6,7 +6,10 @@ from slop.language import speech_spans
 
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _SPEECH = re.compile(r"[*_]*[\"'“”‘’„‚«»‹›「『—―–]")
-_TAGGED_SPEECH = re.compile(r"[,:，：]\s*[*_]*[\"'“‘„‚«»‹›「『—―]|[.!?…。！？—][*_]*[\"”“«»」』][*_]*$")
+_TAGGED_SPEECH = re.compile(
+    r"[,:，：.!?…。！？—]"  # A pattern that opens with a set of characters is searched for faster.
+    r"(?:(?<=[,:，：])\s*[*_]*[\"'“‘„‚«»‹›「『—―]|(?<![,:，：])[*_]*[\"”“«»」』][*_]*$)"
+)
 """Speech that follows its tag, or closes the paragraph."""
 _HEADING = re.compile(
     r"#.*"

@@ -4,6 +4,7 @@ Each negation is looked at once, through a window of fixed size, so time is line
 """
 
 import re
+from collections.abc import Iterable, Sequence
 
 from slop import grammar as g
 from slop.denial import SEGMENT, Denial, negations, phrase_at, read_denial
@@ -11,10 +12,11 @@ from slop.text import Plain, Text
 
 _BUT = re.compile(r"but(?<=[ -]but),? ")
 _WORD = re.compile(r"[a-z0-9']+")
-_SPEECH_TAG = r"[,.]\" [a-z' ]{3,40}(?:, [a-z' ]{3,60})?[.,] \""
-_ASIDE = r"\. not [a-z' ]{2,30}\. "
+_SPEECH_TAG = r"(?<=[,.])\" [a-z' ]{3,40}(?:, [a-z' ]{3,60})?[.,] \""
+_ASIDE = r"(?<=\.) not [a-z' ]{2,30}\. "
+# A pattern that opens with a set of characters is searched for several times faster.
 _PAUSE = re.compile(
-    rf"(?P<pause>{_SPEECH_TAG}|{_ASIDE}|[,;:.!-]\"? ?\"?)"
+    rf"(?P<pause>[,;:.!-](?:{_SPEECH_TAG}|{_ASIDE}|\"? ?\"?))"
     r"(?:(?P<marker>(?:instead|rather|no),? )|in fact, |actually, )?"
     r"(?=(?P<subject>it|this|that|they|these|those|he|she|i|we|you)\b)"
 )
@@ -65,15 +67,21 @@ _CONNECTIVES = g.word_set(
 
 def contrasts(text: Text, plain: Plain) -> list[tuple[int, int]]:
     """The spans in the original text, from each negation to the end of its replacement's first phrase."""
-    chars, spans, done = plain.chars, [], 0
-    for start, end in negations(text, plain):
+    found = contrasts_in(plain.chars, negations(text, plain).tolist())
+    return [(int(plain.offsets[start]), int(plain.offsets[end - 1]) + 1) for start, end in found]
+
+
+def contrasts_in(chars: str, negating: Iterable[Sequence[int]]) -> list[tuple[int, int]]:
+    """The same spans in a `Plain`'s characters, given those of its negating words."""
+    spans, done = [], 0
+    for start, end in negating:
         if start < done or not (denial := read_denial(chars, start, end)):
             continue
         replacement = _joined(chars, denial) or _restated(chars, denial) or _fragment(chars, denial)
         if replacement and (phrase := SEGMENT.match(chars, replacement)):
             done = phrase.start() + len(phrase[0].rstrip(" -"))
             start = max(start - 3, 0) if chars[start:end] == "longer" else start
-            spans.append((int(plain.offsets[start]), int(plain.offsets[done - 1]) + 1))
+            spans.append((start, done))
     return spans
 
 
@@ -138,7 +146,7 @@ def _restated(chars: str, denial: Denial) -> int | None:
     if denial.verb == "none" or not denial.subject or (denial.head in _IDIOMS and not denial.limited):
         return None
     for pause in _PAUSE.finditer(chars, denial.start, denial.stop + 120):
-        if pause.start() > denial.stop or "but" in _WORD.findall(chars, denial.start, pause.start()):
+        if pause.start() > denial.stop or _has_but(chars[denial.start : pause.start()]):
             break
         if pause["pause"] == "-" and chars.find("-but ", pause.end(), denial.stop) > 0:
             break  # an aside between dashes
@@ -152,6 +160,10 @@ def _restated(chars: str, denial: Denial) -> int | None:
             if word in g.BE and again[at] == denial.subject and "not" not in again:
                 return denial.stop + 1
     return None
+
+
+def _has_but(denied: str) -> bool:
+    return "but" in denied and "but" in _WORD.findall(denied)
 
 
 def _agrees(denial: Denial, pronoun: str) -> bool:

@@ -1,7 +1,7 @@
 """Scores files of any size: cuts them into parts, counts the parts anywhere, and adds them up."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, groupby
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from slop import reading
 from slop.errors import SlopError
 from slop.lists import Lists
 from slop.parallel import Mapper
-from slop.scoring import Piece, Score, Tally, from_tally, pieces, tally_all, tally_piece, total
+from slop.scoring import Piece, Score, Tally, from_tally, pieces, tally_each, tally_piece, total
 
 _BATCH_CHARS = 1 << 19
 _BATCH_PARTS = 1000
@@ -93,25 +93,33 @@ def _batches(parts: Iterable[Part]) -> Iterator[list[Part]]:
 
 
 def _count_batch(lists: Lists, field: str, batch: list[Part]) -> list[Counted]:
-    return [_count(part, lists, field) for part in batch]
+    read = [_read(part, lists, field) for part in batch]
+    tallies = iter(tally_each([text for _, text in read if text is not None], lists))
+    return [one if text is None else _with_tally(one, next(tallies), lists) for one, text in read]
 
 
-def _count(part: Part, lists: Lists, field: str) -> Counted:
+def _read(part: Part, lists: Lists, field: str) -> tuple[Counted, str | None]:
+    """The part, and its text if it is a record, which is then still to be counted."""
     file, path, content, line = part
     if isinstance(content, SlopError):
-        return Counted(file, Row(path, error=str(content), faulty=True))
+        return Counted(file, Row(path, error=str(content), faulty=True)), None
     if isinstance(content, Piece):
-        return Counted(file, Row(path), tally_piece(content, lists))
-    name = text = None
+        return Counted(file, Row(path), tally_piece(content, lists)), None
+    name = None
     try:
         record = reading.parse_record(content)
         name = record["id"] if isinstance(record.get("id"), str | int) else None
-        text = reading.text_of(record, field)
-        counts = tally_all(text, lists)
+        return Counted(file, Row(path, line=line, id=name)), reading.text_of(record, field)
+    except SlopError as error:
+        return Counted(file, Row(path, error=str(error), line=line, id=name, faulty=True)), None
+
+
+def _with_tally(record: Counted, counts: Tally, lists: Lists) -> Counted:
+    try:
         counts.require_language(lists.language)
     except SlopError as error:
-        return Counted(file, Row(path, error=str(error), line=line, id=name, faulty=text is None))
-    return Counted(file, Row(path, line=line, id=name), counts)
+        return Counted(record.file, replace(record.row, error=str(error)))
+    return Counted(record.file, record.row, counts)
 
 
 def _scored(row: Row, counts: Tally, lists: Lists) -> Row:

@@ -1,13 +1,13 @@
 """Finds each negation in plain text, and reads what it denies and of what."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from slop import grammar as g
 from slop.hashed import HashSet
-from slop.text import Plain, Text
+from slop.text import Indices, Plain, Text
 
 _NEGATIONS = g.word_set(
     "not no never longer isn't aren't wasn't weren't ain't don't doesn't didn't hasn't haven't hadn't "
@@ -20,6 +20,7 @@ _NO_SUCH = re.compile(
     r"(?:(?<= is )|(?<= was )|(?<= were ))(?<!there is )(?<!there was )(?<!there were )"
     r"no (?!(?:longer|more|less|one|use|good|wonder|[a-z]{1,20} than) )"
 )
+_EARLIER_CLAUSES = re.compile(r'(?:.*[.!?;:"#-])?')
 SEGMENT = re.compile(r' ?"?[^,.!?;:#"()]{1,120}(?![a-z])')
 
 
@@ -43,11 +44,10 @@ def _negations() -> HashSet:
     return HashSet.of(_NEGATIONS)
 
 
-def negations(text: Text, plain: Plain) -> Iterator[tuple[int, int]]:
-    """The span of each negating word in `plain.chars`."""
+def negations(text: Text, plain: Plain) -> Indices:
+    """A row for each negating word, with its start and end in `plain.chars`."""
     at = _negations().find(text.ids)
-    starts, ends = (plain.offsets.searchsorted(edges[at]).tolist() for edges in (text.starts, text.ends))
-    return zip(starts, ends, strict=True)
+    return plain.offsets.searchsorted((text.starts[at], text.ends[at])).T
 
 
 def phrase_at(chars: str, at: int) -> list[str]:
@@ -57,18 +57,18 @@ def phrase_at(chars: str, at: int) -> list[str]:
 
 
 def read_denial(chars: str, start: int, end: int) -> Denial | None:
-    if chars[start:end] == "no" and not _NO_SUCH.match(chars, start):
+    negation = chars[start:end]
+    if negation == "no" and not _NO_SUCH.match(chars, start):
         return None
     words = phrase_at(chars, end) if chars[end : end + 1] == " " else []
-    if not words or (words[0] == "only" and chars[start:end] != "longer"):
+    if not words or (words[0] == "only" and negation != "longer"):
         return None
     head = g.without_adverbs(words)[0]
     if head == "not":
         return None
-    negation = chars[start:end]
-    before = chars[max(start - 60, 0) : start]
-    before = before[max(map(before.rfind, '.!?;:"#-')) + 1 :]
-    lead = before.replace(",", " , ").split()
+    before = _EARLIER_CLAUSES.match(chars, max(start - 60, 0), start)
+    assert before
+    lead = chars[before.end() : start].replace(",", " , ").split()
     if negation == "longer" and (not lead or lead.pop() != "no"):
         return None
     if negation.endswith("n't"):
@@ -89,7 +89,7 @@ def read_denial(chars: str, start: int, end: int) -> Denial | None:
     if verb == "none" or last in g.SUBJECTS or (verb == "do" and last not in g.DO):
         lead += [last] * bool(last)
     elif not clitic:
-        subject = next((word for word in reversed(lead) if word not in g.ADVERBS), "")
+        subject = next(filterfalse(g.ADVERBS.__contains__, reversed(lead)), "")
     if negation == "never" and verb != "be" and head not in g.PREPOSITIONS:
         return None
     if head in ("be", "been") and len(words) > 1:

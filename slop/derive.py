@@ -1,4 +1,9 @@
-"""Derives lists of overused words and trigrams from model text, against a human baseline."""
+"""Derives lists of overused words and trigrams from model text, against a human baseline.
+
+`Rules` holds the thresholds. A word's human rate is the higher of the baseline's and wordfreq's. A trigram's
+is the baseline's, raised by as much as its most modern word has grown. Each range spans the rates of the
+models and the baseline, widened by a tenth at each end but not below zero. All input is held in memory.
+"""
 
 import hashlib
 import json

@@ -16,6 +16,7 @@ MODALS = word_set("can ca could will wo would shall should may might must need d
 AUXILIARIES = (BE - {"be", "been", "being"}) | DO | HAVE | (MODALS - {"need", "dare"}) | {"cannot"}
 INDEFINITE = word_set("a an something someone somewhere another")
 DETERMINERS = INDEFINITE | word_set("the my your his her its our their this these those some any one")
+_BEFORE_NO_VERB = (DETERMINERS - word_set("this these those something someone")) | {"to", "be"}
 PREPOSITIONS = word_set(
     "about across against along among around as at because behind beneath between by despite due for from in "
     "inside into like of on onto out over through to toward towards under upon via with within"
@@ -61,7 +62,7 @@ def is_gerund(word: str) -> bool:
 
 
 def is_subject(word: str) -> bool:
-    return word.partition("'")[0] in SUBJECTS or word in ("that's", "let's", "what's", "here's")
+    return word.partition("'")[0] in SUBJECTS or word in {"that's", "let's", "what's", "here's"}
 
 
 def same_verb(base: str, inflected: str) -> bool:
@@ -76,6 +77,8 @@ def same_verb(base: str, inflected: str) -> bool:
 
 def without_adverbs(words: list[str]) -> list[str]:
     """Drop leading adverbs, but never the last word."""
+    if not words or words[0] not in ADVERBS:
+        return words
     at = 0
     while at < len(words) - 1 and words[at] in ADVERBS:
         at += 1
@@ -93,10 +96,7 @@ def is_clause(words: list[str]) -> bool:
             return words[0] in PREPOSITIONS and not any(w in DETERMINERS for w in words[:at])
         if word in RELATIVES or word in SUBORDINATORS:
             return False
-        if before in DETERMINERS - {"this", "these", "those", "something", "someone"} or before in (
-            "to",
-            "be",
-        ):
+        if before in _BEFORE_NO_VERB:
             continue
         if word in AUXILIARIES or word.endswith("n't"):
             return True

@@ -62,8 +62,12 @@ class HashSet:
 
 def first_seen(ids: Hashes) -> Indices:
     """For each item, the position where its value first occurs."""
-    _, first, inverse = np.unique(ids, return_index=True, return_inverse=True)
-    return first[inverse]
+    ordered, seen = np.sort(ids), np.arange(len(ids))
+    # Few items recur, and sorting alone is several times faster than keeping track of places.
+    recurring = HashSet(ordered[1:][ordered[1:] == ordered[:-1]]).find(ids)
+    _, first, inverse = np.unique(ids[recurring], return_index=True, return_inverse=True)
+    seen[recurring] = recurring[first[inverse]]
+    return seen
 
 
 @dataclass(frozen=True)
@@ -103,8 +107,8 @@ class GroupCounter:
         keys, groups = np.unique(every, return_counts=True)
         totals = np.zeros(len(keys), dtype=np.intp)
         if len(keys):
+            shared = HashSet(keys)
             for group_keys, group_totals in zip(self._keys, self._totals, strict=True):
-                at = keys.searchsorted(group_keys).clip(max=len(keys) - 1)
-                kept = keys[at] == group_keys
-                totals[at[kept]] += group_totals[kept]
+                kept = shared.find(group_keys) if min_groups > 1 else slice(None)
+                totals[keys.searchsorted(group_keys[kept])] += group_totals[kept]
         return Counts(keys, totals, groups + min_groups - 1)

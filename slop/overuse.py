@@ -23,13 +23,14 @@ from slop.telling import (
     telling_words,
     usual_rates_in,
 )
-from slop.text import Hashes, Indices, Text, as_text
+from slop.text import Hashes, Indices, Text, as_text, once_per_text
 from slop.vocabulary import set_of, usual_rates
 
 _RARE_PER_MILLION = 3.0
 _MIN_USES = 3
 _MIN_RATIO = 3
 _PHRASE_WORDS = 6
+_IS_STOP = np.isin(np.arange(256), list(b'.!?"#:'))
 _NO_NAMES = ("de", "zh", "ja", "ko", "th", "ar", "fa", "he", "hi", "bn", "ur")
 """The commoner languages in which a capital marks no name."""
 
@@ -241,6 +242,7 @@ def _words(text: Text) -> Items:
     return text.stems, at, at
 
 
+@once_per_text
 def _names(text: Text) -> Items:
     """Capitalised words that follow a lower-case word or a title, outside headings."""
     folded, starts = text.folded, text.starts
@@ -256,11 +258,12 @@ def _names(text: Text) -> Items:
     return text.stems[at], at, at
 
 
+@once_per_text
 def _phrases(text: Text) -> Items:
     """Three content words close together in one sentence, whatever function words lie between."""
     at = content_words(text)
     first, last = at[:-2], at[2:]
-    stops = np.isin(text.folded, list(b'.!?"#:'), kind="table").nonzero()[0]
+    stops = _IS_STOP.take(text.folded).nonzero()[0]
     sentence = stops.searchsorted(text.starts[at])
     kept = (last - first < _PHRASE_WORDS) & (sentence[:-2] == sentence[2:])
     return ngrams(text.stems[at], 3)[kept], first[kept], last[kept]

@@ -87,7 +87,8 @@ def _composed(text: str) -> str:
     """Undo what would split a word: accents saved apart, and a typesetter's ligatures and soft hyphens."""
     text = unicodedata.normalize("NFC", text)
     for mark, letters in _TYPESET.items():
-        text = text.replace(mark, letters)
+        if mark in text:
+            text = text.replace(mark, letters)
     return text
 
 

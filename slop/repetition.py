@@ -9,7 +9,7 @@ import numpy as np
 
 from slop.hashed import GroupCounter, first_seen, ngrams
 from slop.language import is_unspaced
-from slop.text import Hashes, Indices, Mask, Text, as_text
+from slop.text import Hashes, Indices, Mask, Text, as_text, once_per_text
 from slop.vocabulary import stop_set
 
 Premise = TypeVar("Premise")
@@ -56,6 +56,7 @@ class Loop:
     first_start: int
 
 
+@once_per_text
 def content_words(text: Text) -> Indices:
     return (~stop_set(text.language).mask(text.stems)).nonzero()[0]
 

@@ -1,6 +1,6 @@
 """The weighted slop score, and the hits behind it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from slop import vocabulary
-from slop.contrast import contrasts
+from slop.contrast import contrasts, contrasts_in
+from slop.denial import negations
 from slop.errors import SlopError
 from slop.hashed import ngrams
 from slop.language import language_of, name_of
@@ -21,6 +22,8 @@ OWN_LANGUAGE = 2 / 3
 PIECE_CHARS = 1 << 17
 _STRETCH_CHARS = 3000
 _MARGIN_CHARS = 2000
+_TOGETHER = 16
+_APART = "#"
 JSON_FIELDS = ("words", "score", "words_per_1k", "trigrams_per_1k", "contrasts_per_1k_chars", "contrasts")
 
 
@@ -153,6 +156,43 @@ def tally_all(text: str | Text, lists: Lists) -> Tally:
     if isinstance(text, Text):
         return tally(text, lists, 0, len(text.raw))
     return total(tally_piece(piece, lists) for piece in pieces([text]))
+
+
+def tally_each(texts: Sequence[str], lists: Lists) -> list[Tally]:
+    """`tally_all` of each text. Short ones are tokenised together, or numpy's calls would cost the most."""
+    found: list[Tally] = []
+    for at in range(0, len(texts), _TOGETHER):
+        some = texts[at : at + _TOGETHER]
+        together = lists.language == ENGLISH and max(map(len, some)) < PIECE_CHARS
+        found += _tally_together(some, lists) if together else (tally_all(text, lists) for text in some)
+    return found
+
+
+def _tally_together(texts: Sequence[str], lists: Lists) -> Iterator[Tally]:
+    """Each text follows a mark, which no word or run of blanks can cross."""
+    joined = Text(_APART + _APART.join(texts) + _APART, any_script=False)
+    bare = plain(joined)
+    negating = negations(joined, bare)
+    marks = np.cumsum([0, *(len(text) + len(_APART) for text in texts)])
+    words, chars = joined.starts.searchsorted(marks), bare.offsets.searchsorted(marks)
+    trigrams = lists.trigram_set.find(ngrams(joined.ids, 3))
+    within_one = words.searchsorted(trigrams, "right") == words.searchsorted(trigrams + 2, "right")
+    word_hits = np.diff(lists.word_set.find(joined.ids).searchsorted(words)).tolist()
+    trigram_hits = np.diff(trigrams[within_one].searchsorted(words)).tolist()
+    other_script = np.diff((joined.folded == OTHER_SCRIPT).nonzero()[0].searchsorted(marks)).tolist()
+    denials = negating[:, 0].searchsorted(chars)
+    for at, text in enumerate(texts):
+        ids, untrimmed = joined.ids[words[at] : words[at + 1]], bare.chars[chars[at] + 1 : chars[at + 1]]
+        own, first = untrimmed.strip(" "), chars[at] + 1 + untrimmed.startswith(" ")
+        yield Tally(
+            len(ids),
+            len(own),
+            word_hits[at],
+            trigram_hits[at],
+            len(contrasts_in(own, (negating[denials[at] : denials[at + 1]] - first).tolist())),
+            *vocabulary.evidence(ids, text if len(text) < _MARGIN_CHARS else ""),
+            other_script[at] + vocabulary.accented(text),
+        )
 
 
 def from_tally(counts: Tally, scale: Scale) -> Score:

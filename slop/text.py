@@ -1,10 +1,13 @@
 """Tokenising, done once and in numpy: a word is a 64-bit hash and a span, never a Python string."""
 
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, wraps
 from hashlib import blake2b
 from string import ascii_letters
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +15,7 @@ from numpy.typing import NDArray
 from slop.language import language_of, word_spans
 from slop.language.scripts import NOT_LATIN_BLOCKS
 
+T = TypeVar("T")
 Hashes = NDArray[np.uint64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -35,6 +39,7 @@ _LOOKALIKES = {
     "i": "ı",
 }
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+_MIX_SHIFT = np.uint64(29)
 _FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], dtype=np.uint64)
 _LOWER_CASE = np.uint64(0x2020202020202020)
 _UNIFORM = bytes.maketrans(b"`\nABCDEFGHIJKLMNOPQRSTUVWXYZ", b'" abcdefghijklmnopqrstuvwxyz')
@@ -62,7 +67,8 @@ def _letters(folded: Bytes) -> Mask:
 
 def mix(values: Hashes) -> Hashes:
     values = values * _ODD
-    return values ^ (values >> np.uint64(29))
+    values ^= values >> _MIX_SHIFT
+    return values
 
 
 def _folded_word(word: str) -> str:
@@ -176,6 +182,19 @@ class Text:
     def quote(self, first: int, last: int) -> str:
         start, end = self.span(first, last)
         return " ".join(self.raw[start:end].split())
+
+
+def once_per_text(measure: Callable[[Text], T]) -> Callable[[Text], T]:
+    """Keep what `measure` finds in a text for as long as the text is kept."""
+    found: WeakKeyDictionary[Text, T] = WeakKeyDictionary()
+
+    @wraps(measure)
+    def remembered(text: Text) -> T:
+        if text not in found:
+            found[text] = measure(text)
+        return found[text]
+
+    return remembered
 
 
 def as_text(text: str | Text) -> Text:

@@ -85,7 +85,8 @@ def is_plainly_english(ids: Hashes) -> bool:
 
 def accented(text: str) -> int:
     """Count the accented letters. Text that was once read in the wrong encoding is little else."""
-    return len(text.encode("latin-1", "ignore")) - len(text.encode("ascii", "ignore"))
+    latin = text.encode("latin-1", "ignore")
+    return 0 if latin.isascii() else len(latin) - len(text.encode("ascii", "ignore"))
 
 
 def require_english(*, words: int, english: int, foreign: int, other_script: int) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from longform.defects.kinds import Defect
 from longform.defects.passages import Span, densest
 from longform.paragraphs import is_heading, is_speech, paragraph_spans
-from longform.words import has_few_words, unit_of, units_per_word
+from longform.words import count_words, unit_of, units_per_word
 from slop.language import sentence_spans
 
 LINE_WORDS = 10
@@ -37,14 +37,15 @@ def find_fragmented(text: str, words: int, language: str | None) -> Defect | Non
     if language != "en":
         paragraphs = _without_verse(text, paragraphs)
     narration = [span for span in paragraphs if _is_narration(text[span[0] : span[1]], language)]
-    short = [_is_short(text, span, line) for span in narration]
+    lengths = _lengths(text, narration)
+    short = [0 < length <= line for length in lengths]
     if sum(short) >= max(FEWEST_LINES, LINE_RATE * words / scale / 1000):
         return _defect(text, "paragraphs", narration, short, line)
-    short = [_is_short(text, span, paragraph) for span in narration]
+    short = [0 < length <= paragraph for length in lengths]
     if _longest_row(short) >= PARAGRAPHS_IN_A_ROW:
         return _defect(text, "paragraphs", narration, short, paragraph)
     sentences = sentence_spans(text, language, narration)
-    short = [_is_short(text, span, sentence) for span in sentences]
+    short = [0 < length <= sentence for length in _lengths(text, sentences)]
     collapsed = sum(short) >= max(FEWEST_SENTENCES, SENTENCE_SHARE * len(short))
     if collapsed or _longest_row(short) >= SENTENCES_IN_A_ROW:
         return _defect(text, "sentences", sentences, short, sentence)
@@ -72,8 +73,9 @@ def _is_cue(paragraph: str) -> bool:
     return name.isupper() and name[-1] not in ".!?。！？"
 
 
-def _is_short(text: str, span: Span, most_words: int) -> bool:
-    return span[1] - span[0] <= _LONGEST_FRAGMENT and has_few_words(text[span[0] : span[1]], most_words)
+def _lengths(text: str, spans: Sequence[Span]) -> list[int]:
+    """In words, but 0 for one that has too many characters to be a fragment."""
+    return [count_words(text[start:end]) if end - start <= _LONGEST_FRAGMENT else 0 for start, end in spans]
 
 
 def _longest_row(short: Sequence[bool]) -> int:

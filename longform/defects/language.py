@@ -3,16 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from longform.bundled_files import bundled_toml
 from longform.defects.kinds import Defect
 from longform.defects.passages import Span
 from longform.words import count_words
 from slop.language import language_of, name_of
-from slop.language.scripts import CHARACTERS_PER_WORD, NOT_LATIN, script_of
+from slop.language.scripts import CHARACTERS_PER_WORD, NOT_LATIN, beyond_ascii, script_of
 from slop.vocabulary import words_in
 
 OPENING_WORDS = 150
@@ -35,8 +35,7 @@ _DOUBTFUL = "?"
 _SET_OFF = tuple("\"“‘'«„「『(（[【*_:：—–")
 
 
-@dataclass(frozen=True)
-class Stretch:
+class Stretch(NamedTuple):
     span: Span
     words: int
     language: str | None
@@ -60,7 +59,7 @@ def _in_english(text: str) -> list[Stretch]:
     doubtful = sum(one.words for one in stretches if one.language == _DOUBTFUL)
     if doubtful >= min(FEWEST_WORDS, sum(one.words for one in stretches) / 4):
         return find_stretches(text, "en")
-    return [replace(one, language=None) if one.language == _DOUBTFUL else one for one in stretches]
+    return [one._replace(language=None) if one.language == _DOUBTFUL else one for one in stretches]
 
 
 def find_stretches(text: str, home: str | None) -> list[Stretch]:
@@ -114,7 +113,7 @@ def _first_language(text: str) -> str | None:
 
 def _stretch(found: re.Match[str], home: str | None, *, ask: bool = True) -> Stretch:
     text = found[0]
-    latin = text.isascii() or not _NOT_LATIN.search(text)
+    latin = not _has_other_script(text)
     spaced = text.lower().split()
     size = len(spaced) if latin else count_words(text)
     # Nearly every stretch of an English story is settled here.
@@ -128,6 +127,10 @@ def _stretch(found: re.Match[str], home: str | None, *, ask: bool = True) -> Str
     if language == "en" and english < _TELLING_WORDS - (home == "en"):
         language = None
     return Stretch(found.span(), size, language)
+
+
+def _has_other_script(text: str) -> bool:
+    return bool(_NOT_LATIN.search(beyond_ascii(text)))
 
 
 def _may_be_foreign(words: set[str], english: int) -> bool:
@@ -147,7 +150,7 @@ def _joined(text: str, stretches: Sequence[Stretch]) -> tuple[Span, ...]:
 
 def _strays(text: str, home: str, stretches: Sequence[Stretch]) -> Defect | None:
     """Words of another script loose in a sentence. Those that a writer means are quoted or in italics."""
-    if text.isascii() or home in ("zh", "ja", "ko") or not _NOT_LATIN.search(text):
+    if home in ("zh", "ja", "ko") or not _has_other_script(text):
         return None
     own = "".join(text[slice(*one.span)] for one in stretches if one.language == home) or text
     # Greek is left alone, since formulas and quotations use it unmarked.

@@ -74,12 +74,13 @@ def knows_notes_in(language: str) -> bool:
 def find_notes(text: str) -> Defect | None:
     spans = lines(text)
     plain = [_plain(text[start:end]) for start, end in spans]
-    whole, every = "\n".join(plain), range(len(spans))
+    # Bytes are searched several times faster than text that has a curly quotation mark in it.
+    whole, every = "\n".join(plain).encode(errors="replace"), range(len(spans))
     opening, closing = every[:_OPENING_LINES], every[-_CLOSING_LINES:]
     places = {"anywhere": every, "opening": opening, "closing": closing, "edges": [*opening, *closing]}
     found: dict[Span, str] = {}
     for rule in _wording()[0]:
-        if not rule.says or any(phrase in whole for phrase in rule.says):
+        if not rule.says or any(phrase.encode() in whole for phrase in rule.says):
             for at in rule.fitting(plain, places[rule.where]):
                 found.setdefault(spans[at], rule.name)
     if not found:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 Span = tuple[int, int]
 
@@ -10,9 +11,10 @@ _IN_A_PASSAGE = 8
 _MOST_PASSAGES = 5
 
 
-def lines(text: str) -> list[Span]:
-    """The lines that are not blank, without the blanks around them."""
-    return [line.span() for line in _LINE.finditer(text)]
+@lru_cache(maxsize=64)
+def lines(text: str) -> Sequence[Span]:
+    """The lines that are not blank, without the blanks around them. Several checks ask for a chapter's."""
+    return tuple(line.span() for line in _LINE.finditer(text))
 
 
 def densest(spans: Sequence[Span]) -> tuple[Span, ...]:

@@ -1,8 +1,10 @@
 """The `slop` command. Each subcommand imports numpy only when it runs, so `--help` is quick."""
 
+import atexit
+import gc
 import io
+import os
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -23,6 +25,8 @@ for command in (score.score, lint.lint, derive.derive):
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"slop {version('longform')}")
         raise typer.Exit
 
@@ -38,6 +42,10 @@ def options(
 
 
 def main() -> None:
+    # Sweeping the libraries' objects for garbage again and again slows start-up and exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Nothing here uses them, and they spin as they start.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]

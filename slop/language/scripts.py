@@ -30,12 +30,26 @@ _UNIT = re.compile(rf"[{HAN}{KANA}]|[{_THAI_AND_KIN}]{{1,5}}|[^\W_][^\s{UNSPACED
 _SPACED_UNIT = re.compile(r"[^\W_]\S*")  # The same for other scripts, and several times faster.
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _BY_CHARACTER = re.compile(f"[{HAN}{KANA}]")
+_WORD_OR_BLANK = re.compile(r"[\w\s]")
+_ASCII = bytes(range(128))
+_ASCII_MARKS = bytes(code for code in _ASCII if not (chr(code).isalnum() or chr(code).isspace()))
+_BLANK_OR_X = bytes(ord(" " if chr(code).isspace() else "x") for code in range(256))
+
+
+def beyond_ascii(text: str) -> str:
+    """Its other characters alone. In English they are few, and so far quicker to search."""
+    return "" if text.isascii() else text.encode("utf-8", "ignore").translate(None, _ASCII).decode()
 
 
 def length(text: str) -> int:
     """Count words. A Chinese or Japanese character is one, as are five of Thai; punctuation is none."""
-    unspaced = not text.isascii() and _UNSPACED.search(text)
-    return len((_UNIT if unspaced else _SPACED_UNIT).findall(text))
+    others = beyond_ascii(text)
+    if others and _UNSPACED.search(others):
+        return len(_UNIT.findall(text))
+    if others and _WORD_OR_BLANK.search(others):
+        return len(_SPACED_UNIT.findall(text))
+    # The same for ASCII words among any marks, and many times faster again.
+    return (b" " + text.encode("ascii", "ignore").translate(_BLANK_OR_X, _ASCII_MARKS)).count(b" x")
 
 
 def unit_of(text: str) -> Unit:
@@ -75,4 +89,4 @@ def is_unspaced(text: str) -> bool:
 
 def _is_much(letter: re.Pattern[str], text: str) -> bool:
     sample = text[:: len(text) // 500 + 1]
-    return not sample.isascii() and len(letter.findall(sample)) > len(sample) / 4
+    return len(letter.findall(beyond_ascii(sample))) > len(sample) / 4

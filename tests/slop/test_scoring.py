@@ -2,15 +2,20 @@ import json
 import re
 import subprocess
 import sys
+from unittest import mock
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import slop
 from slop import contrast, denial
+from slop.hashed import first_seen
+from slop.language import length
+from slop.language.scripts import unit_spans
 from slop.lists import Scale
-from slop.scoring import pieces, tally, total
+from slop.scoring import PIECE_CHARS, pieces, tally, tally_all, tally_each, total
 
 LISTS = slop.Lists(
     frozenset({"tapestry", "elara's", "incomprehensibilities"}),
@@ -171,3 +176,30 @@ def test_importing_the_command_loads_nothing_heavy():
 
 def test_every_public_name_loads():
     assert all(getattr(slop, name).__name__ == name for name in slop.__all__)
+
+
+@seeded
+@given(st.lists(texts, max_size=20))
+def test_texts_counted_together_count_as_they_do_alone(some):
+    some = [f"{text}{' of the' * 20 * (at % 2)}" for at, text in enumerate(some)]
+    with mock.patch("slop.vocabulary.evidence", lambda ids, text: (len(ids), len(text))):  # Spares the model.
+        assert tally_each(some, LISTS) == [tally_all(text, LISTS) for text in some]
+
+
+def test_nothing_is_found_across_two_texts():
+    ending = ["It was barely a", "whisper. It was not a map", ", but a dare. Elara", "’s tapestry"]
+    some = [f"{'the rain of ' * 200}{text}" if at % 2 == 0 else text for at, text in enumerate(ending)]
+    for texts in some, [*some, "not a map, but a dare. " * (PIECE_CHARS // 20)]:
+        assert tally_each(texts, LISTS) == [tally_all(text, LISTS) for text in texts]
+
+
+@seeded
+@given(st.text(st.sampled_from("a1_-'. \n\x1c\x00—’é\xa0\u2003½雨ก\u0e48😀\ud800"), max_size=12))
+def test_a_length_is_the_number_of_units(text):
+    assert length(text) == len(unit_spans(text))
+
+
+@seeded
+@given(st.lists(st.sampled_from([0, 1, 2, 2**63, 2**64 - 1]), max_size=8))
+def test_each_item_is_traced_to_its_first_use(items):
+    assert first_seen(np.array(items, dtype=np.uint64)).tolist() == [items.index(item) for item in items]
