@@ -132,6 +132,8 @@ def test_a_chinese_run_has_every_free_measure(lf, api):
     lf("report", "writer", "--format", "html", "--output", "page.html")
     page = Path("page.html").read_text(encoding="utf-8")
     assert "In Chinese" in page and result["slop_profile"]["words"][0]["text"] in page
+    assert "Not measured: the slop lists do not cover Chinese" in page
+    assert "Name drift is not measured: names cannot be compared in Chinese" in page
 
 
 def test_a_tokeniser_that_is_thrifty_with_chinese_is_no_cut_prompt():
