@@ -33,12 +33,13 @@ def environment(url: str) -> dict[str, str]:
     return kept | {"https_proxy": "http://127.0.0.1:9", "PYTHONPATH": str(ROOT), "LONGFORM_CACHE_DIR": ""}
 
 
-def measure(arguments: list[object], url: str, folder: Path) -> Measured:
+def measure(arguments: list[object], url: str, folder: Path, cache: Path | str = "") -> Measured:
     """Run Python with these arguments in `folder`. Linux only."""
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         began = time.monotonic()
         command = [sys.executable, *map(str, arguments)]
-        process = subprocess.Popen(command, cwd=folder, env=environment(url), stdout=out, stderr=err)
+        settings = environment(url) | {"LONGFORM_CACHE_DIR": str(cache)}
+        process = subprocess.Popen(command, cwd=folder, env=settings, stdout=out, stderr=err)
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)  # Its counters last until it is reaped.
         wall = time.monotonic() - began
         counters = dict(line.split(": ") for line in Path(f"/proc/{process.pid}/io").read_text().splitlines())

@@ -1,16 +1,19 @@
-"""Time and memory of `longform report` for 16 runs and for 160.
+"""Time of `longform report` on 16 runs against parsing their files, and its time and memory for 160.
 
-    python benchmarks/reporting.py [RUNS_DIR] [--formats text csv html]
+    python benchmarks/reporting.py [RUNS_DIR] [--formats [text csv html]]
 
 The runs are copies of those in RUNS_DIR, or else of one full-size run written by the stand-in server.
 """
 
 import argparse
 import itertools
+import json
 import os
 import shutil
+import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from harness import ROOT, Table, measure
@@ -20,6 +23,7 @@ from tests.support.server import Server
 
 FEW, MANY = 16, 160
 LINEAR = 1.2 * MANY / FEW
+FIRST_TIME, AFTER_THAT = 25, 8
 NOWHERE = "http://127.0.0.1:9"
 
 
@@ -31,10 +35,27 @@ def written_run(folder: Path) -> Path:
     return folder / "runs"
 
 
+def parsing(runs: list[Path]) -> float:
+    """CPU time to read and parse every JSON file of these runs."""
+    paths = [path for run in runs for path in run.rglob("*.json")]
+    began = time.process_time()
+    for path in paths:
+        json.loads(path.read_bytes())
+    return time.process_time() - began
+
+
+def against_parsing(table: Table, runs: list[Path], folder: Path) -> None:
+    """The whole command is timed, with its start-up and its other processes."""
+    for name, most in ("the first time", FIRST_TIME), ("after that", AFTER_THAT):
+        cpu = measure(["-m", "longform", "report", *runs], NOWHERE, folder, cache=folder / "cache").cpu
+        bare = statistics.median(parsing(runs) for _ in range(5))
+        table.row(f"CPU time over parsing the JSON, {name}", cpu / bare, most, f"{cpu:.1f} s, {bare:.2f} s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs_dir", nargs="?", type=Path)
-    parser.add_argument("--formats", nargs="+", default=["text", "csv", "html"])
+    parser.add_argument("--formats", nargs="*", default=["text", "csv", "html"])
     arguments = parser.parse_args()
     table = Table()
     with tempfile.TemporaryDirectory() as scratch:
@@ -49,6 +70,7 @@ def main() -> None:
             shutil.copytree(source, folder / "copies" / f"{number}_{source.name}", copy_function=copy)
             for number, source in zip(range(MANY), itertools.cycle(sources))
         ]
+        against_parsing(table, runs[:FEW], folder)
         for form in arguments.formats:
             command = ["-m", "longform", "report", "--format", form, "--output", "report.out"]
             few, many = (measure([*command, *runs[:count]], NOWHERE, folder) for count in (FEW, MANY))

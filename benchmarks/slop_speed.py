@@ -4,6 +4,9 @@ Exits 1 if a target is missed. Without the published data it uses a made-up text
 """
 
 import re
+import resource
+import statistics
+import subprocess
 import sys
 import time
 from collections import Counter
@@ -13,7 +16,7 @@ import slop_data
 
 import slop
 
-MIN_SPEED = 0.4
+MIN_SPEED = 0.5
 MAX_GROWTH = 2.0
 MAX_ALL_MEASURES = 12.0
 PARAGRAPH = (
@@ -51,6 +54,19 @@ def speed(texts):
     return seconds(lambda: count_words(texts)) / seconds(lambda: [slop.score(text) for text in texts])
 
 
+def command_speed(data):
+    """`slop score` from start to exit, on gzipped JSONL, against counting words that are in memory."""
+
+    def command():
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        arguments = ["-m", "slop", "score", "--jobs", "1", data / "slop" / "outputs"]
+        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+    texts = [text for corpus in slop_data.outputs(data).values() for _, text in corpus]
+    return statistics.median(seconds(lambda: count_words(texts), repeats=1) / command() for _ in range(5))
+
+
 def growth(unit, size):
     """Time per character at `size`, over that at a tenth of it. Linear is 1 and quadratic is 10."""
 
@@ -84,6 +100,9 @@ def figures(data):
     for name, sample in samples.items():
         ratio = speed(sample)
         yield f"speed against counting words, {name} (at least {MIN_SPEED})", ratio, ratio >= MIN_SPEED
+    if data.is_dir():
+        ratio = command_speed(data)
+        yield f"speed against counting words, `slop score` (at least {MIN_SPEED})", ratio, ratio >= MIN_SPEED
     for name, unit in HOSTILE.items():
         ratio = growth(unit, 10_000_000 if "full stop" in name else 1_000_000)
         yield f"growth, {name} (at most {MAX_GROWTH})", ratio, ratio <= MAX_GROWTH

@@ -8,6 +8,7 @@ installed code are all as they were when it was made.
 import contextlib
 import dataclasses
 import functools
+import hashlib
 import json
 import os
 import stat
@@ -29,7 +30,11 @@ T = TypeVar("T")
 
 FOLDER_VARIABLE = "LONGFORM_CACHE_DIR"
 KEPT_DAYS = 30
+MOST_BYTES = 500_000_000
 _SUFFIX = ".derived"
+_DRAFTS = f".{'[0-9a-f]' * 32}.tmp"
+"""What `write_atomic` leaves if its process is killed."""
+_LOADED = time.time_ns()
 _SECOND = 10**9
 
 
@@ -72,14 +77,16 @@ def _walk(path: str, skipped: str) -> Iterator[tuple[str, os.stat_result]]:
 def code_digest() -> str:
     """Of the installed code with its data, and of every installed library's version."""
     folders = Path(__file__).parents[1], Path(slop.__file__).parent, RUBRICS, PROMPTS
-    files = (
-        f"{path} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
+    files = [
+        (path, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
         for folder in folders
         for path, found in _walk(str(folder.resolve()), "__pycache__")
         if not stat.S_ISDIR(found.st_mode)
-    )
+    ]
+    # If the code was changed under this process, what it makes is of no version that another will run.
+    changed = any(ctime > _LOADED for *_, ctime in files)
     libraries = {one.name for place in sys.path if place for one in Path(place).glob("*.dist-info")}
-    return digest(sorted(files), sys.version, sorted(libraries))
+    return digest(sorted(files), sys.version, sorted(libraries), _LOADED if changed else None)
 
 
 def derived(folder: RunFolder, options: object, form: type[T], make: Callable[[RunFolder], T]) -> T:
@@ -87,8 +94,20 @@ def derived(folder: RunFolder, options: object, form: type[T], make: Callable[[R
     # A folder that has been read remembers its listings, which may be older than the stamp.
     fresh = RunFolder(folder.path)
     fresh.name = folder.name
-    name = [str(folder.path.resolve()), folder.name, options]
-    return cached(name, stamp(folder.path).digest, form, lambda: make(fresh))
+    return cached(_name(folder, options), stamp(folder.path).digest, form, lambda: make(fresh))
+
+
+def derived_before(folder: RunFolder, options: object, form: type[T]) -> T | None:
+    """What `derived` would return, if it need not be made."""
+    name = _name(folder, options)
+    with contextlib.suppress(OSError, ValueError):
+        if (place := _folder()) and (path := _path(place, name)).exists():
+            return _read(path, _key(name, stamp(folder.path).digest), form)
+    return None
+
+
+def _name(folder: RunFolder, options: object) -> object:
+    return [str(folder.path.resolve()), folder.name, options]
 
 
 def cached(
@@ -102,17 +121,39 @@ def cached(
     folder = _folder()
     if folder is None:
         return make()
-    path, key = folder / (digest(name) + _SUFFIX), digest(name, state, code_digest())
-    with contextlib.suppress(OSError, ValueError), path.open("rb") as file:
-        if file.readline().strip() == key.encode():
-            return _reader(form).validate_python(json.load(file))  # type: ignore[no-any-return]
+    path, key = _path(folder, name), _key(name, state)
+    with contextlib.suppress(OSError, ValueError):
+        return _read(path, key, form)
     value = make()
     if not keep(value):
         return value
     with contextlib.suppress(OSError):  # Without room or permission, all is only slower.
-        _prepare(folder)
-        write_atomic(path, f"{key}\n{json.dumps(value, default=_plain, separators=(',', ':'))}".encode())
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        body = json.dumps(value, default=_plain, separators=(",", ":")).encode()
+        _make_room(folder, len(body))
+        write_atomic(path, _header(key, body) + body)
     return value
+
+
+def _path(folder: Path, name: object) -> Path:
+    return folder / (digest(name) + _SUFFIX)
+
+
+def _key(name: object, state: object) -> str:
+    return digest(name, state, code_digest())
+
+
+def _read(path: Path, key: str, form: type[T]) -> T:
+    with path.open("rb") as file:
+        header = file.readline()
+        if not header.startswith(key.encode()) or header != _header(key, body := file.read()):
+            raise ValueError("The entry is out of date, or damaged.")
+    return _reader(form).validate_python(json.loads(body))  # type: ignore[no-any-return]
+
+
+def _header(key: str, body: bytes) -> bytes:
+    """With a checksum, since a damaged digit would still be JSON."""
+    return f"{key} {hashlib.sha256(body).hexdigest()}\n".encode()
 
 
 def _folder() -> Path | None:
@@ -124,17 +165,16 @@ def _folder() -> Path | None:
     return home / "longform" if home.is_absolute() else None
 
 
-def _prepare(folder: Path) -> None:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _remove_old(folder)
-
-
-@functools.cache
-def _remove_old(folder: Path) -> None:
-    for path in folder.glob(f"*{_SUFFIX}"):
-        with contextlib.suppress(FileNotFoundError):
-            if time.time() - path.stat().st_mtime > KEPT_DAYS * 24 * 3600:
-                path.unlink()
+def _make_room(folder: Path, size: int) -> None:
+    """Remove entries that are old, and then the oldest until `size` more bytes fit."""
+    entries = {}
+    for path in (*folder.glob(f"*{_SUFFIX}"), *folder.glob(_DRAFTS)):
+        with contextlib.suppress(FileNotFoundError):  # Another process is at work too.
+            entries[path] = path.stat()
+    for path, found in sorted(entries.items(), key=lambda entry: -entry[1].st_mtime_ns):
+        size += found.st_size
+        if size > MOST_BYTES or time.time() - found.st_mtime > KEPT_DAYS * 24 * 3600:
+            path.unlink(missing_ok=True)
 
 
 _reader: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)

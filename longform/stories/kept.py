@@ -1,6 +1,6 @@
 """A run's result and scores in a form that the cache can hold, so that a leaderboard reads each run once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any, get_type_hints
 
@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from longform import slop_lists
 from longform.judging.method import Part, Verdict, method_for
 from longform.messages import Record
-from longform.store.cache import derived
+from longform.store.cache import derived, derived_before
 from longform.store.folder import RunFolder
 from longform.store.records import Judging, Run
 from longform.stories.judged import JudgedRun
@@ -19,6 +19,7 @@ from longform.stories.reweighing import Marks, Need
 from longform.stories.scores import Scores, scores_of
 from longform.stories.summary import summarise
 from longform.stories.text_notes import run_argument
+from slop.parallel import Processes
 
 _NOT_DATA = ("chapters", "marks", "source", "left_out")
 
@@ -39,12 +40,35 @@ class _Kept(Record):
 def load_options(load: Callable[[RunFolder], JudgedRun], folder: RunFolder) -> list[object]:
     """All that a run's figures depend on besides its files. `load` is from `judged.loader`."""
     assert isinstance(load, partial)
-    return [load.keywords, slop_lists.name(), run_argument(folder)]
+    lists = slop_lists.in_use()  # The bundled ones are part of the code, and slow to load for their name.
+    return [load.keywords, lists and lists.name, run_argument(folder)]
+
+
+def kept_entries(
+    load: Callable[[RunFolder], JudgedRun], folders: Sequence[RunFolder], jobs: int
+) -> list[tuple[RunResult, Scores]]:
+    """`kept_entry` of each run. Only those that the cache lacks are worth one of the `jobs` processes."""
+    found = [_if_kept(load, folder) for folder in folders]
+    missing = [folder for folder, entry in zip(folders, found, strict=True) if entry is None]
+    made = iter(list(Processes(jobs)(slop_lists.carried(partial(kept_entry, load)), missing)))
+    return [entry or next(made) for entry in found]
 
 
 def kept_entry(load: Callable[[RunFolder], JudgedRun], folder: RunFolder) -> tuple[RunResult, Scores]:
     """`leaderboard.entry` of the run, from the cache if it is there."""
-    kept = derived(folder, ["entry", *load_options(load, folder)], _Kept, lambda fresh: _keep(load(fresh)))
+    return _entry(folder, derived(folder, _options(load, folder), _Kept, lambda fresh: _keep(load(fresh))))
+
+
+def _if_kept(load: Callable[[RunFolder], JudgedRun], folder: RunFolder) -> tuple[RunResult, Scores] | None:
+    kept = derived_before(folder, _options(load, folder), _Kept)
+    return None if kept is None else _entry(folder, kept)
+
+
+def _options(load: Callable[[RunFolder], JudgedRun], folder: RunFolder) -> list[object]:
+    return ["entry", *load_options(load, folder)]
+
+
+def _entry(folder: RunFolder, kept: _Kept) -> tuple[RunResult, Scores]:
     fields = {name: _reader(name).validate_python(value) for name, value in kept.scores.items()}
     marks = Marks(
         methods=[method_for(judging, kept.run) for judging in kept.judgings],

@@ -178,7 +178,7 @@ def test_every_public_name_loads():
     assert all(getattr(slop, name).__name__ == name for name in slop.__all__)
 
 
-@seeded
+@settings(seeded, max_examples=40)
 @given(st.lists(texts, max_size=20))
 def test_texts_counted_together_count_as_they_do_alone(some):
     some = [f"{text}{' of the' * 20 * (at % 2)}" for at, text in enumerate(some)]
