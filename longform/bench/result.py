@@ -38,6 +38,7 @@ from longform.stories.spending import spending
 from longform.stories.summary import judge_settings
 from longform.story import Failure, Story
 
+FEW_SCORED = "Under three quarters of the tasks are scored, and those that fail are often the worst."
 OWN_WORDING = "The judge's instructions are not the benchmark's own words, so this is no leaderboard entry."
 
 
@@ -84,18 +85,22 @@ class BenchResult(Record):
     maybe_billed_usd: float | None = 0.0
     """The most that may have been billed besides."""
     notes: list[str]
+    cautions: list[str] = []
+    """Those of `notes` by which the score may flatter the model."""
 
     @model_serializer(mode="wrap")
     def _with_figures(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         return {**dump(self), **{key: one.score for key, one in self.figures.items()}}
 
 
-def headlines(benchmark: Benchmark, found: Aggregates) -> dict[str, Headline]:
+def score_measure(benchmark: Benchmark) -> Measure:
     low, high = benchmark.bounds
     top = high if math.isfinite(high) else None
-    measures = {"score": Measure(label=benchmark.score_name, low=low, high=top, unit=benchmark.unit)}
-    measures |= benchmark.measures
-    figures = {}
+    return Measure(label=benchmark.score_name, low=low, high=top, unit=benchmark.unit)
+
+
+def headlines(benchmark: Benchmark, found: Aggregates) -> dict[str, Headline]:
+    measures, figures = {"score": score_measure(benchmark), **benchmark.measures}, {}
     for key, figure in ({"score": found.overall} | found.figures).items():
         figures[key] = Headline(**dict(measures[key]), **dict(figure))
         if figure.formula:
@@ -107,9 +112,10 @@ def result_of_verdicts(verdicts: BenchVerdicts, margin: int | None = None) -> Be
     benchmark, items = benchmark_named(verdicts.benchmark), verdicts.items
     figures = verdicts.totals or benchmark.aggregate(items)
     scored = [item for item in items if item.score is not None]
-    notes = [*verdicts.notes, *filter(None, [figures.note, figures.caution])]
+    cautions = [figures.caution] if figures.caution else []
     if 0 < len(scored) < ENOUGH_SCORED * len(items):
-        notes.append("Under three quarters of the tasks are scored, and those that fail are often the worst.")
+        cautions.append(FEW_SCORED)
+    notes = [*verdicts.notes, *filter(None, [figures.note]), *cautions]
     for baseline, compared in verdicts.compared.items():
         if sum(map(bool, compared.values())) < ENOUGH_SCORED * len(compared):
             notes.append(f"Under three quarters of the pairs with {baseline} have a verdict.")
@@ -136,6 +142,7 @@ def result_of_verdicts(verdicts: BenchVerdicts, margin: int | None = None) -> Be
         rewards=benchmark.rewards(verdicts, margin),
         ratings=figures.ratings,
         notes=notes,
+        cautions=cautions,
     )
     return with_mean_rank(result, benchmark.merits(items), verdicts.rivals)
 

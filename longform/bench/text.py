@@ -6,7 +6,8 @@ from rich.table import Table
 
 from longform.bench.benchmark import BaselineRewards, benchmark_named
 from longform.bench.figures import Figure, Measure
-from longform.bench.result import BenchResult, Headline
+from longform.bench.options import BENCHMARKS
+from longform.bench.result import BenchResult, Headline, score_measure
 from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import counted, dollars, interval, number
@@ -28,6 +29,14 @@ def with_unit(value: float | None, unit: str) -> str:
 def scale_in_words(measure: Measure, lower_is_better: bool = False) -> str:
     span = "" if measure.high is None or measure.unit == "%" else f"{measure.low:g} to {measure.high:g}"
     return ", ".join(filter(None, [span, measure.unit, "lower is better" * lower_is_better]))
+
+
+def scale_of(kind: str) -> str:
+    """What the score of a run of this kind is measured on. That of stories goes without saying."""
+    if kind not in BENCHMARKS:
+        return ""
+    benchmark = benchmark_named(kind)
+    return scale_in_words(score_measure(benchmark), benchmark.lower_is_better)
 
 
 def bench_summary(result: BenchResult) -> list[Block]:

@@ -14,6 +14,7 @@ log = logging.getLogger(__name__)
 
 def list_runs(runs_dir: RunsDir = Path("runs"), form: FormatFlag = Format.text) -> None:
     """List the stored runs and their judgings."""
+    from longform.bench.text import scale_of
     from longform.display import terminal
     from longform.display.wording import number
     from longform.runs import overview
@@ -46,10 +47,14 @@ def list_runs(runs_dir: RunsDir = Path("runs"), form: FormatFlag = Format.text) 
                 )
             if not run["judgings"]:
                 rows.append([*start, "not judged", "", "", ""])
-            rows[first].append(labels_in_words(run["step"], run["tags"]))
+            rows[first] += [scale_of(run["kind"]), labels_in_words(run["step"], run["tags"])]
+        scaled = any(scale_of(run["kind"]) for run in runs)
         labelled = any(run["step"] is not None or run["tags"] for run in runs)
-        headings = ["Run", "Begun", "Written", "Judging", "Score", "Scored", "", "Labels" * labelled]
-        terminal.show(terminal.table(headings, rows, left=(0, 1, 3, 6, 7)))
+        headings = ["Run", "Begun", "Written", "Judging", "Score", "Scored", ""]
+        headings += ["Scale of the score", "Labels" * labelled]
+        if not scaled:
+            headings, *rows = ([*row[:7], *row[8:]] for row in (headings, *rows))
+        terminal.show(terminal.table(headings, rows, left=(0, 1, 3, 6, 7, 8)))
 
 
 def pin(

@@ -56,6 +56,8 @@ def test_one_model_across_benchmarks_and_only_like_runs_ranked(lf, api, no_plots
     bench(lf, "hellobench", hello, "--test-model", "poor", "--judge-model", "judge-2")
     assert "-" in lf("show", "hellobench_poor").out
 
+    assert "-300 to 100" in lf("list").out
+
     results = {one["run"]: one for one in lf("report", "runs", "--format", "json").json}
     plain, long = "tasks-hellobench_hellobench_good", "tasks-8k_hellobench_good"
     assert results.keys() == {"good", "mazur_good", "hellobench_poor", plain, long}

@@ -68,6 +68,9 @@ def test_a_loop_is_said_and_makes_no_writer_the_better(lf, api, monkeypatch, aga
     assert stuck["score"] > 1400 and 100 <= stuck["without_loops"] < 130
     assert [*stuck["curves"][0]["lines"]] == ["mean", "without loops"]
 
+    assert [row.split()[-1] for row in lf("list").out.splitlines()[-2:]] == ["words"] * 2
+    assert len(stuck["cautions"]) == 1 and not sound["cautions"]
+
     compared = lf("compare", sound["run"], stuck["run"], "--format", "json").json
     assert (compared["higher"], compared["better"]) == ("b", None)
     assert compared["figures"]["without_loops"]["difference"] > 150
