@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from longform.hashing import digest
@@ -36,6 +37,13 @@ class Chapter:
     title: str = ""
     cut_off: bool = False
     """It ended at the token limit."""
+
+    @cached_property
+    def length(self) -> int:
+        """In words, or in Chinese and Japanese characters."""
+        from longform.words import count_words  # Its patterns are slow to compile.
+
+        return count_words(self.text)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from longform.defects.markup import find_runaway_markup, read_markup
 from longform.defects.notes import find_notes, knows_notes_in
 from longform.defects.repeats import find_repeats
 from longform.story import Story
-from longform.words import count_words, unit_of
+from longform.words import unit_of
 from slop.language import name_of
 
 OFF_TARGET = 0.25
@@ -26,7 +26,7 @@ def find_defects(
     """One entry for each chapter. `texts` and `loops` are `slop`'s, for a caller that has them already."""
     chapters = story.chapters
     raw = [chapter.text for chapter in chapters]
-    lengths = [count_words(text) for text in raw]
+    lengths = [chapter.length for chapter in chapters]
     repeats = find_repeats(chapters, lengths, texts or [slop.Text(text) for text in raw], loops)
     markups = [read_markup(text, words) for text, words in zip(raw, lengths, strict=True)]
     results = []

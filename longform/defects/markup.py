@@ -66,12 +66,11 @@ def read_markup(text: str, words: int) -> Markup:
             listed.append((start, end))
         if _LABEL.match(text, start, end):
             continue
-        spans = [span.span() for span in _EMPHASIS.finditer(text, start, end)]
-        emphasis += spans
-        quotations = [found.span() for found in _QUOTATION.finditer(text, start, end)]
-        speeches += len(quotations)
-        if spans:
-            wholes = {_unmarked(text, span) for span in quotations}
+        speeches += len(_QUOTATION.findall(text, start, end))
+        if _EMPHASIS.search(text, start, end):
+            spans = [span.span() for span in _EMPHASIS.finditer(text, start, end)]
+            emphasis += spans
+            wholes = {_unmarked(text, found.span()) for found in _QUOTATION.finditer(text, start, end)}
             set_speeches += (span for span in spans if _unmarked(text, span) in wholes)
             wholes.add(_unmarked(text, (start, end)))
             stress += (span for span in spans if _unmarked(text, span) not in wholes)

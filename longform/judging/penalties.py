@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from longform.messages import Hashed
 from longform.paragraphs import is_heading, is_speech, paragraph_spans
-from longform.words import count_words, has_few_words, unit_of, units_per_word
+from longform.words import count_words, unit_of, units_per_word
 from slop.language import language_of, speech_spans
 
 Amount = Annotated[float, Field(ge=0, le=1_000_000, allow_inf_nan=False, strict=True)]
@@ -90,7 +90,7 @@ def short_paragraph_rate(text: str, max_words: int = 5) -> float:
         paragraph
         for paragraph in (text[start:end] for start, end in paragraph_spans(text))
         if len(paragraph) <= _LONGEST_SHORT_PARAGRAPH
-        and has_few_words(paragraph, most)
+        and 0 < count_words(paragraph) <= most
         and not (is_speech(paragraph) or is_heading(paragraph))
     ]
     # Only a paragraph with other marks of speech makes the language matter.

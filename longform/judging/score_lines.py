@@ -12,6 +12,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 
 from longform.calls.json_in_text import JSON_OPENING, find_json
+from slop.language.scripts import beyond_ascii
 
 IsName = Callable[[str], bool]
 
@@ -24,6 +25,7 @@ _NUMBER = r"\d+(?:[.,]\d+)?"
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _MARKUP = re.compile(r"</?(?:b|i|p|u|em|strong|li|ul|ol|br|span|code|h\d) ?/?>|[*`]|\\(?=\W)")
 _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
+_PUNCTUATION = "‘’“”–—…"
 _BULLET = r"[\W_]{0,12}?(?:(?:\d{1,2}|[a-z])[.):][\W_]{1,6}?)?"
 _REMARK = re.compile(r"[\s_\"'\]]*[(\[]((?:[^\W\d]|\d+ ?(?:-|–|to) ?\d+|/)[^()\[\]]*)[)\]]")
 _VALUE = re.compile(
@@ -200,12 +202,14 @@ def may_name(text: str, names: Sequence[str]) -> bool:
     """False only if no criterion's letters are in the text, which is far quicker to learn than by a scan."""
     if "<" in text or "\\" in text:  # A tag or an escape may stand inside a name.
         return True
-    letters = _ascii_letters(unicodedata.normalize("NFKC", text).casefold())
+    if beyond_ascii(text).strip(_PUNCTUATION):
+        text = unicodedata.normalize("NFKC", text).casefold()
+    letters = _ascii_letters(text)
     return any(_ascii_letters(name_key(name)) in letters for name in names)
 
 
 def _ascii_letters(text: str) -> bytes:
-    spelt = text.encode("ascii", "ignore").replace(b"z", b"s").replace(b"&", b"and")
+    spelt = text.encode("ascii", "ignore").lower().replace(b"z", b"s").replace(b"&", b"and")
     return spelt.translate(None, _NOT_ALPHANUMERIC)
 
 

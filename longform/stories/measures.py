@@ -20,7 +20,7 @@ from longform.stories.judged import JudgedStory
 from longform.stories.result import Loop, Overuse, Repetition, Slop, SlopProfile, StoryChapter
 from longform.stories.unlooped import MOST_LOOPED, unlooped
 from longform.story import Story
-from longform.words import count_words, is_unspaced, units_per_word
+from longform.words import is_unspaced, units_per_word
 from slop.language import name_of
 from slop.scoring import JSON_FIELDS
 
@@ -159,7 +159,7 @@ def _measure(
     for chapter, text, repeats, defects in zip(chapters, texts, earlier, found, strict=True):
         own_loops = by_chapter[repeats.chapter]
         rest, score = unlooped(text, own_loops, defects, repeats.spans), _slop(text)
-        style, words = slop.style(text), count_words(chapter.text)
+        style, words = slop.style(text), chapter.length
         tokenised = len(text) >= words / units_per_word(chapter.text) / 2
         is_prose = score or text.language not in ("en", None)
         score = None if abroad else score

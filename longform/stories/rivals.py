@@ -12,7 +12,6 @@ from longform.store.locate import short_name
 from longform.store.records import FunctionRecord, Run
 from longform.stories.result import Cost, Writing
 from longform.story import Story
-from longform.words import count_words
 from longform.writing.functions.stored import used_own_app
 from longform.writing.run_language import language_of_run
 from slop.language import name_of
@@ -26,7 +25,7 @@ _NOT_THE_PIPELINE = ("name", "chapters", "chapter_words", "context_tokens", "rol
 def writing_of(folder: RunFolder, run: Run, stories: Sequence[Story], cost: Cost) -> Writing:
     finished = [story for story in stories if story.complete]
     counts = [story.expected_chapters for story in finished or stories]
-    words = [count_words(chapter.text) for story in finished for chapter in story.chapters]
+    words = [chapter.length for story in finished for chapter in story.chapters]
     function = FunctionRecord.model_validate(run.pipeline) if run.has_function else None
     # Where any of the writing was done elsewhere, the calls that are stored would understate it.
     calls = None if written_elsewhere(folder, run) else sum(role.calls for role in cost.by_role) or None

@@ -3,7 +3,6 @@
 Lengths are shown to judges and decide how texts are divided, so a change would make stored runs pay again.
 """
 
-import itertools
 import re
 import unicodedata
 from collections import Counter
@@ -75,11 +74,6 @@ def script_of(text: str) -> str | None:
 def unit_spans(text: str) -> list[Span]:
     """Where each thing that `length` counts starts and ends."""
     return [unit.span() for unit in _UNIT.finditer(text)]
-
-
-def is_no_longer(text: str, most: int) -> bool:
-    """Whether its `length` is from one to `most`, without counting it all."""
-    return 0 < len(list(itertools.islice(_UNIT.finditer(text), most + 1))) <= most
 
 
 def is_unspaced(text: str) -> bool:

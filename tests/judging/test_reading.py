@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from longform.judging.marks import read_scores
 from longform.judging.replies import Unreadable
+from longform.judging.score_lines import Scanner, may_name
 
 SCORES = {"Pacing": 15, "Tell-Don't-Show": 4, "Nuanced Characterisation": 20, "Plot": 0, "Plot Twists": 9}
 NAMES = list(SCORES)
@@ -248,3 +249,20 @@ def test_noise_before_a_verdict_never_changes_its_scores(noise):
 def test_a_judge_that_loops_is_refused(piece):
     with pytest.raises(Unreadable):
         read_scores("Pacing" + piece * 5000, NAMES)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "PACING: 3",
+        "ＰＡＣＩＮＧ: 3",
+        "Pa\u200bcing: 3",
+        "Pa<b>cing</b>: 3",
+        '{"P\\u0061cing": 3}',
+        "“Tell – don’t – show”: 3",
+        "| Nuanced **Characterization** | 3 |",
+    ],
+)
+def test_no_spelling_of_a_score_is_passed_over_unscanned(line):
+    assert list(Scanner(NAMES, 0, 20).scan(PROSE + line)) and may_name(PROSE + line, NAMES)
+    assert not may_name(PROSE, NAMES)
