@@ -150,7 +150,7 @@ def look_closer(sh):
     ):
         assert sh.json(f"longform judge b {how}")["stories"]["scored"] == 2
     assert "judge" in sh("longform compare a b --pairwise")
-    assert "Verdict" in sh("longform audit a --sample 2")
+    assert "Conclusion" in sh("longform audit a --sample 2")
     Path("rated.csv").write_text("story,rater,rating\n1,x,1\n1,y,1\n2,x,4\n2,y,4\n")
     assert sh.json("longform agreement a --ratings rated.csv")["readers"]["alpha"] == 1
     rate_in_the_app(sh)

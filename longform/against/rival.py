@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 
-from longform.display.wording import counted
+from longform.display.wording import counted, with_rubric
 from longform.errors import InputError, LongformError, flag
 from longform.judging.judgings import terms
 from longform.languages import ENGLISH, base_code
@@ -50,7 +50,11 @@ def judged_alike(rival: JudgedRun, ours: Sequence[Judging]) -> JudgedRun:
         if {terms(stored[name]) for name in judging.members or [judging.name] if name in stored} == wanted:
             return load_judged(folder, judging.name)
     theirs = rival.judging
-    was = f"was judged by {theirs.judge.name} with {theirs.rubric_name}" if theirs else "has not been judged"
+    was = (
+        f"was judged by {with_rubric(theirs.judge.name, theirs.rubric_name)}"
+        if theirs
+        else "has not been judged"
+    )
     raise InputError(
         f"{folder.name} {was}, and this command's judge, settings or rubric differ, so their scores could "
         f"not be compared. Leave out the flags that set them, or first run:\n{judge_command(folder, ours)}"

@@ -15,7 +15,7 @@ from longform.audit.findings import (
 )
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import counted, dollars, with_interval
+from longform.display.wording import counted, dollars, with_interval, with_rubric
 from longform.stories.run_text import agreement_in_words
 
 _NOTICED = {"pass": "noticed", "fail": "missed"}
@@ -24,7 +24,7 @@ _NOTICED = {"pass": "noticed", "fail": "missed"}
 def audit_summary(result: AuditResult) -> list[Block]:
     runs = result.runs[0] if len(result.runs) == 1 else counted(len(result.runs), "run")
     parts: list[Block] = [
-        terminal.heading(f"Audit of {result.judge_model} with {result.rubric}"),
+        terminal.heading(f"Audit of {with_rubric(result.judge_model, result.rubric)}"),
         "",
         terminal.facts(
             [
@@ -50,7 +50,7 @@ def audit_summary(result: AuditResult) -> list[Block]:
     if result.notes:
         parts += ["", *(f"Note: {note}" for note in result.notes)]
     diagnosis = f" ({', '.join(result.diagnosis)})" if result.diagnosis else ""
-    return [*parts, "", terminal.heading(f"Verdict: {result.verdict}{diagnosis}."), *result.reasons]
+    return [*parts, "", terminal.heading(f"Conclusion: {result.verdict}{diagnosis}."), *result.reasons]
 
 
 def _figure(figure: Measurement, form: str = "+.1f") -> str:

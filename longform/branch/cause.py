@@ -20,11 +20,12 @@ from longform.branch.judges import joint_terms
 from longform.branch.record import Branching
 from longform.branch.sound import sound_run
 from longform.branch.source import Source, passing_over
-from longform.display.wording import interval, number, with_interval
+from longform.display.wording import with_interval, with_rubric
 from longform.messages import Record
 from longform.providers.families import canonical_name
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
+from longform.stories.change_text import change_interval, change_of, moves
 from longform.stories.commands import ADDRESSES
 from longform.stories.judged import load_judged
 from longform.stories.more_stories import more_stories
@@ -37,7 +38,7 @@ _FINDINGS: dict[falls.Name, str] = {
     "history": "Its own earlier text drags {model} down.",
     "length": "Length drags {model} down, whoever wrote the story so far.",
     "both": "Both length and its own earlier text drag {model} down.",
-    "neither": "{model} holds its level, so there is no fall to explain.",
+    "neither": "{model} holds its level, so there is no drop to explain.",
 }
 _OWN: dict[Candidates, str] = {
     "none": "on its own stories",
@@ -129,7 +130,7 @@ def _diagnosis(own: Source, trials: Sequence[Branches], own_branchings: Sequence
     """One finding from all that the model has continued."""
     model = short_name(own.run.writer)
     if own.chapters < 2:
-        summary = f"The stories of {own.name} have one chapter, so there is no fall to explain."
+        summary = f"The stories of {own.name} have one chapter, so there is no drop to explain."
         return Cause(model=model, cause="unclear", summary=summary, own_run=own.name)
     if not trials:
         tried = _as_written(own, own_branchings[-1])
@@ -138,7 +139,7 @@ def _diagnosis(own: Source, trials: Sequence[Branches], own_branchings: Sequence
     settled = [one for one in found if one.cause != "unclear"]
     if len({one.cause for one in settled}) > 1:
         each = ", and ".join(f"{one.cause} on {one.sound_run}" for one in settled)
-        summary = f"The branches disagree on why {model} falls: they find {each}."
+        summary = f"The branches disagree on why {model} drops: they find {each}."
         notes = [one.summary for one in settled]
         return Cause(model=model, cause="unclear", summary=summary, own_run=own.name, notes=notes)
     return max(settled or found, key=lambda one: one.difference.premises if one.difference else 0)
@@ -172,22 +173,22 @@ def _from_trial(own: Source, trial: Branches, tried: Sequence[str]) -> Cause:
         return _unclear(own, flaw, sound_run(own, tried), branching).model_copy(update=known)
     if cause == "neither" and not own.run.has_turns and (stored := falls.fall(evidence.originals)).is_real:
         summary = (
-            f"The stored stories of {own.name} fall by {_shown(stored)} points, but the same chapters "
-            f"written again do not: {_shown(own_fall)}. Both are as {judge} judges them with the {rubric} "
-            "rubric. So the model, its settings or the turns differ."
+            f"The stored stories of {own.name} drop {_shown(stored)} points, but the same chapters "
+            f"written again do not: the score {_moves(own_fall)}. Both are as {judge} judges them with "
+            f"the {rubric} rubric. So the model, its settings or the turns differ."
         )
         return Cause(model=model, cause="unclear", summary=summary, own_run=own.name).model_copy(update=known)
     figures = (
-        f"from chapter {evidence.early} to {evidence.late} it falls {number(own_fall.points)} points "
-        f"(95% interval {interval(own_fall.ci)}) {_OWN[evidence.candidates]} and {_shown(sound_fall)} when "
-        f"it continues {sound.name}, a difference of {_shown(difference)} over {difference.premises} "
-        f"premises, as judged by {judge} with the {rubric} rubric"
+        f"from chapter {evidence.early} to {evidence.late} it {_moves(own_fall)} "
+        f"{_OWN[evidence.candidates]} and {_moves(sound_fall)} when it continues {sound.name}, a difference "
+        f"of {_shown(difference)} over {difference.premises} premises, with 95% intervals, as judged by "
+        f"{with_rubric(judge, rubric)}"
     )
     known |= {"sound_fall": sound_fall, "difference": difference, "notes": list(_notes(own, trial, evidence))}
     if cause == "unclear":
         most = max(count for chapters in branching.samples.values() for count in chapters.values())
         whose = "its candidates show" if evidence.candidates == "alone" else "these two chapters show"
-        found = figures if own_fall.is_real else f"{whose} no clear fall, since {figures}"
+        found = figures if own_fall.is_real else f"{whose} no clear drop, since {figures}"
         return _unclear(own, found, sound, branching, 2 * max(most, SAMPLES)).model_copy(update=known)
     summary = f"{_FINDINGS[cause].format(model=model)} F{figures[1:]}."
     return Cause(model=model, cause=cause, summary=summary, own_run=own.name).model_copy(update=known)
@@ -213,7 +214,7 @@ def _unfit(evidence: Evidence, sound: str, cause: falls.Name) -> str | None:
     late, flaw = evidence.late, falls.unsound(evidence.history, evidence.own)
     if flaw == "falls":
         fall = _shown(falls.fall(evidence.history))
-        return f"{sound} is no sound history, since it falls itself, by {fall} points up to chapter {late}"
+        return f"{sound} is no sound history, since it drops itself, by {fall} points up to chapter {late}"
     if flaw == "weak":
         theirs, ours = falls.late_level(evidence.history), falls.early_level(evidence.own)
         return (
@@ -228,6 +229,10 @@ def _unfit(evidence: Evidence, sound: str, cause: falls.Name) -> str | None:
     return None
 
 
+def _moves(fall: Fall) -> str:
+    return moves(change_of(fall.points), change_interval(fall.ci))
+
+
 def _shown(fall: Fall) -> str:
     return with_interval(fall.points, fall.ci)
 
@@ -236,7 +241,7 @@ def _notes(own: Source, trial: Branches, evidence: Evidence) -> Iterator[str]:
     sound, ours, theirs = trial.source, own.run.writer, trial.branching.writer
     if evidence.late_only:
         yield (
-            f"No early chapter of {sound.name} was branched, so both falls start from the model's own "
+            f"No early chapter of {sound.name} was branched, so both changes start from the model's own "
             f"chapter {evidence.early}. Branching that too would rule out a better or worse plan."
         )
     if not 1 / LONGER <= evidence.length <= LONGER:

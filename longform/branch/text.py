@@ -7,7 +7,7 @@ from longform.branch.result import BranchedChapter, BranchResult, Mean, ScoredTe
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import MISSING, counted, dollars, number, with_interval
+from longform.display.wording import MISSING, counted, dollars, number, with_interval, with_rubric
 
 LISTED = 48
 """More rows than this are left to the JSON."""
@@ -41,7 +41,7 @@ def _scores(result: BranchResult) -> Iterator[Block]:
         [
             ("Sampling", settings or "the server's own"),
             ("Messages", "exactly those that the originals were asked with" if same else messages),
-            ("Judge", f"{result.judge_model} with {result.rubric}"),
+            ("Judge", with_rubric(result.judge_model, result.rubric)),
             ("Candidates", f"{counts.written}/{counts.total} written, {counts.scored} scored"),
             ("Cost", f"{dollars(result.cost_usd)}, for all of this run's branches"),
         ]

@@ -108,7 +108,9 @@ def _show(runs: "list[ImportedRun]") -> None:
         ]
 
     terminal.show(
-        terminal.table(["Run", "", "Score", "Reference", "Scored", "Gaps"], map(cells, runs), left=(0, 1, 5)),
+        terminal.table(
+            ["Run", "", "Score", "EQ-Bench score", "Scored", "Gaps"], map(cells, runs), left=(0, 1, 5)
+        ),
         *(f"{run.run}: {note}" for run in runs for note in run.notes),
     )
 

@@ -53,6 +53,15 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def with_rubric(judge: str | None, rubric: str | None) -> str:
+    return f"{judge} with the {rubric} rubric"
+
+
+def criterion_name(name: str, flaw: bool) -> str:
+    """A flaw's score is turned round, so its name is too: a higher figure is always better."""
+    return f"avoiding {name}" if flaw else name
+
+
 def shortened(text: str, most: int) -> str:
     """Cut between words, if there are spaces to cut at."""
     cut = textwrap.shorten(text, most, placeholder="…")

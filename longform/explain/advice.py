@@ -61,7 +61,7 @@ def next_steps(
         have = len({one.story.premise_key for one in judged.scored})
         more = more_stories([judged], have, max(have, FEWEST_ADDED))
         for command in more.commands:
-            yield f"To see better whether it falls, write {more.what}{blanks_in([command])}: `{command}`."
+            yield f"To see better whether it drops, write {more.what}{blanks_in([command])}: `{command}`."
 
 
 def _for_defects(judged: JudgedRun, result: RunResult) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from longform.display.wording import counted, with_interval
+from longform.display.wording import counted, criterion_name, with_interval
 from longform.explain.drift import FEWEST_SAMPLES
 from longform.explain.findings import Change, Explanation
 from longform.stats.bootstrap import ALPHA, has_no_width
@@ -15,14 +15,14 @@ _SAMPLES = {"premises": ("premise", "premises"), "chapters": ("pair of chapters"
 def drift_rows(found: Explanation) -> Iterator[tuple[str, str]]:
     for label, sign in ("Worse", -1), ("Better", 1):
         if moved := [one for one in found.criteria if one.drifts and sign * one.change > 0]:
-            yield label, _criteria(moved, lambda one: f"{one.name} by {_size(one)}")
+            yield label, "in points of 100: " + _criteria(moved, lambda one: f"{one.name} by {_size(one)}")
     if rest := _unproven(found, found.criteria, lambda some: _criteria(some, _criterion)):
         yield "Criteria", rest
     drifting = [one for one in found.measures if one.drifts]
     lines = filter(None, [_measures(drifting), _unproven(found, found.measures, _measures)])
     yield from (("" if at else "Text", line) for at, line in enumerate(lines))
     if weakest := found.weakest[:MOST_WEAKEST]:
-        marks = (f"{'avoiding ' * one.flaw}{one.criterion} {one.score:.0f}" for one in weakest)
+        marks = (f"{criterion_name(one.criterion, one.flaw)} {one.score:.0f}" for one in weakest)
         yield "Weakest", f"throughout, of 100: {', '.join(marks)}"
 
 

@@ -59,7 +59,7 @@ def own_findings(judged: JudgedRun, result: RunResult, asking: Asking | None) ->
         change_before_penalties=marks,
         criteria=criteria,
         measures=drift.measures(result),
-        weakest=_weakest(judged, result) if trusted else [],
+        weakest=_weakest(result) if trusted else [],
         defects=list(defect_summaries(judged, result)),
         mean_words=result.length.mean_words,
         target_words=judged.run.target_words,
@@ -86,7 +86,7 @@ def _summary(result: RunResult, score: Change | None, drift: Drift) -> str:
         f" (95% interval {interval(result.ci)})" if result.ci else ""
     )
     if score is None:
-        return f"{level}. Its stories have one chapter, so there is no fall to measure."
+        return f"{level}. Its stories have one chapter, so there is no change to measure."
     part = "third" if drift.by_thirds else "chapter"
     ends = f"from {score.start:.1f} in the first {part} to {score.end:.1f} in the last"
     if score.ci is None:
@@ -100,10 +100,10 @@ def _summary(result: RunResult, score: Change | None, drift: Drift) -> str:
         return (
             f"{level}, and {steady}: {ends}, a change of {score.change:+.1f} ({interval(score.ci, '+.1f')})."
         )
-    way, ci = ("falls", (-high, -low)) if score.change < 0 else ("rises", score.ci)
+    way, ci = ("drops", (-high, -low)) if score.change < 0 else ("rises", score.ci)
     cliff = result.degradation.cliff_chapter
     where = f" The sharpest drop comes at chapter {cliff}." if cliff and score.change < 0 else ""
-    return f"{level}, and {way} by {abs(score.change):.1f} points ({interval(ci)}), {ends}.{where}"
+    return f"{level}, and {way} {abs(score.change):.1f} points ({interval(ci)}), {ends}.{where}"
 
 
 def _penalties(judged: JudgedRun) -> list[str]:
@@ -119,18 +119,16 @@ def _penalty_share(score: Change | None, marks: Change | None, penalties: Sequen
     if max(start, end) < 0.05:
         return ""
     if score.change < 0 < end - start <= -score.change:
-        share = f"make {end - start:.1f} points of that fall"
+        share = f"make {end - start:.1f} points of that drop"
     else:
         share = f"take {start:.1f} points at the start and {end:.1f} at the end"
     alone = f"the judge's marks alone go from {marks.start:.1f} to {marks.end:.1f}"
     return f" Penalties for {listed(penalties)} {share}: {alone}."
 
 
-def _weakest(judged: JudgedRun, result: RunResult) -> list[Weakness]:
-    rubric = judged.method.judging.rubric if judged.scored else {}
-    flaws = {one["name"] for one in rubric.get("criteria") or () if one.get("direction") == "flaw"}
+def _weakest(result: RunResult) -> list[Weakness]:
     scored = [
-        Weakness(criterion=one.criterion, flaw=one.criterion in flaws, score=one.score)
+        Weakness(criterion=one.criterion, flaw=one.flaw, score=one.score)
         for one in result.criteria
         if one.score is not None and any(mark is not None for mark in one.chapters)
     ]

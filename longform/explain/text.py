@@ -7,7 +7,7 @@ from longform import slop_lists
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import counted, dollars, number, short_sparkline, shortened
+from longform.display.wording import counted, dollars, number, short_sparkline, shortened, with_rubric
 from longform.explain.drift_text import drift_rows
 from longform.explain.findings import Complaints, DefectSummary, Example, Explanation
 from longform.stats.stretches import MOST_CHAPTERS
@@ -21,14 +21,16 @@ QUOTE, REASON, TWO_LINES = 80, 95, 185
 
 
 def explanation_text(found: Explanation) -> Iterator[Block]:
-    judged = f", judged by {found.judge_model} with the {found.rubric} rubric" if found.judge_model else ""
+    judged = f", judged by {with_rubric(found.judge_model, found.rubric)}" if found.judge_model else ""
     yield terminal.heading(f"{found.run}{judged}")
     curve = found.score_change and len(found.chapters) <= MOST_BARS
     yield found.summary + (f" {short_sparkline(found.chapters, MOST_CHAPTERS)}" if curve else "")
     part = "third" if found.compared == "thirds" else "chapter"
     title = f"What changes in the average story, from the first {part} to the last (95% intervals)"
     yield from _section(title, drift_rows(found))
-    yield from _section("Defects, and their share of the first and the last third", _defects(found))
+    yield from _section(
+        "Defects, and the share of early chapters, then of late ones, that have each", _defects(found)
+    )
     examples = [*map(_example, found.worst), *(_example(one, drop=True) for one in found.drops)]
     yield from _section("Worst chapters" + " and largest drops" * bool(found.drops), chain(*examples))
     if found.complaints:
@@ -90,7 +92,7 @@ def _case(defect: DefectSummary) -> str:
 
 
 def _example(one: Example, *, drop: bool = False) -> Iterator[tuple[str, str]]:
-    score = f"fell from {number(one.previous, '.0f')} to" if drop else "scored"
+    score = f"dropped from {number(one.previous, '.0f')} to" if drop else "scored"
     line = f"Chapter {one.chapter} {score} {one.score:.0f}{_penalties(one, drop)}"
     line += f" ({', '.join(NAMES[kind] for kind in one.defects)})." if one.defects else "."
     reason = shortened(one.reason, max(TWO_LINES - len(line) - 20, REASON))

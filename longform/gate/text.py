@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from longform.display.wording import MISSING, counted, interval, number, printable
+from longform.display.wording import MISSING, counted, interval, number, printable, with_rubric
 from longform.gate.limits import beside
 from longform.gate.result import Check, Gate, GatedRun
 from longform.stories.commands import blanks_in
@@ -63,6 +63,6 @@ def _measured(check: Check) -> str:
 
 def _side(side: GatedRun) -> str:
     labels = labels_in_words(side.step, side.tags)
-    judged = f"judged by {side.judge_model} with {side.rubric}" if side.judging else "not judged"
+    judged = f"judged by {with_rubric(side.judge_model, side.rubric)}" if side.judging else "not judged"
     scored = f"{side.stories.scored}/{side.stories.total} stories scored"
     return f"{side.run}{f' ({labels})' * bool(labels)}, {judged}, {scored}."

@@ -310,13 +310,13 @@ def _too_few(found: Reward) -> bool:
 
 def _finding(found: PairwiseResult) -> str:
     if found.no_signal:
-        return "No verdict: a judge this small carries no signal."
+        return "No conclusion: a judge this small carries no signal."
     several = len(found.baselines) > 1
     thin = next((match for match in found.baselines if _too_few(match)), None)
     if thin or found.reward is None:
         match = thin or found.baselines[0]
         return (
-            f"No verdict: {match.stories.scored} of {match.stories.total} story pairs"
+            f"No conclusion: {match.stories.scored} of {match.stories.total} story pairs"
             f"{f' against {match.b}' * several} are fully judged, and it takes three quarters."
         )
     other = f"the {len(found.baselines)} baselines on average" if several else found.baselines[0].b

@@ -12,6 +12,7 @@ from longform.stories import rivals_text
 
 SIGNED = "+.1f"
 GAPS_SHOWN = 5
+KEY = "++ to --: verdicts from much better to much worse. Flips: pairs whose verdict turned on the order."
 
 
 def pairwise_text(found: PairwiseResult) -> Iterator[Block]:
@@ -29,6 +30,7 @@ def pairwise_text(found: PairwiseResult) -> Iterator[Block]:
     yield terminal.table(["", "Reward", "95% interval", "Story pairs"], rows)
     yield ""
     yield _baselines(found.baselines)
+    yield KEY
     if found.ratings:
         yield ""
         yield from _ratings(found.ratings)

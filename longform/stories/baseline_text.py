@@ -22,7 +22,7 @@ def rows(board: Leaderboard) -> list[dict[str, str]]:
     return [
         {
             "Run": run,
-            "Verdict": one.verdict + "*" * _overruled(one),
+            "Conclusion": one.verdict + "*" * _overruled(one),
             "Difference": number(one.difference, "+.1f"),
             "Interval" if wider else "95% interval": interval(one.ci, "+.1f"),
             "Premises": MISSING if one.p is None else str(one.premises) if one.paired else "unpaired",
@@ -34,7 +34,7 @@ def rows(board: Leaderboard) -> list[dict[str, str]]:
 
 
 def notes(board: Leaderboard) -> list[str]:
-    """How the verdicts were reached, and each way in which one differs from `compare`'s."""
+    """How the conclusions were reached, and each way in which one differs from `compare`'s."""
     standings = _standings(board)
     tested = [(run, one) for run, one in standings if one.p is not None]
     found = [_method(tested[0][1])] if tested else []
@@ -67,13 +67,13 @@ def _method(one: VersusBaseline) -> str:
     correction = "There is one comparison, so nothing is corrected."
     if one.correction:
         correction = (
-            f"The verdicts use p corrected for {counted(one.comparisons, 'comparison')} by Holm's method, so "
+            f"Conclusions use p corrected for {counted(one.comparisons, 'comparison')} by Holm's method, so "
             "the chance that any is a false better or worse is at most 5%. `compare` tests one pair, and "
             "does not correct."
         )
     return (
-        "Difference, interval and p are those of `longform compare`: the run less the baseline, on the "
-        f"premises that both have, which may not be the gap between two ranked scores. {correction} "
+        "Difference, interval and p are those of `longform compare`: the run's score minus the baseline's, "
+        f"on the premises that both have, which may not be the gap between two ranked scores. {correction} "
         "Not distinguishable does not mean equal: the interval shows how far apart they could be."
     )
 

@@ -10,7 +10,7 @@ from typing import Literal
 
 from longform.calls.served import conflicts
 from longform.defects.kinds import Kind
-from longform.display.wording import counted
+from longform.display.wording import counted, listed
 from longform.errors import InputError
 from longform.messages import Record
 from longform.stats.bootstrap import ALPHA, Interval, MeanEstimate, has_no_width, mean_estimate
@@ -78,6 +78,7 @@ class CriterionDifference(Difference):
     """One criterion's difference; higher is better. `p` is corrected for their number, and `ci` is not."""
 
     criterion: str
+    flaw: bool = False
 
 
 class Comparison(Record):
@@ -280,14 +281,14 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
     )
     if two_judges:
         how = "; ".join(two_judges)
-        verdict = f"No verdict: the server served {how}, so any gap may be between judges. {JUDGE_AFRESH}"
+        verdict = f"No conclusion: the server served {how}, so any gap may be between judges. {JUDGE_AFRESH}"
     elif whole_a.language != whole_b.language:
         verdict = (
-            f"No verdict: A is in {name_of(whole_a.language)} and B in {name_of(whole_b.language)}, and a "
+            f"No conclusion: A is in {name_of(whole_a.language)} and B in {name_of(whole_b.language)}, and a "
             "judge's scores in two languages are not on one scale."
         )
     else:
-        verdict = _finding(found, uneven, more)
+        verdict = _finding(found, terms, uneven, more)
     return found.model_copy(update={"verdict": verdict})
 
 
@@ -337,8 +338,9 @@ def _criteria(
         # Marks are whole numbers, so a few premises often differ by the very same amount.
         if change.difference and has_no_width(change.ci) and 0 < change.premises < FEWEST_TIES:
             found[name] = change.model_copy(update={"ci": None, "p": None, "significant": False})
+    flaws = a.flaws & b.flaws
     moved = [
-        CriterionDifference(criterion=name, **dict(change))
+        CriterionDifference(criterion=name, flaw=name in flaws, **dict(change))
         for name, change in holm(found).items()
         if change.difference is not None
     ]
@@ -376,17 +378,17 @@ def _spans(a: Writing, b: Writing, far_apart: bool) -> list[str]:
     if a.chapter_range == b.chapter_range and not far_apart:
         return []
     spans = f"A runs to chapter {chapter_count(a)} and B to {chapter_count(b)}"
-    return [f"{spans}, so their falls cover different spans{', and are not compared' * far_apart}."]
+    return [f"{spans}, so their changes cover different spans{', and are not compared' * far_apart}."]
 
 
 def _judged_apart(a: Scores, b: Scores) -> bool:
     return len(a.terms & b.terms) < len(set(a.premises) & set(b.premises))
 
 
-def _finding(found: Comparison, uneven: Sequence[str], more: More) -> str:
+def _finding(found: Comparison, terms: Sequence[str], uneven: Sequence[str], more: More) -> str:
     if found.no_signal:
-        return "No verdict: a judge this small carries no signal."
-    parts = [_score_in_words(found, more), *uneven, _fall_in_words(found), *_caveats(found)]
+        return "No conclusion: a judge this small carries no signal."
+    parts = [_score_in_words(found, more), *uneven, _fall_in_words(found), *_caveats(found, terms)]
     return " ".join(filter(None, parts))
 
 
@@ -435,15 +437,17 @@ def _fall_in_words(found: Comparison) -> str:
     return f"From first chapter to last, {worse} holds up {size:.1f} points worse than {better}."
 
 
-def _caveats(found: Comparison) -> list[str]:
+def _caveats(found: Comparison, terms: Sequence[str]) -> list[str]:
+    what = listed([term.partition(" (")[0] for term in terms], 8)
+    apart = f"A and B differ in {what}, so this does not show which writes better."
     if found.same_run:
         return ["The stories are the same, so this is about the judgings, not the writing."] * found.paired
     if not found.paired and found.same_terms:
         return ["This is unpaired: they were written to different premises."]
     if not found.paired:
-        return ["This is unpaired and on different terms, so it does not show which writes better."]
+        return [f"This is unpaired, and {apart}"]
     if not found.same_terms:
-        return ["The judging's terms differ, so this does not show which writes better."]
+        return [apart]
     if found.writing_differences:
         return ["They were written differently, so this compares two ways of writing, not just two models."]
     return []

@@ -8,19 +8,29 @@ from longform import slop_lists
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import counted, dollars, interval, number, short_sparkline
+from longform.display.wording import (
+    counted,
+    criterion_name,
+    dollars,
+    interval,
+    number,
+    short_sparkline,
+    with_rubric,
+)
 from longform.languages import unit_in
 from longform.stats.difference import Difference
 from longform.stories import rivals_text
+from longform.stories.change_text import change_cell, change_interval, shape_name
 from longform.stories.commands import blanks_in
 from longform.stories.comparison import Comparison, Side
 from longform.stories.comparison_measures import MeasureDifference
 from longform.stories.defect_text import kind_count
 from longform.stories.looks import confidence
 from longform.stories.rejudging.text import changes_text, chapters_text
-from longform.stories.run_text import MOST_BARS, shape_name
+from longform.stories.run_text import MOST_BARS
 
 MOST_CRITERIA = 3
+MEASURES_KEY = "Slop, repeats and defects: lower is better. Repeats across: per 1,000 words of the whole run."
 
 
 def comparison_text(found: Comparison) -> Iterator[Block]:
@@ -37,14 +47,15 @@ def comparison_text(found: Comparison) -> Iterator[Block]:
         yield from (*_writing(found), "")
     a, b = found.a.compared, found.b.compared
     rows = [
-        _row("Score, common criteria" if found.left_out else "Score", a.score, b.score, found.score),
-        _row(
-            "Fall, first to last",
-            a.degradation.first_to_last,
-            b.degradation.first_to_last,
-            found.first_to_last,
-        ),
-        _row("Slope a chapter", a.degradation.slope, b.degradation.slope, found.slope, ".2f"),
+        _row("Score, common criteria" if found.left_out else "Score, 0–100", a.score, b.score, found.score),
+        [
+            "Change, last chapter − first",
+            change_cell(a.degradation.first_to_last),
+            change_cell(b.degradation.first_to_last),
+            change_cell(found.first_to_last.difference),
+            interval(change_interval(found.first_to_last.ci), "+.1f"),
+        ],
+        _row("Trend, points a chapter", a.degradation.slope, b.degradation.slope, found.slope, "+.2f"),
     ]
     if plain := found.score_without_metaphor:
         rows.insert(1, _row("Without metaphor", a.score_without_metaphor, b.score_without_metaphor, plain))
@@ -56,7 +67,7 @@ def comparison_text(found: Comparison) -> Iterator[Block]:
     yield terminal.table([basis, "A", "B", "A − B", f"{confidence(found.level)} interval"], rows)
     yield from (one.note for _, one, _ in measures if one.note)
     if found.measures:
-        yield slop_lists.named(found.measures.slop_lists)
+        yield f"{MEASURES_KEY} {slop_lists.named(found.measures.slop_lists)}"
     yield _defects(found)
     yield from _criteria(found)
     if found.chapters:
@@ -71,10 +82,10 @@ def _measures(found: Comparison) -> list[tuple[str, MeasureDifference, str]]:
     cheap = 0 < max(cost.a or 0, cost.b or 0) < 0.1
     return [
         (f"{unit_in(found.a.writing.language).title()} a chapter", measures.words, ",.0f"),
-        ("Slop", measures.slop, ".1f"),
+        ("Slop, 0–100", measures.slop, ".1f"),
         ("Repeats within, %", measures.repetition, ".1f"),
         ("Defective chapters, %", measures.defects, ".1f"),
-        ("Repeats across, whole run", measures.repetition_across_stories, ".1f"),
+        ("Repeats across", measures.repetition_across_stories, ".1f"),
         ("Writing, $ a story", cost, ".4f" if cheap else ".2f"),
     ]
 
@@ -101,7 +112,7 @@ def _defects(found: Comparison) -> str:
 
 
 def _side(label: str, side: Side, found: Comparison) -> Iterator[tuple[str, str]]:
-    yield label, f"{side.run}, judged by {side.judge_model} with {side.rubric}"
+    yield label, f"{side.run}, judged by {with_rubric(side.judge_model, side.rubric)}"
     own = f"{number(side.score)} on its {side.stories.scored}/{side.stories.total} scored stories"
     own = f"own score {own}, with all its criteria" if side.compared.left_out else own
     if len(chapters := side.compared.chapters) > 1:
@@ -116,7 +127,7 @@ def _side(label: str, side: Side, found: Comparison) -> Iterator[tuple[str, str]
 def _row(
     name: str, a: float | None, b: float | None, change: Difference | MeasureDifference, form: str = ".1f"
 ) -> list[str]:
-    signed = f"+{form}"
+    signed = f"+{form.lstrip('+')}"
     return [
         name,
         number(a, form),
@@ -140,7 +151,7 @@ def _criteria(found: Comparison) -> Iterator[str | Table]:
     if moved:
         rows = (
             [
-                change.criterion,
+                criterion_name(change.criterion, change.flaw),
                 "A" if (change.difference or 0) > 0 else "B",
                 number(change.difference, "+.1f"),
                 interval(change.ci, "+.1f"),

@@ -9,6 +9,7 @@ from longform.stories.defect_counts import MILD
 from longform.stories.result import DefectCoverage, DefectFound, RunResult, StoryChapter
 
 SERIOUS: tuple[Kind, ...] = tuple(kind for kind in NAMES if kind != MILD)
+MEANING = "the chapters that have any, not counting length"
 NOT_CHECKED = "not checked"
 PARTLY = "*"
 """Follows a total when some kind of defect could not be looked for in every chapter."""
@@ -125,7 +126,7 @@ def defect_facts(result: RunResult) -> Iterator[tuple[str, str]]:
         found = f"in {coverage.serious} of" if coverage.serious else "none found in"
         yield (
             "Defects",
-            f"{found} {counted(coverage.chapters, 'chapter')}" + ", length apart" * (MILD in shown),
+            f"{found} {counted(coverage.chapters, 'chapter')}" + ", not counting length" * (MILD in shown),
         )
     for kind, name in NAMES.items():
         if one := shown.get(kind):

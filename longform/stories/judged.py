@@ -118,6 +118,14 @@ class JudgedRun:
         everywhere = set(names).intersection(*marked)
         return [name for name in names if name in everywhere]
 
+    @property
+    def flaws(self) -> frozenset[str]:
+        """The criteria on which a higher mark is worse."""
+        judgings = (view.judging for view in (self, *self.members))
+        rubrics = (one.rubric for one in judgings if one and one.has_fixed_rubric)
+        criteria = (one for rubric in rubrics for one in rubric.get("criteria") or ())
+        return frozenset(one["name"] for one in criteria if one.get("direction") == "flaw")
+
     def guide(self, story: JudgedStory) -> list[object]:
         """What this story's premise, unlike the others, was judged against."""
         judgings = [view.judging for view in self.members or [self] if view.judging]

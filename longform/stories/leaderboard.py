@@ -248,8 +248,8 @@ def _notes(results: Sequence[RunResult]) -> list[str]:
     notes = _fit_notes(results)
     if unlike(result.writing.chapters for result in results):
         notes.append(
-            "The stories differ in their number of chapters. A fall over few is not the same measure as one "
-            "over many, and a longer story has more to repeat, so compare those only at like lengths."
+            "The stories differ in their number of chapters. A change over few is not the same measure as "
+            "one over many, and a longer story has more to repeat, so compare those only at like lengths."
         )
     if len({r.repetition.premises for r in results if r.repetition.across_stories is not None}) > 1:
         notes.append(

@@ -10,8 +10,8 @@ from longform import slop_lists
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import MISSING, counted, interval, number, short_sparkline
-from longform.stories import baseline_text, defect_text, rivals_text
+from longform.display.wording import MISSING, counted, interval, listed, number, short_sparkline, with_rubric
+from longform.stories import baseline_text, change_text, defect_text, rivals_text
 from longform.stories.leaderboard import Leaderboard
 from longform.stories.metaphor import TERM
 from longform.stories.notes import FEW_SCORED
@@ -21,22 +21,26 @@ from longform.stories.run_text import WITHHELD, run_cost, run_summary, shape, sl
 from longform.stories.text_notes import for_any_run
 
 Cells = dict[str, str]
-WORDS = ("Run", "Chapters", "Shape", "Commonest", "Pipeline", "Verdict")
+WORDS = ("Run", "Chapters", "Shape", "Commonest", "Pipeline", "Conclusion")
 """The columns that are not numbers."""
 MOST_BARS = 12
 MEANINGS = {
     "Range": "the ranks that a run could truly hold (95%); where ranges overlap, the order may be noise",
     "Own score": "the plain mean, on all of a run's own stories and criteria; no rank rests on it",
     "No metaphor": f"the score without {TERM}, on the same stories",
-    "Chapters": "0–100 on one scale",
-    "Fall": "first chapter less last",
+    "EQ-Bench score": "the same verdicts, by EQ-Bench's own arithmetic",
+    "Chapters": "each chapter's score, on 0–100",
+    "Change": change_text.MEANING,
     "EQ-Bench degr.": "Degradation by the formula of EQ-Bench's leaderboard; 0 is best",
-    "Defects": "the chapters that have any, length apart",
+    "Defects": defect_text.MEANING,
+    "Slop": "stock phrasing on 0–100; lower is better",
+    "Repeats within": "the share of the text that repeats its own story",
+    "Repeats across": "phrases shared between stories, per 1,000 words; lower is better",
     "Cost": "a run's writing and all its judgings",
 }
 DISPENSABLE = (
     *("Off length", "Repeats across", "Commonest", "No metaphor", "EQ-Bench degr.", "Repeats within"),
-    *("Reference", "Cost", "Slop", "Shape", "Defects", "Fall", "Own score"),
+    *("EQ-Bench score", "Cost", "Slop", "Shape", "Defects", "Change", "Own score"),
 )
 """The least needed first. A narrow terminal keeps each that fits beside the more needed ones."""
 NARROWEST_NAME = 24
@@ -50,8 +54,21 @@ def board_title(board: Leaderboard) -> str:
     assert first.ranked
     return (
         f"{len(board.ranked)} runs ranked on {counted(first.ranked.field_premises, 'premise')}, "
-        f"judged by {first.judge_model} with {first.rubric}"
+        f"judged by {with_rubric(first.judge_model, first.rubric)}"
     )
+
+
+def board_answer(board: Leaderboard) -> str:
+    """Who leads, and whether that is settled. Empty if no run is ranked."""
+    if not board.ranked:
+        return ""
+    first, *others = board.ranked
+    lead = f"{first.run} is first, with {number((first.ranked or first).score)} of 100"
+    if not first.rank_range:
+        return f"{lead}, but there are too few premises to tell that from noise."
+    if close := [one.run for one in others if one.rank_range and one.rank_range[0] == 1]:
+        return f"{lead}, but {listed(close)} could be too."
+    return f"{lead}, {'by more than noise explains' if first.rank_range[1] == 1 else 'but may not be'}."
 
 
 def ranked_rows(board: Leaderboard) -> list[Cells]:
@@ -93,10 +110,9 @@ def reasons(board: Leaderboard) -> list[str]:
 def key(board: Leaderboard, hidden: Collection[str] = ()) -> str:
     """Explains the columns that are shown, and no others."""
     shown = {name for row in (*ranked_rows(board), *unranked_rows(board)) for name in row}.difference(hidden)
-    meanings = MEANINGS | ({"Fall": f"{MEANINGS['Fall']}, in so many chapters"} if board.falls_differ else {})
+    spans = {"Change": f"{MEANINGS['Change']}, and “in 8” is the number of chapters"}
+    meanings = MEANINGS | (spans if board.falls_differ else {})
     lines = [f"{name}: {meaning}." for name, meaning in meanings.items() if name in shown]
-    if lower := [name for name in ("Slop", "Repeats") if any(one.startswith(name) for one in shown)]:
-        lines.append(f"{' and '.join(lower).capitalize()}: lower is better.")
     if "Slop" in shown:
         lines.append(slop_lists.named(board.results[0].slop.lists))
     if "Defects" in shown and (gaps := partly_checked(board.results)):
@@ -127,11 +143,11 @@ def partly_checked(results: Sequence[RunResult]) -> str:
     for result in results:
         if kinds := defect_text.partly_checked(result.defect_coverage):
             runs[", ".join(kinds)].append(result.run)
-    listed = "; ".join(
+    which = "; ".join(
         f"{kinds} ({'every run' if len(names) == len(results) else ', '.join(names)})"
         for kinds, names in runs.items()
     )
-    return listed and f"Defects marked {defect_text.PARTLY} were not all checked in every chapter: {listed}."
+    return which and f"Defects marked {defect_text.PARTLY} were not all checked in every chapter: {which}."
 
 
 def defect_rows(board: Leaderboard) -> list[Cells]:
@@ -153,16 +169,16 @@ def _gaps(results: Sequence[RunResult]) -> str:
         "failed in judging": {r.run: r.stories.judge_failed for r in results},
         "still need writing or judging": {r.run: r.stories.unfinished for r in results if r.judging},
     }
-    listed = {why: [f"{run} ({n})" for run, n in counts.items() if n] for why, counts in gaps.items()}
-    return " ".join(f"Stories that {why}: {', '.join(runs)}." for why, runs in listed.items() if runs)
+    failed = {why: [f"{run} ({n})" for run, n in counts.items() if n] for why, counts in gaps.items()}
+    return " ".join(f"Stories that {why}: {', '.join(runs)}." for why, runs in failed.items() if runs)
 
 
 def _references(results: Sequence[RunResult]) -> str:
     if not any(result.reference_note for result in results):
         return ""
     return (
-        "The reference score is EQ-Bench's arithmetic. Unlike ours, it counts stories with a missing "
-        "verdict, and takes a misspelt or unknown criterion as a merit. A run's own report has the details."
+        "Unlike ours, the EQ-Bench score counts stories with a missing verdict, "
+        "and takes a misspelt or unknown criterion as a merit. A run's own report has the details."
     )
 
 
@@ -185,11 +201,11 @@ def _cells(board: Leaderboard, result: RunResult) -> Cells:
         "No metaphor": number(shown.score_without_metaphor),
         "Own score": number(result.score if result.ranked and board.own_scores_differ else None),
         "Scored": f"{result.stories.scored}/{result.stories.total}",
-        "Reference": number(result.reference_score),
+        "EQ-Bench score": number(result.reference_score),
         "Chapters": short_sparkline(chapters, MOST_BARS) if curve else MISSING,
-        "Fall": number(fall.first_to_last) + span,
+        "Change": change_text.change_cell(fall.first_to_last) + span,
         "EQ-Bench degr.": number(fall.eqbench, ".3f"),
-        "Shape": shape(result).removeprefix("shape ") if curve else MISSING,
+        "Shape": shape(result) if curve else MISSING,
         "Defects": defect_text.total(result.defect_coverage),
         "Commonest": defect_text.commonest(result.defects),
         "Off length": defect_text.kind_count("off_length", result.defects, result.defect_coverage),
@@ -213,6 +229,7 @@ def leaderboard_text(board: Leaderboard, width: int = terminal.UNWRAPPED) -> Ite
     spare = (*DISPENSABLE[:-1], "Chapters") if board.left_out else DISPENSABLE
     hidden = dict.fromkeys([*_too_wide(ranked, width, spare), *_too_wide(unranked, width, spare)])
     yield terminal.heading(board_title(board))
+    yield from filter(None, [board_answer(board)])
     if ranked:
         yield from ("", _table(ranked, list(hidden)))
     if unranked:

@@ -97,7 +97,7 @@ def answer_of(plan: LookPlan, judged: JudgedRun, plans: Sequence[LookPlan]) -> A
     if plan.is_over and plan.writing_differences:
         verdict = f"{verdict} {WRITTEN_APART}"
     if old:
-        verdict = f"Old verdict, from before the run had {held} scored premises: {verdict}"
+        verdict = f"Old conclusion, from before the run had {held} scored premises: {verdict}"
     early = plan.is_settled and len(plan.findings) < len(plan.looks)
     answer: Literal["better", "worse", "inconclusive", "unfinished"]
     if last and last.significant:

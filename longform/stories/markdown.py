@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from longform.display.wording import number, printable
+from longform.display.wording import criterion_name, number, printable
 from longform.stories import baseline_text, leaderboard_text, rivals_text, run_text
+from longform.stories.change_text import change_cell
 from longform.stories.leaderboard import Leaderboard
 from longform.stories.leaderboard_text import WORDS, Cells
 from longform.stories.result import RunResult
@@ -28,6 +29,7 @@ def markdown(board: Leaderboard) -> str:
 
 def _run(result: RunResult) -> Iterator[str]:
     yield f"## {escaped(run_text.title(result))}"
+    yield escaped(run_text.answer(result))
     yield table(["Measure", "Result"], run_text.run_facts(result), left=(0, 1))
     if rows := run_text.chapter_rows(result):
         yield table(run_text.chapter_headings(result), rows)
@@ -38,15 +40,17 @@ def _run(result: RunResult) -> Iterator[str]:
         for one in result.criteria:
             fall = falls.get(one.criterion)
             beyond = "yes" if fall and fall.significant else ""
-            cells.append(
-                [one.criterion, number(one.score), number(fall.first_to_last if fall else None), beyond]
-            )
-        yield table(["Criterion (higher is better)", "Score", "Fall, first to last", "Beyond noise"], cells)
+            change = change_cell(fall.first_to_last if fall else None)
+            cells.append([criterion_name(one.criterion, one.flaw), number(one.score), change, beyond])
+        yield table(
+            ["Criterion (higher is better)", "Score", "Change, last chapter − first", "Beyond noise"], cells
+        )
     yield bullets(result.notes)
 
 
 def _leaderboard(board: Leaderboard) -> Iterator[str]:
     yield f"## {escaped(leaderboard_text.board_title(board))}"
+    yield escaped(leaderboard_text.board_answer(board))
     if board.ranked:
         yield _runs(leaderboard_text.ranked_rows(board))
     if board.unranked:

@@ -13,19 +13,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from longform.calls.served import Served, conflicts
-from longform.display.wording import listed, with_interval
+from longform.display.wording import listed, with_interval, with_rubric
 from longform.errors import InputError
 from longform.languages import ENGLISH
 from longform.stats.bootstrap import Floats, Interval, column_intervals
 from longform.stats.stretches import by_stretch, stretches
 from longform.store.disk import write_atomic
 from longform.store.locate import short_name
+from longform.stories.change_text import shape_name
 from longform.stories.judged import JudgedRun
 from longform.stories.notes import NO_SIGNAL
 from longform.stories.plot_fonts import USUAL_FONT, fitted, legible, shortened, with_fonts
 from longform.stories.result import Figures
 from longform.stories.reweighing import Marks, not_for_all
-from longform.stories.run_text import shape_name
 from longform.stories.scores import chapter_matrix, column_means, scores_of
 from slop.language import name_of
 
@@ -95,7 +95,7 @@ def curve_of_run(judged: JudgedRun) -> RunCurve:
     ]
     return RunCurve(
         name=scores.run,
-        judged_by=f"{short_name(judging.judge)} with {judging.rubric_name}" if judging else None,
+        judged_by=with_rubric(short_name(judging.judge), judging.rubric_name) if judging else None,
         terms=scores.basis,
         premises=frozenset(map("".join, scores.terms)),
         total=scores.total,
@@ -203,7 +203,7 @@ def _panels(curves: Sequence[RunCurve], caption: str) -> Figure:
         summary = _headline(curve, brief=True)
         axes.text(0, 1.04, summary, transform=axes.transAxes, fontsize=8, color=GREY)
     figure.suptitle("Score by chapter", fontweight="bold", fontsize=13, y=1 - 0.15 / height)
-    key = "Grey lines are single stories. Orange marks a fall that is more than noise."
+    key = "Grey lines are single stories. Orange marks a drop that is more than noise."
     warning = f" {NO_SIGNAL}" if any(curve.no_signal for curve in curves) else ""
     detail = _wrapped(f"{_terms(curves)} {key}{warning}", 38 * columns)
     figure.text(0.5, 1 - 0.42 / height, detail, ha="center", va="top", fontsize=9, color=GREY)
@@ -306,7 +306,7 @@ def _headline(curve: RunCurve, brief: bool = False) -> str:
     parts = [with_interval(figures.score, None if brief else figures.ci), count]
     if len(figures.chapters) > 1:
         shape = shape_name(figures.degradation, figures.chapters, curve.no_signal)
-        parts.append(shape.removeprefix("shape ").replace("chapter ", "") if brief else shape)
+        parts.append(shape.replace("chapter ", "") if brief else shape)
     return ", ".join(parts)
 
 

@@ -136,4 +136,4 @@ def _note(judged: JudgedRun, by_story: dict[str, float], strays: Counter[str], r
         causes.append("it averages repeated whole-story verdicts, where we take the first readable one")
     if not causes and any(abs(by_story.get(name, -1) - score) > 0.005 for name, score in ours.items()):
         causes.append("the numbers that the runs file stores are not those that we read in the replies")
-    return f"The reference score differs from ours because {'; and '.join(causes)}." if causes else None
+    return f"The EQ-Bench score differs from ours because {'; and '.join(causes)}." if causes else None

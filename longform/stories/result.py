@@ -156,6 +156,8 @@ class CriterionResult(Record):
     score: float | None
     chapters: list[float | None]
     whole_story: float | None
+    flaw: bool = False
+    """Its marks were turned round, so that higher is better here too."""
 
 
 class Length(Record):

@@ -1,6 +1,5 @@
 """One run's summary for the terminal."""
 
-import statistics
 from collections.abc import Iterator, Sequence
 
 from longform.display import terminal
@@ -8,19 +7,21 @@ from longform.display.terminal import Block
 from longform.display.wording import (
     MISSING,
     counted,
+    criterion_name,
     dollars,
     interval,
     number,
     short_sparkline,
     with_interval,
     with_maybe_billed,
+    with_rubric,
 )
 from longform.judging.method import Verdict
 from longform.languages import ENGLISH
 from longform.stats.agreement import Agreement
-from longform.stats.degradation import Degradation
 from longform.stats.stretches import stretch_name
 from longform.store.disk import safe_name
+from longform.stories.change_text import change_interval, is_clear, moves, shape_name
 from longform.stories.defect_text import at_chapter, defect_facts
 from longform.stories.labels import labels_in_words
 from longform.stories.metaphor import TERM
@@ -37,7 +38,8 @@ WHY_WITHHELD = "Slop is withheld where most of the text is loops or copies."
 
 
 def run_summary(result: RunResult) -> list[Block]:
-    parts: list[Block] = [terminal.heading(title(result)), "", terminal.facts(run_facts(result))]
+    parts: list[Block] = [terminal.heading(title(result)), *filter(None, [answer(result)])]
+    parts += ["", terminal.facts(run_facts(result))]
     if rows := chapter_rows(result):
         parts += ["", terminal.table(chapter_headings(result), rows), *chapter_key(result)]
     if result.notes:
@@ -54,8 +56,28 @@ def chapter_headings(result: RunResult) -> list[str]:
 
 
 def title(result: RunResult) -> str:
-    judged = f"judged by {result.judge_model} with {result.rubric}" if result.judging else "not judged yet"
-    return f"{_name(result)}, {judged}"
+    judged = f"judged by {with_rubric(result.judge_model, result.rubric)}"
+    return f"{_name(result)}, {judged if result.judging else 'not judged yet'}"
+
+
+def answer(result: RunResult) -> str:
+    """How good, and whether it holds up. Empty if there is no score that means anything."""
+    if result.score is None or result.no_signal:
+        return ""
+    fall, stories, span = result.degradation, result.stories, _span(result)
+    level = f"It scores {result.score:.1f} of 100"
+    level += f" on {stories.scored} of its {stories.total} stories" * (stories.scored < stories.total)
+    if fall.first_to_last is None:
+        return f"{level}."
+    if fall.first_to_last_ci is None:
+        return f"{level}. One premise cannot show whether it holds up."
+    if is_clear(fall.first_to_last_ci):
+        return f"{level}, and {moves(-fall.first_to_last, span=span)}."
+    if fall.shape == "flat":
+        return f"{level}, and is steady {span}."
+    if fall.shape != "undetermined" or is_clear(fall.slope_ci):
+        return f"{level}. Its chapters' pattern: {shape(result)}."
+    return f"{level}, and shows no clear change {span}."
 
 
 def _name(result: RunResult) -> str:
@@ -72,7 +94,7 @@ def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
         plain = with_interval(result.score_without_metaphor, result.ci_without_metaphor)
         yield "", f"{plain} without {TERM}"
     if result.reference_score is not None:
-        yield "Reference", f"{result.reference_score:.1f} by EQ-Bench's own arithmetic"
+        yield "EQ-Bench", f"{result.reference_score:.1f} / 100, by its own arithmetic on the same verdicts"
     for judge in result.panel:
         bars = short_sparkline(judge.chapters, MOST_BARS)
         yield "Judge", f"{judge.judge_model}: {with_interval(judge.score, judge.ci)}  {bars}"
@@ -138,33 +160,47 @@ def _score(result: RunResult) -> str:
     return f"{result.score:.1f} / 100 ({spread}); {count}"
 
 
+def _span(result: RunResult) -> str:
+    """Each story is measured to its own last chapter, which has a number only if all end together."""
+    alike = len({chapter.stories for chapter in result.chapters}) == 1
+    return f"from chapter 1 to {len(result.chapters)}" if alike else "from first chapter to last"
+
+
 def _degradation(result: RunResult) -> Iterator[tuple[str, str]]:
     fall = result.degradation
     if fall.first_to_last is None:
         return
     if result.no_signal:
-        yield "Degradation", f"fall from first to last {number(fall.first_to_last)}, which means nothing here"
+        yield "Change", f"{moves(-fall.first_to_last, span=_span(result))}, which means nothing here"
         return
-    yield "Degradation", f"fall from first to last {with_interval(fall.first_to_last, fall.first_to_last_ci)}"
-    yield "", f"slope {with_interval(fall.slope, fall.slope_ci, '+.2f')} a chapter"
+    yield "Change", moves(-fall.first_to_last, change_interval(fall.first_to_last_ci), span=_span(result))
+    yield "", f"trend: {moves(fall.slope, fall.slope_ci, '.2f', 'a chapter')}"
     noise = "" if fall.best_to_worst_noise is None else f"; noise alone gives {fall.best_to_worst_noise:.1f}"
-    yield "", f"best to worst {number(fall.best_to_worst)}{noise}"
+    yield "", f"best and worst chapters are {number(fall.best_to_worst)} points apart{noise}"
     theirs = f"none, as {fall.eqbench_missing}" if fall.eqbench is None else f"{fall.eqbench:.3f} (0 is best)"
-    yield "", f"by EQ-Bench's formula: {theirs}"
+    yield "", f"degradation by EQ-Bench's formula: {theirs}"
+    names = criterion_names(result)
     fallen = [change for change in result.criteria_changes if change.significant and change.first_to_last > 0]
     if fallen:
-        yield "Falls most", ", ".join(f"{c.criterion} {c.first_to_last:.0f}" for c in fallen[:3])
+        first, *rest = (f"{names[one.criterion]} by {one.first_to_last:.0f}" for one in fallen[:3])
+        yield (
+            "Worsens",
+            ", ".join([f"{first} points", *rest]) + f", and {len(fallen) - 3} more" * bool(fallen[3:]),
+        )
     elif result.criteria_changes and fall.first_to_last_ci:
-        yield "Falls most", "no criterion falls by more than noise explains"
+        yield "Worsens", "no criterion drops by more than noise explains"
+
+
+def criterion_names(result: RunResult) -> dict[str, str]:
+    return {one.criterion: criterion_name(one.criterion, one.flaw) for one in result.criteria}
 
 
 def _text(result: RunResult) -> Iterator[tuple[str, str]]:
     length, repeats, style = result.length, result.repetition, result.style
     words = f"{length.mean_words:,.0f} {length.unit} a chapter"
     if length.target_words and length.mean_words is not None:
-        words += (
-            f", {number(length.mean_words / length.target_words - 1, '+.0%')} against {length.target_words:,}"
-        )
+        over = number(length.mean_words / length.target_words - 1, "+.0%")
+        words += f", {over} against the {length.target_words:,} asked"
         words += " (OFF TARGET)" if length.off_target else ""
     if length.cut_off_chapters:
         words += f"; {counted(length.cut_off_chapters, 'chapter')} cut off at the token limit"
@@ -180,26 +216,29 @@ def _text(result: RunResult) -> Iterator[tuple[str, str]]:
         if shown := entries[: SHOWN // 2 if kind == "phrases" else SHOWN]:
             yield label, f"{kind}: {', '.join(entry.text for entry in shown)}"
             label = ""
-    found = [f"{number(repeats.within_story, unit='%')} within a story"]
-    if repeats.across_stories is not None:
-        found.append(f"{repeats.across_stories:.1f} across {repeats.premises} premises")
-    elif repeats.withheld:
-        found.append(f"{WITHHELD} across stories")
-    found.append(f"{MISSING} loops" if repeats.loops is None else counted(repeats.loops, "loop"))
-    yield "Repetition", "; ".join(found)
+    looping = f"{MISSING} loops" if repeats.loops is None else counted(repeats.loops, "loop")
+    yield (
+        "Repetition",
+        f"{number(repeats.within_story, unit='%')} of the text repeats within a story; {looping}",
+    )
     loops = [(loop, story, c) for story in result.story_results for c in story.chapters for loop in c.loops]
     if loops:
         loop, story, chapter = max(loops, key=lambda found: found[0].words)
         yield (
             "",
-            f"longest: {loop.words:,} words in story {story.story}, chapter {chapter.chapter}: "
+            f"longest loop: {loop.words:,} words in story {story.story}, chapter {chapter.chapter}: "
             f"“{loop.opening}…”",
         )
+    if repeats.across_stories is not None:
+        shared = f"{repeats.across_stories:.1f} shared phrases per 1,000 {length.unit}"
+        yield "", f"{shared} across {repeats.premises} premises"
+    elif repeats.withheld:
+        yield "", f"{WITHHELD} across stories"
     yield (
         "Style",
         f"{number(style.dialogue_share, '.0f', '%')} dialogue, "
         f"{number(style.short_paragraph_rate, '.0f', '%')} short paragraphs, "
-        f"lexical diversity {number(style.lexical_diversity, '.0f')}",
+        f"{number(style.lexical_diversity, '.0f')} different {length.unit} in 100",
     )
 
 
@@ -266,26 +305,3 @@ def penalty_sum(verdict: Verdict) -> str:
 
 def shape(result: RunResult) -> str:
     return shape_name(result.degradation, [chapter.score for chapter in result.chapters], result.no_signal)
-
-
-def shape_name(fall: Degradation, chapters: Sequence[float | None], no_signal: bool = False) -> str:
-    """A curve's shape in words. A drop comes with its size, since a small one can be as clear as any."""
-    if no_signal:
-        return "no shape is named"
-    if fall.shape == "undetermined":
-        return "shape undetermined"
-    if fall.cliff_chapter:
-        return f"{_drop(fall, chapters, fall.cliff_chapter)}cliff at chapter {fall.cliff_chapter}"
-    if fall.shape == "final-collapse":
-        return f"{_drop(fall, chapters, len(chapters))}{fall.shape}"
-    return fall.shape
-
-
-def _drop(fall: Degradation, chapters: Sequence[float | None], at: int) -> str:
-    """The level before chapter `at`, less the level from there on."""
-    before, after = ([s for s in side if s is not None] for side in (chapters[: at - 1], chapters[at - 1 :]))
-    size = statistics.fmean(before) - statistics.fmean(after) if before and after else 0
-    # With stories of unequal length, chapter means can show a drop that no story has.
-    if not 0 < size <= (fall.best_to_worst or 0) + 0.5:
-        return ""
-    return f"{size:.{0 if size >= 1 else 1}f}-point "

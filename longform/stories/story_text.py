@@ -69,7 +69,7 @@ def story_list(judged: JudgedRun, results: Sequence[StoryResult]) -> Page:
     yield slop_lists.named(slop_lists.name())
     chapters = [chapter for result in results for chapter in result.chapters]
     if any(chapter.defects for chapter in chapters):
-        yield f"Defects: the chapters that have any, length apart. In all: {defect_text.tally(chapters)}."
+        yield f"Defects: {defect_text.MEANING}. In all: {defect_text.tally(chapters)}."
     if gaps := defect_text.unchecked(
         gap for chapter in chapters for gap in chapter.defects_unchecked.items()
     ):

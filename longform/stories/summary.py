@@ -44,7 +44,7 @@ OFF_TARGET = 0.25
 
 def summarise(judged: JudgedRun) -> RunResult:
     require_stories(judged.folder.name, judged.run)
-    run, judging, scored = judged.run, judged.judging, judged.scored
+    run, judging = judged.run, judged.judging
     scores = scores_of(judged)
     figures, matrix, groups = scores.figures(), scores.chapters, scores.premises
     intervals, by_criterion = column_intervals(matrix, groups), criterion_matrices(judged)
@@ -93,7 +93,7 @@ def summarise(judged: JudgedRun) -> RunResult:
         chapters=chapters,
         stretches=_stretches(matrix, groups, text.finished),
         degradation=with_eqbench(figures.degradation, judged),
-        criteria=_criteria(scored, by_criterion),
+        criteria=_criteria(judged, by_criterion),
         criteria_changes=[] if scores.no_signal else criteria_changes(by_criterion, groups),
         slop=text.slop(),
         slop_profile=text.profile(),
@@ -169,13 +169,15 @@ def criterion_matrices(judged: JudgedRun) -> dict[str, Floats]:
     return {name: chapter_matrix(judged, name) for name in judged.criteria}
 
 
-def _criteria(scored: Sequence[JudgedStory], matrices: dict[str, Floats]) -> list[CriterionResult]:
+def _criteria(judged: JudgedRun, matrices: dict[str, Floats]) -> list[CriterionResult]:
+    scored, flaws = judged.scored, judged.flaws
     return [
         CriterionResult(
             criterion=name,
             score=mean(mean(v.criteria.get(name) for v in story.verdicts.values()) for story in scored),
             chapters=column_means(matrix),
             whole_story=mean(s.verdicts[None].criteria.get(name) for s in scored if None in s.verdicts),
+            flaw=name in flaws,
         )
         for name, matrix in matrices.items()
     ]

@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from longform.display.wording import counted, listed, number
+from longform.display.wording import counted, listed, number, with_rubric
 from longform.stats.bootstrap import Interval
+from longform.stories.change_text import change_interval, change_of
 from longform.stories.notes import NO_SIGNAL
 from longform.stories.plot import COLOURS, save, style
 from longform.stories.plot_fonts import fitted, legible
@@ -22,7 +23,7 @@ _Value = tuple[float | None, Interval | None]
 LEAST_SPAN = 20.0
 """Points across a panel, so that a small difference does not fill it."""
 GREY = "#777777"
-FALLS_DIFFER = "Degradation can be compared only between runs of like numbers of chapters."
+FALLS_DIFFER = "Changes can be compared only between runs of like numbers of chapters."
 
 
 def plot_sweep(results: Sequence[RunResult], title: str, path: Path) -> None:
@@ -35,11 +36,12 @@ def plot_sweep(results: Sequence[RunResult], title: str, path: Path) -> None:
         figure = Figure(figsize=(11, min(2.4 + row_inches * len(results), 400)), layout="constrained")
         scores, falls = figure.subplots(1, 2, sharey=True)
         _panel(scores, [(one.score, one.ci) for one in shown], apart, COLOURS[0], (0, 100))
-        changes = [(one.degradation.first_to_last, one.degradation.first_to_last_ci) for one in shown]
+        curves = [one.degradation for one in shown]
+        changes = [(change_of(one.first_to_last), change_interval(one.first_to_last_ci)) for one in curves]
         falls.axvline(0, color="#444444", linewidth=0.8)
         _panel(falls, changes, apart, COLOURS[1], (-100, 100), including=0)
         scores.set_xlabel("Score (0–100)\nhigher is better")
-        falls.set_xlabel("Degradation: first chapter less last\nlower is better")
+        falls.set_xlabel("Change from first chapter to last, in points\nminus is a drop")
         scores.set_yticks(range(len(results)), labels)
         scores.set_ylim(len(results) - 0.4, -0.8)
         figure.suptitle(legible(title), fontweight="bold")
@@ -88,7 +90,7 @@ def _caption(results: Sequence[RunResult], some_apart: bool) -> str:
     adjusted = any(result.ranked and result.ranked.adjustment for result in results)
     left_out = first.ranked.left_out if first.ranked else []
     parts = [
-        f"Judged by {first.judge_model} with {first.rubric}{common}.",
+        f"Judged by {with_rubric(first.judge_model, first.rubric)}{common}.",
         "Scores are adjusted for the premises that each run has." if adjusted else "",
         f"Scored without {listed(left_out, 8)}, which not every run has." if left_out else "",
         FALLS_DIFFER if unlike(result.writing.chapters for result in results) else "",

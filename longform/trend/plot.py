@@ -18,6 +18,7 @@ from rich.cells import cell_len
 
 from longform import slop_lists
 from longform.display.wording import counted
+from longform.stories.change_text import change_interval
 from longform.stories.plot import COLOURS, GREY, MARKERS, RED, save, style
 from longform.stories.plot_fonts import fitted, legible, shortened
 from longform.trend.result import Measure, Point, Series, Trend
@@ -25,7 +26,7 @@ from longform.trend.text import gap_notes
 
 TITLES: dict[Measure, str] = {
     "score": "Score, 0–100 (higher is better)",
-    "fall": "Fall from first chapter to last, in points (lower is better)",
+    "fall": "Change from first chapter to last, in points (minus is a drop)",
     "slop": "Slop, 0–100 (lower is better)",
     "defects": "Chapters with a defect, % (lower is better)",
 }
@@ -131,14 +132,14 @@ def _line(
     axes: Axes, measure: Measure, points: Sequence[Point], shift: Transform, look: dict[str, Any]
 ) -> list[float]:
     """Draw a series, and return every height that it reaches."""
-    scale, colour = 100 if measure == "defects" else 1, look["color"]
+    scale, colour = {"defects": 100, "fall": -1}.get(measure, 1), look["color"]
     values = [getattr(point, measure) for point in points]
     heights = [math.nan if value is None else scale * value for value in values]
     data, below = axes.transData + shift, axes.get_xaxis_transform() + shift
     axes.plot([point.step for point in points], heights, linewidth=1.8, transform=data, **look)
     reached = []
     for point, height in zip(points, heights, strict=True):
-        x, ci = point.step, {"score": point.ci, "fall": point.fall_ci}.get(measure)
+        x, ci = point.step, {"score": point.ci, "fall": change_interval(point.fall_ci)}.get(measure)
         if math.isnan(height):  # Under the axis, where it cannot be read as a value.
             axes.plot(x, -0.012, "x", color=colour, transform=below, clip_on=False)
             continue
@@ -175,7 +176,7 @@ def _label(series: Series) -> str:
 def _notes(found: Trend) -> list[str]:
     points = [point for series in found.series for point in series.points]
     judges = {series.judged_by for series in found.series if series.premises}
-    key = [f"Judged by {judges.pop()}."] if len(judges) == 1 else []
+    key = [f"Judged by {judges.pop()} as the rubric."] if len(judges) == 1 else []
     if any(point.ci for point in points):
         key.append("Bars are each run's 95% interval; `longform compare` tests a difference.")
     if any(_lacks_stories(p, m) for p in points for m in TITLES if m not in p.gaps):

@@ -77,7 +77,9 @@ def test_a_clear_gap_stops_early_and_the_run_is_whole(lf, api, run):
 
     whole = run("new17", "--judge-model", "judge", "--rubric", "eqbench").json
     assert (whole["against"]["old"], whole["against"]["stopped_early"]) == (True, False)
-    assert whole["against"]["verdict"].startswith("Old verdict, from before the run had 12 scored premises")
+    assert whole["against"]["verdict"].startswith(
+        "Old conclusion, from before the run had 12 scored premises"
+    )
     assert not any("stopped as planned" in note for note in whole["notes"])
 
 

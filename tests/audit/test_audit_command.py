@@ -152,7 +152,7 @@ def test_separation_and_agreement_in_words(lf, api):
     assert "2 of 3 pairs of runs told apart" in text
     assert "rank correlation 1.00" in text and "over 16 chapters" in text
     assert "leaves out the runs that lack it: good, twin" in text
-    assert "Verdict: good enough (sound)." in text
+    assert "Conclusion: good enough (sound)." in text
 
 
 def test_ratings_that_run_the_other_way_fail_the_judge(lf, api):

@@ -78,7 +78,7 @@ def test_the_writers_are_told_apart_from_either_run(write, branch, lf):
 def test_a_level_writer_gets_no_cause_and_enough_samples_show_that_it_is_level(write, branch, lf):
     write("steady", "level", flags="--limit 12")
     (found,) = branch(f"steady --test-model level {ENDS}")["causes"]
-    assert found["cause"] == "unclear" and "no clear fall" in found["summary"]
+    assert found["cause"] == "unclear" and "no clear drop" in found["summary"]
     follow(lf, found["summary"])
     assert [one.cause for one in of("level")] == ["neither"]
 
@@ -112,7 +112,7 @@ def test_the_advice_leads_to_a_cause_with_the_runs_own_settings_and_judge(write,
         (f"steady --test-model echo {ENDS} --temperature 1.2", "other sampler settings"),
         (f"steady --test-model echo {ENDS} --judge-model judge-2", "no judge and rubric in common"),
         (f"steady --test-model echo {ENDS} --rubric reader", "no judge and rubric in common"),
-        (f"tiring --test-model echo {ENDS}", "falls itself"),
+        (f"tiring --test-model echo {ENDS}", "drops itself"),
         (f"poor --test-model echo {ENDS}", "no sound history, since it scores"),
     ],
 )

@@ -122,7 +122,7 @@ def test_it_names_what_falls_and_leads_to_the_passages_for_free(lf, api):
         ("notes_to_user", 8, 0, 1)
     ]
     text = lf("explain", "tales").out
-    assert "falls by" in text and "\x1b" not in text and len(text.splitlines()) < 45
+    assert ", and drops " in text and "\x1b" not in text and len(text.splitlines()) < 45
     assert (api.requests, stored) == ([], {path: path.read_bytes() for path in Path("runs").rglob("*.json")})
 
 
@@ -195,7 +195,7 @@ def test_penalties_are_told_from_the_judges_opinion(lf, api):
     found = lf("explain", "book", "--format", "json").json
     worst, marks = found["worst"][0], found["change_before_penalties"]
     assert (worst["penalties"], marks["change"]) == ({"repeated text": 0.25}, pytest.approx(0, abs=1))
-    assert f"make {0.75 * marks['end']:.1f} points of that fall" in found["summary"]
+    assert f"make {0.75 * marks['end']:.1f} points of that drop" in found["summary"]
     assert f"the judge gave {marks['end']:.0f}, × 0.25 for repeated text" in lf("explain", "book").out
 
 

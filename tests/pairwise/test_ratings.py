@@ -83,7 +83,7 @@ def test_a_run_that_finished_little_is_not_rated(write, compare):
     write("c", 5)
     found = compare("a", "b", "c").json
     assert [(row["run"], row["rank"]) for row in found["ratings"]] == [("a", 1), ("c", 2), ("b", None)]
-    assert found["verdict"].startswith("No verdict: 1 of 2 story pairs against b")
+    assert found["verdict"].startswith("No conclusion: 1 of 2 story pairs against b")
 
 
 def test_an_unreadable_judge_is_not_paid_for_further_rounds(write, compare, api):

@@ -103,7 +103,7 @@ def test_one_order_alone_is_never_scored_and_the_gap_can_be_filled(runs, compare
     assert [(gap["story"], gap["chapter"], gap["kind"]) for gap in found["missing"]] == [
         ("a1.1", 2, "unreadable")
     ]
-    assert found["verdict"].startswith("No verdict")
+    assert found["verdict"].startswith("No conclusion")
     api.reply, before = fair, len(api.requests)
     assert compare("b", "a").json["stories"]["scored"] == 2
     assert len(api.requests) == before + 1

@@ -79,7 +79,7 @@ def test_judgings_go_by_short_names_and_compare_takes_the_newest_two(lf, api):
 
 
 @pytest.mark.parametrize(
-    ("at", "size", "words"), [(2, 5, "5-point cliff at chapter 2"), (8, 30, "30-point final-collapse")]
+    ("at", "size", "words"), [(2, 5, "5-point cliff at chapter 2"), (8, 30, "30-point drop at the end")]
 )
 def test_a_drop_is_named_with_its_size(at, size, words):
     judged = made_up("run", chapters=8, noise=0.3)
@@ -117,9 +117,9 @@ def test_a_benchmark_run_says_its_scale_and_is_no_run_of_stories():
 def test_a_narrow_leaderboard_keeps_what_fits_and_explains_only_that():
     board = rank(entry(made_up(f"checkpoint-{n}", 50 + n, slope=-3)) for n in (1, 2))
     wide, narrow, tiny = (terminal.plain(*leaderboard_text(board, width)) for width in (200, 80, 60))
-    assert "Fall" in narrow.splitlines()[2]
-    assert len(narrow.splitlines()[2]) <= 80
-    assert ["Fall: first" in text for text in (wide, narrow, tiny)] == [True, True, False]
+    assert "Change" in narrow.splitlines()[3]
+    assert len(narrow.splitlines()[3]) <= 80
+    assert ["Change: points" in text for text in (wide, narrow, tiny)] == [True, True, False]
     assert ["lower is better" in text for text in (wide, tiny)] == [True, False]
 
 

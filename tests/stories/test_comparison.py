@@ -116,7 +116,7 @@ def test_a_judge_without_signal_gives_no_verdict():
     tiny = {"judge": "hf:SmolLM2-135M"}
     found = compare_judged(made_up("a", 80, **tiny), made_up("b", 10, **tiny))
     assert (found.higher, found.criteria) == (None, [])
-    assert found.verdict.startswith("No verdict")
+    assert found.verdict.startswith("No conclusion")
 
 
 def test_a_run_without_scores_is_refused():

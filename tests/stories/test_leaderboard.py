@@ -142,7 +142,7 @@ def test_a_narrow_terminal_loses_columns_and_says_which():
     assert len(table) == 2
     assert max(map(len, table)) <= 80
     assert "also shows" in text
-    assert "Shape" in terminal.plain(*leaderboard_text(found)).splitlines()[2]
+    assert "Shape" in terminal.plain(*leaderboard_text(found)).splitlines()[3]
 
 
 def test_notes_are_folded_and_repeat_nothing():
@@ -159,7 +159,7 @@ def test_notes_are_folded_and_repeat_nothing():
     found = rank(entries)
     gaps, reference, shared = board_notes(found)[len(found.notes) :]
     assert gaps == "Stories that still need writing or judging: b (1), gappy (6)."
-    assert ("EQ-Bench's arithmetic" in reference, shared) == (True, "Every run: Shared.")
+    assert ("the EQ-Bench score counts" in reference, shared) == (True, "Every run: Shared.")
 
 
 def test_an_uncertain_first_place_points_to_a_direct_comparison():

@@ -121,7 +121,7 @@ def test_falls_over_unlike_spans_are_not_compared():
     assert found.b.compared.degradation.first_to_last == pytest.approx(24.5, abs=3)
     assert "holds up" not in found.verdict and "are not compared" in found.warnings[0]
     ranked = board(short, long)
-    assert sorted(row["Fall"].partition(" in ")[2] for row in ranked_rows(ranked)) == ["3", "50"]
+    assert sorted(row["Change"].partition(" in ")[2] for row in ranked_rows(ranked)) == ["3", "50"]
     lines = terminal.plain(*leaderboard_text(ranked, 80)).splitlines()
     rows = [line for line in lines if "3/3" in line or "unknown" in line]
     assert len(rows) == 4 and max(map(len, rows)) <= 80
@@ -130,7 +130,7 @@ def test_falls_over_unlike_spans_are_not_compared():
 def test_falls_over_nearly_the_same_span_are_compared_with_a_warning():
     found = compare_judged(made_up("a", premises=FEW, chapters=4), made_up("b", premises=FEW, chapters=5))
     assert found.first_to_last.difference is not None
-    assert found.warnings == ["A runs to chapter 4 and B to 5, so their falls cover different spans."]
+    assert found.warnings == ["A runs to chapter 4 and B to 5, so their changes cover different spans."]
 
 
 def test_having_no_plan_to_be_marked_on_wins_nothing():
@@ -151,7 +151,7 @@ def test_the_leaderboard_ranks_on_common_criteria_and_keeps_each_own_score():
     assert (planner.rank, free.rank, planner.ranked.left_out) == (1, 2, [PLAN])
     assert planner.score < free.score < planner.ranked.score
     assert found.notes[0].startswith(f"Ranked scores leave out {PLAN}, because free has")
-    assert "Own score" in terminal.plain(*leaderboard_text(found, 80)).splitlines()[2]
+    assert "Own score" in terminal.plain(*leaderboard_text(found, 80)).splitlines()[3]
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,7 @@ def test_what_cannot_be_measured_is_a_gap_in_the_figures_and_the_plot():
         assert {name for name in ("score", "fall", "slop", "defects") if getattr(one, name) is None} == {
             *one.gaps
         }
-    assert "Score and fall not measured for step-2: only 2/4 stories are scored." in gap_notes(found)
+    assert "Score and change not measured for step-2: only 2/4 stories are scored." in gap_notes(found)
     score, _, _, defects = trend_figure(found).axes
     assert [math.isnan(y) for y in score.lines[0].get_ydata()] == [False, True, True, True, False]
     assert defects.texts[0].get_text() == "Not measured"

@@ -55,7 +55,9 @@ def compare_judgings(folders: Sequence[RunFolder], names: Sequence[str], jobs: i
     return JudgingComparison(
         a=_side(pairs[0].a),
         b=_side(pairs[0].b),
-        verdict="No verdict: a judge this small carries no signal." if no_signal else _verdict(moves, swaps),
+        verdict="No conclusion: a judge this small carries no signal."
+        if no_signal
+        else _verdict(moves, swaps),
         # Guides, windows and samples belong to a run, so one run may not show every change.
         changes=list({(one.kind, one.what, one.text): one for run in runs for one in run.changes}.values()),
         runs=sorted(moves, key=lambda move: (move.b.rank is None, move.b.rank, -move.b.score)),

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import MISSING, counted, interval, listed, number
+from longform.display.wording import MISSING, counted, interval, listed, number, with_rubric
 from longform.stories.rejudging.changes import Change
 from longform.stories.rejudging.chapters import ChapterMoves
 from longform.stories.rejudging.result import JudgingComparison, Placing, RunMove
@@ -17,7 +17,9 @@ MOST_SWAPS = 5
 def judgings_text(found: JudgingComparison) -> Iterator[Block]:
     yield from (terminal.heading(found.verdict), "")
     sides = ("A", found.a), ("B", found.b)
-    yield terminal.facts((label, f"{s.judging}: {s.judge_model} with {s.rubric}") for label, s in sides)
+    yield terminal.facts(
+        (label, f"{s.judging}: {with_rubric(s.judge_model, s.rubric)}") for label, s in sides
+    )
     yield from changes_text(found.changes)
     yield ""
     headings = ["Run", "Rank in A", "Rank in B", "", "A", "B", "A − B", "95% interval", "Stories"]
