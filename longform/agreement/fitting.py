@@ -34,7 +34,7 @@ HEADER = (
     "# Weights fitted to readers' ratings by `longform agreement`. Only they and the name have changed.\n"
 )
 
-Terms = Sequence[tuple[Text, int]]
+SignedTexts = Sequence[tuple[Text, int]]
 """The texts whose scores, each with its sign, add up to the judge's figure for a rated item."""
 
 
@@ -61,9 +61,9 @@ def fit_rubric(
         raise Unmeasured(
             f"it takes {FEWEST_ITEMS} rated and scored texts or pairs, on {FEWEST_PREMISES} premises"
         )
-    rows = [(item.premise, item.mean, terms) for item, terms in items]
+    rows = [(item.premise, item.mean, signed) for item, signed in items]
     if items is choices:  # Both ways round, so that neither side of a pair is favoured.
-        rows += [(premise, -lean, [(text, -sign) for text, sign in terms]) for premise, lean, terms in rows]
+        rows += [(premise, -lean, [(text, -sign) for text, sign in signed]) for premise, lean, signed in rows]
     premises, ratings = [row[0] for row in rows], np.array([row[1] for row in rows])
     marked, names = verdicts_behind([row[2] for row in rows], library)
     start = np.array([max(one.weight for one in rubric.criteria if one.name == name) for name in names])
@@ -89,16 +89,18 @@ def fit_rubric(
     )
 
 
-def _with_scores(items: Sequence[tuple[Item, Terms]], library: Library) -> list[tuple[Item, Terms]]:
-    return [(item, terms) for item, terms in items if all(library.score(t) is not None for t, _ in terms)]
+def _with_scores(
+    items: Sequence[tuple[Item, SignedTexts]], library: Library
+) -> list[tuple[Item, SignedTexts]]:
+    return [(item, signed) for item, signed in items if all(library.score(t) is not None for t, _ in signed)]
 
 
-def verdicts_behind(items: Sequence[Terms], library: Library) -> tuple[Marked, list[str]]:
+def verdicts_behind(items: Sequence[SignedTexts], library: Library) -> tuple[Marked, list[str]]:
     """The verdicts behind each item, and the criteria that they have marks for."""
     rows = [
         (number, verdict, sign * share)
-        for number, terms in enumerate(items)
-        for text, sign in terms
+        for number, signed in enumerate(items)
+        for text, sign in signed
         for verdict, share in _verdicts(text, library)
     ]
     left_out = next(iter(library.judged.values())).left_out

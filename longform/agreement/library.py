@@ -23,12 +23,12 @@ FITTED = "-fitted"
 
 
 class Library:
-    """Of runs judged on different terms, only those with the most ratings have scores here."""
+    """Of runs that were judged differently, only those with the most ratings have scores here."""
 
     def __init__(self, runs: Mapping[str, JudgedRun], rated: Iterable[Text]) -> None:
         self.runs = runs
         self.notes: list[str] = []
-        self.judged = {one.run: one for one in self._on_one_ruler(Counter(text.run for text in rated))}
+        self.judged = {one.run: one for one in self._judged_alike(Counter(text.run for text in rated))}
         self._views: dict[tuple[str, str], tuple[JudgedStory, ...]] = {
             (name, own[0].story.id): own
             for name, run in runs.items()
@@ -88,7 +88,7 @@ class Library:
             return marks.story_scores(left_out)[0] if marks.can_spare(left_out) else None
         return found
 
-    def _on_one_ruler(self, ratings: Counter[str]) -> list[Scores]:
+    def _judged_alike(self, ratings: Counter[str]) -> list[Scores]:
         fit, unjudged = [], []
         for name in ratings:
             if not any(one.verdicts for one in self.runs[name].stories):

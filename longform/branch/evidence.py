@@ -234,7 +234,7 @@ def _pooled(branches: Branches, story: str, early: int, late: int) -> Change:
 
 
 def _check_judges(own: Source, ours: Judges, trial: Branches, chapters: Sequence[int]) -> None:
-    """Beyond their names and settings, the two sides' judges must be one ruler."""
+    """Beyond their names and settings, the two sides' judges must give scores that can be compared."""
     theirs, both = trial.judges, f"{own.name} and the branches of {trial.source.name}"
     if mixed := conflicts(frozenset(ours.reader.served | theirs.reader.served)):
         raise Lacking(f"the judge of {both} was not one model: the server served {mixed[0]}")

@@ -16,7 +16,7 @@ from longform.stories.text_notes import run_argument
 
 
 @dataclass(frozen=True)
-class Ruler:
+class _Candidate:
     """A judging of the run or of its branches."""
 
     judging: Judging
@@ -45,27 +45,27 @@ def choose_judging(source: Source, name: str | None, *, pairs: bool) -> tuple[Ju
     return chosen.judging, judges, [other for other in others if other != chosen.judging.name]
 
 
-def _of_run(source: Source) -> list[Ruler]:
+def _of_run(source: Source) -> list[_Candidate]:
     """The one that reports show, and then the newest first."""
     stored = source.folder.judgings()[::-1]
     shown = load_judged(source.folder).judging if len(stored) > 1 else None
-    rulers = [
-        Ruler(one, tuple(other for other in stored if other.name in (one.members or [one.name])))
+    candidates = [
+        _Candidate(one, tuple(other for other in stored if other.name in (one.members or [one.name])))
         for one in sorted(stored, key=lambda one: one != shown)
     ]
-    return [one for one in rulers if len(one.members) >= len(one.judging.members)]
+    return [one for one in candidates if len(one.members) >= len(one.judging.members)]
 
 
-def _of_branches(members: Sequence[Judging]) -> Ruler:
+def _of_branches(members: Sequence[Judging]) -> _Candidate:
     judging = members[0]
     if len(members) > 1:
         panel = ModelId(provider="panel", name="+".join(short_name(one.judge) for one in members))
         judging = judging.model_copy(update={"judge": panel, "name": ""})
     name = judging.name or full_name(judging).removesuffix(f"_{judging.rubric_hash}")
-    return Ruler(judging.model_copy(update={"name": name}), tuple(members))
+    return _Candidate(judging.model_copy(update={"name": name}), tuple(members))
 
 
-def _named(source: Source, every: Sequence[Ruler], name: str) -> Ruler:
+def _named(source: Source, every: Sequence[_Candidate], name: str) -> _Candidate:
     judgings = [one.judging for one in every]
     found = fitting(judgings, name) or [one for one in judgings if short_name(one.judge) == name]
     if not found:
@@ -74,7 +74,7 @@ def _named(source: Source, every: Sequence[Ruler], name: str) -> Ruler:
     return every[judgings.index(found[0])]
 
 
-def _with_guides(judging: Judging, alike: Sequence[Ruler]) -> Judging:
+def _with_guides(judging: Judging, alike: Sequence[_Candidate]) -> Judging:
     """A branching keeps the guides of its own premises alone, so the others' are added."""
     guides = {key: guide for one in reversed(alike) for key, guide in one.members[0].guides.items()}
     return judging.model_copy(update={"guides": guides | judging.guides})

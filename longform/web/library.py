@@ -80,7 +80,7 @@ class Files:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Listing:
     """The runs whose records can be read, and which of their judgings to show."""
 
     runs: dict[str, Listed]
@@ -136,7 +136,7 @@ class Library:
         return {"state": digest(files.state, busy), "busy": busy, "reading": self._reading}
 
     def catalog(self, files: Files) -> list[Listed]:
-        return list(self._shelf(files).runs.values())
+        return list(self._listing(files).runs.values())
 
     def overview(self, files: Files) -> Markup:
         def make() -> Overview:
@@ -163,7 +163,7 @@ class Library:
 
     def run_view(self, files: Files, key: str) -> Markup:
         standing = self._standings(files).get(key, "")
-        return views.run_view(self._shelf(files).run(key), self.shown(files, key), standing)
+        return views.run_view(self._listing(files).run(key), self.shown(files, key), standing)
 
     def model_view(self, files: Files, identity: str) -> Markup:
         runs = [run for run in self.catalog(files) if run.identity == identity]
@@ -173,14 +173,14 @@ class Library:
         return views.model_view(rows, self._standings(files))
 
     def shown(self, files: Files, key: str) -> ShownRun:
-        load, folder = self._shelf(files).load(key), files.folder(key)
+        load, folder = self._listing(files).load(key), files.folder(key)
         options = ["shown", key, *load_options(load, folder)]
         make = partial(derived, folder, options, ShownRun, lambda fresh: shown_run(key, load(fresh)))
         return self._shown.get(key, (files.stamps[key], options), make)
 
     def search(self, files: Files, query: str, run: str) -> search.Found:
-        shelf = self._shelf(files)
-        keys = [shelf.run(run).key] if run else list(shelf.runs)
+        listing = self._listing(files)
+        keys = [listing.run(run).key] if run else list(listing.runs)
         texts = _each(
             keys, lambda key: derived(files.folder(key), "texts", search.Texts, search.texts_of), {}
         )
@@ -191,7 +191,7 @@ class Library:
             return self._memo.get(("progress", key), files.stamps[key], lambda: progress(files.folder(key)))
 
         busy = self.status(files)["busy"]
-        runs = self._shelf(files).runs if busy else {}
+        runs = self._listing(files).runs if busy else {}
         found = _each([key for key in busy if key in runs], of_run, {})
         return views.render("progress", runs=[(runs[key], one) for key, one in found])
 
@@ -200,8 +200,8 @@ class Library:
         overview = self._memo.peek("overview", files.state)
         return overview.standings if overview else {}
 
-    def _shelf(self, files: Files) -> Shelf:
-        def make() -> Shelf:
+    def _listing(self, files: Files) -> Listing:
+        def make() -> Listing:
             unread: dict[str, str] = {}
             runs = dict(_each(list(files.paths), partial(self._listed, files), unread))
             keys = [key for key, run in runs.items() if not run.benchmark]
@@ -211,9 +211,9 @@ class Library:
                 sound = _each(keys, lambda key: bool(load_judged(files.folder(key), self._judging)), unread)
                 loads = loaders([files.folder(key) for key, _ in sound], self._judging)
             kept = told_apart([run for key, run in runs.items() if key not in unread])
-            return Shelf({run.key: run for run in kept}, unread, *loads)
+            return Listing({run.key: run for run in kept}, unread, *loads)
 
-        return self._memo.get("shelf", files.state, make)
+        return self._memo.get("listing", files.state, make)
 
     def _listed(self, files: Files, key: str) -> Listed:
         def make() -> Listed:
@@ -232,11 +232,11 @@ class Library:
 
     def _ranking(self, files: Files) -> Ranking:
         def make() -> Ranking:
-            shelf = self._shelf(files)
-            unread, found = dict(shelf.unread), []
-            for _, one in _each(list(shelf.runs), partial(self._row, files), unread):
+            listing = self._listing(files)
+            unread, found = dict(listing.unread), []
+            for _, one in _each(list(listing.runs), partial(self._row, files), unread):
                 found.append(one)
-                self._reading = f"Reading run {len(found):,} of {len(shelf.runs):,}."
+                self._reading = f"Reading run {len(found):,} of {len(listing.runs):,}."
             self._reading = ""
             entries = [(row, row.result, scores) for row, scores in found if row.result and scores]
             board = rank((result, scores) for _, result, scores in entries)
@@ -249,14 +249,14 @@ class Library:
         return self._memo.get("ranking", files.state, make)
 
     def _bench_tables(self, files: Files, keys: list[str]) -> list[BenchTable]:
-        load = self._shelf(files).benchmarks
+        load = self._listing(files).benchmarks
         state = [(key, files.stamps[key].digest, load_options(load, files.folder(key))) for key in keys]
         make = partial(bench_tables, keys, (load(files.folder(key)) for key in keys))
         return cached(["benchmarks", str(self._runs_dir.resolve())], state, list[BenchTable], make)
 
     def _row(self, files: Files, key: str) -> tuple[Row, Scores | None]:
-        shelf, folder = self._shelf(files), files.folder(key)
-        run, load = shelf.run(key), shelf.load(key)
+        listing, folder = self._listing(files), files.folder(key)
+        run, load = listing.run(key), listing.load(key)
         options = load_options(load, folder)
 
         def make() -> tuple[Row, Scores | None]:
