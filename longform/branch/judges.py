@@ -6,7 +6,7 @@ from longform.branch.falls import Change
 from longform.branch.source import Source
 from longform.calls.models import Models, Stored, read
 from longform.judging.judgings import terms
-from longform.judging.method import Verdict, mean_verdict, method_for
+from longform.judging.method import Verdict, method_for, panel_verdict
 from longform.options import JUDGE_MAX_TOKENS
 from longform.store.records import Judging
 from longform.story import Failure, Story
@@ -29,11 +29,7 @@ class Judges:
     async def verdict(self, models: Models, story: Story, chapter: int) -> Verdict:
         """A panel's verdict is its members' mean, and exists only where every member has one."""
         given = await models.gather(method.verdict(models, story, chapter) for method in self.methods)
-        if len(given) == 1:
-            return given[0]
-        names = (judging.judge.name for judging in self.judgings)
-        text = "\n\n".join(f"[{name}]\n\n{one.text}" for name, one in zip(names, given, strict=True))
-        return mean_verdict(given, text)
+        return panel_verdict((judging.judge.name for judging in self.judgings), given)
 
     def stored(self, story: Story, chapter: int) -> Verdict | Failure:
         return read(self.verdict(self.reader, story, chapter))

@@ -270,3 +270,11 @@ def mean_verdict(verdicts: Sequence[Verdict], text: str, weights: Sequence[float
         penalties=verdicts[0].penalties,  # They are measured on the whole text, so all have the same.
         before_penalties=mean(one.before_penalties for one in verdicts),
     )
+
+
+def panel_verdict(names: Iterable[str], verdicts: Sequence[Verdict]) -> Verdict:
+    """The mean of a panel's verdicts, with each member's words under its name. One alone stays as it is."""
+    if len(verdicts) == 1:
+        return verdicts[0]
+    text = "\n\n".join(f"[{name}]\n\n{one.text}" for name, one in zip(names, verdicts, strict=True))
+    return mean_verdict(verdicts, text)

@@ -23,7 +23,7 @@ from longform.calls.task import Task
 from longform.errors import InputError, LongformError
 from longform.hashing import digest
 from longform.judging.judge import choose_judges
-from longform.judging.method import Method, Verdict, load_wording, mean_verdict, method_for
+from longform.judging.method import Method, Verdict, load_wording, method_for, panel_verdict
 from longform.languages import stored_code
 from longform.messages import ModelId, Record
 from longform.options import DEFAULT_METHOD
@@ -150,10 +150,7 @@ class ScoreTask(Task[list[TextScore]]):
     async def _verdict(self, item: _Item, models: Models) -> Verdict:
         methods = list(self._methods.values())
         verdicts = await models.gather(method.verdict(models, item.story, 1) for method in methods)
-        if len(verdicts) == 1:
-            return verdicts[0]
-        replies = (f"[{m.judge.model.name}]\n\n{v.text}" for m, v in zip(methods, verdicts, strict=True))
-        return mean_verdict(verdicts, "\n\n".join(replies))
+        return panel_verdict((method.judge.model.name for method in methods), verdicts)
 
     def result(self) -> list[TextScore]:
         served: set[Fact] = set()
