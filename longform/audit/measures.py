@@ -25,6 +25,7 @@ from longform.audit.findings import (
 from longform.audit.probes import ORIGINAL, REPEAT, RESPACED
 from longform.stats.agreement import Agreement, share_interval
 from longform.stats.bootstrap import ROUNDING, Floats, Interval, interval, mean_estimate
+from longform.stats.degradation import CHANGE_BOUNDS
 from longform.stats.difference import Difference, holm, paired_difference
 
 FEWEST_GROUPS = 5
@@ -32,7 +33,6 @@ FEWEST_GROUPS = 5
 BIAS_P, ERRATIC_BIAS_P = 0.01, 0.0005
 """Several biases are looked for, so each needs stronger evidence than its 95% interval. A judge that is
 mostly noise fails anyway, and any chance swing of its scores would be past the limits."""
-CHANGE_LIMITS = (-100.0, 100.0)
 
 ScoresByRun = tuple[str, Sequence[float]]
 """A premise, and one of its chapters' score in each run, or NaN."""
@@ -94,7 +94,7 @@ def sensitivity(
     """How far scores fall with one kind of damage, or with all `among` some."""
     changes, groups = _changes(rows, ORIGINAL, *([kind] if kind else among))
     fell = share_figure([change < -ROUNDING for change in changes], groups)
-    change = mean_figure(changes, groups, CHANGE_LIMITS)
+    change = mean_figure(changes, groups, CHANGE_BOUNDS)
     status: Status = "too little data"
     if kind is None:
         status = FALLS.grade(fell, len(set(groups)))
@@ -108,7 +108,7 @@ def bias(
     rows: Sequence[VersionScores], before: str, after: str, standard: Standard, p: float, *, either_way: bool
 ) -> Bias:
     changes, groups = _changes(rows, before, after)
-    change = graded = mean_figure(changes, groups, CHANGE_LIMITS)
+    change = graded = mean_figure(changes, groups, CHANGE_BOUNDS)
     if either_way and change.ci and change.value is not None and change.value < 0:
         graded = Measurement(value=-change.value, ci=(-change.ci[1], -change.ci[0]))
     status = standard.grade(graded, len(set(groups)))

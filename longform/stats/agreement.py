@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from longform.messages import Record
 from longform.stats.bootstrap import ALPHA, Interval, mean_estimate, mean_interval, t_quantile
 from longform.stats.correlation import Z, pearson, ranks, with_fisher_interval
+from longform.stats.degradation import CHANGE_BOUNDS
 
 
 class Agreement(Record):
@@ -72,5 +73,5 @@ def agreement(
         correlation=correlation,
         ci=ci,
         difference=gap.value if gap else None,
-        difference_ci=mean_interval(a - b, groups, (-100, 100)) if gap else None,
+        difference_ci=mean_interval(a - b, groups, CHANGE_BOUNDS) if gap else None,
     )

@@ -113,11 +113,9 @@ def mean_interval(
     return estimate.interval(bounds) if estimate else None
 
 
-def column_intervals(
-    matrix: ArrayLike, groups: Sequence[str], bounds: Interval | None = SCORE_BOUNDS
-) -> list[Interval | None]:
+def column_intervals(matrix: ArrayLike, groups: Sequence[str]) -> list[Interval | None]:
     """`mean_interval` of each chapter, over the premises that have that chapter."""
-    return [mean_interval(column, groups, bounds) for column in as_matrix(matrix).T]
+    return [mean_interval(column, groups, SCORE_BOUNDS) for column in as_matrix(matrix).T]
 
 
 @overload
