@@ -1,6 +1,7 @@
 """What every web page needs to keep text as text."""
 
 import base64
+import functools
 import hashlib
 from pathlib import Path
 
@@ -23,3 +24,9 @@ def environment_for(templates: Path) -> Environment:
 def allowed(source: str) -> str:
     """The content security policy lets this exact text run, and nothing else."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+@functools.cache
+def joined(paths: tuple[Path, ...]) -> str:
+    """Bundled styles or scripts as one text, to go inside a page."""
+    return "\n".join(path.read_text(encoding="utf-8") for path in paths)

@@ -7,7 +7,7 @@ from jinja2 import Environment
 from markupsafe import Markup
 from starlette.responses import HTMLResponse
 
-from longform.display.html import allowed, environment_for
+from longform.display.html import allowed, environment_for, joined
 
 HERE = Path(__file__).parent
 WEB = HERE.parent / "web"
@@ -18,7 +18,7 @@ READERS_SCRIPTS = (WEB / "static" / "prose.js", HERE / "static" / "rating.js")
 def page(
     template: str, status: int = 200, scripts: tuple[Path, ...] = (), /, **values: object
 ) -> HTMLResponse:
-    style, script = _joined(STYLES), _joined(scripts)
+    style, script = joined(STYLES), joined(scripts)
     html = _environment().get_template(template).render(style=Markup(style), script=Markup(script), **values)
     policy = (
         f"default-src 'none'; style-src {allowed(style)}; script-src {allowed(script)}; connect-src 'self'; "
@@ -30,8 +30,3 @@ def page(
 @functools.cache
 def _environment() -> Environment:
     return environment_for(HERE / "templates")
-
-
-@functools.cache
-def _joined(paths: tuple[Path, ...]) -> str:
-    return "\n".join(path.read_text(encoding="utf-8") for path in paths)

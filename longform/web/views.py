@@ -18,7 +18,7 @@ from longform.bench.result import BenchResult
 from longform.continuity import text as continuity_text
 from longform.defects.kinds import NAMES
 from longform.display import wording
-from longform.display.html import allowed, environment_for
+from longform.display.html import allowed, environment_for, joined
 from longform.explain.drift_text import drift_rows
 from longform.stories import baseline_text, defect_text, leaderboard_text, rivals_text, run_text
 from longform.stories.addresses import address
@@ -38,8 +38,11 @@ from longform.web.shown import ShownRun
 from slop.language import name_of
 
 HERE = Path(__file__).parent
-STYLES = ("base.css", "figures.css", "reader.css")
-SCRIPTS = ("prose.js", "source.js", "verdict.js", "search.js", "reader.js", "place.js", "app.js")
+STATIC = HERE / "static"
+STYLES = tuple(STATIC / name for name in ("base.css", "figures.css", "reader.css"))
+SCRIPTS = tuple(
+    STATIC / f"{name}.js" for name in ("prose", "source", "verdict", "search", "reader", "place", "app")
+)
 _UNSAFE = re.compile("[<\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -54,7 +57,7 @@ class Row:
 
 def document(runs: Sequence[Listed] | None = None, **parts: Any) -> tuple[str, str]:
     """The page and its content security policy. Without `runs` it is the app's, which fetches its parts."""
-    style, script = _joined(STYLES), _joined(SCRIPTS)
+    style, script = joined(STYLES), joined(SCRIPTS)
     policy = (
         f"default-src 'none'; style-src {allowed(style)}; script-src {allowed(script)}; img-src data:; "
         "base-uri 'none'; form-action 'none'" + "; connect-src 'self'" * (runs is None)
@@ -187,7 +190,3 @@ def _environment() -> Environment:
     environment.filters.update(number=wording.number, dollars=wording.dollars, counted=wording.counted)
     environment.filters.update(coded=_coded, json=as_json)
     return environment
-
-
-def _joined(names: Sequence[str]) -> str:
-    return "\n".join((HERE / "static" / name).read_text(encoding="utf-8") for name in names)
