@@ -194,13 +194,6 @@ def _chapter(
     }
 
 
-def flaws_of(judged: JudgedRun) -> frozenset[str]:
-    """The criteria on which a higher mark is worse."""
-    judging = judged.judging
-    criteria = judging.rubric.get("criteria", ()) if judging and judging.has_fixed_rubric else ()
-    return frozenset(one["name"] for one in criteria if one.get("direction") == "flaw")
-
-
 @dataclass(frozen=True)
 class _Scale:
     top: int | None
@@ -226,7 +219,7 @@ def _scale(judged: JudgedRun) -> _Scale:
 
 
 def _verdict(judged: JudgedRun, verdict: Verdict) -> dict[str, Any]:
-    flaws, scale = flaws_of(judged), _scale(judged)
+    flaws, scale = judged.flaws, _scale(judged)
     return {
         "score": number(verdict.score / scale.divisor),
         "penalties": penalty_sum(verdict),

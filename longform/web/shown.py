@@ -15,7 +15,7 @@ from longform.stories.result import RunResult, SlopProfile
 from longform.stories.summary import story_results, summarise
 from longform.web.highlights import Habits
 from longform.web.links import Chapters, chapters_of
-from longform.web.reader import ShownStory, flaws_of, shown_story
+from longform.web.reader import ShownStory, shown_story
 
 Load = Callable[[RunFolder], JudgedRun]
 
@@ -62,6 +62,4 @@ def shown_run(key: str, judged: JudgedRun) -> ShownRun:
         for one in judged.scored
     }
     explanation = own_findings(judged, result, next(reversed(askings(judged)), None))
-    return ShownRun(
-        stories, chapters, None, result, explanation, continuity, len(others) > 1, flaws_of(judged)
-    )
+    return ShownRun(stories, chapters, None, result, explanation, continuity, len(others) > 1, judged.flaws)

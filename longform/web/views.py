@@ -20,7 +20,7 @@ from longform.defects.kinds import NAMES
 from longform.display import wording
 from longform.display.html import allowed, environment_for, joined
 from longform.explain.drift_text import drift_rows
-from longform.stories import baseline_text, defect_text, leaderboard_text, rivals_text, run_text
+from longform.stories import baseline_text, change_text, defect_text, leaderboard_text, rivals_text, run_text
 from longform.stories.addresses import address
 from longform.stories.baseline import versus_baseline
 from longform.stories.leaderboard import Leaderboard
@@ -186,7 +186,7 @@ def _environment() -> Environment:
     environment.globals.update(leaderboard_text=leaderboard_text, chapter_count=chapter_count)
     environment.globals.update(defect_names=NAMES, metaphor_term=TERM, language_name=name_of)
     environment.globals.update(benchmark_named=benchmark_named, bench_text=bench_text)
-    environment.globals.update(caveats=(NO_SIGNAL, NO_WIDTH, FEW_SCORED))
+    environment.globals.update(change_text=change_text, caveats=(NO_SIGNAL, NO_WIDTH, FEW_SCORED))
     environment.filters.update(number=wording.number, dollars=wording.dollars, counted=wording.counted)
     environment.filters.update(coded=_coded, json=as_json)
     return environment
