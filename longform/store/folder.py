@@ -20,7 +20,7 @@ from longform.errors import InputError, LongformError
 from longform.messages import Record
 from longform.store.disk import json_bytes, safe_name, unique_name, write_atomic
 from longform.store.records import FORMAT, Attempt, Batch, GivenText, Judging, Key, Run, Shown
-from longform.store.rescue import Shelter, shelters
+from longform.store.rescue import RescueFolder, rescue_folders
 
 log = logging.getLogger(__name__)
 R = TypeVar("R", bound=Record)
@@ -227,20 +227,20 @@ class RunFolder:
     def rescue(self, attempt: Attempt) -> Path:
         """Save an attempt in a temporary folder, since another disk may have room. `lock` takes it back."""
         inside = self._next_path(attempt.key).relative_to(self.path)
-        self._shelter.save(inside, attempt)
-        return self._shelter.path
+        self._rescue_folder.save(inside, attempt)
+        return self._rescue_folder.path
 
     @functools.cached_property
-    def _shelter(self) -> Shelter:
-        return Shelter(self.path)
+    def _rescue_folder(self) -> RescueFolder:
+        return RescueFolder(self.path)
 
     def _take_back_rescued(self) -> None:
-        for shelter in shelters(self.path):
-            for attempt in RunFolder(shelter).all_attempts():
+        for rescued in rescue_folders(self.path):
+            for attempt in RunFolder(rescued).all_attempts():
                 if attempt not in self.attempts(attempt.key):
                     self.save_attempt(attempt)
-            log.info("Took back the replies that were rescued to %s.", shelter)
-            shutil.rmtree(shelter)
+            log.info("Took back the replies that were rescued to %s.", rescued)
+            shutil.rmtree(rescued)
 
     def _calls_folder(self, key: Key) -> Path:
         return self.path.joinpath("calls", unique_name(key.story))

@@ -11,7 +11,7 @@ from longform.store.disk import json_bytes, write_atomic
 from longform.store.records import Attempt
 
 
-class Shelter:
+class RescueFolder:
     """A temporary folder, laid out as the run is."""
 
     def __init__(self, run: Path) -> None:
@@ -21,8 +21,8 @@ class Shelter:
         write_atomic(self.path / inside, json_bytes(attempt.model_dump()))
 
 
-def shelters(run: Path) -> Iterator[Path]:
-    """This user's shelters for the run. Anyone can make a folder of that name, so the owner is checked."""
+def rescue_folders(run: Path) -> Iterator[Path]:
+    """This user's rescue folders for the run. Anyone can make one of that name, so the owner is checked."""
     with contextlib.suppress(OSError):
         for path in sorted(Path(tempfile.gettempdir()).glob(f"{_prefix(run)}*")):
             if not hasattr(os, "getuid") or path.lstat().st_uid == os.getuid():
