@@ -13,7 +13,7 @@ from longform.calls.served import Served
 from longform.errors import InputError
 from longform.judging.judge import Judge
 from longform.judging.judgings import terms
-from longform.judging.method import Method, Part, Verdict, mean_verdict, method_for
+from longform.judging.method import Method, Part, Verdict, method_for, panel_verdict
 from longform.judging.naming import named, require_one_rubric
 from longform.judging.rubric import reads_so_far
 from longform.store.cache import derived
@@ -315,9 +315,7 @@ def _panel(folder: RunFolder, run: Run, judging: Judging, stories: Sequence[Stor
             judged.failures |= view.failures
         for part in views[0].verdicts:
             if all(part in view.verdicts for view in views):
-                given = [view.verdicts[part] for view in views]
-                text = "\n\n".join(f"[{name}]\n\n{one.text}" for name, one in zip(names, given, strict=True))
-                judged.verdicts[part] = mean_verdict(given, text)
+                judged.verdicts[part] = panel_verdict(names, [view.verdicts[part] for view in views])
         scores = [view.score for view in views if view.score is not None]
         judged.score = statistics.fmean(scores) if len(scores) == len(views) else None
     return result
