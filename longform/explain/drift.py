@@ -54,10 +54,6 @@ _POOLED = {"repeated text": "repetition", "slop": "slop"}
 """The measures that `report` takes over all stories' words together, and its names for them."""
 
 
-def unpenalised(verdict: Verdict) -> float:
-    return verdict.score if verdict.before_penalties is None else verdict.before_penalties
-
-
 def thirds(chapters: int) -> tuple[slice, slice]:
     size = max(round(chapters / 3), 1)
     return slice(size), slice(chapters - size, None)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from longform.defects.kinds import NAMES, Kind
-from longform.explain.drift import shares_by_third, unpenalised
+from longform.explain.drift import shares_by_third
 from longform.explain.findings import DefectSummary, Example
 from longform.explain.reasons import reason_and_quote
 from longform.judging.quotes import mark_quotations
@@ -71,8 +71,8 @@ def _example(scored: _Scored) -> Example:
         score=scored.score,
         previous=scored.previous,
         penalties=verdict.penalties,
-        before_penalties=unpenalised(verdict),
-        previous_before_penalties=unpenalised(before) if before else None,
+        before_penalties=verdict.marks_score,
+        previous_before_penalties=before.marks_score if before else None,
         reason=mark_quotations(reason, seen),
         quote=faulted.quote if faulted else passage or _opening(chapter.text),
         quote_from="judge" if faulted else "defect" if passage else "opening",
@@ -115,7 +115,7 @@ def defect_summaries(judged: JudgedRun, result: RunResult) -> Iterator[DefectSum
             story=case.story,
             chapter=case.chapter,
             score=verdict.score if verdict else None,
-            before_penalties=unpenalised(verdict) if verdict else None,
+            before_penalties=verdict.marks_score if verdict else None,
             detail=case.defect.detail,
             quote=next(iter(case.defect.passages), None),
         )

@@ -11,7 +11,7 @@ from longform.calls.spend import spend
 from longform.display.wording import interval, listed
 from longform.explain.advice import next_steps
 from longform.explain.complaints import STEP, Asking, Found, Grouping
-from longform.explain.drift import FEWEST_SAMPLES, NOTICEABLE, Drift, shares_by_third, unpenalised
+from longform.explain.drift import FEWEST_SAMPLES, NOTICEABLE, Drift, shares_by_third
 from longform.explain.findings import Change, Complaint, Complaints, Explanation, Weakness
 from longform.explain.passages import defect_summaries, worst_and_drops
 from longform.judging.judge import Judge
@@ -43,7 +43,7 @@ def own_findings(judged: JudgedRun, result: RunResult, asking: Asking | None) ->
     criteria = drift.criteria() if trusted else []
     worst, drops = worst_and_drops(judged, result) if trusted else ([], [])
     penalties = _penalties(judged)
-    marks = drift.score(unpenalised) if trusted and penalties else None
+    marks = drift.score(lambda verdict: verdict.marks_score) if trusted and penalties else None
     begun = any(one.verdicts for one in judged.stories)
     return Explanation(
         run=result.run,

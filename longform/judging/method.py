@@ -53,6 +53,11 @@ class Verdict:
     before_penalties: float | None = None
     """What the marks alone are worth, where there are penalties."""
 
+    @property
+    def marks_score(self) -> float:
+        """What the marks alone are worth, with or without penalties."""
+        return self.score if self.before_penalties is None else self.before_penalties
+
 
 @dataclass
 class Guides:

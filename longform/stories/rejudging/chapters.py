@@ -92,7 +92,7 @@ def _verdicts(a: JudgedRun, b: JudgedRun) -> Iterator[tuple[str, int, Verdict, V
 def _cause(a: Judging, ours: Verdict, b: Judging, theirs: Verdict) -> str | None:
     if not all(one.has_fixed_rubric and one.rubric.get("criteria") for one in (a, b)):
         return None
-    centre = _unpenalised(ours)
+    centre = ours.marks_score
     before, after = _pulls(a, ours, centre), _pulls(b, theirs, centre)
     moved = ours.score - theirs.score
     shares = {name: (before.get(name, 0) - after.get(name, 0)) / moved for name in before | after}
@@ -109,8 +109,4 @@ def _pulls(judging: Judging, verdict: Verdict, centre: float) -> dict[str, float
     }
     total = sum(weight for weight, _ in marked.values())
     pulls = {name: weight / total * (value - centre) for name, (weight, value) in marked.items()}
-    return pulls | {PENALTIES: verdict.score - _unpenalised(verdict)}
-
-
-def _unpenalised(verdict: Verdict) -> float:
-    return verdict.score if verdict.before_penalties is None else verdict.before_penalties
+    return pulls | {PENALTIES: verdict.score - verdict.marks_score}
