@@ -53,6 +53,17 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Runs in different folders may share a name. The later ones are numbered: "a", "a (2)"."""
+    found: dict[str, None] = {}
+    for name in names:
+        distinct, count = name, 1
+        while distinct in found:
+            distinct = f"{name} ({(count := count + 1)})"
+        found[distinct] = None
+    return list(found)
+
+
 def with_rubric(judge: str | None, rubric: str | None) -> str:
     return f"{judge} with the {rubric} rubric"
 

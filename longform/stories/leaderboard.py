@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from longform import slop_lists
 from longform.calls.served import Served, conflicts
-from longform.display.wording import counted, listed
+from longform.display.wording import counted, distinct_names, listed
 from longform.store.folder import RunFolder
 from longform.stories.baseline import versus_baseline
 from longform.stories.judged import JudgedRun, loader
@@ -108,7 +108,7 @@ def rank(entries: Iterable[ResultAndScores], baseline: int | None = None) -> Lea
         results = [result.model_copy(update={"baseline": standing}) for result, standing in standings]
     field, common = _field(runs)
     shared = on_common_criteria(on_useful_premises([runs[index] for index in field]))
-    written = writing_differences(_by_name((results[index] for index in field), lambda one: one.writing))
+    written = writing_differences(_by_name([results[index] for index in field], lambda one: one.writing))
     figures = ranked_figures(shared)
     for index, own, (place, reach) in zip(field, figures, places(shared, figures), strict=True):
         results[index] = results[index].model_copy(
@@ -140,15 +140,8 @@ def _advice(results: Sequence[RunResult], runs: Sequence[Scores]) -> str:
     return f"First place is not certain. To test the best two, and see what would settle it: `{command}`."
 
 
-def _by_name(runs: Iterable[Named], value: Callable[[Named], T]) -> dict[str, T]:
-    """Runs in different folders may share a name."""
-    found: dict[str, T] = {}
-    for run in runs:
-        name, number = run.run, 1
-        while name in found:
-            name = f"{run.run} ({(number := number + 1)})"
-        found[name] = value(run)
-    return found
+def _by_name(runs: Sequence[Named], value: Callable[[Named], T]) -> dict[str, T]:
+    return dict(zip(distinct_names(run.run for run in runs), map(value, runs), strict=True))
 
 
 def _apart(run: Scores, others: Sequence[Scores], common: Premises) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from longform.bench.benchmark import benchmark_named
-from longform.display.wording import printable
+from longform.display.wording import distinct_names, printable
 from longform.hashing import digest
 from longform.providers.families import canonical_name
 from longform.store.locate import short_name
@@ -48,14 +48,7 @@ def told_apart(runs: Sequence[Listed]) -> list[Listed]:
 
 
 def keys_for(names: Iterable[str]) -> list[str]:
-    """Runs in different folders may share a name."""
-    found: dict[str, None] = {}
-    for name in map(printable, names):
-        key, number = name, 1
-        while key in found:
-            key = f"{name} ({(number := number + 1)})"
-        found[key] = None
-    return list(found)
+    return distinct_names(map(printable, names))
 
 
 def _title(premise: Premise) -> str:
