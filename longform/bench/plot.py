@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
@@ -14,7 +13,7 @@ from longform.bench.figures import Curve
 from longform.bench.result import BenchResult
 from longform.bench.text import with_unit
 from longform.errors import InputError
-from longform.stories.plot import COLOURS, GREY, save, style
+from longform.stories.plot import COLOURS, GREY, plot_style, save
 from longform.stories.plot_fonts import shortened
 
 LINES = ("o-", "s--", "^:")
@@ -27,7 +26,7 @@ def plot_results(results: Sequence[BenchResult], path: Path) -> None:
             charts[result.benchmark, curve.title].append((result, curve))
     if not charts:
         raise InputError("These results have no curve to draw. `longform report` shows their figures.")
-    with matplotlib.rc_context(style()):  # type: ignore[arg-type]
+    with plot_style():
         figure = Figure(figsize=(9, 4.8 * len(charts)), layout="constrained")
         for number, drawn in enumerate(charts.values(), 1):
             _chart(figure.add_subplot(len(charts), 1, number), drawn)

@@ -4,6 +4,7 @@ import io
 import math
 import textwrap
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -117,7 +118,7 @@ def curve_of_run(judged: JudgedRun) -> RunCurve:
 
 def plot_curves(curves: Sequence[RunCurve], path: Path, caption: str = "") -> None:
     ordered = sorted(curves, key=lambda curve: (curve.figures.score is None, -(curve.figures.score or 0)))
-    with matplotlib.rc_context(style()):  # type: ignore[arg-type]
+    with plot_style():
         if len(ordered) == 1:
             figure = _single(ordered[0])
         else:
@@ -125,14 +126,16 @@ def plot_curves(curves: Sequence[RunCurve], path: Path, caption: str = "") -> No
         save(figure, path)
 
 
-def style() -> dict[str, object]:
-    return {
-        "font.family": [USUAL_FONT],
-        "font.size": 10,
-        "text.parse_math": False,  # A model's name may hold dollar signs.
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-    }
+def plot_style() -> AbstractContextManager[None]:
+    return matplotlib.rc_context(
+        {
+            "font.family": [USUAL_FONT],
+            "font.size": 10,
+            "text.parse_math": False,  # A model's name may hold dollar signs.
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+        }
+    )
 
 
 def check_suffix(path: Path) -> None:

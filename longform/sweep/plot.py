@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -12,7 +11,7 @@ from longform.display.wording import counted, listed, number, with_rubric
 from longform.stats.bootstrap import Interval
 from longform.stories.change_text import change_interval, change_of
 from longform.stories.notes import NO_SIGNAL
-from longform.stories.plot import COLOURS, save, style
+from longform.stories.plot import COLOURS, plot_style, save
 from longform.stories.plot_fonts import fitted, legible
 from longform.stories.result import RunResult
 from longform.stories.rivals import pipeline_name, unlike, writing_differences
@@ -32,7 +31,7 @@ def plot_sweep(results: Sequence[RunResult], title: str, path: Path) -> None:
     rivals = writing_differences({result.run: result.writing for result in results}, settings=False)
     labels = [_label(result, results if rivals else ()) for result in results]
     row_inches = 0.42 + 0.14 * max(label.count("\n") for label in labels)
-    with matplotlib.rc_context(style()):  # type: ignore[arg-type]
+    with plot_style():
         figure = Figure(figsize=(11, min(2.4 + row_inches * len(results), 400)), layout="constrained")
         scores, falls = figure.subplots(1, 2, sharey=True)
         _panel(scores, [(one.score, one.ci) for one in shown], apart, COLOURS[0], (0, 100))

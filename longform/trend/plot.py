@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -19,7 +18,7 @@ from rich.cells import cell_len
 from longform import slop_lists
 from longform.display.wording import counted
 from longform.stories.change_text import change_interval
-from longform.stories.plot import COLOURS, GREY, MARKERS, RED, save, style
+from longform.stories.plot import COLOURS, GREY, MARKERS, RED, plot_style, save
 from longform.stories.plot_fonts import fitted, legible, shortened
 from longform.trend.result import Measure, Point, Series, Trend
 from longform.trend.text import gap_notes
@@ -42,7 +41,7 @@ CROWDED = 0.08
 
 
 def plot_trend(found: Trend, path: Path) -> None:
-    with matplotlib.rc_context(style()):  # type: ignore[arg-type]
+    with plot_style():
         save(trend_figure(found), path)
 
 
