@@ -34,7 +34,7 @@ class JudgeRecord(Protocol):
 
 
 @dataclass(frozen=True)
-class Ruler:
+class JudgeSetup:
     """What must be equal for two judges' scores to be compared.
 
     The route to the model is no part of it, nor is whether the reply comes as JSON.
@@ -72,12 +72,14 @@ class Judge:
         }
 
     @property
-    def ruler(self) -> Ruler:
+    def setup(self) -> JudgeSetup:
         settings = json.dumps(self.sampler.without_keys.model_dump(exclude_defaults=True), sort_keys=True)
-        return Ruler(canonical_name(self.model), settings, self.model.provider == "imported", self.window)
+        return JudgeSetup(
+            canonical_name(self.model), settings, self.model.provider == "imported", self.window
+        )
 
     def asks_like(self, other: "Judge") -> bool:
-        """Whether the two share their stored calls: one ruler, by one route, in one form of reply."""
+        """Whether the two share their stored calls: one setup, by one route, in one form of reply."""
         ours, theirs = (
             (one.model.identity, one.sampler.without_keys, one.structured, one.window)
             for one in (self, other)

@@ -77,8 +77,8 @@ def choose_panel(folder: RunFolder, run: Run, judgings: Sequence[Judging]) -> Ju
 
 def terms(judging: Judging) -> str:
     """A digest that is equal for judgings whose scores can be compared, if neither divided a text."""
-    ruler = Judge.of(judging).ruler
-    return digest(ruler.model, judging.rubric_hash, ruler.settings, ruler.imported)
+    setup = Judge.of(judging).setup
+    return digest(setup.model, judging.rubric_hash, setup.settings, setup.imported)
 
 
 def _matches(stored: Judging, wanted: Judging) -> bool:

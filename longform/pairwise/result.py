@@ -409,5 +409,5 @@ def _biases(found: PairwiseResult, pairing: Pairing) -> Iterator[str]:
                 )
                 break
     for side in pairing.sides.values():
-        if canonical_name(side.run.writer) == pairing.judge.ruler.model:
+        if canonical_name(side.run.writer) == pairing.judge.setup.model:
             yield f"The judge also wrote {side.name}, and models tend to prefer their own writing."

@@ -65,7 +65,7 @@ class Scores:
     def basis(self) -> Hashable:
         """A key that is equal for runs whose scores can be compared, unless their `served` conflict."""
         rubric = self.judging.rubric_hash if self.judging else None
-        return frozenset(judge.ruler for judge in self.judges), rubric, self.kind, self.language
+        return frozenset(judge.setup for judge in self.judges), rubric, self.kind, self.language
 
     @property
     def mostly_scored(self) -> bool:
@@ -119,14 +119,14 @@ class Scores:
 
         So a short story is on the same terms as a book that the same judge had to read in parts.
         """
-        windows = {judge.ruler.model: judge.window for judge in other.judges}
-        stored = {method.judge.ruler.model: method.judge.window for method in self.marks.methods}
+        windows = {judge.setup.model: judge.window for judge in other.judges}
+        stored = {method.judge.setup.model: method.judge.window for method in self.marks.methods}
 
         def through(judge: Judge) -> Judge:
-            window = windows.get(judge.ruler.model)
+            window = windows.get(judge.setup.model)
             if judge.window or not window:
                 return judge
-            fits = stored.get(judge.ruler.model) == window or self.longest_prompt <= room_in(window, 0)
+            fits = stored.get(judge.setup.model) == window or self.longest_prompt <= room_in(window, 0)
             return replace(judge, window=window) if fits else judge
 
         return replace(self, judges=list(map(through, self.judges)))
@@ -224,11 +224,11 @@ def judging_differences(a: Scores, b: Scores) -> list[str]:
         one, other = a.judging, b.judging
 
         def differ(name: str) -> bool:
-            ours, theirs = ({(j.ruler.model, getattr(j.ruler, name)) for j in run.judges} for run in (a, b))
+            ours, theirs = ({(j.setup.model, getattr(j.setup, name)) for j in run.judges} for run in (a, b))
             # Between different judges, only the values can be compared.
             return ours != theirs if same_models else {v for _, v in ours} != {v for _, v in theirs}
 
-        same_models = {judge.ruler.model for judge in a.judges} == {judge.ruler.model for judge in b.judges}
+        same_models = {judge.setup.model for judge in a.judges} == {judge.setup.model for judge in b.judges}
         if not same_models:
             found.append(_against("judge", one.judge.name, other.judge.name, "other weights"))
         elif mixed := conflicts(a.served | b.served):

@@ -1,4 +1,4 @@
-"""Which runs were measured with one ruler, and what a command takes over from earlier work."""
+"""Which runs were judged alike, and what a command takes over from earlier work."""
 
 import json
 from pathlib import Path

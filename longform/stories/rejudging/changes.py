@@ -54,7 +54,7 @@ def _judges(a: Sequence[Judging], b: Sequence[Judging]) -> Iterator[Change]:
     yield from found
     if found:
         return
-    if [Judge.of(one).ruler for one in a] != [Judge.of(one).ruler for one in b]:
+    if [Judge.of(one).setup for one in a] != [Judge.of(one).setup for one in b]:
         yield Change(kind="judge", what="weights", a=None, b=None, text="another checkpoint of the same name")
     else:
         yield from _differing("judge", {"sample": a[0].sample}, {"sample": b[0].sample})
