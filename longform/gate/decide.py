@@ -1,4 +1,4 @@
-"""The gate: its input checked, its runs on one ruler, and its checks made into one answer."""
+"""The gate: its input checked, its runs judged alike, and its checks made into one answer."""
 
 import shlex
 
@@ -52,7 +52,7 @@ def gate_judged(
     checks: list[Check] = []
     notes: list[str] = []
     if theirs and margin is not None:
-        _require_one_ruler(ours, theirs)
+        _require_judged_alike(ours, theirs)
         check, notes = check_baseline(ours, theirs, margin)
         checks.append(check)
     if min_score is not None:
@@ -92,7 +92,7 @@ def _check_limits(baseline: bool, margin: float | None, score: float | None, sha
         raise InputError(f"--max-defects is a share from 0 to 1, such as 0.05 for 5%, not {share:g}.")
 
 
-def _require_one_ruler(ours: JudgedRun, theirs: JudgedRun) -> None:
+def _require_judged_alike(ours: JudgedRun, theirs: JudgedRun) -> None:
     a, b = scores_of(ours), scores_of(theirs)
     require_one_language({a.run: a.language, f"the baseline {b.run}": b.language}, "a gate")
     unlike = differences(a, b)

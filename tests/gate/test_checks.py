@@ -110,7 +110,7 @@ def test_a_tied_loss_fails_and_is_shown_only_by_enough_premises():
 @pytest.mark.parametrize(
     "other", [{"judge": "openai:other"}, {"rubric": "mine"}, {"guides": lambda n: ["x"]}]
 )
-def test_another_ruler_is_refused_with_the_command_that_mends_it(other):
+def test_another_judging_is_refused_with_the_command_that_mends_it(other):
     with pytest.raises(InputError, match=r"\nlongform judge absent/old --judge-model openai:judge"):
         against(made_up("new"), made_up("old", **other))
 
