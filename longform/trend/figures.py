@@ -58,7 +58,7 @@ def trend_of(runs: Sequence[Checkpoint], by: Sequence[str] = ()) -> Trend:
         written_on |= {written} if written else set()
         own = _line_notes(line, left_out)
         notes += [f"{name}: {note}" if len(lines) > 1 else note for note in own]
-    warnings = [*_ruler_warnings(lines)]
+    warnings = [*_judging_warnings(lines)]
     if len(scored_on) > 1 or len(written_on) > 1:
         warnings.append(UNLIKE_LINES)
     return Trend(series=series, warnings=warnings, notes=[*notes, *_notes(runs, series)])
@@ -159,7 +159,7 @@ def _line_notes(line: Sequence[Checkpoint], left_out: Sequence[str]) -> Iterator
     yield from writing_differences({one.name: one.writing for one in line})
 
 
-def _ruler_warnings(lines: Lines) -> Iterator[str]:
+def _judging_warnings(lines: Lines) -> Iterator[str]:
     languages = sorted({name_of(one.scores.language) for line in lines.values() for one in line})
     if len(languages) > 1:
         yield f"The runs are in {listed(languages)}. Languages are not joined, and cannot be compared."

@@ -58,11 +58,11 @@ def into_series(runs: Sequence[Checkpoint], by: Sequence[str] = ()) -> dict[str,
     if not by:
         for group in _groups(runs):
             _divide_by_name(group)
-    rulers = _rulers(runs)
+    judgings = _judging_labels(runs)
     for group in _groups(runs):
-        usual = Counter(rulers[one] for one in group if one in rulers).most_common(1)
+        usual = Counter(judgings[one] for one in group if one in judgings).most_common(1)
         for one in group:  # A run that is not judged is a gap in its experiment's line.
-            one.traits["ruler"] = rulers.get(one, usual[0][0] if usual else "not judged")
+            one.traits["judging"] = judgings.get(one, usual[0][0] if usual else "not judged")
     for key, trait in () if by else (("family", _family), ("stem", _stem), ("model", _model)):
         for group in filter(_twins, _groups(runs)):
             if len({trait(one) for one in group}) < len(group) or len({one.step for one in group}) == 1:
@@ -128,7 +128,7 @@ def _mark(group: Sequence[Checkpoint], key: str, trait: Callable[[Checkpoint], s
             one.traits[key] = trait(one)
 
 
-def _rulers(runs: Iterable[Checkpoint]) -> dict[Checkpoint, str]:
+def _judging_labels(runs: Iterable[Checkpoint]) -> dict[Checkpoint, str]:
     """For each judged run, words that are equal only where the scores can be compared."""
     kinds: list[list[Checkpoint]] = []
     for one in (run for run in runs if run.judged.judging):

@@ -69,7 +69,7 @@ def test_by_passes_over_a_tag_that_every_run_has_its_own_of():
 
 
 @pytest.mark.parametrize("other", [{"judge": "openai:other"}, {"rubric": "mine"}])
-def test_two_rulers_are_never_one_line(other):
+def test_runs_judged_differently_are_never_one_line(other):
     found = trend_of([point("step-1"), point("step-2", **other)], by=["none"])
     assert len(found.series) == 2 and "not joined" in found.warnings[0]
 
