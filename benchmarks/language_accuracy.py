@@ -2,8 +2,13 @@
 
     python benchmarks/language_accuracy.py [--tuning] [--show] [DATA]
 
-DATA holds novels-world and wpb-chinese; docs/languages.md gives their sources. The rules were set with the
-texts in TUNING in view, and the others are held out.
+DATA holds novels-world and wpb-chinese. The rules were set with the texts in TUNING in view, and the others
+are held out.
+
+The novels are from ELTeC, RusLit, Aozora Bunko and Lu Xun's works, cut every 1,000 words. The 359 stories are
+from WritingPreferenceBench (Ying and others, ODC-BY). The held-out stories' alarms are 20 for notes to the
+user and five for markup. The three tuning novels raise none, though a song costs one German chapter 13% in
+structure penalty. Token estimates are held against o200k_base, for each novel and model.
 """
 
 import argparse

@@ -3,6 +3,11 @@
     python benchmarks/name_drift.py [--half tuning|other] [--show] [--fit] [DATA]
 
 The weights are fitted on the tuning half: every second model's stories, and every second novel.
+
+One drift is planted at a time, in a name used five times or more: a letter changed, added or dropped, two
+swapped, or a new ending; once, a few times, in one chapter, or from a chapter on. In the other half of the
+stories, 84% of new endings are caught, 97% of swaps and 87% of single slips. Every alarm in an untouched text
+counts as false, though several are real slips in those editions. The tuning novels raise 0.09 each.
 """
 
 import argparse

@@ -3,6 +3,9 @@
     python benchmarks/pairwise_calibration.py [--trials N]
 
 A game's share is drawn about its Bradley-Terry chance. A story's luck carries into all of its games.
+
+Ratings are tried in 100 tournaments each of 3, 8 and 16 runs, and each true reward in 2,000 matches. With 12
+premises, those tournaments play about 3 of 3, 13 of 28 and 34 of 120 possible matches.
 """
 
 import argparse

@@ -3,6 +3,17 @@
     python -m benchmarks.reader_trial FOLDER --judge-model MODEL [--judge-url URL]
 
 It makes about 260 paid calls. They are stored in FOLDER, so a repeat is free. It needs `../shared/data`.
+
+Thirty chapters by five writers each get one kind of damage. Changes are measured without penalties. The
+default rubric is not shown a reworded scene or a contradicted fact, and its plan and profiles give away some
+of the rest.
+
+For the figures in docs/rubrics.md, the wording and weights were fixed first, and each copy of a strong model
+answered 9 to 22 prompts, never two about one story (model-labelled). The mean change under `reader` was -6.7
+for a repeated scene, -3.6 for a reworded one, -4.2 for a changed name and -8.5 for swapped chapters, against
+-2.6 over all that the default rubric saw. With metaphor at weight 0, 1 and 5, Spearman was 0.70, 0.73 and
+0.55 on TTCW, and 0.58, 0.54 and 0.26 on HANNA. The raters of both sets agree only weakly with each other. One
+factor held 70% of the variance of the 14 merits, against 85% on 26 other chapters under the default rubric.
 """
 
 import argparse

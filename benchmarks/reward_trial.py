@@ -4,6 +4,9 @@
 
 RUNS_DIR holds the runs published with EQ-Bench Longform, imported. The thresholds were set on every other
 run and novel. The attacks are made on the rest.
+
+Each attack is made on 16 honest chapters, and loses if it scores below the chapter. A fooled judge gives the
+attack 100 and the chapter 60. The unseen attack that passes is empty sentences about the characters.
 """
 
 import argparse

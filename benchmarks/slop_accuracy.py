@@ -1,6 +1,10 @@
 """Agreement with the published measures: python benchmarks/slop_accuracy.py [DATA]
 
 Exits 1 if a target is missed. Deriving lists without each model takes about a minute and needs wordfreq.
+
+The thresholds for deriving were chosen with these models and runs in view, and the contrast rules with these
+passages. Half of the passages were held out until the rules were written. They were sampled by quota, so
+precision in running text was labelled apart, on random hits (model-labelled).
 """
 
 import json
@@ -83,7 +87,7 @@ def run_figures(data):
 if __name__ == "__main__":
     data = Path(sys.argv[1]) if len(sys.argv) > 1 else slop_data.DEFAULT
     if not data.is_dir():
-        sys.exit(f"{data} is missing. docs/slop.md says where the published data comes from.")
+        sys.exit(f"{data} is missing. slop_data.py says where the published data comes from.")
     missed = False
     for figures in (contrast_figures, run_figures, score_figures):
         for name, value, low, high in figures(data):

@@ -1,4 +1,14 @@
-"""Readers for the published data that the slop benchmarks use. See docs/slop.md for its sources."""
+"""Readers for the published data that the slop benchmarks use.
+
+DATA is ../shared/data by default, and is not part of this project:
+
+    slop/            model outputs, lists and rates from github.com/sam-paech/slop-score (Sam Paech, MIT),
+                     and model-labelled passages from those outputs
+    eqbench/         16 runs and their leaderboard rows, from github.com/EQ-bench/longform-writing-bench
+                     (Sam Paech, MIT)
+    human/novels/    22 novels from Project Gutenberg, in the public domain in the United States
+    wpb-chinese/, novels-world/    see language_accuracy.py
+"""
 
 import csv
 import gzip

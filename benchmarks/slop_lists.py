@@ -55,7 +55,7 @@ def against_quality(data, lists):
 if __name__ == "__main__":
     data = Path(sys.argv[1]) if len(sys.argv) > 1 else slop_data.DEFAULT
     if not data.is_dir():
-        sys.exit(f"{data} is missing. docs/slop.md says where the published data comes from.")
+        sys.exit(f"{data} is missing. slop_data.py says where the published data comes from.")
     lists = {"our": slop.load_lists(), "the published": slop.load_lists(data / "slop" / "lists")}
     print("Spearman")
     for figures in agreement, against_quality:

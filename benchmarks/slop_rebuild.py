@@ -1,4 +1,8 @@
-"""Rebuild the lists and usual word rates in slop/data: python benchmarks/slop_rebuild.py [DATA]"""
+"""Rebuild the lists and usual word rates in slop/data: python benchmarks/slop_rebuild.py [DATA]
+
+Run it after any change to the contrast rules. The lists come from ten models' answers to 300 prompts, half of
+them essays, and from 22 novels. No wordfreq table ships with the package.
+"""
 
 import sys
 from collections import Counter, defaultdict

@@ -4,6 +4,11 @@ It follows no one source. The book is split into parts, and those into smaller o
 A part is planned when the writing reaches it. Once it is written, its summary takes the place of its plan,
 so a prompt holds at most ten entries for each level. What summaries lose is found again in a table of facts
 and in the chapters' own passages. Replies are read as lines, not JSON, so any model can give them.
+
+A prompt that is too long loses a quarter of each view in CUT_ORDER, round after round, until it fits, and a
+note names what was cut. Facts and passages are found by their words, not their meaning. No chapter is asked
+for at over twice its length, so a model that writes 55% of what it is asked still passes 50,000 words. A book
+that ends over a tenth short has a note. 200 chapters take 448 calls, and 500 take 1,110.
 """
 
 import math

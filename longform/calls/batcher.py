@@ -1,4 +1,9 @@
-"""Sending questions through a provider's batch API, and collecting them after a crash."""
+"""Sending questions through a provider's batch API, and collecting them after a crash.
+
+A batch is recorded before it is submitted. If the answer to a submission is lost and the provider does not
+list the batch yet, the command stops; it is sent again only once it has been unlisted for ten minutes, or
+with --retry-failed. A batch over the account's limit on queued tokens is split, and the parts go in turn.
+"""
 
 import asyncio
 import itertools

@@ -1,4 +1,9 @@
-"""What stored calls cost, and what more they may have cost."""
+"""What stored calls cost, and what more they may have cost.
+
+A call counts as its whole reservation if it timed out, was dropped, got a 504, lost its token counts or is in
+a batch that has not been collected. Only Anthropic's and OpenAI's batch APIs are believed to halve the price,
+and a gateway's cost of 0 is not believed.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -2,6 +2,9 @@
 
 Two spellings are one name if they are nearly alike, and one either takes over from the other for a stretch
 or is a rare slip among its uses. Two names that are in use side by side belong to two people.
+
+The bar rises with the number of names in a text, which keeps novels quiet and is why fewer drifts are caught
+in them. A name that is replaced by a quite different one is for the judge to find.
 """
 
 import math

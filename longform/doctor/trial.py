@@ -1,4 +1,9 @@
-"""Trying one model with the run's own settings, through the runner that the run would use."""
+"""Trying one model with the run's own settings, through the runner that the run would use.
+
+The writer is asked for one sentence, and each judge for one real verdict. A window that neither the server
+nor the price table states is tried with a prompt of the run's size, if that costs under a cent or the server
+is on plain HTTP with no price.
+"""
 
 from dataclasses import replace
 from functools import cache

@@ -1,4 +1,7 @@
-"""EQ-Bench's data folder, as a pipeline and a rubric that send its prompts letter for letter."""
+"""EQ-Bench's data folder, as a pipeline and a rubric that send its prompts letter for letter.
+
+Without a criteria_weights.json of its own, a folder gets that of ./data, or else the leaderboard's weights.
+"""
 
 import logging
 from pathlib import Path

@@ -1,4 +1,8 @@
-"""One of our runs as an entry of an EQ-Bench runs file."""
+"""One of our runs as an entry of an EQ-Bench runs file.
+
+A story is `completed` when it has every verdict, and `num_tasks_total` counts all stories. An added
+`longform` field records the settings, so that the file alone is enough to resume. It holds no key or URL.
+"""
 
 import statistics
 from collections.abc import Sequence

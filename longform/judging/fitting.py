@@ -1,4 +1,10 @@
-"""Whether a judging needs its judge's window, and what to say before paying if a text may not fit."""
+"""Whether a judging needs its judge's window, and what to say before paying if a text may not fit.
+
+The window is --judge-context-tokens, else the one that this judge last used in the run, else the price
+table's. A judging stores none if no story can outgrow it. If a story is too long for a judging that has none,
+a new judging takes over the verdicts on texts that fit, unless a text that would be divided already has a
+verdict: it then goes on undivided, so that nothing is paid for again.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace

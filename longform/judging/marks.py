@@ -1,4 +1,9 @@
-"""Reads a judge's verdict: lenient on form, strict on content. Nothing is ever clamped or guessed."""
+"""Reads a judge's verdict: lenient on form, strict on content. Nothing is ever clamped or guessed.
+
+The scores under the last `Scores` heading are the verdict. An earlier full set must agree with them, unless
+the last heading says Final, Revised, Corrected or Updated. Totals, unknown criteria, and a score block that
+is quoted or copied from the story are ignored.
+"""
 
 import contextlib
 import functools

@@ -1,4 +1,9 @@
-"""Dividing a text that a judge cannot read at once. The cuts decide stored keys, so they never change."""
+"""Dividing a text that a judge cannot read at once. The cuts decide stored keys, so they never change.
+
+A text becomes the fewest consecutive parts that fit, cut between chapters where possible and otherwise
+between paragraphs. A quarter of the window, up to 8,000 tokens, is kept for the reply, and the prompt may
+fill three quarters of the rest.
+"""
 
 import dataclasses
 import math

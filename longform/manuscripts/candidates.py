@@ -1,4 +1,9 @@
-"""The ways in which a book may be headed, each with the trust that it deserves."""
+"""The ways in which a book may be headed, each with the trust that it deserves.
+
+From the most trusted: the contents list, or headings such as `CHAPTER IV.`; Markdown, Word or HTML headings
+of one level; bare numbers that count upwards; `Part One`; short lines in capitals or bold. The most plausible
+split wins: even chapters, counted in order, that hold the whole text.
+"""
 
 import bisect
 import statistics

@@ -1,4 +1,7 @@
-"""Pairing runs' stories, and reading what the store holds of each pair. Nothing here writes or calls."""
+"""Pairing runs' stories, and reading what the store holds of each pair. Nothing here writes or calls.
+
+Calls are keyed by the texts and looked for in every named run, so the order of the runs costs nothing.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,9 @@
-"""A request's body: its settings, how they change when a server refuses one, and its marks for caching."""
+"""A request's body: its settings, how they change when a server refuses one, and its marks for caching.
+
+A refused sampler, reasoning effort or cache mark is dropped and reported. A refused token limit is renamed or
+lowered. An --extra field and the schema of --judge-json are never dropped. The writer's last message is
+marked for caching, and the judge's prompt after the rubric and after the plan. Marks change no word.
+"""
 
 import hashlib
 import re

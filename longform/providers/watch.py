@@ -1,4 +1,8 @@
-"""When to stop waiting for a reply: it has stalled, or it is past its deadline."""
+"""When to stop waiting for a reply: it has stalled, or it is past its deadline.
+
+Time in a server's queue, while this process's earlier calls are being answered, is not a stall. Once begun, a
+reply may take ten timeouts, and one more for each 800 characters.
+"""
 
 import asyncio
 import contextlib

@@ -1,6 +1,9 @@
 """Bradley-Terry ratings from head-to-head games, and which runs should meet next.
 
 Ratings are on the Elo scale and average 1000: a lead of 400 means odds of ten to one.
+
+A story pair is a game, shared out by its reward. Each match includes a share of a drawn game, which keeps a
+clean sweep finite.
 """
 
 import math

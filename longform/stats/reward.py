@@ -1,6 +1,9 @@
 """WB-Reward (Lin et al., 2024, WildBench): how far one side's texts beat another's, from -100 to 100.
 
 An outcome is from the tested side's view: 2 much better, 1 slightly better, 0 tie, -1 and -2 worse.
+
+Intervals are laid out in log odds, so they are lopsided near the ends. Where every premise gives the same
+reward, the interval is an exact binomial bound.
 """
 
 import math

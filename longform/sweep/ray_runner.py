@@ -1,4 +1,9 @@
-"""Doing a sweep's runs on a Ray cluster. Ray places the tasks, and retries those whose worker dies."""
+"""Doing a sweep's runs on a Ray cluster. Ray places the tasks, and retries those whose worker dies.
+
+Each run is a task, up to 32 at once, and is retried up to three times. Calls that were in flight when a
+worker died count against the budget at the most that they could have cost. Keys travel as task arguments,
+never in `runtime_env` or Ray's logs.
+"""
 
 import asyncio
 import contextlib

@@ -1,4 +1,8 @@
-"""Evaluating one experiment's checkpoints: what their runs are called, their one budget, and the figures."""
+"""Evaluating one experiment's checkpoints: what their runs are called, their one budget, and the figures.
+
+Resuming finishes the last evaluation and pays for nothing twice. Other weights under an old step get a new
+run, ID.2_checkpoint-STEP. Without a `run_id`, ID comes from the trainer's `output_dir`.
+"""
 
 import contextlib
 import itertools

@@ -16,7 +16,7 @@ from tests.support.server import is_judging
 from tests.support.shell import stored_calls, wait_until
 
 CALLS_FOR_EIGHT_CHAPTERS = dict(zip(NAMES, (9, 12, 66, 117, 61, 38, 18), strict=True))
-"""As docs/bundled-pipelines.md gives them."""
+"""As docs/pipelines.md gives them."""
 ROLES = {
     "after-re3": {"planner", "critic", "editor"},
     "after-doc": {"planner", "critic"},

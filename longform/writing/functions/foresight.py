@@ -2,6 +2,9 @@
 
 That is a finished story if the run has one. Otherwise a dry run tries the function once on made-up replies.
 A command that pays never does: the function may call an app that costs money, or remember what it was told.
+
+The made-up replies are prose, or for `ask_for` three items in each list and `true` for each yes or no.
+`keep`'s function is never called, and nor is a pipeline whose code does not ask through the story.
 """
 
 from collections import Counter
