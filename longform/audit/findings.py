@@ -219,7 +219,7 @@ def _faults(found: Findings) -> Iterator[tuple[str, str]]:
         yield (
             "position-biased",
             f"A late label moves the same text by {_shown(found.position_bias.change)} points, so its "
-            "chapter curves show a slope that is not in the writing.",
+            "chapter curves show a trend that is not in the writing.",
         )
     for one in found.agreement:
         if one.status == "fail":
@@ -253,7 +253,7 @@ def _reservations(found: Findings) -> Iterator[str]:
     if _lesser_bias(found) == "position-biased":
         yield (
             f"From the first label to the last, the same text moves by {_shown(found.end_bias.change)} "
-            "points, mostly in between. Distrust a slope of that size in its curves."
+            "points, mostly in between. Distrust a trend of that size in its curves."
         )
     elif found.end_bias.status == "fail":
         yield (

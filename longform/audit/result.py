@@ -161,7 +161,7 @@ class _StoredVerdicts:
         if not plan.runs[0].reads_so_far and any(probe.version in ACROSS for probe in plan.probes):
             yield (
                 "This rubric shows the judge no earlier chapter, so damage across chapters is left out of "
-                "the verdict. --rubric reader shows it the story so far."
+                "the conclusion. --rubric reader shows it the story so far."
             )
         if left_out := len(plan.probes) - len(self._outcomes):
             yield f"The judge did not retell {counted(left_out, 'scene')} in new words, which are left out."

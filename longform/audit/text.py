@@ -23,8 +23,11 @@ _NOTICED = {"pass": "noticed", "fail": "missed"}
 
 def audit_summary(result: AuditResult) -> list[Block]:
     runs = result.runs[0] if len(result.runs) == 1 else counted(len(result.runs), "run")
+    diagnosis = f" ({', '.join(result.diagnosis)})" if result.diagnosis else ""
     parts: list[Block] = [
         terminal.heading(f"Audit of {with_rubric(result.judge_model, result.rubric)}"),
+        terminal.heading(f"Conclusion: {result.verdict}{diagnosis}."),
+        *result.reasons,
         "",
         terminal.facts(
             [
@@ -49,8 +52,7 @@ def audit_summary(result: AuditResult) -> list[Block]:
         parts += ["", terminal.table(["Run", "Sampled chapters"], rows)]
     if result.notes:
         parts += ["", *(f"Note: {note}" for note in result.notes)]
-    diagnosis = f" ({', '.join(result.diagnosis)})" if result.diagnosis else ""
-    return [*parts, "", terminal.heading(f"Conclusion: {result.verdict}{diagnosis}."), *result.reasons]
+    return parts
 
 
 def _figure(figure: Measurement, form: str = "+.1f") -> str:

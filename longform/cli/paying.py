@@ -79,7 +79,9 @@ def _estimate_text(found: Estimate | list[Estimate]) -> Iterator[Block]:
         name, first, whose, prices = found.run, "", "this run's", "--test-price or --judge-price"
         estimates, rows = [found], [(f"{role.role} {role.model}", [role]) for role in found.roles]
     rows.append(("total", [role for one in estimates for role in one.roles]))
-    yield terminal.heading(f"What remains of {name} (modelled; nothing was called)")
+    calls, *_, cost, _ = _totals(rows[-1][1])
+    price = "at an unknown price" if cost == dollars(None) else f"and about {cost}"
+    yield terminal.heading(f"To finish {name} takes {calls} calls, {price} (modelled; nothing was called).")
     headings = [first, "Calls", "Tokens in", "Tokens out", "Cost", "If nothing is cached"]
     yield terminal.table(headings, ([label, *_totals(roles)] for label, roles in rows))
     yield f"Replies are taken to be as long as {whose} so far, or else of usual length with no reasoning."

@@ -21,6 +21,9 @@ def continuity_summary(result: ContinuityResult) -> Iterator[Block]:
         if story.findings or story.name_drifts:
             yield from _story(story)
     yield terminal.heading(f"Continuity of {result.run}")
+    if result.findings is not None:
+        slips = counted(result.findings, "continuity error")
+        yield f"The judge found {slips} in {counted(result.words, 'word')}."
     yield terminal.facts(continuity_facts(result))
     if result.findings is not None:
         yield ""
@@ -51,14 +54,14 @@ def continuity_facts(result: ContinuityResult) -> list[tuple[str, str]]:
         ci = f"95% interval {interval(result.ci, '.2f')}" if result.ci else "no interval under two premises"
         rate = f"{number(result.per_10k_words, '.2f')} per 10,000 words ({ci})"
         rate += f": {result.findings:,} in {counted(result.words, 'word')}"
-    dropped = result.dropped
+    dropped, subtypes = result.dropped, number(result.subtypes_per_10k_words, ".2f")
     return [
         ("Judge", result.judge_model or MISSING),
         ("Checked", f"{result.stories.checked:,}/{stories}"),
         ("Findings", rate),
-        ("Subtypes", f"{number(result.subtypes_per_10k_words, '.2f')} per 10,000 words, as ConStory counts"),
+        ("Subtypes", f"{subtypes} per 10,000 words: each kind of error once a story, as ConStory counts"),
         (
-            "Dropped",
+            "Discarded",
             f"{dropped.unverified:,} whose quotation is not in the story, {dropped.malformed:,} malformed, "
             f"{dropped.repeated:,} repeated",
         ),

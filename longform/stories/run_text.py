@@ -234,11 +234,13 @@ def _text(result: RunResult) -> Iterator[tuple[str, str]]:
         yield "", f"{shared} across {repeats.premises} premises"
     elif repeats.withheld:
         yield "", f"{WITHHELD} across stories"
+    variety = f", {number(style.lexical_diversity, '.0f')} different {length.unit} in 100"
     yield (
         "Style",
         f"{number(style.dialogue_share, '.0f', '%')} dialogue, "
-        f"{number(style.short_paragraph_rate, '.0f', '%')} short paragraphs, "
-        f"{number(style.lexical_diversity, '.0f')} different {length.unit} in 100",
+        f"{number(style.short_paragraph_rate, '.0f', '%')} short paragraphs"
+        + variety
+        * (style.lexical_diversity is not None),
     )
 
 
