@@ -3,6 +3,9 @@
     python -m benchmarks.agreement_trial FOLDER --judge-model MODEL [--judge-url URL]
 
 It makes about 780 paid calls. They are stored in FOLDER, so a repeat is free. It needs `../shared/data`.
+
+For the figures in docs/agreement.md, a strong model answered the real prompts blind. Each copy of it answered
+24 or about 80 of them, and never two about one text.
 """
 
 import argparse

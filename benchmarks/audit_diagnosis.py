@@ -1,6 +1,9 @@
 """How often an audit of the default size diagnoses scripted judges as what they are.
 
 Run it from the project's root: `python -m benchmarks.audit_diagnosis [SEEDS]`.
+
+Each judge is audited on 30 generated runs of 12 premises. The noisy sound judges have a standard deviation of
+3 points, against damage that is worth 5 to 14.
 """
 
 import sys

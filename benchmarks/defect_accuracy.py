@@ -3,8 +3,30 @@
     python benchmarks/defect_accuracy.py [--show] [DATA]
 
 Both files of labels are model-labelled. A chapter of the labelled runs that defect_labels.csv does not list
-has no defect. defect_story_labels.csv lists every text that was read, by file and line. docs/defects.md says
-which figures are held out.
+has no defect. defect_story_labels.csv lists every text that was read, by file and line.
+
+DATA holds eqbench/, slop/, creative-writing-v3/, wpb-chinese/ and human/novels/ (22 novels of 1901 to 1922).
+
+Chapters. These are 736 chapters from eight of the 16 published EQ-Bench Longform runs. They were held out
+from the rules' first version. Every rule but `looping` was then fitted to its errors there, so what this
+prints for them is not held out. The labels come from separate, looser searches: excerpts of suspect lines for
+notes, cuts and language; a map of repeats in 103 chapters; and two excerpts from each of the 86 with the most
+emphasis and the 63 with the shortest lines. Twelve random chapters, read whole, held nothing more.
+
+Defects cluster: every labelled loop and cut is by one model, and the markup and fragments are by two, so the
+intervals are too narrow. The markup labels are uneven: speech in italics is a defect in some chapters and not
+in others like them, which accounts for six false alarms. Five misses are one story with its text messages in
+bold. A switch between Latin-script languages has been tried only on planted text. `off_length` is arithmetic,
+and is not labelled.
+
+Single stories. These were labelled after the rules were fixed, in shuffled order, without the detectors'
+answers. The pool is 3,339 texts from the slop score's outputs and Creative Writing v3, both by Samuel J.
+Paech, and WritingPreferenceBench's Chinese fiction. All 97 that the markup or the fragment rule flagged, or
+that had the most asterisks, short lines or sentences, were read whole. So were 30 at random of the next 298,
+and 15 of the other 2,944. Those 45 held no defect, but are too few to rule out more misses, so recall may be
+lower. Of the 142, 75 are stories and are scored. They are not wholly fresh, since the rules' first version
+was set with some of these collections in view. `copied` has too few cases for a figure: of 576 later chapters
+in 117 replies with headings, only four have 15% of their text from earlier ones.
 """
 
 import argparse

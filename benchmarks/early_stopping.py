@@ -3,6 +3,8 @@
     python benchmarks/early_stopping.py [--runs FOLDER] [--trials N]
 
 FOLDER holds EQ-Bench's published runs, as `longform import` makes them. Without it, only the simulations run.
+
+The published pairs are replayed both ways round, in 25 orders each, with their real gaps in scoring.
 """
 
 import argparse

@@ -1,6 +1,9 @@
 """How often `longform gate` passes a run whose true loss is the margin, and how often an equal one.
 
-python benchmarks/gate_calibration.py [TRIALS]
+    python benchmarks/gate_calibration.py [TRIALS]
+
+The margin is 3 points. The noise is normal, with a standard deviation of 4.9 for a story, as in the published
+EQ-Bench Longform runs.
 """
 
 import math

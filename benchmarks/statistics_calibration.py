@@ -4,6 +4,13 @@
 
 Noise is as large as in the published EQ-Bench Longform runs. With those runs at hand, their real scores are
 also tried with chapters shuffled.
+
+That noise is normal, with a standard deviation of 5.5 points for a story's level and 8.8 for a chapter around
+it. A rate rests on 1,000 seeded trials, or 2,000 for coverage, so it is good to about a point.
+
+The leaderboard's fields have 8 runs a point apart, unless stated. Their noise is 2 points between premises
+and 4 between stories, or 8 for every third run. Every other run loses stories, and coverage and bias are for
+those runs.
 """
 
 import argparse

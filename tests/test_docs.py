@@ -22,6 +22,9 @@ import longform
 import slop.cli
 from longform.cli.app import app
 from longform.options import JudgeOptions, RunOptions
+from longform.ratings.records import Answer
+from longform.ratings.rounds import start_round
+from longform.store.locate import all_runs
 from longform.training.score_options import ScoreOptions
 from tests.branch.writers import Cast, chapter
 from tests.support import example_files
@@ -31,23 +34,33 @@ ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]}
 BLOCK = re.compile(r"^ *```([^\n]*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
-CANNOT_RUN = ("make ", "pip install", "hf:HuggingFaceTB/", "--ray ", "import pandas", "from trl")
+CANNOT_RUN = (
+    "make ",
+    "pip install",
+    "hf:HuggingFaceTB/",
+    "--ray ",
+    "import pandas",
+    "from trl",
+    "longform view",
+)
 """An example with one of these has only its flags, keywords and make targets checked."""
 
 RUNS = {
-    "agreement.md": ["new", "old"],
-    "audit.md": ["my-run", "other-run"],
+    "agreement.md": ["anthropic:claude-haiku-4-5 --limit 5", "anthropic:claude-sonnet-4-6 --limit 5"],
+    "audit.md": ["my-run"],
     "benchmarks.md": ["anthropic:claude-opus-4-6"],
+    "branch.md": ["weak"],
     "pairwise.md": ["new", "old", "other", "third"],
     "python.md": ["step-100"],
+    "rating.md": ["new", "old"],
+    "rejudging.md": ["new", "old"],
     "reports.md": ["openai:gpt-6.2-sol", "anthropic:claude-sonnet-4-6"],
 }
 """The runs that a page takes its reader to have already."""
 
 FILES = {
-    ("agreement.md", "csv"): ("ratings.csv", "longform agreement new old --ratings ratings.csv"),
-    ("audit.md", "csv"): ("ratings.csv", "longform audit my-run --ratings ratings.csv"),
     ("benchmarks.md", "json"): ("g.json", "longform judge gpt-6.2-sol --method checklist --guides g.json"),
+    ("rating.md", "csv"): ("ratings.csv", "longform agreement new old --ratings ratings.csv"),
     ("rubrics.md", "toml"): ("wit.toml", "longform run --test-model writer --rubric wit.toml"),
     ("sweeps.md", "toml"): ("sweep.toml", "longform sweep sweep.toml --dry-run"),
 }
@@ -173,6 +186,8 @@ def test_examples_run(page, shell, api):
         api.reply = lambda one: chapter(80, dice.random(), dice) if "my-" in one.model else judge(one)
     for model in RUNS.get(page, ()):
         shell(f"longform run --test-model {model}")
+    if page == "agreement.md":
+        rate_every_chapter()
     names = {}
     for kind, code in BLOCK.findall(PAGES[page].read_text("utf-8")):
         if saved := re.search(r'title="([\w.]+)"', kind):
@@ -190,6 +205,15 @@ def test_examples_run(page, shell, api):
             shell(command)
         elif can_run(code):
             exec(compile(code, page, "exec"), names)
+
+
+def rate_every_chapter():
+    """What the guide's readers do in the browser."""
+    runs, dice = Path("runs"), random.Random(0)
+    folder = start_round(runs, "first", "chapters", all_runs(runs), ["", ""], each=30, shared=30)
+    for reader in folder.readers():
+        for index in range(len(reader.items)):
+            folder.save_answer(reader, index, Answer(choice=dice.choice("12345")))
 
 
 def can_run(example):
