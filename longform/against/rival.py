@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from longform.display.wording import counted, with_rubric
 from longform.errors import InputError, LongformError, flag
-from longform.judging.judgings import terms
+from longform.judging.judgings import comparison_key
 from longform.languages import ENGLISH, base_code
 from longform.options import DEFAULT_JUDGE, RunOptions
 from longform.stats.looks import FEWEST
@@ -42,12 +42,13 @@ def judged_alike(rival: JudgedRun, ours: Sequence[Judging]) -> JudgedRun:
     """The rival under the judge and rubric that this run will have."""
     if any(map(carries_no_signal, ours)):
         raise InputError(f"{NO_SIGNAL} So {flag('against')} could reach no answer.")
-    wanted, folder = set(map(terms, ours)), rival.folder
-    if set(map(terms, judgings_of(rival))) == wanted:
+    wanted, folder = set(map(comparison_key, ours)), rival.folder
+    if set(map(comparison_key, judgings_of(rival))) == wanted:
         return rival
     stored = {one.name: one for one in folder.judgings()}
     for judging in reversed(stored.values()):
-        if {terms(stored[name]) for name in judging.members or [judging.name] if name in stored} == wanted:
+        members = (stored[name] for name in judging.members or [judging.name] if name in stored)
+        if set(map(comparison_key, members)) == wanted:
             return load_judged(folder, judging.name)
     theirs = rival.judging
     was = (

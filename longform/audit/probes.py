@@ -12,7 +12,7 @@ from longform.audit.ratings import Ratings, read_ratings, stored_ratings
 from longform.audit.sampling import AuditedRun, Place, SampledPlace, audited_runs, sample
 from longform.calls.models import Models, Stored, questions_of, read
 from longform.calls.question import Question
-from longform.judging.judgings import terms
+from longform.judging.judgings import comparison_key
 from longform.judging.method import Part
 from longform.options import JudgeOptions
 from longform.store.folder import RunFolder
@@ -158,7 +158,7 @@ def _goes_across(runs: Sequence[AuditedRun], options: AuditOptions) -> bool:
         record.across_chapters
         for audited in runs
         for record in audited.folder.documents("audits", AuditRecord)
-        if terms(record.judging) == terms(audited.plan.judging)
+        if comparison_key(record.judging) == comparison_key(audited.plan.judging)
     ]
     return not earlier or any(earlier)
 

@@ -18,7 +18,7 @@ from longform.calls.task import Task
 from longform.display.wording import counted, dollars
 from longform.hashing import digest
 from longform.judging.fitting import fit_warning
-from longform.judging.judgings import terms
+from longform.judging.judgings import comparison_key
 from longform.providers.tokens import count_tokens
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
@@ -100,7 +100,8 @@ def _save(plan: AuditPlan, result: AuditResult | None) -> None:
     compared = [ratings.name for ratings in plan.ratings]
     for audited in plan.runs:
         judging = audited.plan.judging.model_copy(update={"name": "", "created": ""})
-        code = digest(terms(judging), judging.structured, [c.model_dump() for c in chapters], compared)[:8]
+        sampled = [chapter.model_dump() for chapter in chapters]
+        code = digest(comparison_key(judging), judging.structured, sampled, compared)[:8]
         name = f"{short_name(judging.judge)}_{judging.rubric_name}_{code}"
         record = AuditRecord(
             judging=judging, chapters=chapters, result=result, across_chapters=plan.across_chapters

@@ -9,7 +9,7 @@ from longform.bench.differences import rank_ranges
 from longform.bench.result import BenchResult, bench_result, stored_verdicts, with_mean_rank
 from longform.calls.served import Served, conflicts
 from longform.hashing import digest
-from longform.judging.judgings import terms
+from longform.judging.judgings import comparison_key
 from longform.messages import Record
 from longform.stats.bootstrap import ROUNDING
 from longform.store.folder import RunFolder
@@ -56,8 +56,8 @@ def board_of(runs: Iterable[JudgedRun]) -> BenchBoard:
         verdicts = stored_verdicts(judged)
         results.append(bench_result(judged, verdicts))
         merits.append(benchmark_named(judged.run.kind).merits(verdicts.items))
-        tasks = frozenset(task_terms(judged).items())
-        key = (judged.run.kind, judged.judging and terms(judged.judging), tasks)
+        tasks = frozenset(task_keys(judged).items())
+        key = (judged.run.kind, judged.judging and comparison_key(judged.judging), tasks)
         alike[key].append((place, judged.served))
     tables: list[Standings] = []
     for group in alike.values():
@@ -83,7 +83,7 @@ def board_of(runs: Iterable[JudgedRun]) -> BenchBoard:
     return BenchBoard(results=results, tables=tables)
 
 
-def task_terms(judged: JudgedRun) -> dict[str, str]:
+def task_keys(judged: JudgedRun) -> dict[str, str]:
     """By task id, a digest of what was asked and what it was judged against. Some files reuse ids."""
     return {
         one.story.premise.id: digest(one.story.premise.key, judged.guide(one)[:1]) for one in judged.stories

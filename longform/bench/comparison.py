@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from longform.bench.benchmark import benchmark_named
-from longform.bench.board import task_terms
+from longform.bench.board import task_keys
 from longform.bench.differences import differences
 from longform.bench.result import BenchResult, bench_result, cut_off_notes, headlines, stored_verdicts
 from longform.bench.text import digits, scale_in_words, with_unit
@@ -13,7 +13,7 @@ from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import counted, interval, number
 from longform.errors import InputError
-from longform.judging.judgings import terms
+from longform.judging.judgings import comparison_key
 from longform.messages import Record
 from longform.stats.difference import Difference
 from longform.store.folder import RunFolder
@@ -79,8 +79,8 @@ def compare_benchmarks(folders: Sequence[RunFolder], judgings: Sequence[str] = (
             **dict(found), label=one.label, unit=one.unit, a=one.score, b=theirs[key].score
         )
     guides, judged_by = (
-        (task_terms(a), task_terms(b)),
-        {side.judging and terms(side.judging) for side in (a, b)},
+        (task_keys(a), task_keys(b)),
+        {side.judging and comparison_key(side.judging) for side in (a, b)},
     )
     same_terms = len(judged_by) == 1 and all(guides[0][task] == guides[1][task] for task in common)
     same_terms = same_terms and not conflicts(a.served | b.served)

@@ -16,7 +16,7 @@ from longform.branch.evidence import (
     unseeded,
 )
 from longform.branch.falls import FEWEST_PREMISES, Fall
-from longform.branch.judges import joint_terms
+from longform.branch.judges import panel_key
 from longform.branch.record import Branching
 from longform.branch.sound import sound_run
 from longform.branch.source import Source, passing_over
@@ -94,9 +94,9 @@ def causes_in(source: Source, only: Branching | None = None) -> list[Cause]:
     runs = [source, *source.siblings]
 
     def wanted(one: Branching) -> bool:
-        return not only or (_writer(one), joint_terms(one.judgings)) == (
+        return not only or (_writer(one), panel_key(one.judgings)) == (
             _writer(only),
-            joint_terms(only.judgings),
+            panel_key(only.judgings),
         )
 
     def trials(own: Source) -> list[Branches]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from longform.branch.evidence import is_by
 from longform.branch.falls import FEWEST_PREMISES
-from longform.branch.judges import joint_terms
+from longform.branch.judges import panel_key
 from longform.branch.record import Branching
 from longform.branch.source import Source
 from longform.errors import flag
@@ -80,7 +80,7 @@ def _judge_flags(judgings: Sequence[Judging], source: Source | None) -> Iterator
         )
         return
     first, usual = judgings[0], latest_judgings(source.folder, source.run) if source else []
-    if joint_terms(usual) == joint_terms(judgings) and (usual[0].window, usual[0].guides) == (
+    if panel_key(usual) == panel_key(judgings) and (usual[0].window, usual[0].guides) == (
         first.window,
         first.guides,
     ):

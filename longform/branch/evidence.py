@@ -10,13 +10,13 @@ from typing import Literal
 from longform.branch.candidates import Branch, Branches, stored_branches
 from longform.branch.falls import FEWEST_PREMISES, Change, premises
 from longform.branch.fork import Fork
-from longform.branch.judges import Judges, joint_terms
+from longform.branch.judges import Judges, panel_key
 from longform.branch.record import Branching
 from longform.branch.source import Source
 from longform.calls.models import NOT_ASKED
 from longform.calls.served import conflicts, served_in
 from longform.display.wording import counted
-from longform.judging.judgings import terms
+from longform.judging.judgings import comparison_key
 from longform.messages import Sampler
 from longform.providers.families import canonical_name
 from longform.store.disk import safe_name
@@ -202,9 +202,9 @@ def _own_changes(own: Source, trial: Branches, early: int, late: int) -> Account
 
 def _own_accounts(own: Source, trial: Branches, early: int, late: int) -> Iterator[Account]:
     """Those with the model's candidates on its own stories come first, since they are less noisy."""
-    wanted, stories = joint_terms(trial.branching.judgings), list(own.stories.values())
+    wanted, stories = panel_key(trial.branching.judgings), list(own.stories.values())
     others: list[Account] = []
-    for branches in reversed(stored_branches(own, lambda one: joint_terms(one.judgings) == wanted)):
+    for branches in reversed(stored_branches(own, lambda one: panel_key(one.judgings) == wanted)):
         changes, branching = branches.judges.changes(stories, early, late), branches.branching
         same = branching.writer.identity == trial.branching.writer.identity and is_by(branching, own, [own])
         if not same or unseeded(branching.sampler) != unseeded(trial.branching.sampler):
@@ -219,7 +219,7 @@ def _own_accounts(own: Source, trial: Branches, early: int, late: int) -> Iterat
             yield branches.judges, again, "alone"
     yield from others
     stored = [judging for judging in reversed(own.folder.judgings()) if not judging.members]
-    for judgings in product(*([one for one in stored if terms(one) == name] for name in wanted)):
+    for judgings in product(*([one for one in stored if comparison_key(one) == name] for name in wanted)):
         judges = Judges(own, judgings)
         yield judges, judges.changes(stories, early, late), "none"
 

@@ -5,23 +5,23 @@ from collections.abc import Iterable, Sequence
 from longform.branch.falls import Change
 from longform.branch.source import Source
 from longform.calls.models import Models, Stored, read
-from longform.judging.judgings import terms
+from longform.judging.judgings import comparison_key
 from longform.judging.method import Verdict, method_for, panel_verdict
 from longform.options import JUDGE_MAX_TOKENS
 from longform.store.records import Judging
 from longform.story import Failure, Story
 
 
-def joint_terms(judgings: Sequence[Judging]) -> tuple[str, ...]:
+def panel_key(judgings: Sequence[Judging]) -> tuple[str, ...]:
     """Equal for judges, or panels, whose scores can be compared if neither divided a text."""
-    return tuple(sorted(map(terms, judgings)))
+    return tuple(sorted(map(comparison_key, judgings)))
 
 
 class Judges:
     def __init__(
         self, source: Source, judgings: Sequence[Judging], max_tokens: int = JUDGE_MAX_TOKENS
     ) -> None:
-        self.judgings = sorted(judgings, key=terms)
+        self.judgings = sorted(judgings, key=comparison_key)
         self.methods = [method_for(judging, source.run, max_tokens) for judging in self.judgings]
         self.reader = Stored(*source.answers)
         """Reads the stored verdicts, and notes who gave them."""

@@ -20,7 +20,7 @@ from longform.defects.find import find_defects
 from longform.defects.kinds import Kind
 from longform.display.wording import counted
 from longform.errors import InputError
-from longform.judging.judgings import terms
+from longform.judging.judgings import comparison_key
 from longform.judging.method import Verdict
 from longform.messages import Record
 from longform.stats.bootstrap import SCORE_BOUNDS, Interval, has_no_width, mean_interval
@@ -220,7 +220,8 @@ def _notes(branches: Branches) -> Iterator[str]:
         )
     if shortened := sum(map(_shortened, every)):
         yield f"To fit --context-tokens, earlier turns were left out for {counted(shortened, 'candidate')}."
-    if not {*map(terms, judges.judgings)} <= {*map(terms, branches.source.folder.judgings())}:
+    runs_keys = set(map(comparison_key, branches.source.folder.judgings()))
+    if not runs_keys.issuperset(map(comparison_key, judges.judgings)):
         yield "The originals were judged here too, so their scores are not those of the run's own report."
     if abridged := sum(judges.abridged(one.story, b.fork.chapter) for b in every for one in b.candidates):
         yield (

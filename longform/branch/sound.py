@@ -6,7 +6,7 @@ from longform.branch.falls import FEWEST_PREMISES, Change, late_level, premises,
 from longform.branch.judges import Judges
 from longform.branch.source import Source, passing_over
 from longform.defects.find import find_defects
-from longform.judging.judgings import terms
+from longform.judging.judgings import comparison_key
 from longform.providers.families import canonical_name
 
 FLAWED = 0.1
@@ -33,11 +33,11 @@ def sound_run(own: Source, tried: Collection[str] = ()) -> Source | None:
 
 
 def _ends(source: Source, last: int, preferred: str = "") -> tuple[list[Change], str]:
-    """Each story's scores at chapters 1 and `last` by the newest judging that has any, and its terms."""
+    """Each story's scores at chapters 1 and `last` by the newest judging that has any, and its key."""
     judgings = [one for one in reversed(source.folder.judgings()) if not one.members]
-    for judging in sorted(judgings, key=lambda one: terms(one) != preferred):
+    for judging in sorted(judgings, key=lambda one: comparison_key(one) != preferred):
         if changes := Judges(source, [judging]).changes(source.stories.values(), 1, last):
-            return list(changes.values()), terms(judging)
+            return list(changes.values()), comparison_key(judging)
     return [], ""
 
 

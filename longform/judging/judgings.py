@@ -75,7 +75,7 @@ def choose_panel(folder: RunFolder, run: Run, judgings: Sequence[Judging]) -> Ju
     return choose_judging(folder, run, panel, also=members)
 
 
-def terms(judging: Judging) -> str:
+def comparison_key(judging: Judging) -> str:
     """A digest that is equal for judgings whose scores can be compared, if neither divided a text."""
     setup = Judge.of(judging).setup
     return digest(setup.model, judging.rubric_hash, setup.settings, setup.imported)

@@ -12,7 +12,7 @@ from longform.calls.models import NOT_ASKED, Stored, read
 from longform.calls.served import Served
 from longform.errors import InputError
 from longform.judging.judge import Judge
-from longform.judging.judgings import terms
+from longform.judging.judgings import comparison_key
 from longform.judging.method import Method, Part, Verdict, method_for, panel_verdict
 from longform.judging.naming import named, require_one_rubric
 from longform.judging.rubric import reads_so_far
@@ -203,24 +203,26 @@ def loader(folders: Sequence[RunFolder], judging: str | None = None) -> Callable
 
     def complete(key: str) -> bool:
         having = (folder for folder, own in zip(folders, held, strict=True) if key in own)
-        return all(derived(f, ["complete", key], bool, lambda f: _on_terms(f, key).complete) for f in having)
+        return all(derived(f, ["complete", key], bool, lambda f: _under_key(f, key).complete) for f in having)
 
     shared = _most_shared(held)
     chosen = shared[0] if shared else ""
     if len(shared) > 1:
         chosen = next(filter(complete, shared), chosen)
-    windows = Counter(w for f in folders for w in {j.window for j in f.judgings() if terms(j) == chosen})
+    windows = Counter(
+        w for f in folders for w in {j.window for j in f.judgings() if comparison_key(j) == chosen}
+    )
     window = max(windows, key=lambda one: (windows[one], one is None), default=None)
-    pins = any(terms(one) == chosen for f in folders if (one := _pinned(f, f.judgings())))
+    pins = any(comparison_key(one) == chosen for f in folders if (one := _pinned(f, f.judgings())))
     older = shared[shared.index(chosen) + 1 :] if shared else []
     return partial(_beside_others, key=chosen, window=window, pins=pins, older=older)
 
 
 def _on_offer(folder: RunFolder) -> dict[str, tuple[str, int, bool]]:
-    """The `terms` on which a run can be shown, and how recent each is. A pin leaves only its own."""
+    """The `comparison_key` on which a run can be shown, and how recent each is. A pin leaves only its own."""
     judgings, shown = folder.judgings(), folder.shown()
     pinned = _pinned(folder, judgings)
-    return {terms(one): shown.recency(one) for one in ([pinned] if pinned else judgings)}
+    return {comparison_key(one): shown.recency(one) for one in ([pinned] if pinned else judgings)}
 
 
 def require_stories(name: str, run: Run) -> None:
@@ -235,31 +237,33 @@ def require_stories(name: str, run: Run) -> None:
 def _beside_others(
     folder: RunFolder, key: str, window: int | None, pins: bool, older: Sequence[str]
 ) -> JudgedRun:
-    """`pins` is whether some run is pinned to `key`. `older` are terms as widely held, and used earlier."""
+    """`pins` is whether some run is pinned to `key`. `older` are keys as widely held, and used earlier."""
     if _pinned(folder, folder.judgings()):
         return load_judged(folder)
-    judged, judgings = _on_terms(folder, key, window), folder.judgings()
+    judged, judgings = _under_key(folder, key, window), folder.judgings()
     newer = judgings[judgings.index(judged.judging) + 1 :] if judged.judging in judgings else []
     stories = [one.story for one in judged.stories]
     complete = (one for one in reversed(newer) if _judged(folder, judged.run, one, stories).complete)
     if judged.judging and (own := next(complete, None)):
         why = f"lack this one's newer {own.name}. Judge them the same way to use that."
-        if pins or terms(own) in older:
+        if pins or comparison_key(own) in older:
             why = f"{'are pinned to it' if pins else 'used it last'}. This one's newer judging is {own.name}."
         judged.passed_over = own.name
         judged.choice_note = f"The older judging {judged.judging.name} is used, because other runs here {why}"
     return judged
 
 
-def _on_terms(folder: RunFolder, key: str, window: int | None = None) -> JudgedRun:
-    """The run under a judging on these terms, with this window if it has the choice."""
+def _under_key(folder: RunFolder, key: str, window: int | None = None) -> JudgedRun:
+    """The run under a judging with this `comparison_key`, with this window if it has the choice."""
     judgings = folder.judgings()
-    alike = sorted((one for one in judgings if terms(one) == key), key=lambda one: one.window == window)
+    alike = sorted(
+        (one for one in judgings if comparison_key(one) == key), key=lambda one: one.window == window
+    )
     return _best_of(folder, alike or judgings)
 
 
 def _most_shared(held: Sequence[dict[str, tuple[str, int, bool]]]) -> list[str]:
-    """The `terms` that the most runs (two or more) have been judged on, newest first."""
+    """The `comparison_key` that the most runs (two or more) have been judged on, newest first."""
     counts = Counter(key for own in held for key in own)
     most = max([2, *counts.values()])
     shared = [key for key, count in counts.items() if count == most]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from longform.branch.judges import Judges, joint_terms
+from longform.branch.judges import Judges, panel_key
 from longform.branch.source import Source
 from longform.calls.models import Stored
 from longform.errors import InputError
@@ -31,13 +31,13 @@ def choose_judging(source: Source, name: str | None, *, pairs: bool) -> tuple[Ju
     """
     own, branched = _of_run(source), [_of_branches(one.judgings) for one in reversed(source.branchings())]
     if own and own[0].judging.name == source.folder.shown().pinned:
-        branched.sort(key=lambda one: joint_terms(one.members) != joint_terms(own[0].members))
+        branched.sort(key=lambda one: panel_key(one.members) != panel_key(own[0].members))
     every = [*branched, *own] if pairs else [*own, *branched]
     if not every:
         run = run_argument(source.folder)
         raise InputError(f"{source.name} has no scores to choose by. Run `longform judge {run}` first.")
     chosen = every[0] if name is None else _named(source, every, name)
-    alike = [one for one in every if joint_terms(one.members) == joint_terms(chosen.members)]
+    alike = [one for one in every if panel_key(one.members) == panel_key(chosen.members)]
     judges = Judges(source, [_with_guides(member, alike) for member in chosen.members])
     # The run's verdicts come first, so that a chapter has the score that its report gives it.
     judges.reader = Stored(source.folder, source.store)

@@ -9,7 +9,7 @@ from longform.continuity.findings import StoryContinuity
 from longform.defects.kinds import NAMES
 from longform.display.wording import counted, number, printable
 from longform.judging.guided import MARK_TO_SCORE, GuidedMethod
-from longform.judging.judgings import terms
+from longform.judging.judgings import comparison_key
 from longform.judging.method import Part, Verdict
 from longform.judging.rubric import TOP_SCORE
 from longform.store.locate import short_name
@@ -66,7 +66,7 @@ def shown_story(
     data = {
         "byline": _byline(judged, one, result),
         "language": judged.run.language or language_of_run(judged.run, [story]),
-        "terms": judged.judging and terms(judged.judging),
+        "terms": judged.judging and comparison_key(judged.judging),
         "top": _scale(judged).top,
         "scale_words": _scale(judged).words,
         "warnings": _warnings(judged, one),

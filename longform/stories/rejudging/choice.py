@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from longform.display.wording import listed
 from longform.errors import InputError
-from longform.judging.judgings import terms
+from longform.judging.judgings import comparison_key
 from longform.judging.naming import fitting, named, require_one_rubric
 from longform.store.folder import RunFolder
 from longform.store.records import Judging
@@ -45,7 +45,7 @@ def _require_one_meaning(name: str, found: Sequence[tuple[str, Judging]]) -> Non
     require_one_rubric(name, found)
     run, first = found[0]
     for other, judging in found:
-        if terms(judging) != terms(first):
+        if comparison_key(judging) != comparison_key(first):
             raise InputError(
                 f"{name} stands for different judges, or judge settings, in {run} ({first.name}) and {other} "
                 f"({judging.name}). Give a judging's whole name, or compare those runs apart."
