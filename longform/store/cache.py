@@ -14,7 +14,7 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -95,6 +95,14 @@ def derived(folder: RunFolder, options: object, form: type[T], make: Callable[[R
     fresh = RunFolder(folder.path)
     fresh.name = folder.name
     return cached(_name(folder, options), stamp(folder.path).digest, form, lambda: make(fresh))
+
+
+def derived_from_all(
+    folders: Sequence[RunFolder], options: object, form: type[T], make: Callable[[], T]
+) -> T:
+    """`make()`, which must read the runs afresh, as `derived` does."""
+    name = [[_name(folder, None) for folder in folders], options]
+    return cached(name, [stamp(folder.path).digest for folder in folders], form, make)
 
 
 def derived_before(folder: RunFolder, options: object, form: type[T]) -> T | None:

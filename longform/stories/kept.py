@@ -85,7 +85,7 @@ def _entry(folder: RunFolder, kept: _Kept) -> tuple[RunResult, Scores]:
 def _keep(judged: JudgedRun) -> _Kept:
     scores = scores_of(judged)
     return _Kept(
-        result=summarise(judged),
+        result=summarise(judged, scores),
         scores={name: value for name, value in vars(scores).items() if name not in _NOT_DATA},
         run=judged.run,
         chapters=scores.chapters.tolist(),

@@ -4,17 +4,16 @@ import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import combinations
 from typing import TypeVar
 
-from longform import slop_lists
 from longform.calls.served import Served, conflicts
 from longform.display.wording import counted, distinct_names, listed
+from longform.store.cache import derived_from_all
 from longform.store.folder import RunFolder
 from longform.stories.baseline import versus_baseline
 from longform.stories.judged import JudgedRun, loader
-from longform.stories.kept import kept_entry
+from longform.stories.kept import kept_entries, load_options
 from longform.stories.leaderboard_scores import on_useful_premises, places, ranked_figures
 from longform.stories.notes import JUDGE_AFRESH
 from longform.stories.result import RunResult, Writing
@@ -22,7 +21,6 @@ from longform.stories.reweighing import left_out_note
 from longform.stories.rivals import unlike, writing_differences
 from longform.stories.scores import Scores, differences, on_common_criteria, scores_of
 from longform.stories.summary import summarise
-from slop.parallel import Processes
 
 T = TypeVar("T")
 Named = TypeVar("Named", RunResult, Scores)
@@ -89,8 +87,11 @@ def leaderboard(
     folders: Sequence[RunFolder], judging: str | None = None, jobs: int = 1, baseline: int | None = None
 ) -> Leaderboard:
     """Load and rank runs. Each of the `jobs` processes holds only one run's text at a time."""
-    read = slop_lists.carried(partial(kept_entry, loader(folders, judging)))
-    return rank(Processes(jobs)(read, folders), baseline)
+    load = loader(folders, judging)
+    options = ["leaderboard", baseline, [load_options(load, folder) for folder in folders]]
+    return derived_from_all(
+        folders, options, Leaderboard, lambda: rank(kept_entries(load, folders, jobs), baseline)
+    )
 
 
 def entry(judged: JudgedRun) -> ResultAndScores:

@@ -34,7 +34,7 @@ from longform.stories.result import (
     TextMeasures,
 )
 from longform.stories.rivals import writing_of
-from longform.stories.scores import chapter_matrix, column_means, scores_of
+from longform.stories.scores import Scores, chapter_matrix, column_means, scores_of
 from longform.stories.spending import spending
 from longform.stories.text_notes import unseen_copies, withheld
 from slop.overuse import not_profiled
@@ -42,10 +42,11 @@ from slop.overuse import not_profiled
 OFF_TARGET = 0.25
 
 
-def summarise(judged: JudgedRun) -> RunResult:
+def summarise(judged: JudgedRun, scores: Scores | None = None) -> RunResult:
+    """`scores` are the run's own, for a caller that has them already."""
     require_stories(judged.folder.name, judged.run)
     run, judging = judged.run, judged.judging
-    scores = scores_of(judged)
+    scores = scores or scores_of(judged)
     figures, matrix, groups = scores.figures(), scores.chapters, scores.premises
     intervals, by_criterion = column_intervals(matrix, groups), criterion_matrices(judged)
     text, spent = RunText(judged.stories, run.target_words), spending(judged.folder)

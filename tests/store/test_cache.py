@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from longform.store import cache
 from longform.store.folder import RunFolder
 from longform.stories.judged import loader
 from longform.stories.kept import kept_entries, kept_entry
-from longform.stories.leaderboard import entry
+from longform.stories.leaderboard import entry, leaderboard
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 
@@ -221,3 +222,23 @@ def test_only_runs_that_are_not_kept_are_sent_to_other_processes(lf, api, monkey
     )
     assert [result.run for result, _ in kept_entries(load, folders, 2)] == ["a", "b", "c"]
     assert sent == [folders[0], folders[2]]
+
+
+def test_a_ranking_is_kept_until_any_of_its_runs_changes(lf, api, monkeypatch):
+    lf.run()
+    paths = [shutil.copytree("runs/writer", Path("runs", name)) for name in "abc"]
+
+    def board(paths, baseline=None):
+        settle()
+        return leaderboard([RunFolder(path) for path in paths], baseline=baseline)
+
+    asked = [(paths, None), (paths, 0), (paths, 1), (paths[::-1], 0), (paths[:2], 0)]
+    first = [board(*one) for one in asked]
+    assert all(one != other for one, other in combinations(first, 2))
+    with monkeypatch.context() as patch:
+        patch.setattr("longform.stories.leaderboard.rank", None)
+        assert [board(*one) for one in asked] == first
+    next(paths[2].rglob("judge-*.json")).unlink()
+    assert [one.stories.scored for one in board(paths).results] == [
+        one.stories.scored - (one.run == "c") for one in first[0].results
+    ]
