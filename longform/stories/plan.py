@@ -31,7 +31,7 @@ from longform.writing.conversation import (
     reply_tokens,
 )
 from longform.writing.functions.choice import ChosenFunction
-from longform.writing.functions.sitting import Setup
+from longform.writing.functions.execution import Setup
 from longform.writing.functions.writer import FunctionWriter
 from longform.writing.pipeline import Pipeline, load_pipeline
 from longform.writing.premises import load_premises

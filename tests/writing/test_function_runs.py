@@ -271,7 +271,7 @@ def test_a_runaway_loop_meets_the_cap(lf, api, step, paid):
 
 
 def test_endless_chapters_meet_a_cap_and_only_those_asked_for_are_judged(api, monkeypatch):
-    monkeypatch.setattr("longform.writing.functions.sitting.MOST_CHAPTERS", 20)
+    monkeypatch.setattr("longform.writing.functions.execution.MOST_CHAPTERS", 20)
 
     async def write(story):
         while True:

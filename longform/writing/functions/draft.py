@@ -8,7 +8,7 @@ from longform.errors import flag
 from longform.store.folder import RunFolder
 from longform.store.records import Written
 from longform.story import Chapter, Failure, Story
-from longform.writing.functions.stored import OWN_APP, Shelf
+from longform.writing.functions.stored import OWN_APP, StoryFiles
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +23,12 @@ class Draft:
         """It begins empty, since the function is run from the top."""
         self.story = Story(stored.premise, stored.iteration, chapters, is_open=True, language=stored.language)
         """What the judge may see. Chapters past the number asked for join it once their number is known."""
-        self.shelf = Shelf(folder, stored.id)
+        self.files = StoryFiles(folder, stored.id)
         self.saves = saves
         """False in a forecast."""
         self.chapters: list[Chapter] = []
         self._names: list[str] = []
-        self._before = list(head.chapters) if (head := self.shelf.head()) else []
+        self._before = list(head.chapters) if (head := self.files.head()) else []
         self._notes: dict[str, None] = {}
         self._replies: list[str] = []
         self._cut_off: dict[str, str] = {}
@@ -74,7 +74,7 @@ class Draft:
             story.chapters.append(chapter)
 
     def _save(self, chapter: Chapter) -> None:
-        self._names.append(name := self.shelf.save_chapter(chapter))
+        self._names.append(name := self.files.save_chapter(chapter))
         if chapter.number <= len(self._before):
             if self._before[chapter.number - 1] == name:
                 return
@@ -84,7 +84,7 @@ class Draft:
                 *(self.story.id, chapter.number),
             )
         self._before = []
-        self.shelf.save_head(self._head())
+        self.files.save_head(self._head())
 
     def end(self, failure: Failure | None) -> Failure | None:
         """Record how the function ended. Returns why the story is unfinished, if it is."""
@@ -105,9 +105,9 @@ class Draft:
         story.notes = list(self._notes)
         if self.saves and (story.failure or not failure):
             head = self._head()
-            if failure and self._before and (stored := self.shelf.head()):  # It got less far than last time.
+            if failure and self._before and (stored := self.files.head()):  # It got less far than last time.
                 head = stored.model_copy(update={"failure": failure, "finished": False})
-            self.shelf.save_head(head)
+            self.files.save_head(head)
         return failure
 
     def _head(self) -> Written:

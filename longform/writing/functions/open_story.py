@@ -17,7 +17,7 @@ from longform.writing.functions.passages import Index
 from longform.writing.functions.questions import Ask, Prompt, as_messages, fits
 
 if TYPE_CHECKING:
-    from longform.writing.functions.sitting import Sitting
+    from longform.writing.functions.execution import Execution
 
 T = TypeVar("T")
 _NO_DEFAULT: Any = object()
@@ -26,17 +26,17 @@ _NO_DEFAULT: Any = object()
 class OpenStory:
     """A story that is being written. longform makes one for each story, and hands it to the pipeline."""
 
-    def __init__(self, sitting: "Sitting") -> None:
-        self._sitting = sitting
+    def __init__(self, execution: "Execution") -> None:
+        self._execution = execution
         self._index = Index()
-        self.id: str = sitting.story.id
+        self.id: str = execution.story.id
         """The premise's id and the iteration, such as `3.1`."""
-        self.premise: str = sitting.story.premise.text
-        self.chapters: int = sitting.record.chapters
+        self.premise: str = execution.story.premise.text
+        self.chapters: int = execution.record.chapters
         """How many chapters to write. A pipeline that decides for itself sets it before adding the first."""
-        self.chapter_words: int = sitting.record.chapter_words
+        self.chapter_words: int = execution.record.chapter_words
         """In Chinese and Japanese this, like every `words` here, is a number of characters."""
-        self._language = language(sitting.record.language)
+        self._language = language(execution.record.language)
         self.language: str = self._language.code
         """The code of `--language`, such as `en` or `zh`. Every prompt is made to ask for it."""
 
@@ -54,7 +54,7 @@ class OpenStory:
         `words` is about how long the reply will be, if not as long as a chapter. The model is not told: it
         is for forecasts, and for the room that is kept in the window.
         """
-        return await self._sitting.ask(self._ask(step, prompt, role, words, temperature))
+        return await self._execution.ask(self._ask(step, prompt, role, words, temperature))
 
     async def ask_for(
         self,
@@ -90,7 +90,7 @@ class OpenStory:
                 messages=(*first.messages[:-1], last),
                 check=shape.read if number == tries and default is _NO_DEFAULT else None,
             )
-            reply = await self._sitting.ask(ask)
+            reply = await self._execution.ask(ask)
             try:
                 return shape.read(reply)
             except ValueError as error:
@@ -131,7 +131,7 @@ class OpenStory:
 
     def fits(self, prompt: Prompt, words: int | None = None) -> bool:
         """Whether `--context-tokens` holds the prompt and a reply of so many words."""
-        return fits(self._messages(prompt), words or self.chapter_words, self._sitting.record)
+        return fits(self._messages(prompt), words or self.chapter_words, self._execution.record)
 
     async def keep(self, step: str, make: Callable[[], T | Awaitable[T]]) -> T:
         """What `make()` returns, which must be text or JSON. It is stored, so `make` is called only once.
@@ -140,21 +140,21 @@ class OpenStory:
         """
         if not callable(make):
             raise TypeError("keep takes a function to call, such as `lambda: app.write(story.premise)`")
-        return cast("T", await self._sitting.keep(_name(step, "step"), make))
+        return cast("T", await self._execution.keep(_name(step, "step"), make))
 
     def set_plan(self, plan: str, profiles: str = "") -> None:
         """Give the plan and the character profiles that the judge is shown, before the first chapter."""
-        self._sitting.set_plan(_text(plan, "a plan"), _text(profiles, "the profiles"))
+        self._execution.set_plan(_text(plan, "a plan"), _text(profiles, "the profiles"))
 
     def add_chapter(self, text: str, title: str = "") -> None:
         """Add the next chapter. It is stored at once, and judged while the pipeline goes on."""
         if not _text(text, "a chapter").strip():
             raise ValueError("a chapter cannot be empty")
-        self._sitting.add_chapter(text, _text(title, "a title"), self.chapters)
+        self._execution.add_chapter(text, _text(title, "a title"), self.chapters)
 
     def note(self, text: str) -> None:
         """Tell whoever reads the run's report of something that the pipeline had to make do with."""
-        self._sitting.note(_text(text, "a note"))
+        self._execution.note(_text(text, "a note"))
 
     def _ask(self, step: str, prompt: Prompt, role: str, words: int | None, temperature: float | None) -> Ask:
         length = words or self.chapter_words

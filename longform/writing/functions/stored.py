@@ -14,7 +14,7 @@ _HEAD = "story"
 OWN_APP = "The pipeline calls an app of its own, whose cost is in neither these figures nor a budget."
 
 
-class Shelf:
+class StoryFiles:
     """One story's files. A chapter is filed under its own digest, so none is ever written over."""
 
     def __init__(self, folder: RunFolder, story: str) -> None:
@@ -70,9 +70,9 @@ def used_own_app(folder: RunFolder) -> bool:
 
 
 def written_story(folder: RunFolder, run: Run, premise: Premise, iteration: int) -> Story:
-    shelf = Shelf(folder, story_id(premise, iteration))
-    head = shelf.head() or Written(asked_chapters=(run.pipeline or {})["chapters"])
-    chapters = shelf.chapters(head.chapters)
+    files = StoryFiles(folder, story_id(premise, iteration))
+    head = files.head() or Written(asked_chapters=(run.pipeline or {})["chapters"])
+    chapters = files.chapters(head.chapters)
     finished = head.finished and len(chapters) == len(head.chapters)
     return Story(
         premise,

@@ -11,8 +11,8 @@ from longform.errors import flag
 from longform.store.folder import RunFolder
 from longform.story import Failure, Premise, Story
 from longform.writing.functions.draft import Draft
-from longform.writing.functions.foresight import Foresight
-from longform.writing.functions.sitting import OWN_FAULTS, Setup, Sitting
+from longform.writing.functions.execution import OWN_FAULTS, Execution, Setup
+from longform.writing.functions.forecast import FunctionForecaster
 from longform.writing.functions.stored import written_story
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ class FunctionWriter:
     def __init__(self, folder: RunFolder, setup: Setup) -> None:
         self.setup = setup
         self._folder = folder
-        self._foresight = Foresight(folder, setup)
+        self._forecaster = FunctionForecaster(folder, setup)
         self._failed: dict[str, Failure] = {}
         """The stories whose function has had its turn in this command."""
 
@@ -33,7 +33,7 @@ class FunctionWriter:
         stored = written_story(self._folder, self.setup.run, premise, iteration)
         if isinstance(models, Forecast):
             models.progress("chapters", Count(len(stored.chapters), stored.expected_chapters))
-            return stored if stored.complete else await self._foresight.foresee(models, stored)
+            return stored if stored.complete else await self._forecaster.count(models, stored)
         if stored.complete:
             return stored
         if stored.id in self._failed:
@@ -48,7 +48,7 @@ class FunctionWriter:
                 counted += new
             added(draft.story)
 
-        if failure := draft.end(await Sitting(self.setup, models, draft, count_and_judge).run()):
+        if failure := draft.end(await Execution(self.setup, models, draft, count_and_judge).run()):
             self._warn(draft, failure)
             self._failed[stored.id] = failure
             raise Unanswered(failure)
@@ -65,6 +65,6 @@ class FunctionWriter:
                 f"\n{flag('verbosity', 'debug')} shows the traceback. Once the code is mended, add "
                 f"{flag('allow_changed_pipeline')} to keep what has been paid for."
             )
-            if draft.shelf.has_kept():
-                advice += f" To have a kept value made again, delete its kept-*.json in {draft.shelf.path}."
+            if draft.files.has_kept():
+                advice += f" To have a kept value made again, delete its kept-*.json in {draft.files.path}."
         log.warning("The pipeline failed at story %s. %s%s", draft.story.id, failure.message, advice)

@@ -71,7 +71,7 @@ def _functions_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-class Sitting:
+class Execution:
     """`run` is awaited on the calls' loop. The other public methods serve `OpenStory`, on the function's."""
 
     def __init__(self, setup: Setup, models: Models, draft: Draft, added: Callable[[], None]) -> None:
@@ -189,13 +189,13 @@ class Sitting:
             raise
 
     async def _make(self, step: str, make: Callable[[], object]) -> object:
-        if kept := self._draft.shelf.kept(step):
+        if kept := self._draft.files.kept(step):
             return kept.value
         if not self._draft.saves:
             return f"{step}{' the' * self.record.chapter_words}"
         value = await made if inspect.isawaitable(made := make()) else made
         new = Kept(step=step, value=json.loads(json.dumps(value)))
-        self._store(lambda: self._draft.shelf.save_kept(new))
+        self._store(lambda: self._draft.files.save_kept(new))
         return new.value
 
     def set_plan(self, plan: str, profiles: str) -> None:

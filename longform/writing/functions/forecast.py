@@ -25,7 +25,7 @@ from longform.store.records import Key
 from longform.story import Chapter, Failure, Story
 from longform.writing.conversation import reply_tokens
 from longform.writing.functions.draft import Draft
-from longform.writing.functions.sitting import Setup, Sitting
+from longform.writing.functions.execution import Execution, Setup
 from longform.writing.functions.stored import OWN_APP, written_story
 
 T = TypeVar("T")
@@ -49,14 +49,14 @@ class Example:
     caveats: list[str]
 
 
-class Foresight:
+class FunctionForecaster:
     def __init__(self, folder: RunFolder, setup: Setup) -> None:
         self._folder = folder
         self._setup = setup
         self._known: Example | None = None
         self._looked_for: Forecast | None = None
 
-    async def foresee(self, forecast: Forecast, story: Story) -> Story:
+    async def count(self, forecast: Forecast, story: Story) -> Story:
         """Count an unfinished story's calls, and give the story as it might turn out."""
         run, roles = self._setup.run, self._setup.record.roles
         forecast.expect([run.writer, *roles.values()] if self._setup.function.usage.asks else [])
@@ -94,7 +94,7 @@ class Foresight:
     async def _rehearsed(self, story: Story, count: Callable[[str], int]) -> Example:
         models = _Rehearsal(self._folder, count)
         draft = Draft(self._folder, story, self._setup.record.chapters, saves=False)
-        failure = draft.end(await Sitting(self._setup, models, draft, lambda: None).run())
+        failure = draft.end(await Execution(self._setup, models, draft, lambda: None).run())
         caveats = [f"{AN_ESTIMATE} Its function was run for one story, on made-up replies."]
         if failure:
             caveats.append(
