@@ -109,7 +109,7 @@ def _worst_case(ours: JudgedRun, theirs: JudgedRun, level: float) -> float:
     if not missing:
         return CHANGE_BOUNDS[1]
     a, b = scores_of(ours), scores_of(theirs)
-    common = {premise for premise, _ in a.terms & b.terms} | {one.story.premise_key for one in missing}
+    common = a.shared_premises(b) | {one.story.premise_key for one in missing}
     a, b = on_common_criteria([a.on(common), b.on(common)])
     filled = a.by_premise(a.scores)
     for one in missing:

@@ -96,7 +96,7 @@ def _require_judged_alike(ours: JudgedRun, theirs: JudgedRun) -> None:
     a, b = scores_of(ours), scores_of(theirs)
     require_one_language({a.run: a.language, f"the baseline {b.run}": b.language}, "a gate")
     unlike = differences(a, b)
-    if set(a.premises) & set(b.premises) and not a.terms & b.terms:
+    if set(a.premises) & set(b.premises) and not a.shared_premises(b):
         unlike.append("criteria or references for each premise")
     if not unlike:
         return

@@ -31,7 +31,7 @@ def _alone(run: Scores, base: Scores) -> VersusBaseline:
     untested = VersusBaseline(run=base.run, verdict="not compared", command=_command(run, base))
     if reason := _why_not(run, base):
         return untested.model_copy(update={"reason": reason})
-    common = {premise for premise, _ in run.terms & base.terms}
+    common = run.shared_premises(base)
     a, b = on_common_criteria([one.on(common) if common else one for one in (run, base)])
     looked = None
     if common:
@@ -70,7 +70,7 @@ def _why_not(run: Scores, base: Scores) -> str | None:
         return run.unfit
     if found := differences(run, base):
         return f"different {' and '.join(found)}"
-    if not run.terms & base.terms and set(run.premises) & set(base.premises):
+    if not run.shared_premises(base) and set(run.premises) & set(base.premises):
         return "its premises were judged against other criteria or references"
     return None
 

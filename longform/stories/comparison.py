@@ -176,10 +176,10 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
             raise InputError(f"Run {name} has no fully judged story. `longform report {name}` shows why.")
     same_run = _same(first.folder, second.folder)
     whole_a, whole_b = scores_of(first), scores_of(second)
-    terms = differences(whole_a, whole_b)
-    common = {premise for premise, _ in whole_a.terms & whole_b.terms}
+    differing = differences(whole_a, whole_b)
+    common = whole_a.shared_premises(whole_b)
     if not common and (common := set(whole_a.premises) & set(whole_b.premises)):
-        terms.append("criteria or references for each premise")
+        differing.append("criteria or references for each premise")
 
     kept = [
         [story for story in judged.scored if not common or story.story.premise_key in common]
@@ -212,7 +212,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
     score = measure(a.scores, b.scores)
     score = looked.score(score) if looked else score
     more = More()
-    if decided and common and not (same_run or terms) and (score.more_premises or score.premises < 2):
+    if decided and common and not (same_run or differing) and (score.more_premises or score.premises < 2):
         more = more_stories([first, second], score.premises, score.more_premises or A_FIRST_LOOK)
     spans_differ = unlike(mean(one.story.expected_chapters for one in stories) for stories in kept)
     fall, slope = (
@@ -234,7 +234,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
     in_parts = (
         f"{label}: {note}"
         for label, judged in (("A", first), ("B", second))
-        if not terms and any(judge.window for judge in judged.judges) and (note := window_note(judged))
+        if not differing and any(judge.window for judge in judged.judges) and (note := window_note(judged))
     )
     unseen = (
         f"{side.run}: {note}"
@@ -248,7 +248,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         a=sides[0],
         b=sides[1],
         same_run=same_run,
-        same_terms=not terms,
+        same_terms=not differing,
         writing_differences=[] if same_run else writing_differences(written),
         left_out=list(a.left_out),
         paired=bool(common),
@@ -268,7 +268,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         chapters=chapter_moves(first, second) if same_run else None,
         warnings=[
             *(looked.warnings(score) if looked else ()),
-            *(f"A and B differ in {what}." for what in terms),
+            *(f"A and B differ in {what}." for what in differing),
             *(f"{side.folder.name}: {note}" for side in (first, second) for note in newer_judging(side)),
             *(f"{side.folder.name}: {note}" for side in own_runs for note in pipeline_notes(side)),
             *_warnings(whole_a, whole_b, a, b, bool(common)),
@@ -288,7 +288,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
             "judge's scores in two languages are not on one scale."
         )
     else:
-        verdict = _finding(found, terms, uneven, more)
+        verdict = _finding(found, differing, uneven, more)
     return found.model_copy(update={"verdict": verdict})
 
 
@@ -361,7 +361,7 @@ def _warnings(whole_a: Scores, whole_b: Scores, a: Scores, b: Scores, paired: bo
             f"The premises or stories that are scored differ. Only those in common count: {len(a.scores)} of "
             f"A's {len(whole_a.scores)} scored stories and {len(b.scores)} of B's {len(whole_b.scores)}."
         )
-    if whole_a.terms & whole_b.terms and _judged_apart(whole_a, whole_b):
+    if whole_a.shared_premises(whole_b) and _judged_apart(whole_a, whole_b):
         found.append("Premises that A and B judged against different criteria or references are left out.")
     for label, side in (("A", whole_a), ("B", whole_b)):
         if not side.mostly_scored:
@@ -382,13 +382,13 @@ def _spans(a: Writing, b: Writing, far_apart: bool) -> list[str]:
 
 
 def _judged_apart(a: Scores, b: Scores) -> bool:
-    return len(a.terms & b.terms) < len(set(a.premises) & set(b.premises))
+    return len(a.premise_guides & b.premise_guides) < len(set(a.premises) & set(b.premises))
 
 
-def _finding(found: Comparison, terms: Sequence[str], uneven: Sequence[str], more: More) -> str:
+def _finding(found: Comparison, differing: Sequence[str], uneven: Sequence[str], more: More) -> str:
     if found.no_signal:
         return "No conclusion: a judge this small carries no signal."
-    parts = [_score_in_words(found, more), *uneven, _fall_in_words(found), *_caveats(found, terms)]
+    parts = [_score_in_words(found, more), *uneven, _fall_in_words(found), *_caveats(found, differing)]
     return " ".join(filter(None, parts))
 
 
@@ -437,8 +437,8 @@ def _fall_in_words(found: Comparison) -> str:
     return f"From first chapter to last, {worse} holds up {size:.1f} points worse than {better}."
 
 
-def _caveats(found: Comparison, terms: Sequence[str]) -> list[str]:
-    what = listed([term.partition(" (")[0] for term in terms], 8)
+def _caveats(found: Comparison, differing: Sequence[str]) -> list[str]:
+    what = listed([term.partition(" (")[0] for term in differing], 8)
     apart = f"A and B differ in {what}, so this does not show which writes better."
     if found.same_run:
         return ["The stories are the same, so this is about the judgings, not the writing."] * found.paired

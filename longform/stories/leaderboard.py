@@ -152,8 +152,8 @@ def _apart(run: Scores, others: Sequence[Scores], common: Premises) -> str:
     nearest = min(others, key=lambda other: len(differences(run, other)))
     if found := differences(run, nearest):
         return f"different {' and '.join(found)}"
-    wanted = common or nearest.terms
-    held = len(run.terms & wanted)
+    wanted = common or nearest.premise_guides
+    held = len(run.premise_guides & wanted)
     if len(set(run.premises) & {premise for premise, _ in wanted}) > held:
         return "its premises were judged against other criteria or references"
     if not (held and common):
@@ -181,7 +181,7 @@ def _one_judge(group: dict[int, Scores], served: Served) -> dict[int, Premises]:
     found = {}
     for index, run in group.items():
         if not conflicts(served | run.served):
-            found[index], served = run.terms, served | run.served
+            found[index], served = run.premise_guides, served | run.served
     return found
 
 

@@ -45,7 +45,7 @@ UNEVEN = "Stories differ in length, so later chapters rest on fewer."
 class RunCurve:
     name: str
     judged_by: str | None
-    terms: Hashable
+    basis: Hashable
     """Equal for runs whose levels can be compared."""
     premises: frozenset[str]
     total: int
@@ -97,8 +97,8 @@ def curve_of_run(judged: JudgedRun) -> RunCurve:
     return RunCurve(
         name=scores.run,
         judged_by=with_rubric(short_name(judging.judge), judging.rubric_name) if judging else None,
-        terms=scores.basis,
-        premises=frozenset(map("".join, scores.terms)),
+        basis=scores.basis,
+        premises=frozenset(map("".join, scores.premise_guides)),
         total=scores.total,
         no_signal=scores.no_signal,
         figures=scores.figures(),
@@ -106,7 +106,7 @@ def curve_of_run(judged: JudgedRun) -> RunCurve:
         intervals=column_intervals(matrix, scores.premises),
         stories=[[None if math.isnan(v) else v for v in row] for row in matrix.tolist()],
         judges=judges,
-        guides=dict(scores.terms),
+        guides=dict(scores.premise_guides),
         passed_over=judged.passed_over,
         trimmed=scores.trimmed_turns > 0,
         served=scores.served,
@@ -286,7 +286,7 @@ def _terms(curves: Sequence[RunCurve]) -> str:
         bands += f" Written with --context-tokens: {who}."
     if len(languages := sorted({name_of(curve.language) for curve in judged})) > 1:
         return f"The runs are in {listed(languages)}, so the levels cannot be compared.{bands}"
-    if len({curve.terms for curve in judged}) > 1:
+    if len({curve.basis for curve in judged}) > 1:
         return f"Judges, their windows or rubrics differ, so the levels cannot be compared.{bands}"
     if conflicts(fact for curve in judged for fact in curve.served):
         return f"The model behind the judge's name changed, so the levels cannot be compared.{bands}"

@@ -85,9 +85,13 @@ class Scores:
         return None
 
     @property
-    def terms(self) -> frozenset[tuple[str, str]]:
+    def premise_guides(self) -> frozenset[tuple[str, str]]:
         """Each premise with the guide that it was judged against. Only equal pairs are in common."""
         return frozenset(zip(self.premises, self.guides, strict=True))
+
+    def shared_premises(self, other: "Scores") -> set[str]:
+        """Those that both have scored, against the same guide."""
+        return {premise for premise, _ in self.premise_guides & other.premise_guides}
 
     def on(self, premises: Collection[str]) -> "Scores":
         rows = [row for row, premise in enumerate(self.premises) if premise in premises]

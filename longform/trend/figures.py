@@ -24,7 +24,7 @@ from slop.language import name_of
 
 Found = dict[str, Any]
 """Some of a `Point`'s fields."""
-Terms = frozenset[tuple[str, str]]
+PremiseGuides = frozenset[tuple[str, str]]
 """Premises, each with the guide that it was judged against."""
 Lines = dict[str, list[Checkpoint]]
 UNLIKE_LINES = "The lines rest on different premises or criteria. Compare their shapes, not their levels."
@@ -39,22 +39,26 @@ def trend_of(runs: Sequence[Checkpoint], by: Sequence[str] = ()) -> Trend:
     lines = into_series(runs, by)
     series, notes, scored_on, written_on = [], [], set(), set()
     for name, line in lines.items():
-        terms = in_common([one.scores.terms for one in line if not _unscored(one)])
+        common = in_common([one.scores.premise_guides for one in line if not _unscored(one)])
         written = in_common([_written(one) for one in line if not _unwritten(one)])
-        scores = _on_terms(line, terms)
+        scores = _on_premises(line, common)
         spans_differ = unlike(one.writing.chapters for one in scores)
         points = [
-            _point(one, _scored(one, scores.get(one), terms, spans_differ), _text(one, written))
+            _point(one, _scored(one, scores.get(one), common, spans_differ), _text(one, written))
             for one in line
         ]
         judged_by = next(filter(None, (one.judged_by for one in line)), None)
         series.append(
             Series(
-                name=name, judged_by=judged_by, premises=len(terms), text_premises=len(written), points=points
+                name=name,
+                judged_by=judged_by,
+                premises=len(common),
+                text_premises=len(written),
+                points=points,
             )
         )
         left_out = next((one.left_out for one in scores.values()), ())
-        scored_on |= {(terms, tuple(left_out))} if terms else set()
+        scored_on |= {(common, tuple(left_out))} if common else set()
         written_on |= {written} if written else set()
         own = _line_notes(line, left_out)
         notes += [f"{name}: {note}" if len(lines) > 1 else note for note in own]
@@ -84,17 +88,17 @@ def _unwritten(one: Checkpoint) -> str | None:
     return None if done and done >= ENOUGH_SCORED * total else f"only {done}/{total} stories are finished"
 
 
-def _on_terms(line: Sequence[Checkpoint], terms: Terms) -> dict[Checkpoint, Scores]:
+def _on_premises(line: Sequence[Checkpoint], common: PremiseGuides) -> dict[Checkpoint, Scores]:
     """The scores of the runs that have all these premises, on them alone and on the same criteria."""
-    having = [one for one in line if not _unscored(one) and terms <= one.scores.terms]
-    premises = {premise for premise, _ in terms}
+    having = [one for one in line if not _unscored(one) and common <= one.scores.premise_guides]
+    premises = {premise for premise, _ in common}
     return dict(zip(having, on_common_criteria([one.scores.on(premises) for one in having]), strict=True))
 
 
-def _scored(one: Checkpoint, scores: Scores | None, terms: Terms, spans_differ: bool) -> Found:
+def _scored(one: Checkpoint, scores: Scores | None, common: PremiseGuides, spans_differ: bool) -> Found:
     if scores is None:
-        why = f"it is not scored on all of the line's {counted(len(terms), 'premise')}"
-        if {premise for premise, _ in terms} <= set(one.scores.premises):
+        why = f"it is not scored on all of the line's {counted(len(common), 'premise')}"
+        if {premise for premise, _ in common} <= set(one.scores.premises):
             why = "it was judged against other criteria or references"
         why = _unscored(one) or why
         return {"gaps": {"score": why, "fall": why}}
