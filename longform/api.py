@@ -22,7 +22,7 @@ from longform.slop_lists import using
 from longform.store.folder import RunFolder
 from longform.store.locate import find_run, find_runs
 from longform.stories import comparison
-from longform.stories.comparison import Comparison
+from longform.stories.comparison_result import Comparison
 from longform.stories.judged import load_judged, load_made
 from longform.stories.result import RunResult
 from longform.stories.rows import rows as tidy_rows

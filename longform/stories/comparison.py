@@ -1,18 +1,11 @@
-"""Is the difference between two runs, or between two judgings of one run, real?
-
-The records are what `--format json` prints. Fields may be added, and never removed or renamed.
-"""
+"""Is the difference between two runs, or between two judgings of one run, real?"""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Literal
 
 from longform.calls.served import conflicts
-from longform.defects.kinds import Kind
-from longform.display.wording import counted, listed
 from longform.errors import InputError
-from longform.messages import Record
 from longform.stats.bootstrap import ALPHA, Interval, MeanEstimate, has_no_width, mean_estimate
 from longform.stats.degradation import CHANGE_BOUNDS, story_falls, story_slopes
 from longform.stats.difference import ByPremise, Difference, holm, paired_difference, unpaired_difference
@@ -21,26 +14,18 @@ from longform.store.locate import short_name
 from longform.store.records import Judging
 from longform.stories.after_looks import looks_between
 from longform.stories.commands import judgings_of
-from longform.stories.comparison_measures import Measures, SideText, compare_measures
+from longform.stories.comparison_finding import finding, sample_warnings, span_warnings
+from longform.stories.comparison_measures import SideText, compare_measures
+from longform.stories.comparison_result import Comparison, CriterionDifference, Side
 from longform.stories.defect_counts import defect_counts, defect_coverage
 from longform.stories.judged import JudgedRun, load_judged, load_several, named_in_each, require_stories
-from longform.stories.looks import Against, confidence
 from longform.stories.measures import RunText, mean
 from longform.stories.more_stories import More, more_stories
-from longform.stories.notes import (
-    JUDGE_AFRESH,
-    NO_SIGNAL,
-    newer_judging,
-    no_width,
-    pipeline_notes,
-    trimmed_note,
-    window_note,
-)
-from longform.stories.rejudging.changes import Change, changes
-from longform.stories.rejudging.chapters import ChapterMoves, chapter_moves
-from longform.stories.result import DefectCoverage, Figures, StoryCounts, Writing
+from longform.stories.notes import JUDGE_AFRESH, newer_judging, no_width, pipeline_notes, window_note
+from longform.stories.rejudging.changes import changes
+from longform.stories.rejudging.chapters import chapter_moves
 from longform.stories.reweighing import left_out_note
-from longform.stories.rivals import chapter_count, unlike, writing_differences, writing_of
+from longform.stories.rivals import unlike, writing_differences, writing_of
 from longform.stories.scores import Scores, differences, on_common_criteria, scores_of
 from longform.stories.spending import spending
 from longform.stories.summary import story_counts
@@ -53,73 +38,6 @@ FEWEST_TIES = 6
 """With fewer premises than this, even a difference of one sign in them all may be chance."""
 A_FIRST_LOOK = 5
 """The premises to add to a single one, which says nothing of how many are needed."""
-
-
-class Side(Record):
-    run: str
-    test_model: str
-    judging: str
-    judge_model: str
-    rubric: str
-    score: float | None
-    """Its own: on all its scored stories, and all its criteria."""
-    stories: StoryCounts
-    compared: Figures
-    """On the stories and criteria that the comparison uses."""
-    defects: dict[Kind, int | None]
-    """In all its written chapters, as in its report."""
-    defect_coverage: DefectCoverage
-    writing: Writing
-    judge_usd: float | None
-    """Every judging, comparison and check in the run."""
-
-
-class CriterionDifference(Difference):
-    """One criterion's difference; higher is better. `p` is corrected for their number, and `ci` is not."""
-
-    criterion: str
-    flaw: bool = False
-
-
-class Comparison(Record):
-    """Two runs or judgings, compared. Every difference is A − B."""
-
-    a: Side
-    b: Side
-    same_run: bool
-    """Two judgings of the same stories."""
-    same_terms: bool
-    """The judging is the same: judge, settings, window, rubric and each premise's guide."""
-    writing_differences: list[str]
-    """How the two were written differently, the test model apart. That is part of what is compared."""
-    left_out: list[str]
-    """The criteria, and any penalty, that both are scored without, since only one side has them."""
-    paired: bool
-    """False when no premise is shared."""
-    no_signal: bool
-    higher: Literal["a", "b"] | None
-    """The side whose score is higher by more than noise explains."""
-    verdict: str
-    score: Difference
-    score_without_metaphor: Difference | None = None
-    """Only if both sides have one."""
-    first_to_last: Difference
-    """Positive when A falls more. Like `slope`, it is empty between stories of unlike numbers of chapters."""
-    slope: Difference
-    """Negative when A falls faster."""
-    criteria: list[CriterionDifference]
-    measures: Measures | None = None
-    """Length, slop, repetition, defects and cost. Two judgings of one run have none, nor do two languages."""
-    warnings: list[str]
-    level: float = ALPHA
-    """Each `ci` is a 1 − `level` interval. After planned looks it is a look's, and `p` is scaled to it."""
-    against: Against | None = None
-    """The planned looks by which one side was bought, from that side's point of view."""
-    commands: list[str] = []
-    """What to run for the stories that an inconclusive verdict asks for."""
-    changes: list[Change] | None = None
-    """What differs between the judgings. Like `chapters`, it is only for two judgings of one run."""
-    chapters: ChapterMoves | None = None
 
 
 def compare(folders: Sequence[RunFolder], judgings: Sequence[str] = ()) -> Comparison:
@@ -271,8 +189,8 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
             *(f"A and B differ in {what}." for what in differing),
             *(f"{side.folder.name}: {note}" for side in (first, second) for note in newer_judging(side)),
             *(f"{side.folder.name}: {note}" for side in own_runs for note in pipeline_notes(side)),
-            *_warnings(whole_a, whole_b, a, b, bool(common)),
-            *_spans(sides[0].writing, sides[1].writing, spans_differ),
+            *sample_warnings(whole_a, whole_b, a, b, bool(common)),
+            *span_warnings(sides[0].writing, sides[1].writing, spans_differ),
             *([] if a.left_out else uneven),
             *in_parts,
             *([] if same_run else unseen),
@@ -288,7 +206,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
             "judge's scores in two languages are not on one scale."
         )
     else:
-        verdict = _finding(found, differing, uneven, more)
+        verdict = finding(found, differing, uneven, more)
     return found.model_copy(update={"verdict": verdict})
 
 
@@ -345,109 +263,3 @@ def _criteria(
         if change.difference is not None
     ]
     return sorted(moved, key=lambda change: (-abs(change.difference or 0), change.criterion))
-
-
-def _warnings(whole_a: Scores, whole_b: Scores, a: Scores, b: Scores, paired: bool) -> list[str]:
-    found = []
-    if a.no_signal or b.no_signal:
-        found.append(NO_SIGNAL)
-    if not paired:
-        found.append(
-            "A and B have no scored premise in common, so this comparison is unpaired: a difference may come "
-            "from what each was written about."
-        )
-    elif len(a.scores) < len(whole_a.scores) or len(b.scores) < len(whole_b.scores):
-        found.append(
-            f"The premises or stories that are scored differ. Only those in common count: {len(a.scores)} of "
-            f"A's {len(whole_a.scores)} scored stories and {len(b.scores)} of B's {len(whole_b.scores)}."
-        )
-    if whole_a.shared_premises(whole_b) and _judged_apart(whole_a, whole_b):
-        found.append("Premises that A and B judged against different criteria or references are left out.")
-    for label, side in (("A", whole_a), ("B", whole_b)):
-        if not side.mostly_scored:
-            found.append(
-                f"Only {len(side.scores)}/{side.total} of {label}'s stories are scored, and those that fail "
-                "are often the worst."
-            )
-        if side.trimmed_turns:
-            found.append(f"{label}: {trimmed_note(side.trimmed_turns)}")
-    return found
-
-
-def _spans(a: Writing, b: Writing, far_apart: bool) -> list[str]:
-    if a.chapter_range == b.chapter_range and not far_apart:
-        return []
-    spans = f"A runs to chapter {chapter_count(a)} and B to {chapter_count(b)}"
-    return [f"{spans}, so their changes cover different spans{', and are not compared' * far_apart}."]
-
-
-def _judged_apart(a: Scores, b: Scores) -> bool:
-    return len(a.premise_guides & b.premise_guides) < len(set(a.premises) & set(b.premises))
-
-
-def _finding(found: Comparison, differing: Sequence[str], uneven: Sequence[str], more: More) -> str:
-    if found.no_signal:
-        return "No conclusion: a judge this small carries no signal."
-    parts = [_score_in_words(found, more), *uneven, _fall_in_words(found), *_caveats(found, differing)]
-    return " ".join(filter(None, parts))
-
-
-def _labels(found: Comparison) -> tuple[str, str]:
-    a, b = (found.a.judging, found.b.judging) if found.same_run else (found.a.run, found.b.run)
-    return f"A ({a})", f"B ({b})"
-
-
-def _score_in_words(found: Comparison, more: More) -> str:
-    change = found.score
-    gap = change.difference or 0.0
-    high, low = _labels(found) if gap >= 0 else _labels(found)[::-1]
-    lead = f"{high} scores {abs(gap):.1f} points higher than {low}"
-    if f"{abs(gap):.1f}" == "0.0" and not change.significant:
-        lead = f"{high} and {low} score the same"
-    if change.ci is None:
-        need = "two premises in common" if found.paired else "two premises or manuscripts on each side"
-        return f"Inconclusive: {lead}, but telling a difference from noise takes at least {need}."
-    near, far = change.ci if gap >= 0 else (-change.ci[1], -change.ci[0])
-    if change.significant:
-        reach = f"{confidence(found.level)} interval {near:.1f} to {far:.1f}"
-        return f"{lead} ({reach}), which is more than noise explains."
-    if found.against and near > 0:
-        return f"Inconclusive: {lead}, which failed stories or ties in the marks could explain."
-    if not far and not near:
-        return f"No difference: {lead} on every premise."
-    text = f"Inconclusive: {lead}, but could truly be from {abs(near):.1f} lower to {far:.1f} higher."
-    if not lead.endswith(low):
-        text = f"Inconclusive: {lead}, give or take {max(abs(near), far):.1f}."
-    if more.what:
-        return f"{text} Roughly {more.what} would settle a difference this size."
-    if count := change.more_premises:
-        but = f", but {more.why_not}" * bool(more.why_not)
-        return f"{text} A difference this size would take roughly {counted(count, 'more premise')}{but}."
-    return f"{text} A difference this small would take over 1,000 more premises." if found.paired else text
-
-
-def _fall_in_words(found: Comparison) -> str:
-    change = found.first_to_last
-    if change.difference is None or change.ci is None:
-        return ""
-    if not change.significant:
-        return "The change from first chapter to last is not clearly different."
-    worse, better = "AB" if change.difference > 0 else "BA"
-    size = abs(change.difference)
-    return f"From first chapter to last, {worse} holds up {size:.1f} points worse than {better}."
-
-
-def _caveats(found: Comparison, differing: Sequence[str]) -> list[str]:
-    what = listed([term.partition(" (")[0] for term in differing], 8)
-    apart = f"A and B differ in {what}, so this does not show which writes better."
-    if found.same_run:
-        return ["The stories are the same, so this is about the judgings, not the writing."] * found.paired
-    if not found.paired and found.same_terms:
-        return ["This is unpaired: they were written to different premises."]
-    if not found.paired:
-        return [f"This is unpaired, and {apart}"]
-    if not found.same_terms:
-        return [apart]
-    if found.writing_differences:
-        return ["They were written differently, so this compares two ways of writing, not just two models."]
-    return []

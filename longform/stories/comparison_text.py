@@ -22,8 +22,8 @@ from longform.stats.difference import Difference
 from longform.stories import rivals_text
 from longform.stories.change_text import change_cell, change_interval, shape_name
 from longform.stories.commands import blanks_in
-from longform.stories.comparison import Comparison, Side
 from longform.stories.comparison_measures import MeasureDifference
+from longform.stories.comparison_result import Comparison, Side
 from longform.stories.defect_text import kind_count
 from longform.stories.looks import confidence
 from longform.stories.rejudging.text import changes_text, chapters_text
