@@ -20,7 +20,8 @@ from longform.messages import Record
 from longform.pairwise.judge import PairJudging, bundled_pair_wording
 from longform.pairwise.matches import Match, Pairing, common_stories, compared_runs
 from longform.pairwise.options import PairwiseOptions
-from longform.pairwise.result import PairwiseResult, score_order, summarise_matches
+from longform.pairwise.result import PairwiseResult
+from longform.pairwise.summary import score_order, summarise_matches
 from longform.stats.ratings import most_rounds, neighbours, ranked
 from longform.store.disk import now
 from longform.store.folder import RunFolder
