@@ -45,7 +45,7 @@ def next_steps(
     if any(story.blind_turns for story in stories):
         yield "The server dropped the start of the conversation. Raise its window before blaming the model."
     if judged.run.kind == "stories":
-        yield from _for_defects(judged, result)
+        yield from _for_defects(result)
     if any(one.drifts and one.change < 0 and "plan" in one.name.lower().split() for one in criteria[:1]):
         yield "Keeping to its plan suffers most. Restate each chapter's plan when asking for it."
     if own := next((cause for cause in causes if cause.own_run == judged.folder.name), None):
@@ -64,7 +64,7 @@ def next_steps(
             yield f"To see better whether it drops, write {more.what}{blanks_in([command])}: `{command}`."
 
 
-def _for_defects(judged: JudgedRun, result: RunResult) -> Iterator[str]:
+def _for_defects(result: RunResult) -> Iterator[str]:
     def common(kind: Kind, share: float = COMMON) -> bool:
         return (result.defects[kind] or 0) > share * result.defect_coverage.checked[kind]
 

@@ -109,11 +109,6 @@ def context_window(model: ModelId, url: str | None) -> int | None:
     return listing.context_window if listing else None
 
 
-def output_limit(model: ModelId, url: str | None) -> int | None:
-    """The most output tokens that the model allows, wherever it is served."""
-    return None if model.provider == "hf" else quirks_of(model.name).output_limit
-
-
 def cache_minimum(model: ModelId) -> int:
     """The fewest tokens of a prefix that this model caches."""
     return quirks_of(model.name).cache_minimum

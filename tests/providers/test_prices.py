@@ -4,7 +4,8 @@ from genai_prices import calc_price
 
 from longform.errors import InputError
 from longform.messages import ModelId, Usage
-from longform.providers.prices import cache_minimum, context_window, find_price, output_limit, parse_price
+from longform.providers.prices import cache_minimum, context_window, find_price, parse_price
+from longform.providers.quirks import quirks_of
 from longform.providers.routing import identify
 
 LOCAL = "http://localhost:8000/v1"
@@ -72,7 +73,7 @@ def test_no_model_gets_anothers_price_or_window(spec, url):
 def test_limits():
     sonnet, old = identify("claude-sonnet-4-6", None), identify("gpt-4-turbo", None)
     assert (context_window(sonnet, None), cache_minimum(sonnet)) == (1_000_000, 2048)
-    assert (output_limit(old, None), cache_minimum(old)) == (4096, 1024)
+    assert (quirks_of(old.name).output_limit, cache_minimum(old)) == (4096, 1024)
     assert find_price(ModelId(provider="hf", name="a/b"), None).ceiling(9999, 9999) == 0
 
 
