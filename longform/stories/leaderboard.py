@@ -117,7 +117,7 @@ def rank(entries: Iterable[ResultAndScores], baseline: int | None = None) -> Lea
         )
     eligible = [run for run in runs if not run.unfit]
     served = frozenset(fact for member in field for fact in runs[member].served)
-    # The field's terms are those of a run that was judged in parts, if it has one.
+    # The field's judging is that of a run that was judged in parts, if it has one.
     host = max((runs[i] for i in field), key=lambda run: any(j.window for j in run.judges), default=None)
     for index, run in enumerate(runs):
         if results[index].rank is None:

@@ -166,7 +166,7 @@ def _single(curve: RunCurve) -> Figure:
 
 
 def _overlay(curves: Sequence[RunCurve]) -> Figure:
-    figure, axes = _one_chart(curves, "Score by chapter", _terms(curves))
+    figure, axes = _one_chart(curves, "Score by chapter", _how_judged(curves))
     mixed = len({curve.judged_by for curve in curves}) > 1
     for curve, colour, marker in zip(curves, COLOURS, MARKERS, strict=False):
         judge = f"\n{_label(curve.judged_by, 90)}" if mixed and curve.judged_by else ""
@@ -208,7 +208,7 @@ def _panels(curves: Sequence[RunCurve], caption: str) -> Figure:
     figure.suptitle("Score by chapter", fontweight="bold", fontsize=13, y=1 - 0.15 / height)
     key = "Grey lines are single stories. Orange marks a drop that is more than noise."
     warning = f" {NO_SIGNAL}" if any(curve.no_signal for curve in curves) else ""
-    detail = _wrapped(f"{_terms(curves)} {key}{warning}", 38 * columns)
+    detail = _wrapped(f"{_how_judged(curves)} {key}{warning}", 38 * columns)
     figure.text(0.5, 1 - 0.42 / height, detail, ha="center", va="top", fontsize=9, color=GREY)
     figure.supxlabel("Chapter", y=0.32 / height, fontsize=10)
     figure.supylabel("Score (0–100)", x=0.1 / width, fontsize=10)
@@ -270,7 +270,7 @@ def _mean(
     axes.plot(places, means, color=colour, marker=marker, markersize=size, linewidth=2, label=label)
 
 
-def _terms(curves: Sequence[RunCurve]) -> str:
+def _how_judged(curves: Sequence[RunCurve]) -> str:
     judged = [curve for curve in curves if curve.figures.score is not None]
     if not judged:
         return ""

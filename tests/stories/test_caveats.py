@@ -12,7 +12,7 @@ from longform.errors import InputError
 from longform.stories import run_text, story_text
 from longform.stories.leaderboard import entry, rank
 from longform.stories.leaderboard_text import leaderboard_text, ranked_rows
-from longform.stories.plot import _terms, curve_of_run
+from longform.stories.plot import _how_judged, curve_of_run
 from longform.stories.run_text import shape
 from longform.stories.summary import story_results, summarise
 from longform.story import Chapter
@@ -148,9 +148,9 @@ def test_an_overlay_warns_of_other_guides_and_of_a_newer_judging():
     a, b, c = (
         curve_of_run(made_up(name, guides=lambda n, k=name: [n, n == 3 and k == "c"])) for name in "abc"
     )
-    assert "cannot be compared" not in _terms([a, b])
-    assert "reference differ, so the levels cannot be compared" in _terms([a, c])
-    assert "a newer judging of b" in _terms([a, replace(b, passed_over="judge_mine_2")])
+    assert "cannot be compared" not in _how_judged([a, b])
+    assert "reference differ, so the levels cannot be compared" in _how_judged([a, c])
+    assert "a newer judging of b" in _how_judged([a, replace(b, passed_over="judge_mine_2")])
 
 
 def test_a_reference_judging_names_its_reference():
