@@ -3,8 +3,8 @@
 import asyncio
 import ssl
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 from urllib.parse import quote
 
@@ -32,6 +32,8 @@ from longform.providers.settings import RequestBody, Settings, refused_requireme
 from longform.providers.streamed import StreamedReply
 from longform.providers.watch import Overdue, Stalled, Watch
 
+CALLS_PER_CLIENT = 32
+"""A client looks through all its connections at each request, so many calls are spread over several."""
 PROBE_SECONDS = 5.0
 PAGE_TRIES = 3
 """llama-server hangs up after a stream, so the next request may go out on a dead connection."""
@@ -51,7 +53,9 @@ class RemoteProvider(ABC):
         self._endpoint = endpoint
         self._timeout = timeout
         self._settings = Settings(quirks_of(model.name, endpoint.dialect), endpoint.speaks_anthropic)
-        self._client: Any = None
+        self._clients: list[Any] = []
+        self._places: list[Any] = []
+        """Each client, once for every further call that it has room for."""
         self._opening = asyncio.Lock()
         self._key_works = False
         self._gives_counts = not endpoint.dialect.endswith("compatible")
@@ -92,10 +96,13 @@ class RemoteProvider(ABC):
     async def _receive(
         self, body: RequestBody, streamed: StreamedReply, on_start: Callable[[], None]
     ) -> None:
-        watch, headers = Watch(self._endpoint.host, self._timeout), self._headers([body])
-        unlimited = httpx2.Timeout(None, connect=self._client.timeout.connect)
-        async with watch.watching():
-            response = await self._send("POST", self.path, self._payload(body), headers, timeout=unlimited)
+        async with (
+            self._client_with_room() as client,
+            (watch := Watch(self._endpoint.host, self._timeout)).watching(),
+        ):
+            unlimited = httpx2.Timeout(None, connect=client.timeout.connect)
+            payload, headers = self._payload(body), self._headers([body])
+            response = await _send(client, "POST", self.path, payload, headers, timeout=unlimited)
             try:
                 await wire.read_reply(response, streamed, on_start, watch, body.limit)
             finally:
@@ -165,18 +172,31 @@ class RemoteProvider(ABC):
 
     async def open(self) -> None:
         """Load the SDK, which takes a second, while other calls go on. The first call does this by itself."""
-        if self._client is None:
-            async with self._opening:
-                if self._client is None:
-                    self._client = await asyncio.to_thread(
-                        new_client, self._sdk_client, self._endpoint, self._timeout
-                    )
+        async with self._opening:
+            if not self._clients:
+                await self._add_client()
 
     async def close(self) -> None:
-        client, self._client = self._client, None
+        clients, self._clients, self._places = self._clients, [], []
         self._opening = asyncio.Lock()
-        if client is not None:
+        for client in clients:
             await client.close()
+
+    async def _add_client(self) -> None:
+        client = await asyncio.to_thread(new_client, self._sdk_client, self._endpoint, self._timeout)
+        self._clients.append(client)
+        self._places += [client] * CALLS_PER_CLIENT
+
+    @asynccontextmanager
+    async def _client_with_room(self) -> AsyncIterator[Any]:
+        async with self._opening:
+            if not self._places:
+                await self._add_client()
+        client = (places := self._places).pop()
+        try:
+            yield client
+        finally:
+            places.append(client)
 
     @abstractmethod
     def _sdk_client(self, **options: Any) -> Any: ...
@@ -187,27 +207,9 @@ class RemoteProvider(ABC):
     def _headers(self, bodies: list[RequestBody]) -> dict[str, str]:
         return {}
 
-    async def _send(
-        self, method: str, path: str, body: Any = None, headers: dict[str, str] | None = None, **sdk: Any
-    ) -> httpx2.Response:
-        """A successful response, unread. `_problem` makes sense of what it raises."""
-        await self.open()
-        options = {
-            "headers": {"X-Stainless-Raw-Response": "stream", **(headers or {})},
-            "params": sdk.pop("params", {}),
-            "timeout": sdk.pop("timeout", self._client.timeout),
-        }
-        if "files" in sdk:
-            sdk["body"] = body
-        elif body is not None:
-            sdk["content"] = wire.encode(body)
-        call = self._client.post if method == "POST" else self._client.get
-        raw = await call(path, cast_to=object, options=options, **sdk)
-        response: httpx2.Response = raw.http_response
-        return response
-
     async def _fetch(self, method: str, path: str, body: Any = None, **options: Any) -> bytes:
-        response = await self._send(method, path, body, **options)
+        await self.open()
+        response = await _send(self._clients[0], method, path, body, **options)
         try:
             return await response.aread()
         finally:
@@ -300,6 +302,25 @@ class RemoteProvider(ABC):
         if isinstance(problem, httpx2.TimeoutException | Stalled):
             message = f"{name} wrote nothing for {self._timeout:g} s. See {timeout}."
         return ProviderError("transient", message, maybe_billed=True)
+
+
+async def _send(
+    client: Any, method: str, path: str, body: Any = None, headers: dict[str, str] | None = None, **sdk: Any
+) -> httpx2.Response:
+    """A successful response, unread. `_problem` makes sense of what it raises."""
+    options = {
+        "headers": {"X-Stainless-Raw-Response": "stream", **(headers or {})},
+        "params": sdk.pop("params", {}),
+        "timeout": sdk.pop("timeout", client.timeout),
+    }
+    if "files" in sdk:
+        sdk["body"] = body
+    elif body is not None:
+        sdk["content"] = wire.encode(body)
+    call = client.post if method == "POST" else client.get
+    raw = await call(path, cast_to=object, options=options, **sdk)
+    response: httpx2.Response = raw.http_response
+    return response
 
 
 def _require_an_end(streamed: StreamedReply) -> None:

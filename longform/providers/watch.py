@@ -40,6 +40,8 @@ class Watch:
         self._host = host
         self._timeout = timeout
         self._sent = self._heard = self._written = self._told = time.monotonic()
+        self._queue_moved = self._sent
+        """When a call that may be ahead of this one was last written to."""
         self._began = math.inf
         self._characters = 0
 
@@ -83,7 +85,8 @@ class Watch:
 
     @property
     def _stalls_at(self) -> float:
-        return min(self._heard + self._timeout, self._written + KEEP_ALIVE_PATIENCE * self._timeout)
+        heard, written = max(self._heard, self._queue_moved), max(self._written, self._queue_moved)
+        return min(heard + self._timeout, written + KEEP_ALIVE_PATIENCE * self._timeout)
 
     @property
     def _deadline(self) -> float:
@@ -92,6 +95,5 @@ class Watch:
     def _tell_the_queue(self) -> None:
         self._told = time.monotonic()
         for other in list(_unbegun[self._host]):
-            if self._sent < other._sent + other._timeout:
-                other._heard = max(other._heard, self._written)
-                other._written = max(other._written, self._written)
+            if other._queue_moved < self._written and self._sent < other._sent + other._timeout:
+                other._queue_moved = self._written

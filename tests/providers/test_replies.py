@@ -1,8 +1,10 @@
+import asyncio
 import json
 
 import pytest
 
 from longform.messages import Message, Request, Usage
+from longform.providers import remote
 from longform.providers.reasoning import split_reasoning
 from tests.support.server import Answer, Error
 
@@ -29,6 +31,19 @@ def test_a_surrogate_pair_split_between_events_is_joined(server, client):
 def test_a_lone_surrogate_can_be_sent(server, client):
     client.once("half \ud83d of 🌧")
     assert server.requests[0].prompt == "half \ufffd of 🌧"
+
+
+def test_many_calls_at_once_are_spread_over_clients_that_are_used_again(server, client, monkeypatch):
+    monkeypatch.setattr(remote, "CALLS_PER_CLIENT", 2)
+    prompts = [f"Write {number}." for number in range(5)]
+
+    async def at_once():
+        calls = (client.provider.complete(client.request(prompt), lambda: None) for prompt in prompts)
+        return [reply.text for reply in await asyncio.gather(*calls)]
+
+    server.delay, server.reply = 0.2, lambda request: request.prompt
+    assert client.run(at_once()) == client.run(at_once()) == prompts
+    assert len(client.provider._clients) == 3
 
 
 def test_system_messages_arrive(server, client):
