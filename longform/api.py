@@ -1,7 +1,6 @@
 """The functions that `import longform` offers. They block, print nothing, and leave signals alone."""
 
 import logging
-import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack
@@ -13,7 +12,6 @@ from longform.options import (
     CallKeywords,
     JudgeOptions,
     MethodName,
-    Options,
     RunOptions,
     options_with_environment,
 )
@@ -116,14 +114,14 @@ def run(test_model: str, **options: Unpack[RunKeywords]) -> RunResult:
     """
     given: dict[str, Any] = {"test_model": test_model, **options}
     write = given.pop("pipeline") if callable(given.get("pipeline")) else None
-    checked = _options(RunOptions, given)
+    checked = options_with_environment(RunOptions, given)
     with using(checked.slop_lists):
         return _perform(run_task(checked, write=write))
 
 
 def judge(run: str | Path, **options: Unpack[JudgeKeywords]) -> RunResult:
     """Judge a stored run again or fill its gaps, as `longform judge` does. It ends as `run` does."""
-    checked = _options(JudgeOptions, options)
+    checked = options_with_environment(JudgeOptions, options)
     with using(checked.slop_lists):
         return _perform(JudgeTask([_stories(run, checked.runs_dir)], checked))
 
@@ -191,13 +189,6 @@ def _stories(run: str | Path, runs_dir: str | Path) -> RunFolder:
 
 def _folders(runs: Sequence[str | Path], runs_dir: str | Path) -> list[RunFolder]:
     return [find_run(run, Path(runs_dir)) for run in runs]
-
-
-def _options(model: type[Options], given: Mapping[str, object]) -> Options:
-    plain = {
-        key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in given.items()
-    }
-    return options_with_environment(model, plain)
 
 
 def _perform(task: JudgeTask) -> RunResult:

@@ -15,6 +15,7 @@ from longform.templates import suggest
 
 DEFAULT_JUDGE = "anthropic:claude-sonnet-4-6"
 JUDGE_MAX_TOKENS = 8_000
+USUAL_CHAPTERS, USUAL_WORDS = 8, 1_000
 MOST_CHAPTERS = 1_000
 MethodName = Literal["rubric", "criteria", "checklist", "reference"]
 """The judging methods. Each is the module of that name in `judging/methods/`."""
@@ -245,7 +246,8 @@ class CallKeywords(TypedDict, total=False):
 
 
 def options_with_environment(model: type[Options], given: Mapping[str, Any]) -> Options:
-    """What is given wins over the environment."""
+    """What is given wins over the environment. A path may stand for text."""
+    given = {key: os.fspath(one) if isinstance(one, os.PathLike) else one for key, one in given.items()}
     variables = {
         name: variable
         for name, field in model.model_fields.items()

@@ -10,7 +10,7 @@ from longform.branch.source import Source
 from longform.errors import flag
 from longform.judging.judgings import latest_judgings
 from longform.languages import language
-from longform.options import DEFAULT_JUDGE
+from longform.options import DEFAULT_JUDGE, USUAL_CHAPTERS, USUAL_WORDS
 from longform.store.records import Judging
 from longform.stories.commands import USUAL_SAMPLER, address_flags, command_in, judge_flags, writer_flags
 
@@ -48,7 +48,8 @@ def run_command(source: Source, branching: Branching) -> str:
     words = writer_flags(branching.writer, branching.run_id, branching.sampler)
     pipeline = source.run.pipeline or {}
     words += [flag("language"), source.run.language] if source.run.language else []
-    for name, usual in ("chapters", 8), ("chapter_words", language(source.run.language).equivalent(1000)):
+    usual_words = language(source.run.language).equivalent(USUAL_WORDS)
+    for name, usual in ("chapters", USUAL_CHAPTERS), ("chapter_words", usual_words):
         words += [flag(name), str(pipeline[name])] if pipeline.get(name) not in (None, usual) else []
     words += ["--pipeline", "direct"] if pipeline.get("name") == "direct" else []
     words += _limit_flags(branching, None)

@@ -11,14 +11,13 @@ from longform.display.wording import listed
 from longform.errors import InputError, flag
 from longform.judging.method import load_wording
 from longform.messages import ModelId, Sampler
-from longform.options import JUDGE_MAX_TOKENS, WritingOptions
+from longform.options import JUDGE_MAX_TOKENS, USUAL_CHAPTERS, USUAL_WORDS, WritingOptions
 from longform.providers.routing import FlagPrefix, role_url
 from longform.store.disk import safe_name
 from longform.store.folder import RunFolder
 from longform.store.locate import folder_for, short_name
 from longform.store.records import FunctionRecord, Judging, Run
 from longform.stories.judged import JudgedRun
-from longform.writing.functions.choice import USUAL_CHAPTERS, USUAL_WORDS
 from longform.writing.pipeline import load_pipeline
 
 USUAL = WritingOptions()

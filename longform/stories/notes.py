@@ -18,6 +18,7 @@ from longform.stories.measures import RunText, lists_language, why_no_slop
 from longform.stories.reference_score import asked_as_eqbench
 from longform.stories.spending import Spending, spending
 from longform.story import lacks
+from longform.writing.functions.roles import role_named
 from slop.language import name_of
 
 NO_SIGNAL = "A judge this small carries no signal. The scores show the tool working, and nothing else."
@@ -112,7 +113,7 @@ def pipeline_notes(judged: JudgedRun, spent: Spending | None = None) -> Iterator
     spent = spent or spending(judged.folder)
     if changes := (judged.run.pipeline or {}).get("changes"):
         yield f"The pipeline was changed {counted(changes, 'time')} during the run, so stories may differ."
-    asked = {one.role.removeprefix("pipeline's ") for one in spent.cost.by_role}
+    asked = {role_named(one.role) for one in spent.cost.by_role}
     for role in (judged.run.pipeline or {}).get("roles", ()) if judged.scored else ():
         if role not in asked:
             yield f"The role {role} was given a model, and the pipeline never asked it."

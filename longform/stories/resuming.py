@@ -13,6 +13,7 @@ from longform.store.locate import all_runs, short_name
 from longform.store.records import FunctionRecord, Run
 from longform.story import Premise
 from longform.writing.functions.changes import changes
+from longform.writing.functions.roles import role_named
 from longform.writing.functions.stored import holds_writing
 
 
@@ -111,9 +112,7 @@ def _function_changes(folder: RunFolder, stored: Run, wanted: Run) -> list[str]:
         return []
     was, now = (FunctionRecord.model_validate(run.pipeline) for run in (stored, wanted))
     paid = folder.billable() if was.roles != now.roles else ()
-    answered = {
-        (one.pipeline_role or "").removeprefix("pipeline's ") for one in paid if one.reply or not one.failure
-    }
+    answered = {role_named(one.pipeline_role or "") for one in paid if one.reply or not one.failure}
     return changes(was, now, stored.writer, answered)
 
 

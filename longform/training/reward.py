@@ -11,14 +11,13 @@ from typing import Any, Unpack
 from longform.calls.own_loop import wait_for
 from longform.errors import InputError, LongformError
 from longform.languages import base_code
-from longform.options import JudgeCallOptions
+from longform.options import USUAL_WORDS, JudgeCallOptions
 from longform.providers.reasoning import split_reasoning
 from longform.training.reward_checks import CHECKS, check, free_worth
 from longform.training.score_input import Prompt, premises_of, turns_of
 from longform.training.score_options import ScoreKeywords, ScoreOptions, score_options
 from longform.training.score_task import ScoreTask, TextScore
 
-USUAL_WORDS = 1000
 FOR_A_JUDGE = ("rubric", "budget", *JudgeCallOptions.model_fields.keys() - {"judge_model"})
 WATCHED_CALLS = 5
 """A judge that misses most of its verdicts over this many calls in a row stops the training."""

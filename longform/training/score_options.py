@@ -1,7 +1,6 @@
 """The options of `longform.score` and `longform.reward`."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from pydantic import field_validator
 
@@ -26,8 +25,7 @@ class ScoreOptions(CallOptions, JudgeCallOptions):
 
 
 def score_options(given: Mapping[str, object]) -> ScoreOptions:
-    plain = {key: str(value) if isinstance(value, Path) else value for key, value in given.items()}
-    options = options_with_environment(ScoreOptions, plain)
+    options = options_with_environment(ScoreOptions, given)
     if options.batch:
         raise InputError("Texts in memory are judged at once, never through a batch API. Leave out batch.")
     return options

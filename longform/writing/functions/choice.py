@@ -5,16 +5,13 @@ from dataclasses import dataclass
 
 from longform.calls.config import ModelConfig
 from longform.languages import language, stored_code
-from longform.options import RunOptions
+from longform.options import USUAL_CHAPTERS, USUAL_WORDS, RunOptions
 from longform.store.records import FunctionRecord
 from longform.writing.functions.code import innermost
 from longform.writing.functions.load import PipelineFunction, Write, load_function
 from longform.writing.functions.roles import borrowed_prices, role_configs
 
 log = logging.getLogger(__name__)
-
-USUAL_CHAPTERS = 8
-USUAL_WORDS = 1000
 
 
 @dataclass(frozen=True)

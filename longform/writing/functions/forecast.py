@@ -26,6 +26,7 @@ from longform.story import Chapter, Failure, Story
 from longform.writing.conversation import reply_tokens
 from longform.writing.functions.draft import Draft
 from longform.writing.functions.execution import Execution, Setup
+from longform.writing.functions.roles import role_named
 from longform.writing.functions.stored import OWN_APP, written_story
 
 T = TypeVar("T")
@@ -70,7 +71,7 @@ class FunctionForecaster:
         for caveat in example.caveats:
             forecast.caveat(caveat)
         for call in _left(example.calls, self._calls_of(story)):
-            model = roles.get(call.role.removeprefix("pipeline's "), run.writer)
+            model = roles.get(role_named(call.role), run.writer)
             forecast.assume(model, call.role, call.usage)
         return self._filled(story, example.story)
 

@@ -12,6 +12,7 @@ from longform.providers.tokens import estimate_tokens
 from longform.store.records import FunctionRecord, Run
 from longform.story import Story
 from longform.writing.conversation import MARGIN, ROOM_PER_WORD, reply_tokens
+from longform.writing.functions.roles import role_label
 from longform.writing.pipeline import Pipeline, load_pipeline
 
 Prompt = str | Sequence[Mapping[str, str]]
@@ -86,8 +87,7 @@ def question_for(ask: Ask, story: Story, run: Run, record: FunctionRecord, max_t
         usual_tokens=reply_tokens(ask.words, record.language),
         like=(),
         filler=filler,
-        # Shown beside the run's own judge, which is no role.
-        pipeline_role="pipeline's judge" if ask.role == "judge" else ask.role,
+        pipeline_role=role_label(ask.role),
     )
 
 

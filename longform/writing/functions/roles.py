@@ -96,3 +96,12 @@ def _config(role: str, model: ModelId, price: str | None, writer: ModelConfig) -
         return ModelConfig("writer", model, None, price, writer.batched)
     config = replace(writer, model=model, given_price=price)
     return config if config.price else replace(config, given_price=writer.given_price)
+
+
+def role_label(role: str) -> str:
+    """What a role's calls are stored and billed under. A role called judge is not the run's judge."""
+    return "pipeline's judge" if role == "judge" else role
+
+
+def role_named(label: str) -> str:
+    return "judge" if label == role_label("judge") else label
