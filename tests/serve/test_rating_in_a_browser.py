@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from longform.ratings.records import Answer, Mark
 from longform.ratings.rows import rating_rows
 from tests.html.conftest import NO_LOOKUPS
 from tests.html.runs import OPENING, given
@@ -36,6 +37,10 @@ def on_item(page, count):
     page.wait_for_timeout(SETTLE_MS)
 
 
+def is_save(response):
+    return response.request.method == "PUT"
+
+
 def test_an_owner_starts_a_round_and_a_reader_rates_pairs_on_a_phone():
     two_runs(words=400)
     with browsing("/rounds", **PHONE) as page:
@@ -56,7 +61,7 @@ def test_an_owner_starts_a_round_and_a_reader_rates_pairs_on_a_phone():
         quote = paragraph.inner_text()
         page.get_by_role("button", name="Mark a passage").tap()
         page.get_by_label("Your note").fill("Lost me here")
-        with page.expect_response("**/items/1"):
+        with page.expect_response(is_save):
             page.get_by_role("button", name="Save the mark").tap()
         page.reload()
         expect(page.locator(".said")).to_have_text("Lost me here")
@@ -87,7 +92,7 @@ def test_a_reader_rates_marks_and_undoes_by_keyboard_and_text_stays_text():
             page.keyboard.press(key)
         page.keyboard.type("<img src=x> 5 u")
         page.keyboard.press("Tab")
-        with page.expect_response("**/items/1"):
+        with page.expect_response(is_save):
             page.keyboard.press("Enter")
         expect(page.locator(".said")).to_have_text("<img src=x> 5 u")
         assert page.locator("img").count() == 0
@@ -106,3 +111,31 @@ def test_a_reader_rates_marks_and_undoes_by_keyboard_and_text_stays_text():
     assert [(row.rating, row.notes) for row in rating_rows(Path("runs"))] == [
         (5, f"“{marked[0]}” <img src=x> 5 u")
     ]
+
+
+def test_a_page_that_was_left_open_loses_nothing_that_was_said_elsewhere():
+    folder, (link,) = a_round("chapters", each=3)
+    (reader,) = folder.readers()
+
+    def said(index):
+        answer = folder.answer(reader, index)
+        return answer.choice, [mark.note for mark in answer.marks]
+
+    with browsing(link) as page:
+        on_item(page, "1 of 3")
+        for index in 0, 1:
+            marks = (Mark(side=0, quote="the", note="On my phone"),)
+            folder.save_answer(reader, index, Answer(choice="4", marks=marks))
+        page.locator(".text p").first.click()
+        page.keyboard.press("m")
+        page.get_by_label("Your note").fill("At my desk")
+        with page.expect_response(is_save):
+            page.get_by_role("button", name="Save the mark").click()
+        assert said(0) == ("4", ["On my phone", "At my desk"])
+
+        page.wait_for_function("() => !busy")
+        page.get_by_role("button", name="Remove the mark").click()
+        page.wait_for_function("() => !busy")
+        page.keyboard.press("2")
+        on_item(page, "3 of 3")
+    assert [said(0), said(1)] == [("2", ["On my phone"]), ("4", ["On my phone"])]

@@ -8,6 +8,7 @@ const SETTLE_MS = 500; // A double tap must not rate the next item unread.
 let rated = []; // Whether each item has a rating.
 let at = -1; // The item in view, or -1 after the last.
 let answer = null;
+let savedMarks = []; // Those of its marks that the server is known to have.
 let undone = null; // The choice that Undo took back.
 let passage = null; // What "Mark a passage" would mark: {side, quote}.
 let busy = false;
@@ -24,12 +25,33 @@ async function ask(path, options) {
   return response.json();
 }
 
-async function save(index, changed) {
-  const request = { method: "PUT", headers: { "Content-Type": "application/json" }, body: JSON.stringify(changed) };
-  await ask(`/items/${index + 1}`, request).catch((error) => {
+/** A link may be open in two places, so a change is made to the stored answer. Returns it as it was. */
+async function save(index, change) {
+  try {
+    const was = (await ask(`/items/${index + 1}`)).answer;
+    const body = JSON.stringify({ ...was, ...change(was) });
+    await ask(`/items/${index + 1}`, { method: "PUT", headers: { "Content-Type": "application/json" }, body });
+    return was;
+  } catch (error) {
     throw new Error(`Not saved. ${error.message}`);
+  }
+}
+
+/** Saves `more`, and the marks that were made or removed here. */
+async function saveItem(more) {
+  const has = (marks, { side, quote, note }) => marks.some((m) => m.side === side && m.quote === quote && m.note === note);
+  const { marks } = answer;
+  await save(at, (stored) => {
+    const kept = stored.marks.filter((mark) => has(marks, mark) || !has(savedMarks, mark));
+    return { ...more, marks: [...kept, ...marks.filter((mark) => !has(savedMarks, mark) && !has(kept, mark))] };
   });
-  rated[index] = changed.choice !== null;
+  savedMarks = marks;
+}
+
+/** Shows the item at `index`, or else the first that has no rating. */
+async function goOn(index) {
+  ({ rated } = await ask("/progress"));
+  await show(index ?? rated.indexOf(false));
 }
 
 function tell(message, again) {
@@ -55,6 +77,7 @@ async function attempt(work) {
 async function show(index) {
   const item = index < 0 ? null : await ask(`/items/${index + 1}`);
   [at, answer, passage, shownAt] = [index, item?.answer, null, performance.now()];
+  savedMarks = answer?.marks;
   part("#item").hidden = part("#controls").hidden = !item;
   part("#done").hidden = Boolean(item);
   part("#count").textContent = item ? `${index + 1} of ${rated.length}` : `All ${rated.length} rated`;
@@ -71,7 +94,7 @@ async function show(index) {
 
 function drawTexts(texts) {
   const [{ premise, chapter, chapters }] = texts;
-  const what = texts.length > 1 ? "two stories on the same premise" : `a story of ${chapters}`;
+  const what = texts.length > 1 ? "two stories on the same premise" : chapters;
   const unseen = chapter > 1 ? " You have not seen what came before, so do not hold that against it." : "";
   part("#where").textContent = `Chapter ${chapter} of ${what}.${unseen}`;
   part("#premise").hidden = !premise;
@@ -93,7 +116,7 @@ function drawMarks() {
     ranges.push(...own.flatMap((mark) => rangeOf(article.querySelector(".text"), mark.quote)));
     const rows = own.map((mark) => {
       const remove = el("button", { class: "act", type: "button" }, "Remove the mark");
-      remove.onclick = () => setMarks(answer.marks.filter((other) => other !== mark));
+      remove.onclick = () => busy || setMarks(answer.marks.filter((other) => other !== mark));
       return el("li", {}, el("blockquote", { dir: "auto" }, mark.quote), el("p", { class: "said", dir: "auto" }, mark.note), remove);
     });
     article.querySelector(".rows").replaceChildren(...rows);
@@ -117,10 +140,9 @@ function rangeOf(prose, quote) {
 
 function choose(choice) {
   if (at < 0 || performance.now() - shownAt < SETTLE_MS) return;
-  const [index, changed] = [at, { ...answer, choice }];
   attempt(async () => {
-    await save(index, changed);
-    await show(rated.indexOf(false));
+    await saveItem({ choice });
+    await goOn();
   });
 }
 
@@ -128,10 +150,9 @@ function undo() {
   const index = rated.lastIndexOf(true);
   if (index < 0) return;
   attempt(async () => {
-    const was = (await ask(`/items/${index + 1}`)).answer;
-    await save(index, { ...was, choice: null });
-    undone = was.choice;
-    await show(index);
+    if (at >= 0 && answer.marks !== savedMarks) await saveItem();
+    undone = (await save(index, () => ({ choice: null }))).choice ?? undone;
+    await goOn(index);
   });
 }
 
@@ -139,7 +160,7 @@ function setMarks(marks) {
   // They are kept here first, so that a note whose saving failed still goes with the rating.
   answer = { ...answer, marks };
   drawMarks();
-  attempt(() => save(at, answer));
+  attempt(saveItem);
 }
 
 function notePassage(node, text) {
@@ -195,7 +216,4 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-attempt(async () => {
-  ({ rated } = await ask("/progress"));
-  await show(rated.indexOf(false));
-});
+attempt(goOn);
