@@ -19,6 +19,15 @@ def families(model: ModelId) -> list[str]:
     ]
 
 
+def unsigned(text: str, writers: Iterable[ModelId], mask: str) -> str:
+    """With `mask` for the names in a line like "I'm Claude, an AI made by Anthropic". A character stays."""
+    own = "|".join(family for writer in writers for family in families(writer)) or "(?!)"
+    makers = "|".join(sorted(_known()["publishers"], key=len, reverse=True))
+    names = re.compile(rf"(?<![a-z])(?:(?:chat)?(?:{own})|(?<=by )(?:{makers}))(?![a-z])", re.IGNORECASE)
+    lines = text.splitlines(keepends=True)
+    return "".join(names.sub(mask, one) if re.search(_known()["about_ai"], one) else one for one in lines)
+
+
 def canonical_name(model: ModelId) -> str:
     """The same for one model by any route, and different for two owners' models of one name."""
     return model.fingerprint or _plain_name(model)

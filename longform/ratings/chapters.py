@@ -1,12 +1,13 @@
 """The chapters that can be rated, as readers will see them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from longform.display.wording import printable
 from longform.errors import InputError
 from longform.hashing import digest
+from longform.providers.families import unsigned
 from longform.ratings.records import Shown, Source
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
@@ -27,7 +28,7 @@ class Candidate:
 
 def candidates(folders: Sequence[RunFolder]) -> dict[str, list[Candidate]]:
     """By run, every chapter of its finished stories, since those are what its score stands for."""
-    stories, names, languages = {}, {}, {}
+    stories, names, languages, writers = {}, {}, {}, []
     for folder in folders:
         run = folder.run()
         if run.is_benchmark:
@@ -36,24 +37,28 @@ def candidates(folders: Sequence[RunFolder]) -> dict[str, list[Candidate]]:
         if not stories[folder.name]:
             raise InputError(f"{folder.name} has no finished story to rate.")
         languages[folder.name] = language_of_run(run, stories[folder.name])
+        writers.append(run.writer)
         model = short_name(run.writer)
         names[folder.name] = {folder.name, run.writer.name, model, model.rpartition("/")[2]}
     require_one_language(languages, "a rating round")
     giveaways = _giveaways(names, stories)
+
+    def blind(text: str) -> str:
+        return printable(unsigned(giveaways.sub(HIDDEN, text), writers, HIDDEN))
+
     return {
-        run: [one for story in own for one in _candidates(run, story, giveaways)]
-        for run, own in stories.items()
+        run: [one for story in own for one in _candidates(run, story, blind)] for run, own in stories.items()
     }
 
 
-def _candidates(run: str, story: Story, giveaways: re.Pattern[str]) -> list[Candidate]:
+def _candidates(run: str, story: Story, blind: Callable[[str], str]) -> list[Candidate]:
     found = []
     for chapter in story.chapters:
         shown = Shown(
-            premise=printable(giveaways.sub(HIDDEN, story.premise.text)),
+            premise=blind(story.premise.text),
             chapter=chapter.number,
             chapters=story.expected_chapters,
-            text=printable(giveaways.sub(HIDDEN, chapter.text)),
+            text=blind(chapter.text),
         )
         source = Source(
             run=run,

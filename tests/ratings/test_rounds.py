@@ -30,6 +30,18 @@ def test_a_text_that_signs_itself_loses_the_name_but_an_ordinary_word_stays():
     }
 
 
+def test_a_model_that_names_its_family_or_maker_is_hidden_but_a_character_stays():
+    story = "Claude rowed past Google's barge.\n\n"
+    runs = [
+        given("one", {"T": [f"{story}I'm Claude, an AI made by Anthropic."]}, "claude-opus-4"),
+        given("two", {"T": ["As a language model trained by OpenAI, ChatGPT cannot go on."]}, "gpt-4.1"),
+    ]
+    assert shown(a_round(runs=runs)[0]) == {
+        "one": f"{story}I'm [name hidden], an AI made by [name hidden].",
+        "two": "As a language model trained by [name hidden], [name hidden] cannot go on.",
+    }
+
+
 @pytest.mark.parametrize(
     ("change", "said"),
     [
