@@ -90,7 +90,8 @@ class Guard:
         bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
         if request.scope["path"] == "/" and is_token(request.query_params.get("token", "")):
             response = RedirectResponse("/", 303)
-            response.set_cookie(self.cookie, token, httponly=True, samesite="lax")
+            secure = self.access.public_url == f"https://{request.headers['host'].lower()}"
+            response.set_cookie(self.cookie, token, secure=secure, httponly=True, samesite="lax")
             return response
         if is_token(request.cookies.get(self.cookie, "")) or is_token(bearer):
             return None

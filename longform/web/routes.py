@@ -28,7 +28,6 @@ LONGEST_SEARCH = 200
 THREADS_A_ROUTE = 4
 """Each route has its own, so that waiting for a first leaderboard holds up neither reading nor rating."""
 SAME_VISIT_SECONDS = 2
-HEADERS = {"Cache-Control": "no-store"}
 
 Answer = Callable[[Files, Mapping[str, str]], Any]
 
@@ -91,9 +90,7 @@ def routes(runs_dir: Path, judging: str | None = None) -> list[BaseRoute]:
         return Route(f"/api/{name}", endpoint)
 
     async def front(request: Request) -> Response:
-        return HTMLResponse(
-            page, headers=HEADERS | {"Content-Security-Policy": f"{policy}; frame-ancestors 'none'"}
-        )
+        return HTMLResponse(page, headers={"Content-Security-Policy": f"{policy}; frame-ancestors 'none'"})
 
     return [Route("/", front), *map(route, answers)]
 
@@ -115,7 +112,7 @@ def _first(found: Iterable[T]) -> T:
 def _response(answer: Callable[[], Any]) -> Response:
     """Pieces of HTML go as JSON too, so that no address but the page's own is ever drawn as a document."""
     try:
-        return Response(views.as_json(answer()), media_type="application/json", headers=HEADERS)
+        return Response(views.as_json(answer()), media_type="application/json")
     except NotHere:
         return _refusal("The runs folder does not hold that.", 404)
     except Exception as error:
@@ -125,4 +122,4 @@ def _response(answer: Callable[[], Any]) -> Response:
 
 
 def _refusal(message: str, status: int) -> Response:
-    return PlainTextResponse(printable(message), status, HEADERS)
+    return PlainTextResponse(printable(message), status)

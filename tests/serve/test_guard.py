@@ -55,6 +55,9 @@ def test_off_loopback_everything_needs_a_token_and_a_readers_opens_only_their_it
         assert entered.headers["location"] == "/" and "HttpOnly" in entered.headers["set-cookie"]
         assert [http.get(path).status_code for path in owners] == [200] * len(owners)
         assert ("https://stories.test" + link in http.get(owners[2]).text) == bool(public)
+        assert {http.get(path).headers["cache-control"] for path in (*owners, link)} == {"no-store"}
+        entered = http.get("/", params={"token": access.token}, headers={"Host": name})
+        assert ("Secure" in entered.headers["set-cookie"]) == bool(public)
 
 
 def test_links_that_lead_out_of_the_runs_folder_are_not_followed():
