@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from longform.agreement.result import AgreementResult, Figure, MarksJudge, PairJudge
+from longform.display.wording import number
 
 RELIABLE = 0.667
 """The least alpha from which Krippendorff would draw even tentative conclusions."""
@@ -23,31 +24,49 @@ def _on_marks(judge: MarksJudge) -> Iterator[str]:
     overall, within = judge.score.overall, judge.score.within
     if overall.value is None:
         yield "The judge's scores or the readers' marks do not vary, so they cannot be correlated."
-    elif overall.below_zero:
-        yield f"The judge goes against the readers (correlation {overall.value:.2f})."
+        return
+    shown = number(overall.value, ".2f")
+    if overall.below_zero:
+        yield f"The judge goes against the readers (correlation {shown})."
     elif not overall.above_zero:
-        yield f"The judge is not shown to follow the readers (correlation {overall.value:.2f})."
+        yield f"The judge is not shown to follow the readers (correlation {shown})."
     else:
         inside = "" if within.above_zero else ", but is not shown to follow them within one model"
         if within.above_zero and abs((within.value or 0) - overall.value) > 1e-9:
             inside = f" overall and {within.value:.2f} within one model"
-        yield f"The judge follows the readers with a correlation of {overall.value:.2f}{inside}."
-        if judge.lead_over_length.value is not None and not judge.lead_over_length.above_zero:
-            yield "It is not shown to do better than length alone."
+        yield f"The judge follows the readers with a correlation of {shown}{inside}."
+    length, lead = judge.length.overall, judge.lead_over_length
+    if length.value is None or lead.value is None:
+        return
+    rival = f"preferring the {'longer' if length.value >= 0 else 'shorter'} text ({abs(length.value):.2f})"
+    if lead.below_zero and (length.above_zero or length.below_zero):
+        yield f"It does worse than simply {rival}."
+    elif overall.above_zero and not lead.above_zero:
+        yield f"It is not shown to beat simply {rival}."
 
 
 def _on_pairs(judge: PairJudge) -> Iterator[str]:
     ours, theirs = judge.matches, judge.reader_matches.value
     if ours.value is None:
         return
-    beside = "" if theirs is None else f", where another reader matches {theirs:.0%}"
+    beside = "" if theirs is None else f", where another reader matches {theirs:.0%}{on_shared(judge)}"
     yield f"In pairs, the judge matches {ours.value:.0%} of the readers' choices{beside}."
-    if not ours.ci or ours.ci[0] <= 0.5:
-        yield "That is not shown to beat a coin."
-        return
-    rivals = {"the longer text": judge.lead_over_length, "the better run": judge.lead_over_constant}
-    if unbeaten := [name for name, lead in rivals.items() if not lead.above_zero]:
-        yield f"That is not shown to beat always choosing {' or '.join(unbeaten)}."
+    if ours.ci and ours.ci[1] < 0.5:
+        yield "The judge does worse than a coin."
+    elif not ours.ci or ours.ci[0] <= 0.5:
+        yield "The judge is not shown to beat a coin."
+    else:
+        rivals = {"the longer text": judge.lead_over_length, "the better run": judge.lead_over_constant}
+        if ahead := [name for name, lead in rivals.items() if lead.below_zero]:
+            yield f"The judge does worse than always choosing {' or '.join(ahead)}."
+        elif level := [name for name, lead in rivals.items() if not lead.above_zero]:
+            yield f"The judge is not shown to beat always choosing {' or '.join(level)}."
+
+
+def on_shared(judge: PairJudge) -> str:
+    """Another reader's figure must not pass for one on all of the judge's pairs."""
+    some = 0 < judge.shared_pairs < judge.pairs
+    return f" (on {judge.shared_pairs:,} of the {judge.pairs:,} pairs)" if some else ""
 
 
 def _on_readers(alpha: Figure) -> str:
@@ -62,4 +81,4 @@ def _on_readers(alpha: Figure) -> str:
         how = "agree with each other"
     elif alpha.value < RELIABLE / 2:
         how = "agree with each other only a little"
-    return f"The readers {how} (alpha {alpha.value:.2f})."
+    return f"The readers {how} (alpha {number(alpha.value, '.2f')})."

@@ -100,6 +100,7 @@ def judge_of(every: Sequence[Pair], said: Margins, library: Library, epsilon: fl
         name=said.name,
         through=said.through,
         pairs=len(pairs),
+        shared_pairs=sum(len(pair.values) > 1 for pair in pairs),
         choices=len(choices),
         matches=_share(judge, premises),
         reader_matches=_reader_matches(pairs),

@@ -194,6 +194,8 @@ class PairJudge(Record):
     name: str
     through: Literal["pairwise verdicts", "score differences"]
     pairs: int
+    shared_pairs: int
+    """Those of them that have a second reader. `reader_matches` rests on these alone."""
     choices: int
     matches: Figure
     reader_matches: Figure

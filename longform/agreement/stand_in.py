@@ -18,7 +18,7 @@ def stand_in(items: Sequence[Item], answers: ArrayLike, epsilon: float, *, label
     if contest.raters < FEWEST_RATERS:
         raise Unmeasured(
             f"it takes {FEWEST_RATERS} named readers who each share {FEWEST_ITEMS} judged "
-            f"{'pairs' if labels else 'texts'} with another, and these ratings have {contest.raters}"
+            f"{'pairs' if labels else 'texts'} with another. Readers who do: {contest.raters}"
         )
     constant = contest.best_constant()
     judge, rival = contest.play(answers, epsilon), contest.play(constant, epsilon)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from longform.agreement.headline import headline
+from longform.agreement.headline import headline, on_shared
 from longform.agreement.result import (
     AgreementResult,
     CorrectedScore,
@@ -64,7 +64,9 @@ def _figures(headings: Sequence[str], rows: Sequence[Sequence[str | Figure]], fo
             if isinstance(cell, Figure) and cell.reason:
                 gaps.setdefault((name, cell.reason), []).append(str(row[0]))
     for (name, reason), labels in gaps.items():
-        yield f"{name}, for {listed(labels)}: {reason}."
+        column = headings.index(name)
+        every = len(labels) == sum(isinstance(row[column], Figure) for row in rows)
+        yield f"{name}: {reason}." if every else f"{name} ({listed(labels)}): {reason}."
 
 
 def _marks(result: AgreementResult) -> Iterator[Block]:
@@ -211,10 +213,10 @@ def _pairs(pairs: Pairs, why_not: dict[str, str]) -> Iterator[Block]:
 
 def _pair_judge(judge: PairJudge) -> Iterator[Block]:
     yield from _section(f"Pairs: the judge against the readers, by its {judge.through}")
-    yield f"{judge.name}, on {counted(judge.pairs, 'pair')}. A coin would match 50%."
+    yield f"{judge.name}, on {counted(judge.pairs, 'pair')}, less readers' ties. A coin would match 50%."
     rows: list[list[str | Figure]] = [
         ["The judge", judge.matches],
-        ["Another reader", judge.reader_matches],
+        [f"Another reader{on_shared(judge)}", judge.reader_matches],
         ["Always the longer text", judge.length_matches],
         ["Always the better run", judge.constant_matches],
     ]
@@ -253,6 +255,8 @@ def _fitted(fit: FittedRubric) -> Iterator[Block]:
     yield table(
         ["Criterion", "Was", "Fitted"], ([w.criterion, f"{w.before:.2f}", f"{w.after:.2f}"] for w in weights)
     )
+    if not fit.gain.above_zero:
+        yield "Keep the present rubric until more ratings show a gain: these weights may be noise."
     how = f"To judge by it ({fit.cost})" if fit.cost else "To weigh the stored verdicts by it, at no cost"
     yield f"Wrote {fit.file}. {how}{blanks_in(fit.commands)}:"
     for command in fit.commands:

@@ -106,9 +106,7 @@ def test_a_judge_that_follows_only_length_is_called_out_and_cannot_stand_in(lf, 
     stories = {n: [chapter(marks[n, c], words=20 * marks[n, c]) for c in range(1, 5)] for n in range(1, 9)}
     judged(lf, api, {"mine": stories})
     rows = by_three({("mine", *place): np.log(mark) for place, mark in marks.items()}, noise=0.2)
-    assert (
-        "not shown to do better than length" in lf("agreement", "mine", "--ratings", table(MARKS, rows)).out
-    )
+    assert "simply preferring the longer text" in lf("agreement", "mine", "--ratings", table(MARKS, rows)).out
     rows = by_three({("mine", *place): 0 for place in marks})
     found = agreement(lf, "mine", "--ratings", table(MARKS, rows), "--epsilon", 0.5)["stand_in"]
     assert (found["beaten"], found["constant_beaten"], found["passed"]) == (3, 3, False)
@@ -238,6 +236,30 @@ def test_pairs_meet_stored_pairwise_verdicts_and_score_differences(lf, api):
         in lf("agreement", "runs", "--ratings", "ratings.csv").out
     )
     assert not api.requests
+
+
+def test_a_judge_that_loses_to_length_or_a_coin_is_said_to_and_a_vain_fit_is_not_advised(lf, api):
+    _, runs = field(premises=8, chapters=2, levels=[("a", 11), ("b", 11), ("c", 11)])
+    judged(lf, api, runs)
+    texts = {
+        (run, n, at): text for run, own in runs.items() for n in own for at, text in enumerate(own[n], 1)
+    }
+
+    def said(headings, rows, *flags):
+        return " ".join(lf("agreement", "runs", "--ratings", table(headings, rows), *flags).out.split())
+
+    for_brevity = said(MARKS, [(*at, "", -len(text)) for at, text in texts.items()], "--fit-rubric", "f.toml")
+    assert "It does worse than simply preferring the shorter text (1.00)." in for_brevity
+    assert "Between models: chance orders three runs" in for_brevity
+    assert "Keep the present rubric" in for_brevity
+
+    def worth(run, *place):
+        return sum(map(float, texts[run, *place].split()[1:3]))
+
+    places = [place for run, *place in texts if run == "a"]
+    rows = [("a", "b", *at, "Ann", "a" if worth("a", *at) < worth("b", *at) else "b") for at in places]
+    contrary = said(PAIRS, rows + [(*row[:4], "Bo", row[5]) for row in rows[:3]])
+    assert "another reader matches 100% (on 3 of the 16 pairs). The judge does worse than a coin." in contrary
 
 
 @pytest.mark.parametrize(
