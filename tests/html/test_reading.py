@@ -103,6 +103,9 @@ def test_on_a_phone_and_by_keyboard(read):
     page.evaluate("scrollTo(0, 1500)")
     page.get_by_role("button", name="Verdict").click()
     assert on_screen(page.locator(".verdict .figure")) and page.evaluate("scrollY") == 1500
+    assert page.locator(".tools .picker").evaluate_all(
+        "all => all.every(n => n.scrollWidth <= n.clientWidth)"
+    )
     page.keyboard.press("Escape")
     assert page.locator(".verdict").is_hidden() and focused(page).startswith("Verdict")
     reload(page)
