@@ -60,7 +60,7 @@ def test_imported_runs_give_the_figure_of_their_published_rows(lf, shared_data):
 def test_it_stands_beside_ours_in_every_form():
     result = summarise(falling())
     assert (result.degradation.eqbench, result.degradation.eqbench_missing) == (pytest.approx(20 / 76), None)
-    assert ("", "by EQ-Bench's formula: 0.263 (0 is best)") in run_facts(result)
+    assert ("", "degradation by EQ-Bench's formula: 0.263 (0 is best)") in run_facts(result)
     rows = csv.DictReader(io.StringIO(csv_text(run_rows(falling()))))
     assert {row["eqbench_degradation"] for row in rows} == {"0.263158"}
     board = rank([entry(falling()), entry(falling("rising", slope=1))])
