@@ -286,7 +286,7 @@ def _steps(commands: Sequence[str], chapters: int, *, unrouted: bool = False) ->
         needed.append(f"your server's address for {' and '.join(blanks)}")
     if "SOUND_RUN" in words:
         needed.append(
-            f"for SOUND_RUN a stronger model's run, or imported books, with {FEWEST_PREMISES} or more "
+            f"a stronger model's run or imported books as SOUND_RUN, with {FEWEST_PREMISES} or more "
             f"stories that hold their level for {chapters} chapters"
         )
     given = f" (give {'; and '.join(needed)})" if needed else ""

@@ -36,6 +36,7 @@ class Figure:
     skewed: bool = False
     """One story can have a hundred times another's, and would hide the rest. So logarithms are compared."""
     bounds: Interval | None = CHANGE_BOUNDS
+    flaw: bool = False
 
 
 MEASURES: dict[Figure, Callable[[StoryChapter, str], float | None]] = {
@@ -84,7 +85,7 @@ class Drift:
     def criteria(self) -> list[Change]:
         """The largest fall first."""
         figures = {
-            Figure(name): [
+            Figure(name, flaw=name in self._judged.flaws): [
                 (
                     one.story.premise_key,
                     [one.verdicts[c.number].criteria.get(name) for c in one.story.chapters],
@@ -160,4 +161,5 @@ def _change(figure: Figure, start: float, moved: MeanEstimate, p: float | None) 
         drifts=p is not None and p < ALPHA and abs(change) >= figure.noticeable,
         large=abs(change) >= LARGE * figure.noticeable,
         samples=moved.premises,
+        flaw=figure.flaw,
     )

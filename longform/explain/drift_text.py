@@ -15,7 +15,7 @@ _SAMPLES = {"premises": ("premise", "premises"), "chapters": ("pair of chapters"
 def drift_rows(found: Explanation) -> Iterator[tuple[str, str]]:
     for label, sign in ("Worse", -1), ("Better", 1):
         if moved := [one for one in found.criteria if one.drifts and sign * one.change > 0]:
-            yield label, "in points of 100: " + _criteria(moved, lambda one: f"{one.name} by {_size(one)}")
+            yield label, "in points of 100: " + _criteria(moved, lambda one: f"{_name(one)} by {_size(one)}")
     if rest := _unproven(found, found.criteria, lambda some: _criteria(some, _criterion)):
         yield "Criteria", rest
     drifting = [one for one in found.measures if one.drifts]
@@ -40,7 +40,7 @@ def _unproven(found: Explanation, changes: Sequence[Change], say: Callable[[Sequ
         return ""
     if samples < FEWEST_SAMPLES:
         return f"{few}; none is large"
-    if slight := [one.name for one in changes if one.p is not None and one.p < ALPHA]:
+    if slight := [_name(one) for one in changes if one.p is not None and one.p < ALPHA]:
         return f"no large change, and a slight one in {', '.join(slight)}"
     return f"no clear change over {what}"
 
@@ -51,8 +51,12 @@ def _criteria(changes: Sequence[Change], say: Callable[[Change], str]) -> str:
     return "; ".join(map(say, largest[:MOST_CRITERIA])) + more
 
 
+def _name(change: Change) -> str:
+    return criterion_name(change.name, change.flaw)
+
+
 def _criterion(change: Change) -> str:
-    return f"{change.name} {'better' if change.change > 0 else 'worse'} by {_size(change)}"
+    return f"{_name(change)} {'better' if change.change > 0 else 'worse'} by {_size(change)}"
 
 
 def _measures(changes: Sequence[Change]) -> str:
@@ -61,7 +65,7 @@ def _measures(changes: Sequence[Change]) -> str:
 
 def _measure(change: Change) -> str:
     unit = change.unit if change.unit == "%" else f" {change.unit}"
-    ends = f"{change.start:,.0f} to {change.end:,.0f}{unit}{' (geometric mean)' * change.geometric}"
+    ends = f"from {change.start:,.0f} to {change.end:,.0f}{unit}{' (geometric mean)' * change.geometric}"
     if change.pooled_end is not None and round(change.pooled_end) != round(change.end):
         ends += f" ({change.pooled_end:.0f}{unit} in `report`, which pools all words)"
     return f"{change.name} {ends}, {'up' if change.change > 0 else 'down'} {_size(change)}"

@@ -35,6 +35,8 @@ class Change(Record):
     """The premises that were resampled, or one book's pairs of chapters."""
     pooled_end: float | None = None
     """`end` is the mean of the stories. This is `report`'s figure, where that pools their words."""
+    flaw: bool = False
+    """It is a criterion on which the judge's higher mark is worse."""
 
 
 class Weakness(Record):

@@ -30,7 +30,10 @@ from longform.stories.rejudging.text import changes_text, chapters_text
 from longform.stories.run_text import MOST_BARS
 
 MOST_CRITERIA = 3
-MEASURES_KEY = "Slop, repeats and defects: lower is better. Repeats across: per 1,000 words of the whole run."
+MEASURES_KEY = (
+    "Slop, repeats and defects: lower is better. Slop and repeats within are means of stories, where "
+    "`report` pools all words. Repeats across: per 1,000 words of the whole run."
+)
 
 
 def comparison_text(found: Comparison) -> Iterator[Block]:

@@ -116,12 +116,17 @@ def run_facts(result: RunResult) -> Iterator[tuple[str, str]]:
     yield from defect_facts(result)
     cost = result.cost
     if cost.calls:
+        written = sum(one.calls for one in cost.by_role)
         roles = [
-            ("writing" if len(cost.by_role) > 1 else "writer", cost.writer_usd),
-            ("judges", cost.judge_usd),
+            ("writing" if len(cost.by_role) > 1 else "writer", cost.writer_usd, written),
+            ("judges", cost.judge_usd, cost.calls - written),
         ]
-        known = "".join(f"{role} {dollars(usd)}, " for role, usd in roles if usd is not None)
-        total = f"{dollars(result.cost_usd)} ({known}{counted(cost.calls, 'call')})"
+        parts = "".join(
+            f"no price for the {role}, " if usd is None else f"{role} {dollars(usd)}, "
+            for role, usd, calls in roles
+            if calls
+        )
+        total = f"{dollars(result.cost_usd)} ({parts}{counted(cost.calls, 'call')})"
         yield "Cost", with_maybe_billed(total, cost.maybe_billed_usd)
         for one in cost.by_role if len(cost.by_role) > 1 else ():
             yield "", f"{one.role} ({one.model}): {dollars(one.cost_usd)}, {counted(one.calls, 'call')}"

@@ -7,13 +7,16 @@ import pytest
 
 from longform.bundled_files import RUBRICS
 from longform.display import terminal
+from longform.explain.drift import Drift
 from longform.explain.drift_text import drift_rows
 from longform.explain.findings import Change, Explanation
 from longform.explain.reasons import reason_and_quote
 from longform.explain.text import explanation_text
 from longform.judging.analysis import analysis_of
 from longform.judging.method import Verdict
+from longform.judging.rubric import load_rubric
 from longform.story import Chapter
+from tests.stories.made_up import made_up
 from tests.support import every_reply
 from tests.support.server_replies import prose, verdict
 
@@ -183,6 +186,16 @@ def test_a_slight_change_is_not_called_chance(p, said):
     slop = Change.model_construct(name="slop", p=p, drifts=False, large=False, samples=12)
     found = Explanation.model_construct(criteria=[], measures=[slop], weakest=[], resampled="premises")
     assert list(drift_rows(found)) == [("Text", said)]
+
+
+def test_a_flaw_is_named_as_the_report_names_it():
+    run = made_up("run", slope=-6, criteria=lambda _, score: {"Amateurish": score})
+    run.judging = run.judging.model_copy(update={"rubric": load_rubric("eqbench").model_dump(mode="json")})
+    found = Explanation.model_construct(
+        criteria=Drift(run).criteria(), measures=[], weakest=[], resampled="premises"
+    )
+    assert found.criteria[0].name == "Amateurish"
+    assert dict(drift_rows(found))["Worse"].startswith("in points of 100: avoiding Amateurish by ")
 
 
 @pytest.mark.slow

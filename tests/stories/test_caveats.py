@@ -13,6 +13,7 @@ from longform.stories import run_text, story_text
 from longform.stories.leaderboard import entry, rank
 from longform.stories.leaderboard_text import leaderboard_text, ranked_rows
 from longform.stories.plot import _how_judged, curve_of_run
+from longform.stories.result import RoleCost
 from longform.stories.run_text import shape
 from longform.stories.summary import story_results, summarise
 from longform.story import Chapter
@@ -142,6 +143,15 @@ def test_a_cost_that_is_partly_known_is_a_floor():
     a = a.model_copy(update={"cost": a.cost.model_copy(update={"judge_usd": 1.04})})
     rows = ranked_rows(rank([(a, a_scores), b]))
     assert [row["Cost"] for row in rows] == ["over $1.04", "–"]
+
+
+@pytest.mark.parametrize(("written", "said"), [(13, "no price for the writer, "), (0, "")])
+def test_an_unknown_cost_names_who_was_called_at_no_known_price(written, said):
+    result = summarise(made_up("run", premises=[0]))
+    roles = [RoleCost(role="writer", model="run", calls=written, cost_usd=None)] if written else []
+    cost = result.cost.model_copy(update={"judge_usd": 1.04, "calls": 22, "by_role": roles})
+    facts = dict(run_text.run_facts(result.model_copy(update={"cost": cost})))
+    assert facts["Cost"].endswith(f" ({said}judges $1.04, 22 calls)")
 
 
 def test_an_overlay_warns_of_other_guides_and_of_a_newer_judging():
