@@ -142,14 +142,18 @@ class WritingOptions(Record):
 
     model_config = ConfigDict(allow_inf_nan=False)
 
-    prompts: Path | None = option(None, "extended, for 60; or your TOML, JSON, JSONL, CSV or one a line.")
+    prompts: Path | None = option(
+        None, "The premises: extended, for all 60; or your own TOML, JSON, JSONL, CSV or text file."
+    )
     limit: int | None = option(None, "Use the first N premises.", ge=1)
     against: str | None = option(
         None, "Stop once it is known which is better, this or RUN. Takes RUN's judge and premises."
     )
     iterations: int = option(1, "Stories for each premise.", ge=1, le=10_000)
     pipeline: str = option("longform", "How to write: a bundled name, FILE.toml or FILE.py:FUNCTION.")
-    role: tuple[str, ...] = option((), "Give a role of a pipeline in Python its own model, as NAME=MODEL.")
+    role: tuple[str, ...] = option(
+        (), "Give a role of a pipeline in Python its own model, as NAME=MODEL. Repeat it for several."
+    )
     role_price: tuple[str, ...] = option((), "A role's price: dollars per million tokens, as NAME=IN,OUT.")
     max_calls: int | None = option(
         None, "The most calls that a pipeline in Python makes for a story. Default: 40 a chapter.", ge=1
@@ -175,7 +179,7 @@ class WritingOptions(Record):
     seed: int | None = option(None, "Sampling seed; each further iteration adds one.")
     skip_generation: bool = option(False, "Make no writer call; judge the stories that are stored.")
     step: int | None = option(None, "Label the run with its checkpoint's training step.", ge=0)
-    tag: tuple[str, ...] = option((), "Label the run, as KEY=VALUE.")
+    tag: tuple[str, ...] = option((), "Label the run, as KEY=VALUE. Repeat it for several.")
 
     _read_language = field_validator("language", mode="before")(checked_code)
 

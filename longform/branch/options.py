@@ -17,7 +17,9 @@ from longform.options import (
 class BranchOptions(CallOptions, JudgeCallOptions):
     chapter: tuple[int, ...] = option((), "The chapter to write again. Repeat it for several.")
     samples: int = option(4, "Candidates for each chapter of each story.", ge=1, le=1000)
-    story: tuple[str, ...] = option((), "Only this story, by its id, premise id or title. It repeats.")
+    story: tuple[str, ...] = option(
+        (), "Only this story, by its id, premise id or title. Repeat it for several."
+    )
     limit: int | None = option(None, "Only the first N premises.", ge=1)
 
     test_model: str | None = option(None, "The model that writes. Default: the run's own.", min_length=1)

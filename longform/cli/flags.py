@@ -71,6 +71,7 @@ def _flag(name: str, field: FieldInfo) -> inspect.Parameter:
     option = typer.Option(
         f"--{flag}/--no-{flag}" if default is True else f"--{flag}",
         help=field.description,
+        metavar="<str>" if kind == list[str] else None,
         envvar=typing.cast(str | None, extra.get("env")),
     )
     return inspect.Parameter(
