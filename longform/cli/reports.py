@@ -139,7 +139,7 @@ def plot(
     runs: RunNames,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="A .png, .svg or .pdf file.")] = None,
     trend: Annotated[
-        bool, typer.Option("--trend", help="Draw score, fall, slop and defects over the runs' steps.")
+        bool, typer.Option("--trend", help="Draw score, change, slop and defects over the runs' steps.")
     ] = False,
     by: Annotated[
         list[str] | None,
