@@ -62,7 +62,7 @@ def from_rounds(runs: Mapping[str, JudgedRun], round_name: str | None) -> Source
     if not rounds:
         advice = "Start a rating round in `longform view`, or give a table with --ratings."
         raise InputError(f"There are no ratings of {listed(list(runs))}. {' '.join(given.notes) or advice}")
-    return Source(f"the round{'s' * (len(rounds) > 1)} {listed(list(rounds))}", given, drawn=True)
+    return Source(f"the round{'s' * (len(rounds) > 1)} named {listed(list(rounds))}", given, drawn=True)
 
 
 def _add(row: RatingRow, runs: Mapping[str, JudgedRun], given: Given) -> bool:

@@ -104,8 +104,11 @@ def _readers(readers: Readers) -> Iterator[Block]:
     yield facts(
         [
             ("Krippendorff's alpha", f"{alpha}, where 0 is chance and 1 is full agreement"),
-            ("ICC of one reader", with_interval(readers.icc, readers.icc_ci, ".2f")),
-            ("ICC of a text's mean", with_interval(readers.icc_of_mean, readers.icc_of_mean_ci, ".2f")),
+            ("Reliability of one reader (ICC)", with_interval(readers.icc, readers.icc_ci, ".2f")),
+            (
+                "Reliability of a text's mean (ICC)",
+                with_interval(readers.icc_of_mean, readers.icc_of_mean_ci, ".2f"),
+            ),
         ]
     )
 

@@ -26,6 +26,8 @@ from longform.templates import placeholders
 SCALE = Scale(0, 20)
 ITERATIONS = 3
 SEED = "<SEED>"
+INVERTED = " (inverted)"
+"""Ends the name of a flaw's second mark, which is turned round. So a verdict says what its flaws were."""
 _SCORES_HEADING = re.compile(r"^[ \t*#]*\[Scores\]", re.IGNORECASE | re.MULTILINE)
 
 
@@ -39,10 +41,6 @@ class Wording(BenchWording):
         if strays := [name for name in self.flaws if name not in self.criteria]:
             raise ValueError(f"the flaw {strays[0]!r} is not among the criteria. Add it, or remove it")
         return self
-
-    def points(self, name: str, mark: float) -> float:
-        """On 0-100, where higher is better for a flaw too."""
-        return 5 * (SCALE.high - mark if name in self.flaws else mark)
 
 
 class CreativeWriting(Benchmark):
@@ -113,15 +111,14 @@ class CreativeWriting(Benchmark):
         return JudgedTask(task, missing="judge: unreadable" if given or reply else "not judged")
 
     def aggregate(self, items: Sequence[JudgedTask]) -> Aggregates:
-        wording = _published()
+        names = dict.fromkeys(name for item in items for name in item.marks)
         criteria = {
-            f"{name} (inverted)" if name in wording.flaws else name: {
-                item.task.id: [wording.points(name, mark) for mark in item.marks_for([name])]
-                for item in items
-            }
-            for name in wording.criteria
+            name: {item.task.id: item.marks_for([name], 100 / SCALE.high) for item in items}
+            for name in names
+            if name + INVERTED not in names
         }
-        thin = sum(2 * len(item.marks) < len(wording.criteria) for item in items if item.score is not None)
+        usual = len(_published().criteria)
+        thin = sum(2 * len(_as_given(item)) < usual for item in items if item.score is not None)
         note = f"Verdicts that mark under half of the criteria count in full: {thin:,} here."
         return Aggregates(
             pooled_mean(task_scores(items), self.bounds),
@@ -200,12 +197,16 @@ def _known_marks(given: object, reply: str) -> dict[str, float]:
 def _scored(
     task: Premise, response: str | None, marks: dict[str, float], reply: str, wording: Wording
 ) -> JudgedTask:
-    score = fmean(wording.points(name, mark) for name, mark in marks.items())
-    listed, length = (
-        {name: [mark] for name, mark in marks.items()},
-        None if response is None else len(response),
-    )
+    turned = {name + INVERTED: SCALE.high - mark for name, mark in marks.items() if name in wording.flaws}
+    merits = [mark for name, mark in marks.items() if name not in wording.flaws]
+    score = 100 / SCALE.high * fmean([*merits, *turned.values()])
+    listed = {name: [mark] for name, mark in (marks | turned).items()}
+    length = None if response is None else len(response)
     return JudgedTask(task, score, "", listed, response, length, {"judgment": reply})
+
+
+def _as_given(item: JudgedTask) -> dict[str, float]:
+    return {name: own[0] for name, own in item.marks.items() if not name.endswith(INVERTED)}
 
 
 def _runs_file(verdicts: BenchVerdicts, items: Sequence[JudgedTask], judged: bool) -> str:
@@ -214,7 +215,7 @@ def _runs_file(verdicts: BenchVerdicts, items: Sequence[JudgedTask], judged: boo
         prompt, iteration = prompt_of(item.task.id), item.task.id.rpartition("~")[2]
         result: dict[str, Any] = {"model_response": item.response, "generation_failed": False}
         if judged:
-            result["judge_scores"] = {name: plain_number(own[0]) for name, own in item.marks.items()}
+            result["judge_scores"] = {name: plain_number(mark) for name, mark in _as_given(item).items()}
             result["raw_judge_text"] = item.comments["judgment"]
         modifier = item.task.details.get("modifier", "")
         tasks[iteration][prompt] = {

@@ -41,7 +41,11 @@ def list_runs(runs_dir: RunsDir = Path("runs"), form: FormatFlag = Format.text) 
             first = len(rows)
             for index, one in enumerate(run["judgings"]):
                 scored = f"{one['scored']}/{run['total']}"
-                mark = "pinned" if one["pinned"] else "shown" * (one["shown"] and len(run["judgings"]) > 1)
+                mark = (
+                    "pinned"
+                    if one["pinned"]
+                    else "used in reports" * (one["shown"] and len(run["judgings"]) > 1)
+                )
                 rows.append(
                     [*(["", "", ""] if index else start), one["judging"], number(one["score"]), scored, mark]
                 )

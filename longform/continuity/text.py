@@ -28,7 +28,7 @@ def continuity_summary(result: ContinuityResult) -> Iterator[Block]:
     if result.findings is not None:
         yield ""
         yield terminal.table(
-            ["Category", *_RATE, "Subtypes per 10,000"],
+            ["Category", *_RATE, "Kinds per 10,000"],
             (
                 [spoken(one.category), *rate_cells(one), number(one.subtypes_per_10k_words, ".2f")]
                 for one in result.categories
@@ -59,7 +59,7 @@ def continuity_facts(result: ContinuityResult) -> list[tuple[str, str]]:
         ("Judge", result.judge_model or MISSING),
         ("Checked", f"{result.stories.checked:,}/{stories}"),
         ("Findings", rate),
-        ("Subtypes", f"{subtypes} per 10,000 words: each kind of error once a story, as ConStory counts"),
+        ("Kinds of error", f"{subtypes} per 10,000 words, each counted once a story, as ConStory does"),
         (
             "Discarded",
             f"{dropped.unverified:,} whose quotation is not in the story, {dropped.malformed:,} malformed, "
@@ -88,7 +88,7 @@ def category_rates(result: ContinuityResult) -> list[tuple[str, Rate]]:
 
 
 def spoken(name: str) -> str:
-    return name.replace("_", " ").capitalize()
+    return name.replace("timeline_plot", "timeline and plot").replace("_", " ").capitalize()
 
 
 def rate_cells(rate: Rate) -> list[str]:

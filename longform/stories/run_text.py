@@ -76,7 +76,8 @@ def answer(result: RunResult) -> str:
     if fall.shape == "flat":
         return f"{level}, and is steady {span}."
     if fall.shape != "undetermined" or is_clear(fall.slope_ci):
-        return f"{level}. Its chapters' pattern: {shape(result)}."
+        apart = f"Its best and worst chapters are {number(fall.best_to_worst)} points apart"
+        return f"{level}. {apart}: {shape(result)}."
     return f"{level}, and shows no clear change {span}."
 
 

@@ -108,3 +108,15 @@ def test_a_piece_under_500_characters_is_no_response(lf, api):
 def test_a_seed_with_no_modifier_is_refused(lf):
     file = prompts({"1": {"writing_prompt": "Tale. <SEED>"}})
     assert "entry 1: its prompt has <SEED>" in lf("bench", NAME, file, "--test-model", "w", status=2).err
+
+
+def test_the_table_follows_an_edited_rubrics_criteria_and_flaws(lf, api):
+    Path("mine.toml").write_text(
+        'method = "bench:creative-writing"\nquestion = "{text} {criteria} {flaws} {form}"\n'
+        'criteria = ["Wit", "Coherent"]\nflaws = ["Coherent"]\n'
+    )
+    api.reply = lambda request: '{"Wit": 10, "Coherent": 16}' if request.model == "judge" else PIECE
+    models = "--test-model", "m", "--judge-model", "judge"
+    result = bench(lf, NAME, prompts(), *models, "--rubric", "mine.toml")
+    table = {name: one["score"] for name, one in result["breakdown"]["criterion"].items()}
+    assert (table, result["score"]) == ({"Wit": 50, "Coherent (inverted)": 20}, 35)
