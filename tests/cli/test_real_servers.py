@@ -147,7 +147,7 @@ def test_vllm_is_left_to_use_the_rest_of_its_window(lf, api, window):
     as_vllm(api, window, lambda request: default_reply(request) if is_judging(request) else "word " * 2800)
     result = lf.run(*ONE, "--judge-model", "openai:judge", "--skip-final-judging").json
     assert result["length"] | {"off_target": 0} == {
-        "mean_words": 2800, "target_words": 60, "off_target": 0, "cut_off_chapters": 0,
+        "mean_words": 2800, "target_words": 60, "off_target": 0, "cut_off_chapters": 0, "unit": "words",
     }  # fmt: skip
 
 
