@@ -75,7 +75,7 @@ def measure(
         runs=list(runs),
         source=source.name,
         drawn_at_random=source.drawn,
-        readers=marks.readers_of(texts, len({rater for item in items for rater in item.raters} - {""})),
+        readers=marks.readers_of(texts, len({rater for item in texts for rater in item.raters} - {""})),
         judge=part("judge", lambda: marks.judge_of(scored())),
         stand_in=part("stand_in", lambda: _stand_in(scored(), epsilon)),
         ranking=part("ranking", lambda: marks.run_means(texts, library, scale)),
