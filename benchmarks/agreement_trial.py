@@ -8,34 +8,21 @@ For the figures in docs/agreement.md, a strong model answered the real prompts b
 24 or about 80 of them, and never two about one text.
 """
 
-import argparse
 import csv
 import itertools
 import json
-import subprocess
-import sys
 from collections import Counter, defaultdict
-from pathlib import Path
 
-from benchmarks.reader_trial import unpacked
+from benchmarks.trials import arguments, import_stories, judge_flags, longform, unpacked
 
 VERSIONS = ("Human-edited", "AI-edited", "AI-generated")
 EXPERTS = ("--epsilon", 0.2)
 
 
-def longform(*words, show=False):
-    command = [sys.executable, "-m", "longform", *map(str, words)]
-    done = subprocess.run(command, stdout=None if show else subprocess.DEVNULL)
-    if done.returncode not in (0, 3):
-        sys.exit(done.returncode)
-
-
 def imported(folder, stories):
     """`stories` maps a writer to its stories, each an id, a premise and a text. Returns the runs' names."""
     for writer, own in stories.items():
-        lines = (json.dumps({"id": n, "premise": premise, "chapters": [text]}) for n, premise, text in own)
-        (folder / f"{writer}.jsonl").write_text("\n".join(lines))
-        longform("import", folder / f"{writer}.jsonl", "--runs-dir", folder)
+        import_stories(folder, writer, own)
     return list(stories)
 
 
@@ -43,6 +30,11 @@ def saved(path, heading, rows):
     with path.open("w", newline="") as file:
         csv.writer(file).writerows([heading, *rows])
     return path
+
+
+def show_agreement(folder, runs, ratings, *flags):
+    flags = ("--ratings", ratings, *EXPERTS, *flags, "--runs-dir", folder)
+    print(longform("agreement", *runs, *flags, gaps_allowed=True))
 
 
 def ttcw(folder, judge):
@@ -61,19 +53,9 @@ def ttcw(folder, judge):
     ratings = saved(folder / "ttcw.csv", ("run", "story", "rater", "rating"), rows)
     for rubric in "reader", "longform":
         for run in runs:
-            longform("judge", run, "--rubric", rubric, "--runs-dir", folder, "--plots-dir", folder, *judge)
-        longform(
-            "agreement",
-            *runs,
-            "--ratings",
-            ratings,
-            *EXPERTS,
-            "--judging",
-            rubric,
-            "--runs-dir",
-            folder,
-            show=True,
-        )
+            flags = ("--rubric", rubric, "--runs-dir", folder, "--plots-dir", folder, *judge)
+            longform("judge", run, *flags, gaps_allowed=True)
+        show_agreement(folder, runs, ratings, "--judging", rubric)
 
 
 def lamp(folder, judge):
@@ -91,24 +73,16 @@ def lamp(folder, judge):
     heading = ("rater", "run", "story", "other_run", "other_story", "preferred")
     ratings = saved(folder / "lamp.csv", heading, rows)
     for pair in itertools.combinations(runs, 2):
-        longform("compare", *pair, "--pairwise", "--skip-chapter-judging", "--runs-dir", folder, *judge)
-    longform("agreement", *runs, "--ratings", ratings, *EXPERTS, "--runs-dir", folder, show=True)
+        flags = ("--pairwise", "--skip-chapter-judging", "--runs-dir", folder, *judge)
+        longform("compare", *pair, *flags, gaps_allowed=True)
+    show_agreement(folder, runs, ratings)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--judge-model", required=True)
-    parser.add_argument("--judge-url")
-    given = parser.parse_args()
-    judge = [
-        "--judge-model",
-        given.judge_model,
-        *(["--judge-url", given.judge_url] if given.judge_url else []),
-    ]
+    given = arguments(__doc__)
     for trial in ttcw, lamp:
         (folder := given.folder / trial.__name__).mkdir(parents=True, exist_ok=True)
-        trial(folder, judge)
+        trial(folder, judge_flags(given))
 
 
 if __name__ == "__main__":

@@ -16,18 +16,13 @@ for a repeated scene, -3.6 for a reworded one, -4.2 for a changed name and -8.5 
 factor held 70% of the variance of the 14 merits, against 85% on 26 other chapters under the default rubric.
 """
 
-import argparse
 import csv
-import gzip
 import json
-import subprocess
-import sys
 from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
 from statistics import fmean
 
-from benchmarks.harness import ROOT
+from benchmarks.trials import DATA, arguments, import_stories, judge_flags, longform, unpacked
 from longform.audit import measures, probes
 from longform.audit.across import ACROSS
 from longform.audit.options import AuditOptions
@@ -39,7 +34,6 @@ from longform.hashing import digest
 from longform.stats.agreement import agreement
 from longform.store.folder import RunFolder
 
-DATA = ROOT.parent / "shared" / "data"
 WRITERS = ("claude-sonnet-4", "deepseek-ai__DeepSeek-R1", "google__gemma-3-27b-it", "gpt-4o-mini", "gpt-4.1")
 EACH_KIND = 6
 HANNA_EACH_WRITER = 4
@@ -76,10 +70,6 @@ class Trial(AuditTask):
                 print(f"{self.options.rubric:<9}{found.damage:<19}{fell}, {share}, by {change}")
 
 
-def unpacked(path):
-    return gzip.decompress((DATA / path).read_bytes()).decode()
-
-
 def ttcw():
     """Each story's id, premise, text and rating: the share of the experts' tests that it passed."""
     passed = defaultdict(list)
@@ -102,30 +92,18 @@ def hanna():
             yield name, rows[0]["Prompt"], rows[0]["Story"], fmean(int(r[m]) for r in rows for m in marks)
 
 
-def longform(*words):
-    command = [sys.executable, "-m", "longform", *map(str, words), "--format", "json"]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
-
-
 def rated(name, stories, folder, judge):
-    lines = (
-        json.dumps({"id": n, "premise": one[1], "chapters": [one[2]]}) for n, one in enumerate(stories, 1)
-    )
-    (folder / f"{name}.jsonl").write_text("\n".join(lines))
-    longform("import", folder / f"{name}.jsonl", "--runs-dir", folder)
+    import_stories(folder, name, ((n, one[1], one[2]) for n, one in enumerate(stories, 1)))
     flags = ("--rubric", "reader", "--runs-dir", folder, "--plots-dir", folder, *judge)
-    scores = {one["premise"]: one["score"] for one in longform("judge", name, *flags)["story_results"]}
+    result = json.loads(longform("judge", name, *flags, "--format", "json"))
+    scores = {one["premise"]: one["score"] for one in result["story_results"]}
     pairs = [(scores[str(n)], one[3]) for n, one in enumerate(stories, 1)]
     found = agreement(("reader", name), "stories", pairs, [one[1] for one in stories], same_scale=False)
     print(f"{name}: Spearman {with_interval(found.correlation, found.ci, '.2f')}, {len(pairs)} stories")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--judge-model", required=True)
-    parser.add_argument("--judge-url")
-    given = parser.parse_args()
+    given = arguments(__doc__)
     folder, url = given.folder, given.judge_url
     for writer in WRITERS:
         longform("import", DATA / "eqbench" / f"{writer}.json.gz", "--run-id", "pub", "--runs-dir", folder)
@@ -134,9 +112,8 @@ def main():
         options = AuditOptions(judge_model=given.judge_model, judge_url=url, rubric=rubric, sample=96)
         trial = Trial(runs, options)
         pay(trial, trial.show, Format.text, dry_run=False)
-    judge = ["--judge-model", given.judge_model, *(["--judge-url", url] if url else [])]
     for name, stories in ("ttcw", ttcw()), ("hanna", hanna()):
-        rated(name, list(stories), folder, judge)
+        rated(name, list(stories), folder, judge_flags(given))
 
 
 if __name__ == "__main__":
