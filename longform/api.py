@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from longform.calls.job import Job
 from longform.calls.own_loop import wait_for
-from longform.errors import InputError, LongformError
+from longform.errors import InputError, LongformError, options_as_keys
 from longform.options import (
     CallKeywords,
     JudgeOptions,
@@ -54,26 +54,27 @@ __all__ = [
 ]
 
 
-class JudgeKeywords(CallKeywords, total=False):
+class _JudgingKeywords(CallKeywords, total=False):
     method: MethodName | None
     reference: str | Path | None
     guides: str | Path | None
-    redo_judging: bool
     skip_chapter_judging: bool
     skip_final_judging: bool
     batch: Literal["judge", "all"] | None
     slop_lists: str | Path | None
 
 
-class RunKeywords(JudgeKeywords, total=False):
-    test_url: str | None
+class JudgeKeywords(_JudgingKeywords, total=False):
+    redo_judging: bool
+
+
+class CallbackKeywords(_JudgingKeywords, total=False):
     test_price: str | None
     run_id: str | None
     reasoning_effort: str | None
     extra: dict[str, Any]
     prompts: str | Path | None
     limit: int | None
-    against: str | Path | None
     iterations: int
     pipeline: str | Path | Callable[[OpenStory], Awaitable[object]]
     role: str | Sequence[str] | Mapping[str, str]
@@ -92,18 +93,24 @@ class RunKeywords(JudgeKeywords, total=False):
     repetition_penalty: float | None
     no_repeat_ngram_size: int | None
     seed: int | None
-    skip_generation: bool
-    step: int | None
     tag: str | Sequence[str] | Mapping[str, str]
     data_dir: str | Path | None
-    runs_file: str | Path | None
     save_interval: int | None
+
+
+class RunKeywords(CallbackKeywords, JudgeKeywords, total=False):
+    test_url: str | None
+    against: str | Path | None
+    skip_generation: bool
+    step: int | None
+    runs_file: str | Path | None
 
 
 # Without a handler, Python would print our warnings for a program that has not set up logging.
 logging.getLogger("longform").addHandler(logging.NullHandler())
 
 
+@options_as_keys()
 def run(test_model: str, **options: Unpack[RunKeywords]) -> RunResult:
     """Write and judge stories, as `longform run` does. The same call resumes.
 
@@ -119,6 +126,7 @@ def run(test_model: str, **options: Unpack[RunKeywords]) -> RunResult:
         return _perform(run_task(checked, write=write))
 
 
+@options_as_keys()
 def judge(run: str | Path, **options: Unpack[JudgeKeywords]) -> RunResult:
     """Judge a stored run again or fill its gaps, as `longform judge` does. It ends as `run` does."""
     checked = options_with_environment(JudgeOptions, options)
@@ -126,6 +134,7 @@ def judge(run: str | Path, **options: Unpack[JudgeKeywords]) -> RunResult:
         return _perform(JudgeTask([_stories(run, checked.runs_dir)], checked))
 
 
+@options_as_keys()
 def load(
     run: str | Path,
     *,
@@ -133,11 +142,12 @@ def load(
     runs_dir: str | Path = "runs",
     slop_lists: str | Path | None = None,
 ) -> RunResult:
-    """A stored run's result, by the run's name or folder. `judging` defaults to the newest complete one."""
+    """A stored run's result, by the run's name or folder. `judging` has the default of `report`."""
     with using(slop_lists):
         return summarise(load_judged(_stories(run, runs_dir), judging))
 
 
+@options_as_keys()
 def compare(
     a: str | Path,
     b: str | Path,
@@ -152,6 +162,7 @@ def compare(
         return comparison.compare(_folders([a, b], runs_dir), judgings)
 
 
+@options_as_keys()
 def rows(
     *runs: str | Path,
     judging: str | None = None,
@@ -163,7 +174,8 @@ def rows(
         return list(tidy_rows(find_runs(runs, Path(runs_dir)), judging))
 
 
-def callback(**options: Unpack[RunKeywords]) -> "TrainerCallback":
+@options_as_keys()
+def callback(**options: Unpack[CallbackKeywords]) -> "TrainerCallback":
     """A callback for a Transformers or TRL trainer, which calls `run` on each saved checkpoint.
 
     The figures go to the trainer's loggers. `budget` is for all the checkpoints together. A wrong option or

@@ -22,15 +22,20 @@ _AS_KEYS = ContextVar("as_keys", default=False)
 
 
 def flag(option: str, text: str = "") -> str:
-    """Spell an option as the user does: `--run-id A` on the command line, `run_id = "A"` in a sweep file."""
+    """Spell an option as the user does: `--run-id A` on the command line, `run_id = "A"` elsewhere."""
     if _AS_KEYS.get():
         return f'{option} = "{text}"' if text else option
-    return f"--{option.replace('_', '-')} {text}".rstrip()
+    return f"{shell_flag(option)} {text}".rstrip()
+
+
+def shell_flag(option: str) -> str:
+    """An option in a command that is to be pasted into a shell, whoever is told of it."""
+    return f"--{option.replace('_', '-')}"
 
 
 @contextlib.contextmanager
 def options_as_keys() -> Iterator[None]:
-    """Within this, messages name options as the keys of a sweep file."""
+    """Within this, messages name options as a sweep file's keys, which are also Python's keywords."""
     token = _AS_KEYS.set(True)
     try:
         yield

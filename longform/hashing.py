@@ -3,12 +3,14 @@
 import hashlib
 import json
 
+_as_json = json.JSONEncoder(sort_keys=True).encode
+
 
 def digest(*parts: object) -> str:
     """Sixteen hex digits for a sequence of texts and JSON values."""
     whole = hashlib.sha256()
     for part in parts:
-        text = part if isinstance(part, str) else json.dumps(part, sort_keys=True)
+        text = part if isinstance(part, str) else _as_json(part)
         # A trip through JSON joins two surrogates into one character. In UTF-16 both are the same bytes.
         data = text.encode("utf-16-le", "surrogatepass")
         whole.update(len(data).to_bytes(8, "little"))

@@ -1,7 +1,9 @@
 """A text's paragraphs, and which of them are speech or headings."""
 
 import re
+from pathlib import Path
 
+from longform.bundled_files import bundled_toml
 from slop.language import speech_spans
 
 _BLANK_LINE = re.compile(r"\n\s*\n")
@@ -11,14 +13,21 @@ _TAGGED_SPEECH = re.compile(
     r"(?:(?<=[,:，：])\s*[*_]*[\"'“‘„‚«»‹›「『—―]|(?<![,:，：])[*_]*[\"”“«»」』][*_]*$)"
 )
 """Speech that follows its tag, or closes the paragraph."""
+
+
+def _any_of(words: str) -> str:
+    """A pattern for any entry of this list in `paragraphs.toml`, in any language."""
+    languages = bundled_toml(Path(__file__).with_suffix(".toml")).values()
+    return f"(?i:{'|'.join(entry for language in languages for entry in language.get(words, ()))})"
+
+
 _HEADING = re.compile(
     r"#.*"
     r"|(\*\*|__).*[^.!?…]\1"
     r"|.*\n[=-]{3,}"
-    r"|[\W_]*(?:(?i:chapter|part|book|scene|act) (?:\d+|[IVXLC]+|[A-Z][A-Za-z-]+)"
-    r"|(?i:prologue|epilogue|interlude))"
+    rf"|[\W_]*(?:{_any_of('numbered')} (?:\d+|[IVXLC]+|[A-Z][A-Za-z-]+)|{_any_of('unnumbered')})"
     r"(?:[\W_]*|\s*[:.–—-].*)"
-    r"|[\W_]*(?:\d+|[IVXLC]+|(?i:the end|end of chapter \w+)|第.{1,4}[章节節回].*)[\W_]*",
+    rf"|[\W_]*(?:\d+|[IVXLC]+|{_any_of('whole')})[\W_]*",
     re.DOTALL,
 )
 
@@ -31,7 +40,7 @@ def paragraph_spans(text: str) -> list[tuple[int, int]]:
         paragraphs = text.split("\n")
     spans, end = [], 0
     for paragraph in filter(None, map(str.strip, paragraphs)):
-        start = text.index(paragraph, end)
+        start = text.index(paragraph[0], end)  # Only blanks lie between.
         spans.append((start, end := start + len(paragraph)))
     return spans
 

@@ -33,8 +33,11 @@ def run_task(options: RunOptions, key_variable: str | None = None, write: Write 
         from longform.eqbench.drop_in import DropInTask
 
         return DropInTask(options, key_variable)
-    if is_data_folder(DATA_FOLDER):
-        log.info("Using our own prompts. Add --data-dir data to use EQ-Bench's, from the folder here.")
+    if not options.prompts and is_data_folder(DATA_FOLDER):
+        log.info(
+            "Using longform's own prompts. To use EQ-Bench's, from the folder here, add %s.",
+            flag("data_dir", "data"),
+        )
     return RunTask(options, key_variable, write)
 
 

@@ -1,6 +1,7 @@
 """Filling in prompts. A prompt's hash is its key in the store, so this output must never change."""
 
 import difflib
+import functools
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
@@ -15,6 +16,7 @@ def fill(template: str, values: Mapping[str, object]) -> str:
     return _PLACEHOLDER.sub(lambda found: str(values.get(found[1], found[0])), template)
 
 
+@functools.lru_cache(maxsize=32)  # A story's plan is fenced for each of its chapters.
 def fence(label: str, text: str) -> str:
     """Wrap `text` in tags whose code depends on it and is not in it, so it cannot close its own fence."""
     digest = hashlib.sha256(text.encode("utf-8", "surrogatepass"))

@@ -13,7 +13,8 @@ def ngrams(ids: Hashes, n: int) -> Hashes:
     count = max(len(ids) - n + 1, 0)
     grams = ids[:count]
     for offset in range(1, n):
-        grams = mix(grams) + ids[offset : offset + count]
+        grams = mix(grams)
+        grams += ids[offset : offset + count]
     return grams
 
 

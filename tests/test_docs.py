@@ -179,7 +179,7 @@ def shell(lf, api, monkeypatch, capsys):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", WITH_EXAMPLES)
-def test_examples_run(page, shell, api):
+def test_examples_run(page, shell, api, lf):
     example_files.write_all()
     if page == "train-on-results.md":  # Pairs need a writer that samples, and a judge that can tell.
         judge, dice = Cast(), random.Random(0)
@@ -187,7 +187,8 @@ def test_examples_run(page, shell, api):
     for model in RUNS.get(page, ()):
         shell(f"longform run --test-model {model}")
     if page == "agreement.md":
-        rate_every_chapter()
+        rate_as_the_guide_says(PAGES[page].read_text("utf-8"))
+        assert "In the alternative-annotator test" in lf("agreement", "runs").out
     names = {}
     for kind, code in BLOCK.findall(PAGES[page].read_text("utf-8")):
         if saved := re.search(r'title="([\w.]+)"', kind):
@@ -207,10 +208,13 @@ def test_examples_run(page, shell, api):
             exec(compile(code, page, "exec"), names)
 
 
-def rate_every_chapter():
-    """What the guide's readers do in the browser."""
+def rate_as_the_guide_says(guide):
+    """What its readers do in the browser."""
+    each, shared = map(
+        int, re.search(r"three\sreaders with (\d+) items each, of which (\d+)", guide).groups()
+    )
     runs, dice = Path("runs"), random.Random(0)
-    folder = start_round(runs, "first", "chapters", all_runs(runs), ["", ""], each=30, shared=30)
+    folder = start_round(runs, "first", "chapters", all_runs(runs), [""] * 3, each, shared)
     for reader in folder.readers():
         for index in range(len(reader.items)):
             folder.save_answer(reader, index, Answer(choice=dice.choice("12345")))

@@ -63,7 +63,7 @@ def judged_alike(rival: JudgedRun, ours: Sequence[Judging]) -> JudgedRun:
 
 
 def judge_command(folder: RunFolder, judgings: Sequence[Judging]) -> str:
-    words = [*judge_flags(judgings), *address_flags("judge", (one.judge for one in judgings))]
+    words = [*judge_flags(judgings, folder), *address_flags("judge", (one.judge for one in judgings))]
     return f"longform judge {run_argument(folder)} {shlex.join(words)}"
 
 

@@ -210,7 +210,7 @@ class AgainstTask(RunTask):
         self.folder.save_document(KIND, record.name, self._record)
         if not self._record.is_over:
             log.info(
-                "After %s the difference is %s, which settles nothing. The next look is after %d.",
+                "After %s the difference is %s points, which settles nothing. The next look is after %d.",
                 *(counted(found.premises, "premise"), number(found.difference, "+.1f")),
                 record.looks[index + 1].premises,
             )

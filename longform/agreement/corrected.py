@@ -20,7 +20,7 @@ FEWEST_CHAPTERS, FEWEST_PREMISES = 10, 5
 
 def corrected_scores(texts: Sequence[MarkedText], library: Library, drawn: bool) -> list[CorrectedScore]:
     if not texts:
-        raise Unmeasured("it takes marks for single chapters, and there are only pairs")
+        raise Unmeasured("it takes ratings of single chapters, and only pairs were rated")
     if not drawn:
         raise Unmeasured(
             "a table's texts may have been picked by hand, which would bias it. A rating round in "

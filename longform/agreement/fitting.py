@@ -140,7 +140,7 @@ def _commands(library: Library, path: Path) -> list[str]:
     runs = defaultdict(list)
     for run in (library.runs[name] for name in library.judged):
         judgings = judgings_of(run)
-        flags = [*judge_flags(judgings), *address_flags("judge", (one.judge for one in judgings))]
+        flags = [*judge_flags(judgings, run.folder), *address_flags("judge", (one.judge for one in judgings))]
         flags[flags.index("--rubric") + 1] = str(path)
         runs[shlex.join(flags)].append(run_argument(run.folder))
     return [f"longform judge {' '.join(names)} {flags}" for flags, names in runs.items()]
@@ -149,9 +149,9 @@ def _commands(library: Library, path: Path) -> list[str]:
 def _unpaid(library: Library) -> str | None:
     runs = [library.runs[name] for name in library.judged]
     if any(one.judge.provider == "imported" for run in runs for one in judgings_of(run)):
-        return "imported verdicts were asked for in other words, so all of them are paid for again"
+        return "this pays for every verdict again, since imported ones came from other prompts"
     if lacking := [run.folder.name for run in runs if _has_gaps(run)]:
-        return f"it pays only for the verdicts that are still missing from {listed(lacking)}"
+        return f"this pays only for the verdicts that are still missing from {listed(lacking)}"
     return None
 
 

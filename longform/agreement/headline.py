@@ -15,15 +15,17 @@ def headline(result: AgreementResult) -> str:
     alpha = Figure(value=readers.alpha, ci=readers.alpha_ci)
     if pairs and pairs.judges:
         said += _on_pairs(pairs.judges[0])
+    where = " on single texts" if pairs else ""
     if pairs and alpha.value is None:
-        alpha = pairs.readers.alpha
-    return " ".join([*(said or ["The judge could not be set against the readers."]), _on_readers(alpha)])
+        alpha, where = pairs.readers.alpha, " on pairs" if readers.texts else ""
+    said = said or ["The judge could not be compared with the readers."]
+    return " ".join([*said, _on_readers(alpha, where)])
 
 
 def _on_marks(judge: MarksJudge) -> Iterator[str]:
     overall, within = judge.score.overall, judge.score.within
     if overall.value is None:
-        yield "The judge's scores or the readers' marks do not vary, so they cannot be correlated."
+        yield "The judge's scores or the readers' ratings do not vary, so they cannot be correlated."
         return
     shown = number(overall.value, ".2f")
     if overall.below_zero:
@@ -69,7 +71,7 @@ def on_shared(judge: PairJudge) -> str:
     return f" (on {judge.shared_pairs:,} of the {judge.pairs:,} pairs)" if some else ""
 
 
-def _on_readers(alpha: Figure) -> str:
+def _on_readers(alpha: Figure, where: str) -> str:
     if alpha.value is None:
         return "How far the readers agree with each other is unknown."
     how = "agree with each other in part"
@@ -81,4 +83,4 @@ def _on_readers(alpha: Figure) -> str:
         how = "agree with each other"
     elif alpha.value < RELIABLE / 2:
         how = "agree with each other only a little"
-    return f"The readers {how} (alpha {number(alpha.value, '.2f')})."
+    return f"The readers {how}{where} (alpha {number(alpha.value, '.2f')})."

@@ -13,7 +13,7 @@ from longform.stories.judged import JudgedRun, JudgedStory
 from longform.stories.notes import NO_SIGNAL
 from longform.stories.ratings_file import Text
 from longform.stories.reweighing import Marks, left_out_note
-from longform.stories.scores import Scores, differences, on_common_criteria, scores_of
+from longform.stories.scores import Scores, comparable_groups, differences, on_common_criteria, scores_of
 from longform.stories.text_notes import run_argument
 from longform.story import Story
 from longform.words import count_words
@@ -99,12 +99,7 @@ class Library:
                 fit.append(scores_of(self.runs[name]))
         if not fit:
             return []
-        alike: list[list[Scores]] = []
-        for run in fit:
-            if home := next((own for own in alike if not any(differences(run, one) for one in own)), None):
-                home.append(run)
-            else:
-                alike.append([run])
+        alike = [[fit[index] for index in group] for group in comparable_groups(fit)]
         chosen = on_common_criteria(max(alike, key=lambda own: sum(ratings[one.run] for one in own)))
         self.notes += self._caveats(chosen, fit, unjudged)
         return chosen

@@ -25,6 +25,7 @@ from longform.stats.bootstrap import Floats, Interval
 from longform.stats.correlation import held_out_line, pearson, ranks, standardised, stratum_means
 from longform.stats.reliability import Rated
 
+ONLY_PAIRS = "only pairs were rated"
 MOST_DISAGREEMENTS = 5
 LEAST_GAP = 1.0
 """In standard deviations: a text that the judge and the readers place closer is no disagreement."""
@@ -38,8 +39,10 @@ def readers_of(texts: Sequence[MarkedText], named: int) -> Readers:
     found = Readers(named=named, ratings=len(rows.values), texts=len(texts), shared_texts=rated.items)
     alpha, ci = rated.alpha()
     if alpha is None:
-        reason = "they all gave the same mark" if rated.items > 1 else "under two texts have a second reader"
-        return found.model_copy(update={"reason": reason if texts else "there are no marks, only pairs"})
+        reason = (
+            "they all gave the same rating" if rated.items > 1 else "under two texts have a second reader"
+        )
+        return found.model_copy(update={"reason": reason if texts else ONLY_PAIRS})
     figures = {
         "alpha": (alpha, ci),
         "ordinal_alpha": rated.ordinal_alpha(),
@@ -54,7 +57,7 @@ def readers_of(texts: Sequence[MarkedText], named: int) -> Readers:
 def run_means(texts: Sequence[MarkedText], library: Library, scale: Interval | None) -> list[RunMean]:
     """The readers' own ranking, best first."""
     if not texts:
-        raise Unmeasured("there are no marks, only pairs")
+        raise Unmeasured(ONLY_PAIRS)
     filed = defaultdict(list)
     for one in texts:
         filed[one.text.run].append(one)
@@ -74,7 +77,7 @@ class Scored:
         self.library = library
         self.texts = [one for one in texts if library.score(one.text) is not None]
         if not texts:
-            raise Unmeasured("there are no marks, only pairs")
+            raise Unmeasured(ONLY_PAIRS)
         if not self.texts:
             raise Unmeasured("no rated text has a score. `longform judge` gives them one")
         if len(self.texts) < FEWEST_TEXTS:
@@ -158,8 +161,8 @@ def beside_reader(scored: Scored) -> BesideReader | None:
         return None
     others = (totals[shared] - own) / (counts[shared] - 1)
     premises = [scored.premises[item] for item in items]
-    # A run's mean over all rows holds both sides of each, which would make readers seem to disagree. So a
-    # text's rows are dealt into separate strata.
+    # If a text's ratings shared a stratum, its mean would hold each both as a reader's and as the others',
+    # and readers would seem to disagree. So each rating of a text goes into a different one.
     seats = (np.arange(len(items)) - np.searchsorted(items, items) + items) % counts[shared]
     runs = [f"{seat} {scored.runs[item]}" for seat, item in zip(seats, items, strict=True)]
     inside = texts - len({scored.runs[item] for item in items}) + 1

@@ -14,6 +14,7 @@ from longform.agreement.result import AgreementResult, FittedRubric, Pairs, Rate
 from longform.agreement.sources import ROUND_SCALE, from_file, from_rounds
 from longform.agreement.stand_in import stand_in
 from longform.agreement.verdicts import judges_margins
+from longform.display.wording import counted
 from longform.errors import InputError
 from longform.store.folder import RunFolder
 from longform.stories.judged import load_several
@@ -98,7 +99,7 @@ def measure(
 
 
 def _stand_in(scored: marks.Scored, epsilon: float) -> StandIn:
-    """The test would punish a mere difference of scale."""
+    """The scores go onto the readers' scale first, since the test would punish a difference of scale."""
     return stand_in(scored.texts, scored.on_readers_scale(scored.scores), epsilon, labels=False)
 
 
@@ -118,6 +119,6 @@ def _notes(texts: Sequence[MarkedText], items: Sequence[Item], library: Library)
     if any(len(item.raters) > 1 and "" in item.raters for item in items):
         yield "Ratings of one text with no name under `rater` are taken to be different readers'."
     if len({one.text.chapter is None for one in texts}) > 1:
-        yield "Marks for chapters and for whole stories are taken together, as being on one scale."
+        yield "Ratings of chapters and of whole stories are taken together, as being on one scale."
     if unscored := sum(one.text.run in library.judged and library.score(one.text) is None for one in texts):
-        yield f"The judge's figures leave out the rated texts that lack a verdict: {unscored}."
+        yield f"The judge's figures leave out {counted(unscored, 'rated text')} with no verdict."

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from longform.agreement.items import Item, rows_of
 from longform.agreement.result import StandIn, Unmeasured, figure
+from longform.display.wording import counted
 from longform.stats.stand_in import FEWEST_ITEMS, FEWEST_RATERS, Contest
 
 _LABELS = {1: "the better run", 0: "a tie", -1: "the worse run"}
@@ -17,8 +18,10 @@ def stand_in(items: Sequence[Item], answers: ArrayLike, epsilon: float, *, label
     contest = Contest(rows.values, rows.items, rows.raters, rows.premises, labels)
     if contest.raters < FEWEST_RATERS:
         raise Unmeasured(
-            f"it takes {FEWEST_RATERS} named readers who each share {FEWEST_ITEMS} judged "
-            f"{'pairs' if labels else 'texts'} with another. Readers who do: {contest.raters}"
+            f"it takes {FEWEST_RATERS} readers who have each rated {FEWEST_ITEMS} judged "
+            f"{'pairs' if labels else 'texts'} that another reader rated too, and "
+            f"{counted(contest.raters, 'has', 'have') if contest.raters else 'none has'}"
+            + (". Name each reader under `rater`" if "" in rows.raters else "")
         )
     constant = contest.best_constant()
     judge, rival = contest.play(answers, epsilon), contest.play(constant, epsilon)

@@ -19,15 +19,19 @@ from longform.agreement.result import (
     StandIn,
 )
 from longform.display.terminal import Block, facts, heading, table, with_commands
-from longform.display.wording import MISSING, counted, listed, number, with_interval
+from longform.display.wording import MISSING, counted, listed, number, shortened, with_interval
+from longform.stories.addresses import USUAL_HOST, USUAL_PORT
 from longform.stories.commands import blanks_in
 
 LONGEST_NOTE = 200
 MOST_NOTES = 3
-ADDRESSES = "To open a text in a browser, add its #/ address to that of `longform view` or an HTML report."
+LINKS = "The links work while `{}` is running. If it prints another address, add a link's #/ part to that."
 
 
-def agreement_text(result: AgreementResult) -> Iterator[Block]:
+def agreement_text(result: AgreementResult, view_command: str) -> Iterator[Block]:
+    """`view_command` starts the app on the runs' folder."""
+    if result.fitted_rubric:
+        yield from (heading(_fit_answer(result.fitted_rubric)), "")
     yield heading(headline(result))
     yield f"The ratings are from {result.source}. Brackets hold 95% intervals."
     if result.readers.texts:
@@ -37,7 +41,7 @@ def agreement_text(result: AgreementResult) -> Iterator[Block]:
     if result.fitted_rubric:
         yield from _fitted(result.fitted_rubric)
     linked = result.disagreements or (result.pairs and any(one.disagreements for one in result.pairs.judges))
-    if notes := result.notes + [ADDRESSES] * bool(linked):
+    if notes := result.notes + [LINKS.format(view_command)] * bool(linked):
         yield ""
         yield from notes
 
@@ -75,6 +79,7 @@ def _marks(result: AgreementResult) -> Iterator[Block]:
     yield from _section("The judge against the readers")
     if result.judge:
         yield from _judge(result.judge)
+        yield ""
         yield _stand_in(result.stand_in, why_not.get("stand_in"))
     else:
         yield f"Not measured: {why_not['judge']}."
@@ -94,8 +99,8 @@ def _readers(readers: Readers) -> Iterator[Block]:
     yield from _section("The readers against each other")
     who = f", by {counted(readers.named, 'reader')}" if readers.named else ""
     yield (
-        f"{counted(readers.ratings, 'mark')} for {counted(readers.texts, 'text')}{who}; "
-        f"{readers.shared_texts:,} rated more than once."
+        f"{counted(readers.ratings, 'rating')} of {counted(readers.texts, 'text')}{who}. "
+        f"{counted(readers.shared_texts, 'text has', 'texts have')} more than one reader."
     )
     if readers.alpha is None:
         yield f"Not measured: {readers.reason}."
@@ -114,13 +119,14 @@ def _readers(readers: Readers) -> Iterator[Block]:
 
 
 def _judge(judge: MarksJudge) -> Iterator[Block]:
-    yield f"{judge.name}, on {counted(judge.texts, 'text')}. Correlations with the readers' mean mark:"
+    yield f"{judge.name}, on {counted(judge.texts, 'text')}. Correlations with the readers' mean rating:"
     rows: list[list[str | Figure]] = [
         [name, one.between, one.overall, one.within, one.error]
         for name, one in (("The judge", judge.score), ("Length alone", judge.length))
     ]
     rows.append(["A constant", MISSING, MISSING, MISSING, judge.constant_error])
-    yield from _figures(["", "Between models", "Overall", "Within a model", "Error, in marks"], rows, ".2f")
+    yield from _figures(["", "Between models", "Overall", "Within a model", "Error"], rows, ".2f")
+    yield "Error is how far off it is as a guess of a text's mean rating, in points of the readers' scale."
     if beside := judge.beside_reader:
         yield ""
         yield f"Correlations with a text's other readers, on {counted(beside.texts, 'text')}:"
@@ -133,20 +139,16 @@ def _judge(judge: MarksJudge) -> Iterator[Block]:
 
 def _stand_in(test: StandIn | None, why_not: str | None) -> str:
     if not test:
-        return f"The alternative-annotator test was not run: {why_not}."
-    answer = (
-        "The judge can stand in for a reader"
-        if test.passed
-        else "The judge is not shown to stand in for a reader"
-    )
+        return f"Whether the judge can take a reader's place was not tested: {why_not}."
     text = (
-        f"{answer}. In the alternative-annotator test (epsilon {test.epsilon:g}) it does as well as "
-        f"{test.beaten} of {test.raters} readers, and is at least as close to the others "
-        f"{test.advantage:.0%} of the time. Always answering {test.constant} gets {test.constant_beaten} of "
-        f"{test.raters} and {test.constant_advantage:.0%}."
+        f"The judge {'can' if test.passed else 'is not shown to be able to'} take a reader's place. "
+        f"In the alternative-annotator test (epsilon {test.epsilon:g}) it is shown to do as well as "
+        f"{test.beaten} of {test.raters} readers. It is at least as close as a reader to the other readers "
+        f"{test.advantage:.0%} of the time. Always answering {test.constant} does as well as "
+        f"{test.constant_beaten} of {test.raters}, and is as close {test.constant_advantage:.0%} of the time."
     )
     if not test.passed and 2 * test.beaten >= test.raters:
-        text += " A pass takes a clear lead over that."
+        text += " To pass, the judge must clearly beat that."
     return text
 
 
@@ -155,17 +157,17 @@ def _ranking(ranking: Sequence[RunMean]) -> Iterator[Block]:
     rows: list[list[str | Figure]] = [
         [one.run, one.rating, number(one.score), f"{one.texts:,}"] for one in ranking
     ]
-    yield from _figures(["Run", "Mean mark", "Judge, 0-100", "Texts"], rows, ".2f")
+    yield from _figures(["Run", "Mean rating", "Judge, 0-100", "Texts"], rows, ".2f")
 
 
 def _corrected(scores: Sequence[CorrectedScore]) -> Iterator[Block]:
     yield from _section("Chapter scores, corrected by the ratings")
-    yield "What readers would give all of a run's chapters, where a mark of 1 is 0 and a mark of 5 is 100."
+    yield "What readers would give all of a run's chapters, on 0-100: a rating of 1 is 0, and 5 is 100."
     rows: list[list[str | Figure]] = [
         [one.run, one.corrected, one.readers, number(one.judge), f"{one.rated:,}/{one.chapters:,}"]
         for one in scores
     ]
-    yield from _figures(["Run", "Corrected", "Ratings alone", "Judge alone", "Rated"], rows, ".1f")
+    yield from _figures(["Run", "Corrected", "Ratings alone", "Judge alone", "Chapters rated"], rows, ".1f")
 
 
 def _place(link: Link) -> str:
@@ -174,17 +176,15 @@ def _place(link: Link) -> str:
 
 def _linked(links: Sequence[Link], notes: Sequence[str]) -> Iterator[Block]:
     for note in notes[:MOST_NOTES]:
-        line = " ".join(note.split())
-        yield f"  A reader: {line[:LONGEST_NOTE]}{'...' * (len(line) > LONGEST_NOTE)}"
+        yield f"  A reader: {shortened(note, LONGEST_NOTE)}"
     for link in links:
-        # The page's address starts with #, so a shell takes it for a comment.
-        yield from with_commands(f"`{link.command}   {link.address}`")
+        yield from with_commands(f"`{link.command}   # http://{USUAL_HOST}:{USUAL_PORT}/{link.address}`")
 
 
 def _disagreement(one: Disagreement) -> Iterator[Block]:
-    marks = listed([f"{rating:.3g}" for rating in one.ratings], 6)
+    rated = listed([f"{rating:.3g}" for rating in one.ratings], 6)
     who = "The judge likes" if one.favoured_by == "judge" else "Readers like"
-    yield f"{_place(one.text)}. {who} it more: it scored {one.score:.0f}, and was marked {marks}."
+    yield f"{_place(one.text)}. {who} it more: it scored {one.score:.0f} of 100, and was rated {rated}."
     yield from _linked([one.text], one.notes)
 
 
@@ -192,8 +192,8 @@ def _pairs(pairs: Pairs, why_not: dict[str, str]) -> Iterator[Block]:
     readers = pairs.readers
     yield from _section("Pairs: the readers against each other")
     yield (
-        f"{counted(readers.choices, 'choice')} in {counted(readers.pairs, 'pair')}; "
-        f"{readers.shared_pairs:,} rated more than once."
+        f"{counted(readers.choices, 'choice')} in {counted(readers.pairs, 'pair')}. "
+        f"{counted(readers.shared_pairs, 'pair has', 'pairs have')} more than one reader."
     )
     yield facts(
         [
@@ -216,7 +216,8 @@ def _pairs(pairs: Pairs, why_not: dict[str, str]) -> Iterator[Block]:
 
 def _pair_judge(judge: PairJudge) -> Iterator[Block]:
     yield from _section(f"Pairs: the judge against the readers, by its {judge.through}")
-    yield f"{judge.name}, on {counted(judge.pairs, 'pair')}, less readers' ties. A coin would match 50%."
+    pairs = counted(judge.pairs, "pair")
+    yield f"{judge.name}, on {pairs}. Readers' ties are left out, and a coin would match 50%."
     rows: list[list[str | Figure]] = [
         ["The judge", judge.matches],
         [f"Another reader{on_shared(judge)}", judge.reader_matches],
@@ -227,7 +228,7 @@ def _pair_judge(judge: PairJudge) -> Iterator[Block]:
     yield facts(
         [
             ("Correlation between models", _explained(judge.between)),
-            ("Within a pair of models", _explained(judge.within)),
+            ("Correlation within a pair of models", _explained(judge.within)),
         ]
     )
     yield _stand_in(judge.stand_in, judge.stand_in_reason)
@@ -239,24 +240,29 @@ def _pair_judge(judge: PairJudge) -> Iterator[Block]:
 
 def _pair_disagreement(one: PairDisagreement) -> Iterator[Block]:
     yield (
-        f"Readers prefer {_place(one.readers_prefer)}, by {one.votes[0]} to {one.votes[1]}. "
-        f"The judge prefers {one.judge_prefers.run}'s, by {one.margin:.3g} points."
+        f"Readers prefer {_place(one.readers_prefer)}, "
+        f"by {counted(one.votes[0], 'vote')} to {one.votes[1]}. "
+        f"The judge prefers {one.judge_prefers.run}'s, by {one.margin:.3g} points of 100."
     )
     yield from _linked([one.readers_prefer, one.judge_prefers], one.notes)
 
 
-def _fitted(fit: FittedRubric) -> Iterator[Block]:
-    yield from _section("Fitted weights")
+def _fit_answer(fit: FittedRubric) -> str:
     answer = "agree better with the readers" if fit.gain.above_zero else "are not shown to help"
-    yield (
+    return (
         f"The new weights, fitted to {fit.items:,} {'pairs' if fit.fitted_to == 'pairs' else 'texts'}, "
         f"{answer}. On premises held out of the fit, the correlation goes from "
         f"{number(fit.before, '.2f')} to {number(fit.after, '.2f')}, "
         f"a change of {_explained(fit.gain, '+.2f')}."
     )
+
+
+def _fitted(fit: FittedRubric) -> Iterator[Block]:
+    yield from _section("Fitted weights")
     weights = sorted(fit.weights, key=lambda one: -one.after)
     yield table(
-        ["Criterion", "Was", "Fitted"], ([w.criterion, f"{w.before:.2f}", f"{w.after:.2f}"] for w in weights)
+        ["Criterion", "Old weight", "New weight"],
+        ([w.criterion, f"{w.before:.2f}", f"{w.after:.2f}"] for w in weights),
     )
     if not fit.gain.above_zero:
         yield "Keep the present rubric until more ratings show a gain: these weights may be noise."

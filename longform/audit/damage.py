@@ -32,6 +32,7 @@ _HEADING = re.compile(
     re.I,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|(?<=[.!?…][\"”’»])\s+|(?<=[。！？])(?![」』”])")
+"""Not `slop.language`'s: these cuts are in stored prompts, so they must not move when that improves."""
 _PIECE = re.compile(r"[\u3041-\u30ff\u3400-\u9fff]{1,2}[^\w\s]*\s*|[^\s\u3041-\u30ff\u3400-\u9fff]+\s*")
 _WORD = re.compile(r"[^\W\d_]{3,}")
 

@@ -1,4 +1,4 @@
-"""An audit's findings, and the plain verdict that they lead to.
+"""An audit's findings, and the conclusion that they lead to.
 
 The records are what `--format json` prints. Fields may be added, and never removed or renamed.
 """
@@ -11,6 +11,7 @@ from longform.stats.agreement import Agreement
 from longform.stats.bootstrap import Interval
 from longform.store.records import Judging
 
+KIND = "audits"
 Status = Literal["pass", "fail", "too little data"]
 CONSTANT_WITHIN = 1.0
 """Points between the lowest and highest score of a judge that is called constant."""

@@ -24,7 +24,7 @@ from longform.audit.findings import (
 )
 from longform.audit.probes import ORIGINAL, REPEAT, RESPACED
 from longform.stats.agreement import Agreement, share_interval
-from longform.stats.bootstrap import ROUNDING, Floats, Interval, interval, mean_estimate
+from longform.stats.bootstrap import ROUNDING, SCORE_BOUNDS, Floats, Interval, interval, mean_estimate
 from longform.stats.degradation import CHANGE_BOUNDS
 from longform.stats.difference import Difference, holm, paired_difference
 
@@ -120,7 +120,7 @@ def bias(
 def repeatability(rows: Sequence[VersionScores]) -> Repeatability:
     def movement(version: str) -> Measurement:
         changes, groups = _changes(rows, ORIGINAL, version)
-        return mean_figure([abs(change) for change in changes], groups, (0, 100))
+        return mean_figure([abs(change) for change in changes], groups, SCORE_BOUNDS)
 
     usable = [row for row in rows if {ORIGINAL, REPEAT, RESPACED} <= row.scores.keys()]
     share = _noise_share(usable) if usable else Measurement()
@@ -159,7 +159,7 @@ def separation(runs: Sequence[str], given: Sequence[ScoresByRun]) -> Separation:
     for premise, scores in slots:
         by_premise[premise].append(scores)
     scored = [
-        RunScore(run=run, score=mean_figure([scores[index] for _, scores in slots], groups, (0, 100)))
+        RunScore(run=run, score=mean_figure([scores[index] for _, scores in slots], groups, SCORE_BOUNDS))
         for index, run in enumerate(runs)
     ]
     return Separation(

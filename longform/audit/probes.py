@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from longform.audit import across, damage
-from longform.audit.findings import AuditRecord
+from longform.audit.findings import KIND, AuditRecord
 from longform.audit.options import AuditOptions
 from longform.audit.ratings import Ratings, read_ratings, stored_ratings
 from longform.audit.sampling import AuditedRun, Place, SampledPlace, audited_runs, sample
@@ -157,7 +157,7 @@ def _goes_across(runs: Sequence[AuditedRun], options: AuditOptions) -> bool:
     earlier = [
         record.across_chapters
         for audited in runs
-        for record in audited.folder.documents("audits", AuditRecord)
+        for record in audited.folder.documents(KIND, AuditRecord)
         if comparison_key(record.judging) == comparison_key(audited.plan.judging)
     ]
     return not earlier or any(earlier)

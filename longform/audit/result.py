@@ -69,7 +69,8 @@ class _StoredVerdicts:
         self._plan = plan
         outcomes = [(probe, probe.stored()) for probe in plan.probes]
         self._outcomes = [(probe, found) for probe, found in outcomes if not probes.is_left_out(found)]
-        self._by_premise = len({key for s in plan.runs for key in s.premises.values()}) >= FEWEST_GROUPS
+        premises = {key for audited in plan.runs for key in audited.premises.values()}
+        self._by_premise = len(premises) >= FEWEST_GROUPS
         self.scores: dict[Place, dict[str, float]] = defaultdict(dict)
         for probe, outcome in self._outcomes:
             if isinstance(outcome, float):

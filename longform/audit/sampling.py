@@ -13,6 +13,7 @@ from longform.judging.method import Method, load_wording
 from longform.judging.rubric import reads_so_far
 from longform.options import DEFAULT_METHOD, JudgeOptions
 from longform.store.folder import RunFolder
+from longform.stories.judged import require_stories
 from longform.stories.plan import RunPlan
 from longform.story import Story
 from longform.words import count_words
@@ -30,7 +31,7 @@ class AuditedRun:
     stories: dict[str, Story]
     """The finished ones, by id."""
     premises: dict[str, str]
-    """By story id: a key that is equal across runs for the same premise."""
+    """Each story's `premise_key`, kept because a book's is a hash of its whole text."""
 
     @property
     def folder(self) -> RunFolder:
@@ -81,8 +82,7 @@ def audited_runs(folders: Sequence[RunFolder], options: JudgeOptions) -> list[Au
     runs = []
     for folder in sorted(distinct.values(), key=lambda folder: folder.name):
         run = folder.run()
-        if run.is_benchmark:
-            raise InputError(f"{folder.name} is a run of {run.kind}. An audit needs stories in chapters.")
+        require_stories(folder.name, run)
         plan = RunPlan(folder, run, options, list(run.premises), run.iterations).add_judges(latest)
         if len(plan.methods) > 1:
             raise InputError("An audit measures one judge at a time. Give --judge-model once.")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
 
-from longform.audit.findings import AuditRecord, AuditResult, SampledChapter
+from longform.audit.findings import KIND, AuditRecord, AuditResult, SampledChapter
 from longform.audit.options import AuditOptions
 from longform.audit.probes import AuditPlan, Probe, plan_audit
 from longform.audit.result import audit_result, kinship
@@ -106,8 +106,8 @@ def _save(plan: AuditPlan, result: AuditResult | None) -> None:
         record = AuditRecord(
             judging=judging, chapters=chapters, result=result, across_chapters=plan.across_chapters
         )
-        if _without_notes(audited.folder.document("audits", name, AuditRecord)) != _without_notes(record):
-            audited.folder.save_document("audits", name, record)
+        if _without_notes(audited.folder.document(KIND, name, AuditRecord)) != _without_notes(record):
+            audited.folder.save_document(KIND, name, record)
 
 
 def _without_notes(record: AuditRecord | None) -> object:

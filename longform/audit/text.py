@@ -49,7 +49,7 @@ def audit_summary(result: AuditResult) -> list[Block]:
         parts += ["", checks]
     if result.separation and result.separation.premises:
         rows = ([one.run, _figure(one.score, ".1f")] for one in result.separation.runs)
-        parts += ["", terminal.table(["Run", "Sampled chapters"], rows)]
+        parts += ["", terminal.table(["Run", "Sample's score, of 100"], rows)]
     if result.notes:
         parts += ["", *(f"Note: {note}" for note in result.notes)]
     return parts
@@ -97,9 +97,9 @@ def _checks(result: AuditResult) -> Iterator[list[str]]:
         f"{_figure(result.sensitivity.fell, '%')} of damaged chapters fell",
     ]
     for name, bias, words in (
-        ("Position bias", result.position_bias, "labelled late, against early"),
-        ("End bias", result.end_bias, "labelled last, against first"),
-        ("Length bias", result.length_bias, "padded by half"),
+        ("Position bias", result.position_bias, "when labelled late rather than early"),
+        ("End bias", result.end_bias, "when labelled last rather than first"),
+        ("Length bias", result.length_bias, "when padded by half"),
     ):
         yield [name, bias.status, f"{_figure(bias.change)} points {words}"]
     repeats = result.repeatability

@@ -3,16 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from longform.bench.benchmark import (
-    Aggregates,
-    Benchmark,
-    BenchVerdicts,
-    JudgedTask,
-    each,
-    grouped,
-    macro,
-    task_scores,
-)
+from longform.bench.benchmark import Aggregates, Benchmark, BenchVerdicts, JudgedTask, task_scores
+from longform.bench.figures import each, grouped, macro
 from longform.bench.rows import BenchRow, as_given, json_lines, plain_number
 from longform.judging.guided import text_key
 from longform.judging.replies import as_score

@@ -9,10 +9,6 @@ from typing import Any, ClassVar
 
 from longform.bench.asking import Asker, BenchWording, own_method
 from longform.bench.figures import Curve, Figure, Measure, Values
-from longform.bench.figures import each as each
-from longform.bench.figures import grouped as grouped
-from longform.bench.figures import macro as macro
-from longform.bench.figures import pooled_mean as pooled_mean
 from longform.bench.options import BENCHMARKS, BenchOptions
 from longform.bench.rows import BenchRow, as_given, json_lines, plain_number, read_rows
 from longform.errors import InputError
@@ -107,7 +103,7 @@ class BenchVerdicts:
     totals: Aggregates | None = None
     """The figures, if they were read from a table that holds no single verdicts."""
     rivals: Sequence[Mapping[str, float]] = ()
-    """The `Benchmark.merits` of other models whose verdicts were read with these."""
+    """The `Benchmark.rank_values` of other models whose verdicts were read with these."""
 
 
 class BaselineReward(Record):
@@ -141,6 +137,8 @@ class Benchmark(ABC):
     """The lowest and highest score on its scale. The highest may be infinite."""
     score_name: ClassVar[str] = "Overall"
     unit: ClassVar[str] = ""
+    finding: ClassVar[str] = "It scores {score}"
+    """The sentence that opens a result, without its full stop. The score comes with its unit or scale."""
     lower_is_better: ClassVar[bool] = False
     """Of all its figures."""
     measures: ClassVar[Mapping[str, Measure]] = {}
@@ -175,7 +173,7 @@ class Benchmark(ABC):
     has_margins: ClassVar[bool] = False
     """`compare --pairwise` rates its runs by `margin`."""
     mean_rank: ClassVar[str] = ""
-    """If models are ranked on each task by `merits`, the key in `measures` of their mean rank."""
+    """If models are ranked on each task by `rank_values`, the key in `measures` of their mean rank."""
 
     @abstractmethod
     def task(self, row: BenchRow) -> Premise:
@@ -183,6 +181,10 @@ class Benchmark(ABC):
 
     @abstractmethod
     def aggregate(self, items: Sequence[JudgedTask]) -> Aggregates: ...
+
+    def group_label(self, name: str) -> str:
+        """How a row of its breakdown reads on screen."""
+        return name.replace("_", " ")
 
     def rows(self, path: Path) -> list[BenchRow]:
         """The records of any of its files: one for each task, response or verdict."""
@@ -215,7 +217,7 @@ class Benchmark(ABC):
         """Of a response that lacks its verdict, the marks that are in and count by themselves."""
         return {}
 
-    def merits(self, items: Iterable[JudgedTask]) -> dict[str, float]:
+    def rank_values(self, items: Iterable[JudgedTask]) -> dict[str, float]:
         """By task, what `mean_rank` ranks models on. More is better."""
         return {}
 
@@ -238,6 +240,10 @@ class Benchmark(ABC):
     def judgment(self, row: BenchRow, task: Premise) -> JudgedTask:
         """Read a record of `--judgments`."""
         return JudgedTask(task, as_score(row.require("score")), "judge: unreadable")
+
+    def mismatch(self, row: BenchRow, task: Premise) -> str:
+        """If a record has the task's id and answers another prompt: how they differ, and what to do."""
+        return ""
 
     def export_responses(self, verdicts: BenchVerdicts) -> Export:
         answered = (item for item in verdicts.items if item.response is not None)

@@ -48,14 +48,14 @@ def bench_board(folders: Sequence[RunFolder], judging: str | None = None) -> Ben
 
 def board_of(runs: Iterable[JudgedRun]) -> BenchBoard:
     results: list[BenchResult] = []
-    merits: list[dict[str, float]] = []
+    rank_values: list[dict[str, float]] = []
     alike: dict[Hashable, list[tuple[int, Served]]] = defaultdict(list)
     folders: dict[str, list[RunFolder]] = defaultdict(list)
     for place, judged in enumerate(runs):
         folders[judged.run.kind].append(judged.folder)
         verdicts = stored_verdicts(judged)
         results.append(bench_result(judged, verdicts))
-        merits.append(benchmark_named(judged.run.kind).merits(verdicts.items))
+        rank_values.append(benchmark_named(judged.run.kind).rank_values(verdicts.items))
         tasks = frozenset(task_keys(judged).items())
         key = (judged.run.kind, judged.judging and comparison_key(judged.judging), tasks)
         alike[key].append((place, judged.served))
@@ -64,8 +64,8 @@ def board_of(runs: Iterable[JudgedRun]) -> BenchBoard:
         places, served = zip(*group, strict=True)
         mixed = conflicts(frozenset().union(*served)) if len(group) > 1 else []
         for place in () if mixed else places:
-            rivals = [merits[other] for other in places if other != place]
-            results[place] = with_mean_rank(results[place], merits[place], rivals)
+            rivals = [rank_values[other] for other in places if other != place]
+            results[place] = with_mean_rank(results[place], rank_values[place], rivals)
         order = [] if mixed else _ranked(results, places)
         shown = [results[place] for place in (*order, *(one for one in places if one not in order))]
         notes = [f"These are not ranked, since the judge was not one model: {one}." for one in mixed]

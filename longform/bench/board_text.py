@@ -11,14 +11,17 @@ from longform.bench.text import (
     RATING_HEADINGS,
     bench_summary,
     digits,
+    rating_finding,
     rating_notes,
     rating_rows,
     scale_in_words,
+    with_scale,
 )
 from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import MISSING, counted, dollars, interval, listed, number
 from longform.stories.markdown import bullets, escaped, table
+from longform.stories.notes import NO_CONCLUSION, NO_SIGNAL
 
 COLUMNS = (
     *("run", "benchmark", "test_model", "judge_model", "figure", "group"),
@@ -30,6 +33,7 @@ NO_OVERALL = "Each benchmark has its own scale and tasks, so there is no overall
 @dataclass(frozen=True)
 class Section:
     title: str
+    finding: str
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     left: Sequence[int]
@@ -54,7 +58,8 @@ def contest_text(found: ContestResult) -> Iterator[Block]:
 def board_markdown(board: BenchBoard) -> str:
     blocks = []
     for one in _sections(board):
-        blocks += [f"## {escaped(one.title)}", table(one.headings, one.rows, one.left), bullets(one.notes)]
+        blocks += [f"## {escaped(one.title)}", escaped(one.finding)]
+        blocks += [table(one.headings, one.rows, one.left), bullets(one.notes)]
     return "\n\n".join(filter(None, [*blocks, bullets(_notes(board))])) + "\n"
 
 
@@ -72,6 +77,8 @@ def board_rows(board: BenchBoard) -> Iterator[dict[str, str | float | None]]:
 
 def _shown(section: Section) -> Iterator[Block]:
     yield terminal.heading(section.title)
+    if section.finding:
+        yield from (section.finding, "")
     if section.rows:
         yield terminal.table(section.headings, section.rows, left=section.left)
     yield from section.notes
@@ -101,8 +108,9 @@ def _model(model: str, results: Sequence[BenchResult]) -> Section:
             scale = scale_in_words(one, result.lower_is_better)
             judge = (result.judge_model or "none") * leads
             rows.append([name * leads, *figure, scale, f"{one.scored:,}/{one.total:,}", judge])
-    headings = ["Benchmark", "Figure", "Result", "95% interval", "Scale", "Scored", "Judge"]
-    return Section(f"{model} on {counted(len(set(benchmarks)), 'benchmark')}", headings, rows, (0, 1, 4, 6))
+    headings = ["Benchmark", "Figure", "Result", "95% interval", "Scale", "Tasks scored", "Judge"]
+    title = f"{model} on {counted(len(set(benchmarks)), 'benchmark')}"
+    return Section(title, "", headings, rows, (0, 1, 4, 6))
 
 
 def _standings(standings: Standings) -> Section:
@@ -118,25 +126,40 @@ def _standings(standings: Standings) -> Section:
                 result.run or "",
                 *(score, interval(result.ci, digits(lead.unit)), *rest),
                 f"{result.tasks.scored:,}/{result.tasks.total:,}",
-                dollars(result.cost_usd),
+                MISSING if result.no_calls else dollars(result.cost_usd),
             ]
         )
     labels = [one.label.partition(":")[0] for one in others]
-    headings = ["Rank", "Could be", "Run", lead.label, "95% interval", *labels, "Scored", "Cost"]
+    headings = ["Rank", "Could be", "Run", lead.label, "95% interval", *labels, "Tasks scored", "Cost"]
     judge = f", judged by {standings.judge_model}" if standings.judge_model else ""
     notes = list(standings.notes)
     if not notes and any(result.rank is None for result in standings.results):
         notes.append("A rank needs two runs that each have a score, on three quarters of the tasks.")
     title = f"{standings.title} ({scale_in_words(lead, first.lower_is_better)}){judge}"
-    return Section(title, headings, rows, (2,), notes)
+    return Section(title, _leader(standings), headings, rows, (2,), notes)
+
+
+def _leader(standings: Standings) -> str:
+    leaders = [result for result in standings.results if result.rank == 1]
+    if not leaders or (first := leaders[0]).score is None or first.rank_range is None:
+        return ""
+    if first.no_signal:
+        return NO_CONCLUSION
+    score, worst = with_scale(first.score, first.figures["score"]), first.rank_range[1]
+    if len(leaders) > 1:
+        return f"{listed([one.run or '' for one in leaders])} share first place, with {score}."
+    sure = "by more than noise explains" if worst == 1 else f"but noise leaves places 1 to {worst} open to it"
+    doubt = " That score may flatter it: see the notes." if first.cautions else ""
+    return f"{first.run} ranks first with {score}, {sure}.{doubt}"
 
 
 def _contest(found: ContestResult) -> Section:
     missing = ", ".join(f"{count:,} ({cause})" for cause, count in found.missing.items())
     done = f"{counted(found.story_pairs, 'story pair')} judged" + (f"; missing: {missing}" if missing else "")
     notes = [*rating_notes(found), f"{done}. Cost: {dollars(found.cost_usd)}.", *found.notes]
-    title = f"Ratings from margins in both orders, judged by {found.judge_model}"
-    return Section(title, RATING_HEADINGS, rating_rows(found), (0,), notes)
+    title = f"Head to head, judged by {found.judge_model}"
+    finding = NO_CONCLUSION if NO_SIGNAL in found.notes else rating_finding(found)
+    return Section(title, finding, RATING_HEADINGS, rating_rows(found), (0,), notes)
 
 
 def _notes(board: BenchBoard) -> Iterator[str]:

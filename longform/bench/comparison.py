@@ -1,6 +1,6 @@
 """`longform compare` for two runs of one benchmark, or two judgings of one run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
 from longform.bench.benchmark import benchmark_named
@@ -11,14 +11,15 @@ from longform.bench.text import digits, scale_in_words, with_unit
 from longform.calls.served import conflicts
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import counted, interval, number
+from longform.display.wording import counted, interval, listed, number
 from longform.errors import InputError
 from longform.judging.judgings import comparison_key
 from longform.messages import Record
 from longform.stats.difference import Difference
 from longform.store.folder import RunFolder
 from longform.stories.comparison import NOT_COMPARED
-from longform.stories.judged import ENOUGH_SCORED, load_judged
+from longform.stories.judged import ENOUGH_SCORED, JudgedRun, load_judged
+from longform.stories.notes import NO_CONCLUSION, NO_SIGNAL
 
 
 class FigureDifference(Difference):
@@ -78,15 +79,11 @@ def compare_benchmarks(folders: Sequence[RunFolder], judgings: Sequence[str] = (
         figures[key] = FigureDifference(
             **dict(found), label=one.label, unit=one.unit, a=one.score, b=theirs[key].score
         )
-    guides, judged_by = (
-        (task_keys(a), task_keys(b)),
-        {side.judging and comparison_key(side.judging) for side in (a, b)},
-    )
-    same_terms = len(judged_by) == 1 and all(guides[0][task] == guides[1][task] for task in common)
-    same_terms = same_terms and not conflicts(a.served | b.served)
-    warnings = []
-    if not (same_terms or same_run):
-        warnings.append("The two were not judged in the same way, so the difference may be the judges'.")
+    unlike = _judged_unlike(a, b, common)
+    no_signal = any(one.no_signal for one in results)
+    warnings = [NO_SIGNAL] if no_signal else []
+    if unlike and not same_run:
+        warnings.append(f"A and B differ in {listed(unlike)}, so the gap may come from that.")
     if len(common) < ENOUGH_SCORED * (most := max(one.tasks.total for one in results)):
         warnings.append(f"Only {len(common):,} of {most:,} tasks are scored on both sides.")
     sides = dict(zip("ab", (str(one.judging if same_run else one.run) for one in results), strict=True))
@@ -98,31 +95,51 @@ def compare_benchmarks(folders: Sequence[RunFolder], judgings: Sequence[str] = (
     if score.significant and score.difference:
         higher = "a" if score.difference > 0 else "b"
         leads = 0 if (higher == "a") != benchmark.lower_is_better else 1
-        if same_terms and not same_run and not aggregates[leads].caution:
+        if not (no_signal or unlike or same_run or aggregates[leads].caution):
             better = "b" if leads else "a"
+    conclusion = _conclusion(score, sides.get(better or ""), sides.get(higher or ""), len(common))
     return BenchComparison(
         benchmark=a.run.kind,
         a=results[0],
         b=results[1],
         same_run=same_run,
-        same_terms=same_terms,
+        same_terms=not unlike,
         tasks=len(common),
         higher=higher,
         better=better,
-        verdict=_verdict(score, sides.get(better or ""), sides.get(higher or ""), len(common)),
+        verdict=NO_CONCLUSION if no_signal else conclusion,
         score=score,
         figures=figures,
         warnings=warnings,
     )
 
 
-def _verdict(score: FigureDifference, better: str | None, higher: str | None, tasks: int) -> str:
+def _judged_unlike(a: JudgedRun, b: JudgedRun, tasks: Collection[str]) -> list[str]:
+    """What differs in how the two were judged."""
+    ours, theirs, keys = a.judging, b.judging, (task_keys(a), task_keys(b))
+    if ours and theirs:
+        rubric = ours.rubric_hash != theirs.rubric_hash
+        with_our_rubric = theirs.model_copy(update={"method": ours.method, "rubric": ours.rubric})
+        judge = comparison_key(ours) != comparison_key(with_our_rubric)
+    else:
+        rubric, judge = False, ours is not theirs
+    found = {
+        "the judge or its settings": judge or conflicts(a.served | b.served),
+        "the judge's instructions": rubric,
+        "the tasks' criteria": any(keys[0][task] != keys[1][task] for task in tasks),
+    }
+    return [what for what, differs in found.items() if differs]
+
+
+def _conclusion(score: FigureDifference, better: str | None, higher: str | None, tasks: int) -> str:
     if score.difference is None:
         return f"The {counted(tasks, 'task')} that both have scored do not give the overall figure."
-    unit = "points" if score.unit in ("", "%") else score.unit
+    unit = {"": "points", "%": "percentage points"}.get(score.unit, score.unit)
     gap = f"{with_unit(abs(score.difference), unit)}, on {counted(tasks, 'task')}"
     if better or higher:
         return f"{better} is better by {gap}." if better else f"{higher} is higher by {gap}."
+    if score.ci is None:
+        return f"Too few tasks to tell: the gap is {gap}."
     return f"No clear difference: noise could explain the gap of {gap}."
 
 

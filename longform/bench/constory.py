@@ -69,13 +69,17 @@ class ConStory(Benchmark):
     bounds = (0.0, math.inf)
     score_name = "Error density (CED)"
     unit = UNIT
+    finding = "Its stories have continuity errors at a rate of {score}, counting each kind once a story"
     lower_is_better = True
     measures = {
         "findings_density": Measure(label="Single findings", low=0, high=None, unit=UNIT),
         "grr": Measure(label="GRR: mean rank by words ÷ (1 + errors)", low=1, high=None),
     }
     mean_rank = "grr"
-    headings = dict.fromkeys(["category", "task_type", "language"], "CED") | {"position": "% of the story"}
+    headings = {
+        **dict.fromkeys(["category", "task_type", "language"], f"Errors {UNIT}"),
+        "position": "% of the story",
+    }
     source = "prompts.parquet from the data set jayden8888/ConStory-Bench, or its columns as CSV or JSONL"
     usual_tasks = 2_000
     sampler = Sampler(temperature=0.7)
@@ -186,12 +190,12 @@ class ConStory(Benchmark):
             curves=[curve] if any(point.y for point in curve.lines["findings"]) else [],
         )
 
-    def merits(self, items: Iterable[JudgedTask]) -> dict[str, float]:
-        def merit(marks: Mapping[str, Sequence[float]]) -> float:
+    def rank_values(self, items: Iterable[JudgedTask]) -> dict[str, float]:
+        def words_per_error(marks: Mapping[str, Sequence[float]]) -> float:
             errors = sum(own[0] for name, own in marks.items() if name.startswith("category "))
             return marks["words"][0] / (1 + errors)
 
-        return {item.task.id: merit(item.marks) for item in items if item.score is not None}
+        return {item.task.id: words_per_error(item.marks) for item in items if item.score is not None}
 
     def export_responses(self, verdicts: BenchVerdicts) -> list[dict[str, Any]]:
         return [_record(item, verdicts.model) for item in verdicts.items if item.response is not None]

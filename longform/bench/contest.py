@@ -29,6 +29,7 @@ from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Attempt, Judging
 from longform.stories.judged import ENOUGH_SCORED
+from longform.stories.notes import NO_SIGNAL, carries_no_signal
 from longform.story import Failure, Story
 from longform.writing.conversation import load_stories
 
@@ -137,7 +138,7 @@ class Contest:
         linked = bool(rated(fit, margins, None))
         sigma, intervals = (fit.sigma(), interval(fit.ratings, tasks)) if linked else (None, [])
         ratings = rated(fit, margins, sigma, [None if has_no_width(ci) else ci for ci in intervals])
-        notes = []
+        notes = [NO_SIGNAL] if any(map(carries_no_signal, judges)) else []
         if unrated := [name for name in self.runs if name not in {one.name for one in ratings}]:
             notes.append(f"Too few story pairs are judged to rate {', '.join(unrated)}.")
         elif len(margins) < ENOUGH_SCORED * len(self.pairs):

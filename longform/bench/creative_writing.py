@@ -17,6 +17,7 @@ from longform.bench.benchmark import Aggregates, Benchmark, BenchVerdicts, Judge
 from longform.bench.figures import each, piece_id, pooled_mean, prompt_of
 from longform.bench.marks import Scale, read_marks
 from longform.bench.rows import BenchRow, label_key, plain_number, read_json, read_rows
+from longform.display.wording import criterion_name
 from longform.errors import InputError
 from longform.judging.replies import Unreadable
 from longform.messages import Sampler
@@ -56,6 +57,9 @@ class CreativeWriting(Benchmark):
     exports_panels = False
     wording = Wording
 
+    def group_label(self, name: str) -> str:
+        return criterion_name(name.removesuffix(INVERTED), flaw=name.endswith(INVERTED))
+
     def rows(self, path: Path) -> list[BenchRow]:
         """A row for each piece: of the prompts, of a runs file, or of flat records."""
         pieces = [piece for row in _entries(path) for piece in _pieces(row)]
@@ -94,7 +98,14 @@ class CreativeWriting(Benchmark):
 
     def response(self, row: BenchRow, task: Premise) -> str | None:
         text = row.optional_text("response" if row.has("response") else "model_response")
-        return text if text and len(text.strip()) >= self.shortest and _answers(row, task) else None
+        return text if text and len(text.strip()) >= self.shortest and not self.mismatch(row, task) else None
+
+    def mismatch(self, row: BenchRow, task: Premise) -> str:
+        for name, what in ("base_prompt", "prompt"), ("modifier", "seed modifier"):
+            given, own = row.label(name), task.details.get(name)
+            if given and own and files.column_key(given) != files.column_key(own):
+                return f"its {what} is not the task's. Give the prompts that it was made from."
+        return ""
 
     def judgment(self, row: BenchRow, task: Premise) -> JudgedTask:
         if not task.text and row.get("base_prompt"):
@@ -102,7 +113,7 @@ class CreativeWriting(Benchmark):
         if row.get("generation_failed") is True:
             return JudgedTask(task, missing="writer: failed")
         row.require("judge_scores", "raw_judge_text")
-        if not _answers(row, task):
+        if self.mismatch(row, task):
             return JudgedTask(task, missing="judged for another prompt")
         given, reply = row.get("judge_scores"), row.label("raw_judge_text")
         response = text if isinstance(text := row.get("model_response", "response"), str) else None
@@ -171,12 +182,6 @@ def _pieces(row: BenchRow) -> Iterator[BenchRow]:
             )
     else:
         yield row
-
-
-def _answers(row: BenchRow, task: Premise) -> bool:
-    """Whether the record's prompt and modifier, if it gives them, are the task's."""
-    pairs = ((row.label(name), task.details.get(name)) for name in ("base_prompt", "modifier"))
-    return all(files.column_key(given) == files.column_key(own) for given, own in pairs if given and own)
 
 
 def _known_marks(given: object, reply: str) -> dict[str, float]:

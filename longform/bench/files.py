@@ -125,13 +125,16 @@ def read_judgments(name: str, paths: Sequence[Path], options: BenchOptions) -> B
             baseline: {task: own.get(task) for task in tasks} for baseline, own in by_baseline.items()
         }
     items = [scored.get(task) or item for task, item in unscored.items()]
+    mismatch = _mismatch(benchmark, ((row, item.task) for row, item in read if not scored[item.task.id]))
+    if mismatch and benchmark.aggregate(items).overall.score is None:
+        raise InputError(mismatch)
     notes = _limited(len(tasks), len(every))
     if benchmark.judgments_need_tasks and extra:
-        notes.append(f"{len(extra):,} judged tasks are not in {path}, and are left out.")
+        notes.append(f"Judged tasks that are not in {path} are left out: {len(extra):,} here.")
     elif not benchmark.judgments_hold_tasks and not known:
         notes.append("Give the task file too, for any breakdown that needs it and to count unjudged tasks.")
     elif not benchmark.judgments_hold_tasks and (strays := sum(task.id in tasks for task in extra)):
-        notes.append(f"{strays:,} judged tasks are not in {path}. They count overall, and in no group.")
+        notes.append(f"Judged tasks that are not in {path} count overall, and in no group: {strays:,} here.")
     model = options.test_model or model or _stem(options.judgments[0])
     return BenchVerdicts(name, model, items, compared, notes, rivals=_rivals(benchmark, given_rows, rows))
 
@@ -139,14 +142,22 @@ def read_judgments(name: str, paths: Sequence[Path], options: BenchOptions) -> B
 def _rivals(
     benchmark: Benchmark, every: Sequence[BenchRow], own: Sequence[BenchRow]
 ) -> list[dict[str, float]]:
-    """The merits of the other models in the same files."""
+    """The `rank_values` of the other models in the same files."""
     by_model: dict[str, dict[str, float]] = defaultdict(dict)
     tested = set(own)
     for row in every if benchmark.mean_rank else ():
         if row not in tested:
             item = benchmark.judgment(row, Premise(id=benchmark.id_of(row), text=""))
-            by_model[label_key(row.label(*benchmark.model_fields))] |= benchmark.merits([item])
+            by_model[label_key(row.label(*benchmark.model_fields))] |= benchmark.rank_values([item])
     return list(by_model.values())
+
+
+def _mismatch(benchmark: Benchmark, records: Iterable[tuple[BenchRow, Premise]]) -> str:
+    """What is wrong with the first record that answers another prompt than its task's, if any does."""
+    for row, task in records:
+        if cause := benchmark.mismatch(row, task):
+            return f"{row.place} does not answer task {task.id}: {cause}"
+    return ""
 
 
 def _limited(used: int, every: int) -> list[str]:
@@ -208,7 +219,10 @@ def _responses(
     if reasoned := sum(answers[task] != text for task, text in given.items()):
         log.info("%s: the judge is not shown the reasoning in %d of the responses.", path, reasoned)
     if not texts:
-        raise InputError(f"{path} has no response to any of these tasks. Check that the files go together.")
+        raise InputError(
+            _mismatch(benchmark, matched)
+            or f"{path} has no response to any of these tasks. Check that the files go together."
+        )
     if strays := len(rows) - len(matched):
         log.warning("%s has %d responses to tasks that are not in the task file.", path, strays)
     if len(texts) < len(wanted):

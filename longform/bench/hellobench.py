@@ -53,6 +53,7 @@ class HelloBench(Benchmark):
     max_tokens = 16_384
     judgments_need_tasks = True
     wording = Wording
+    finding = "It scores {score}, where 0 is three quarters of the checklist met"
 
     def task(self, row: BenchRow) -> Premise:
         category, questions = row.text("category").strip(), _listed(row.require("checklists"))
@@ -65,10 +66,11 @@ class HelloBench(Benchmark):
         return Premise(id=self.id_of(row), text=row.text("instruction"), category=category, details=details)
 
     def words_asked(self, task: Premise) -> int:
-        return _least_words(task) or super().words_asked(task)
+        return _least_words(task.text) or super().words_asked(task)
 
     def token_limit(self, tasks: Sequence[Premise]) -> int:
-        return LONGEST_TOKENS if max(map(_least_words, tasks)) >= LONGEST_WORDS else self.max_tokens
+        longest = max(_least_words(task.text) for task in tasks)
+        return LONGEST_TOKENS if longest >= LONGEST_WORDS else self.max_tokens
 
     async def judge(self, asker: Asker[Wording], task: Premise, response: str) -> JudgedTask:
         names, weights = _names(task), asker.wording.place(task.category)[1]
@@ -81,11 +83,26 @@ class HelloBench(Benchmark):
         return replace(_scored(task, response, marks, weights), comments={"judgment": reply})
 
     def response(self, row: BenchRow, task: Premise) -> str | None:
-        return row.optional_text("response") if _answers(row, task) else None
+        return None if self.mismatch(row, task) else row.optional_text("response")
+
+    def mismatch(self, row: BenchRow, task: Premise) -> str:
+        """The length-constrained files have other instructions under the same ids."""
+        given = row.label("instruction") or task.text
+        if column_key(given) == column_key(task.text):
+            return ""
+        asked = [
+            f"at least {n:,} words" if (n := _least_words(t)) else "no length" for t in (given, task.text)
+        ]
+        if asked[0] == asked[1]:
+            return "its instruction is not the task's. Give the task file that it was made from."
+        return (
+            f"its instruction asks for {asked[0]}, and the task's for {asked[1]}. HelloBench's length "
+            "variants share their ids, so give the task file of the same variant."
+        )
 
     def judgment(self, row: BenchRow, task: Premise) -> JudgedTask:
         entries, names = _in_order(_listed(row.require("checklist_wise_evaluation"))), _names(task)
-        if not _answers(row, task):
+        if self.mismatch(row, task):
             return JudgedTask(task, missing="judged for another instruction")
         response = row.optional_text("response") if row.has("response") else None
         given = [SCALE.mark(entry.get("evaluation_score")) for entry in entries]
@@ -102,13 +119,13 @@ class HelloBench(Benchmark):
         if len(kinds) > 1:
             overall = macro([(1, values) for values in kinds.values()], bounds, fixed_sizes=True)
         notes = []
-        if kinds and (absent := [kind for kind in _published().weights if kind not in kinds]):
+        if kinds and (absent := [self.group_label(k) for k in _published().weights if k not in kinds]):
             notes.append(
                 f"HelloBench's overall score is over five kinds of task. This lacks {listed(absent)}."
             )
-        if unscored := [kind for kind, values in kinds.items() if not any(values.values())]:
+        if unscored := [self.group_label(k) for k, values in kinds.items() if not any(values.values())]:
             notes.append(f"There is no score without a verdict in {listed(unscored)}.")
-        if len(least := set(map(_least_words, tasks))) == 1 and (words := least.pop()):
+        if len(least := {_least_words(task.text) for task in tasks}) == 1 and (words := least.pop()):
             notes.append(f"These tasks ask for at least {words:,} words, so compare only with that variant.")
         categories = grouped(scores, tasks, lambda task: [task.category])
         breakdown = {"task": each(kinds, bounds), "category": each(categories, bounds)}
@@ -142,13 +159,8 @@ def _names(task: Premise) -> list[str]:
     return [f"Question {number}" for number in range(1, len(task.details["checklist"]) + 1)]
 
 
-def _least_words(task: Premise) -> int:
-    return int(found[1]) if (found := _AT_LEAST.search(task.text)) else 0
-
-
-def _answers(row: BenchRow, task: Premise) -> bool:
-    """The length-constrained files have other instructions under the same ids."""
-    return column_key(row.label("instruction") or task.text) == column_key(task.text)
+def _least_words(instruction: str) -> int:
+    return int(found[1]) if (found := _AT_LEAST.search(instruction)) else 0
 
 
 def _listed(value: object) -> list[Any]:

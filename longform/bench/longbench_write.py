@@ -41,7 +41,7 @@ class LongBenchWrite(LongWriter):
         "length_score": Measure(label="Length score", low=0, high=100),
         "quality_score": Measure(label="Quality score", low=0, high=100),
     }
-    headings = {"length_by_words_asked": "Length score", "quality_by_words_asked": "Quality score"}
+    finding = "It scores {score}, the mean of a score for keeping to the length asked and one for quality"
     source = "evaluation/longbench_write.jsonl from github.com/THUDM/LongWriter"
     usual_tasks = 60
     wording = Wording

@@ -25,7 +25,7 @@ from longform.bench.marks import Scale
 from longform.bench.rows import BenchRow, json_list, label_key, text_id
 from longform.calls.models import first_failure
 from longform.calls.question import Unanswered
-from longform.display.wording import listed
+from longform.display.wording import counted, listed
 from longform.errors import InputError
 from longform.judging.judge import object_schema
 from longform.judging.replies import Unreadable
@@ -58,6 +58,7 @@ class LongGenBench(Benchmark):
     bounds = _PERCENT
     score_name = "Completion × STIC-2"
     unit = "%"
+    finding = "It scores {score}, which is the share of blocks written times the share of checks met"
     measures = {
         key: Measure(label=label, low=0, high=100, unit="%")
         for key, label in {
@@ -66,7 +67,7 @@ class LongGenBench(Benchmark):
             "stic_2": "STIC-2: checks met, of all",
         }.items()
     }
-    headings = {"type": "Completion, %", "check": "STIC-1, %"}
+    headings = {"type": "Blocks written, %", "check": "Checks met (STIC-1), %"}
     source = "Dataset/Dataset_short.json or Dataset_long.json from github.com/mozhu621/LongGenBench"
     usual_tasks = 400
     sampler = Sampler(temperature=0.95, top_p=0.95)
@@ -170,7 +171,7 @@ class LongGenBench(Benchmark):
             reached = checked(lambda one, kind, number: [100.0 * (number in written[one.task.id])], tenth)
             return [reached, met(tenth)] if any(map(any, reached.values())) else [reached]
 
-        def counted(figure: Figure) -> Figure:
+        def of_scored(figure: Figure) -> Figure:
             scored = sum(item.score is not None for item in items)
             return figure.model_copy(update={"scored": scored})
 
@@ -189,15 +190,17 @@ class LongGenBench(Benchmark):
         )
         types = grouped(completion(), (item.task for item in items), lambda task: [task.category])
         headless = sum(1 not in blocks and 2 in blocks for blocks in written.values())
-        notes = [f"{headless:,} responses lack block 1's heading, so it counts as unwritten."] * bool(
-            headless
-        )
+        notes = []
+        if headless:
+            notes.append(
+                f"Block 1 counts as unwritten in {counted(headless, 'response')} without its heading."
+            )
         if partly := sum(item.score is None and bool(item.marks) for item in items):
             notes.append(
                 f"A task that lacks a check's verdict is missing, but its others count: {partly:,} here."
             )
         return Aggregates(
-            counted(product([completion(), *stic_2()])),
+            of_scored(product([completion(), *stic_2()])),
             {
                 "type": each(types, _PERCENT),
                 "check": each({kind: met(kinds=[kind]) for kind in KINDS}, _PERCENT),
@@ -205,8 +208,8 @@ class LongGenBench(Benchmark):
             note=" ".join(notes),
             figures={
                 "completion": pooled_mean(completion(), _PERCENT),
-                "stic_1": counted(pooled_mean(met(), _PERCENT)),
-                "stic_2": counted(product(stic_2())),
+                "stic_1": of_scored(pooled_mean(met(), _PERCENT)),
+                "stic_2": of_scored(product(stic_2())),
             },
             curves=[curve] if written else [],
         )

@@ -33,14 +33,18 @@ class Ruler(LongWriter):
     bounds = (0.0, math.inf)
     score_name = "Ceiling"
     unit = "words"
+    finding = "Its ceiling is {score}: the most that it writes on average, at any of the lengths asked"
     measures = {
         "without_loops": Measure(label="Ceiling without loops", low=0, high=None, unit="words"),
         "longest": Measure(label="Longest response", low=0, high=None, unit="words"),
     }
-    headings = {"words_asked": "Words"}
+    headings = {"words_asked": "Words written"}
     source = "evaluation/longwrite_ruler.jsonl from github.com/THUDM/LongWriter"
     usual_tasks = 48
     has_judge = False
+
+    def group_label(self, name: str) -> str:
+        return f"{int(name):,}"
 
     async def judge(self, asker: Asker[Any], task: Premise, response: str) -> JudgedTask:
         return _measured(task, response)

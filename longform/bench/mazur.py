@@ -144,7 +144,7 @@ class Mazur(Benchmark):
             return {item.task.id: item.marks_for([name]) for item in (items if name in craft else wanted)}
 
         unfit = sum(not _fits(item.response) for item in items if item.response is not None)
-        note = f"{unfit:,} stories are not of {FEWEST_WORDS} to {MOST_WORDS} words, and count as they stand."
+        note = f"Stories that are not of {FEWEST_WORDS} to {MOST_WORDS} words count in full: {unfit:,} here."
         return Aggregates(
             pooled_mean(task_scores(items), self.bounds),
             {
@@ -173,7 +173,9 @@ class Mazur(Benchmark):
         fixed = {name: rating for name, rating in published.items() if name not in fitted}
         if not (ratings := rated(Fit(margins, fixed), margins, PUBLISHED_SIGMA)):
             raise InputError("These pairings do not link every model to the others, so they give no ratings.")
-        note = f"Totals give no intervals, and the win chances take the published σ of {PUBLISHED_SIGMA:.3f}."
+        note = (
+            f"A table of totals gives no intervals. Win chances use the published σ, {PUBLISHED_SIGMA:.3f}."
+        )
         if fixed:
             note += f" {len(fixed):,} of the ratings are as given, and not fitted."
         none = Figure(score=None, ci=None, scored=0, total=0)

@@ -26,11 +26,15 @@ class BenchOptions(CallOptions, JudgeCallOptions, WriterCallOptions):
     limit: int | None = option(None, "Use the first N tasks.", ge=1)
     max_tokens: int | None = option(None, "The most tokens in a response. Default: as published.", ge=1)
     responses: Path | None = option(None, "Judge these responses, in the benchmark's format.")
-    judgments: tuple[Path, ...] = option((), "Aggregate the benchmark's own judge results, with no call.")
+    judgments: tuple[Path, ...] = option((), "Score the benchmark's own judge results, with no call.")
     subsets: tuple[Path, ...] = option((), "WritingBench's subset files or folder. Default: beside FILE.")
-    baseline: tuple[Path, ...] = option((), "For WB-Reward: a baseline's responses. Repeat it for a mix.")
+    baseline: tuple[Path, ...] = option(
+        (), "For WildBench: another model's responses to judge against. It repeats."
+    )
     length_margin: int | None = option(
-        None, "Count a slight win as a tie if the winner is over K characters longer. Costs no call.", ge=-1
+        None,
+        "With --baseline: a slight win is a tie if the winner is over this many characters longer.",
+        ge=-1,
     )
     rubric: str | None = option(None, "An edited copy of the judge's instructions.")
     guides: Path | None = option(None, "Criteria or checklists of your own, in place of the tasks'.")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
-from pydantic import SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer
 
 from longform.bench.asking import Asker
 from longform.bench.baselines import KIND, Baseline, compare_with
@@ -84,9 +84,15 @@ class BenchResult(Record):
     cost_usd: float | None = None
     maybe_billed_usd: float | None = 0.0
     """The most that may have been billed besides."""
+    no_calls: bool = Field(default=False, exclude=True, repr=False)
+    """Why `cost_usd` is `None`, if it is not for want of a price."""
     notes: list[str]
     cautions: list[str] = []
     """Those of `notes` by which the score may flatter the model."""
+
+    @property
+    def no_signal(self) -> bool:
+        return NO_SIGNAL in self.notes
 
     @model_serializer(mode="wrap")
     def _with_figures(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
@@ -144,13 +150,13 @@ def result_of_verdicts(verdicts: BenchVerdicts, margin: int | None = None) -> Be
         notes=notes,
         cautions=cautions,
     )
-    return with_mean_rank(result, benchmark.merits(items), verdicts.rivals)
+    return with_mean_rank(result, benchmark.rank_values(items), verdicts.rivals)
 
 
 def with_mean_rank(
     result: BenchResult, own: Mapping[str, float], rivals: Sequence[Mapping[str, float]]
 ) -> BenchResult:
-    """Add the model's mean rank by `Benchmark.merits`. Ties share the best, and a lone entry has none."""
+    """Add its mean rank by `Benchmark.rank_values`. Ties share the best, and a lone model has none."""
     benchmark, pool = benchmark_named(result.benchmark), len(rivals) + 1
     if not (benchmark.mean_rank and rivals):
         return result
@@ -199,6 +205,7 @@ def bench_result(
             "judging": judging.name if judging else None,
             "judge_settings": judge_settings(judged) if judging else None,
             "cost_usd": spent.total,
+            "no_calls": spent.total is None and not spent.cost.calls,
             "maybe_billed_usd": spent.cost.maybe_billed_usd,
             "notes": notes,
         }
@@ -209,7 +216,7 @@ def cut_off_notes(judged: JudgedRun) -> list[str]:
     if not (cut_off := sum(chapter.cut_off for one in judged.stories for chapter in one.story.chapters)):
         return []
     taken = "judged" if benchmark_named(judged.run.kind).has_judge else "counted"
-    return [f"{cut_off} responses were cut off at the token limit, and are {taken} as they stand."]
+    return [f"Responses that were cut off at the token limit are {taken} as they stand: {cut_off:,} here."]
 
 
 def overall_score(judged: JudgedRun) -> float | None:

@@ -10,12 +10,9 @@ from longform.bench.benchmark import (
     Benchmark,
     BenchVerdicts,
     JudgedTask,
-    each,
-    grouped,
-    macro,
-    pooled_mean,
     task_scores,
 )
+from longform.bench.figures import each, grouped, macro, pooled_mean
 from longform.bench.rows import BenchRow, json_list, label_key, plain_number
 from longform.files import column_key
 from longform.judging.methods.checklist import ChecklistMethod

@@ -7,16 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from longform.bench.benchmark import (
-    Aggregates,
-    Benchmark,
-    BenchVerdicts,
-    JudgedTask,
-    each,
-    grouped,
-    pooled_mean,
-    task_scores,
-)
+from longform.bench.benchmark import Aggregates, Benchmark, BenchVerdicts, JudgedTask, task_scores
+from longform.bench.figures import each, grouped, pooled_mean
 from longform.bench.options import BenchOptions
 from longform.bench.rows import BenchRow, as_given, json_lines, plain_number, read_rows
 from longform.errors import InputError
@@ -31,6 +23,7 @@ log = logging.getLogger(__name__)
 _SUBSET = re.compile(r"(.+)_subset(_C)?\.jsonl?(?:\.gz)?", re.IGNORECASE)
 _REPEAT = re.compile(r" \(\d+\)$")
 _REQUIREMENTS = ("style", "format", "length")
+_SUBSET_KINDS = {"R": "the queries that require it", "C": "their criteria on it alone"}
 
 
 class WritingBench(Benchmark):
@@ -40,6 +33,10 @@ class WritingBench(Benchmark):
     sampler = Sampler(temperature=0.7, top_p=0.8, top_k=20)
     id_fields = ("index",)
     options = ("subsets", "guides")
+
+    def group_label(self, name: str) -> str:
+        subset, _, kind = name.rpartition("_")
+        return f"{subset}: {_SUBSET_KINDS[kind]} ({kind})" if subset and kind in _SUBSET_KINDS else name
 
     def task(self, row: BenchRow) -> Premise:
         details = {
@@ -62,7 +59,7 @@ class WritingBench(Benchmark):
                     subsets[f"{subset}_C"][item.task.id] = item.marks_for(relevant, 10)
                     unmatched += item.score is not None and any(name not in item.marks for name in relevant)
         notes = (
-            [f"The subsets name criteria that were not scored, for {unmatched} queries."] if unmatched else []
+            [f"Queries whose subsets name criteria that were not scored: {unmatched:,}."] if unmatched else []
         )
         if not subsets:
             notes.append("The style, format and length figures need the subset files. See --subsets.")

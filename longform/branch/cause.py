@@ -20,7 +20,7 @@ from longform.branch.judges import panel_key
 from longform.branch.record import Branching
 from longform.branch.sound import sound_run
 from longform.branch.source import Source, passing_over
-from longform.display.wording import with_interval, with_rubric
+from longform.display.wording import interval, number, with_rubric
 from longform.messages import Record
 from longform.providers.families import canonical_name
 from longform.store.folder import RunFolder
@@ -29,6 +29,7 @@ from longform.stories.change_text import change_interval, change_of, moves
 from longform.stories.commands import ADDRESSES
 from longform.stories.judged import load_judged
 from longform.stories.more_stories import more_stories
+from longform.stories.notes import carries_no_signal
 
 FAR_LONGER = 2.0
 """A history so many times longer or shorter than the model's own does not test it at the same length."""
@@ -147,6 +148,9 @@ def _diagnosis(own: Source, trials: Sequence[Branches], own_branchings: Sequence
 
 def _from_trial(own: Source, trial: Branches, tried: Sequence[str]) -> Cause:
     sound, branching, model = trial.source, trial.branching, short_name(own.run.writer)
+    if any(map(carries_no_signal, branching.judgings)):
+        summary = f"The branches show no cause for {model}: a judge this small carries no signal."
+        return Cause(model=model, cause="unclear", summary=summary, own_run=own.name)
     try:
         evidence = gather(own, trial)
     except OtherModel as why:
@@ -157,8 +161,7 @@ def _from_trial(own: Source, trial: Branches, tried: Sequence[str]) -> Cause:
     own_fall, sound_fall = falls.fall(evidence.own), falls.fall(evidence.sound)
     difference = falls.excess(evidence.own, evidence.sound)
     cause = falls.name_cause(own_fall, sound_fall, difference)
-    judge = "+".join(short_name(one.judge) for one in branching.judgings)
-    rubric = branching.judgings[0].rubric_name
+    judge, rubric = branching.judge_name, branching.judgings[0].rubric_name
     known = {
         "judge_model": judge,
         "rubric": rubric,
@@ -173,7 +176,7 @@ def _from_trial(own: Source, trial: Branches, tried: Sequence[str]) -> Cause:
         return _unclear(own, flaw, sound_run(own, tried), branching).model_copy(update=known)
     if cause == "neither" and not own.run.has_turns and (stored := falls.fall(evidence.originals)).is_real:
         summary = (
-            f"The stored stories of {own.name} drop {_shown(stored)} points, but the same chapters "
+            f"The stored stories of {own.name} drop {_points(stored)}, but the same chapters "
             f"written again do not: the score {_moves(own_fall)}. Both are as {judge} judges them with "
             f"the {rubric} rubric. So the model, its settings or the turns differ."
         )
@@ -181,7 +184,7 @@ def _from_trial(own: Source, trial: Branches, tried: Sequence[str]) -> Cause:
     figures = (
         f"from chapter {evidence.early} to {evidence.late} it {_moves(own_fall)} "
         f"{_OWN[evidence.candidates]} and {_moves(sound_fall)} when it continues {sound.name}, a difference "
-        f"of {_shown(difference)} over {difference.premises} premises, with 95% intervals, as judged by "
+        f"of {_points(difference)} over {difference.premises} premises, with 95% intervals, as judged by "
         f"{with_rubric(judge, rubric)}"
     )
     known |= {"sound_fall": sound_fall, "difference": difference, "notes": list(_notes(own, trial, evidence))}
@@ -213,8 +216,8 @@ def _unfit(evidence: Evidence, sound: str, cause: falls.Name) -> str | None:
     """Why these stories cannot bear out this cause, if they cannot."""
     late, flaw = evidence.late, falls.unsound(evidence.history, evidence.own)
     if flaw == "falls":
-        fall = _shown(falls.fall(evidence.history))
-        return f"{sound} is no sound history, since it drops itself, by {fall} points up to chapter {late}"
+        fall = _points(falls.fall(evidence.history))
+        return f"{sound} is no sound history, since it drops itself, by {fall} up to chapter {late}"
     if flaw == "weak":
         theirs, ours = falls.late_level(evidence.history), falls.early_level(evidence.own)
         return (
@@ -233,8 +236,8 @@ def _moves(fall: Fall) -> str:
     return moves(change_of(fall.points), change_interval(fall.ci))
 
 
-def _shown(fall: Fall) -> str:
-    return with_interval(fall.points, fall.ci)
+def _points(fall: Fall) -> str:
+    return f"{number(fall.points)} points" + (f" ({interval(fall.ci)})" if fall.ci else "")
 
 
 def _notes(own: Source, trial: Branches, evidence: Evidence) -> Iterator[str]:

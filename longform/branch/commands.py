@@ -7,7 +7,7 @@ from longform.branch.falls import FEWEST_PREMISES
 from longform.branch.judges import panel_key
 from longform.branch.record import Branching
 from longform.branch.source import Source
-from longform.errors import flag
+from longform.errors import shell_flag
 from longform.judging.judgings import latest_judgings
 from longform.languages import language
 from longform.options import DEFAULT_JUDGE, USUAL_CHAPTERS, USUAL_WORDS
@@ -37,7 +37,7 @@ def branch_commands(
         name = source.folder.path.resolve().name if source else "SOUND_RUN"
         words = [*shared, "--samples", str(samples), *_limit_flags(tried, source)]
         words += [*_judge_flags(judgings, source), *address_flags("judge", (one.judge for one in judgings))]
-        return _command(own, "branch", name, *words)
+        return command_in(own.runs_dir, "branch", name, *words)
 
     # Without a judge that can be asked again, the model's own stories must be scored by the new one.
     return [command(sound), *([command(own)] if not judged or samples > SAMPLES else [])]
@@ -47,15 +47,15 @@ def run_command(source: Source, branching: Branching) -> str:
     """Have a model that continued `source` write stories of its own, in the same way."""
     words = writer_flags(branching.writer, branching.run_id, branching.sampler)
     pipeline = source.run.pipeline or {}
-    words += [flag("language"), source.run.language] if source.run.language else []
+    words += [shell_flag("language"), source.run.language] if source.run.language else []
     usual_words = language(source.run.language).equivalent(USUAL_WORDS)
     for name, usual in ("chapters", USUAL_CHAPTERS), ("chapter_words", usual_words):
-        words += [flag(name), str(pipeline[name])] if pipeline.get(name) not in (None, usual) else []
+        words += [shell_flag(name), str(pipeline[name])] if pipeline.get(name) not in (None, usual) else []
     words += ["--pipeline", "direct"] if pipeline.get("name") == "direct" else []
     words += _limit_flags(branching, None)
     words += _judge_flags(branching.judgings, None)
     words += address_flags("judge", (one.judge for one in branching.judgings))
-    return _command(source, "run", *words)
+    return command_in(source.runs_dir, "run", *words)
 
 
 def _limit_flags(tried: Branching | None, source: Source | None) -> list[str]:
@@ -66,24 +66,13 @@ def _limit_flags(tried: Branching | None, source: Source | None) -> list[str]:
     return [] if source and limit >= len(source.run.premises) else ["--limit", str(limit)]
 
 
-def _command(source: Source, *words: str) -> str:
-    return command_in(source.runs_dir, *words)
-
-
 def _judge_flags(judgings: Sequence[Judging], source: Source | None) -> Iterator[str]:
     """Nothing, if these are the judges that `source` has by default."""
     if not judgings or judgings[0].judge.provider == "imported":
-        yield from (
-            "--judge-model",
-            DEFAULT_JUDGE,
-            "--rubric",
-            judgings[0].rubric_name if judgings else "longform",
-        )
+        rubric = judgings[0].rubric_name if judgings else "longform"
+        yield from ("--judge-model", DEFAULT_JUDGE, "--rubric", rubric)
         return
     first, usual = judgings[0], latest_judgings(source.folder, source.run) if source else []
-    if panel_key(usual) == panel_key(judgings) and (usual[0].window, usual[0].guides) == (
-        first.window,
-        first.guides,
-    ):
-        return
-    yield from judge_flags(judgings)
+    same = panel_key(usual) == panel_key(judgings)
+    if not (same and usual[0].window == first.window and usual[0].guides == first.guides):
+        yield from judge_flags(judgings, source.folder if source else None)

@@ -5,6 +5,7 @@ from typing import Self
 from longform.bundled_files import PROMPTS, bundled_toml
 from longform.hashing import digest
 from longform.messages import Hashed, ModelId, Sampler
+from longform.store.locate import short_name
 from longform.store.records import Judging
 from longform.writing.pipeline import load_pipeline
 
@@ -49,6 +50,10 @@ class Branching(Hashed):
         judgings = [one.model_dump(exclude={"guides"}, exclude_defaults=True) for one in self.judgings]
         sampler = self.sampler.model_dump(exclude_defaults=True)
         return digest(self.writer.identity, self.run_id, sampler, judgings)
+
+    @property
+    def judge_name(self) -> str:
+        return "+".join(short_name(one.judge) for one in self.judgings)
 
     def after(self, earlier: Self) -> Self:
         """This one, with all that an earlier one of its name asked for."""

@@ -27,6 +27,7 @@ from longform.stats.bootstrap import SCORE_BOUNDS, Interval, has_no_width, mean_
 from longform.stats.degradation import CHANGE_BOUNDS
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
+from longform.stories.notes import NO_SIGNAL, carries_no_signal
 from longform.story import Failure
 from longform.words import count_words
 
@@ -130,7 +131,7 @@ def branch_result(source: Source, branching: Branching, configs: Sequence[ModelC
         test_model=short_name(branching.writer),
         run_id=branching.run_id,
         sampler=branching.sampler.model_dump(exclude_defaults=True),
-        judge_model="+".join(short_name(judging.judge) for judging in branching.judgings),
+        judge_model=branching.judge_name,
         rubric=branching.judgings[0].rubric_name,
         rebuilt=any(branch.original.attempt is None for branch in every),
         candidates=CandidateCounts(
@@ -213,6 +214,8 @@ def _shortened(branch: Branch) -> int:
 
 def _notes(branches: Branches) -> Iterator[str]:
     every, judges = branches.all, branches.judges
+    if any(map(carries_no_signal, judges.judgings)):
+        yield NO_SIGNAL
     if any(branch.original.attempt is None for branch in every):
         yield (
             "These stories were written elsewhere, so the writer's messages were rebuilt from the stored "

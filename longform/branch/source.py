@@ -50,8 +50,10 @@ class Source:
         found, own = [], self.folder.path.resolve()
         for folder in all_runs(self.runs_dir):
             with contextlib.suppress(LongformError, OSError):
-                if folder.path.resolve() != own and not (other := Source(folder)).run.is_benchmark:
-                    found += [other] * self._shares_language(other)
+                if folder.path.resolve() == own or (other := Source(folder)).run.is_benchmark:
+                    continue
+                if self._shares_language(other):
+                    found.append(other)
         return found
 
     def _shares_language(self, other: "Source") -> bool:

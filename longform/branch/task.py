@@ -23,6 +23,7 @@ from longform.options import JudgeOptions
 from longform.providers.families import kinship_warnings
 from longform.store.disk import now
 from longform.store.folder import RunFolder
+from longform.stories.judged import require_stories
 from longform.stories.plan import plan_judging
 from longform.story import Failure, Story
 
@@ -36,10 +37,7 @@ class BranchTask(Task[BranchResult]):
 
     def __init__(self, folder: RunFolder, options: BranchOptions) -> None:
         self._source = source = Source(folder)
-        if source.run.is_benchmark:
-            raise InputError(
-                f"{folder.name} holds answers to {source.run.kind}, which are not stories. Name another run."
-            )
+        require_stories(folder.name, source.run)
         super().__init__(source.store.name, [source.store], options)
 
     async def perform(self, job: Job) -> bool:

@@ -118,8 +118,7 @@ class Caller:
             if (failure := error.failure).kind != "stopped":
                 self.health.failed(failure, before=before is not None)
                 self.job.warn_once(
-                    f"The {self.config.role} failed at story {question.key.story}, {question.key.step} "
-                    f"({failure.kind}): {failure.message}",
+                    f"The {self.config.role} failed at {question.place} ({failure.kind}): {failure.message}",
                     topic=f"{self.config.role} {failure.kind}",
                 )
             raise

@@ -3,13 +3,14 @@
 import asyncio
 import functools
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 from longform.calls.config import ModelConfig
 from longform.calls.job import Job
 from longform.calls.question import Question, Unanswered, input_estimate
 from longform.calls.served import Fact, conflicts, served
-from longform.display.wording import dollars
+from longform.display.wording import dollars, listed
 from longform.errors import flag
 from longform.messages import Reply, Request, Usage
 from longform.providers.endings import LOOPED, OVERRAN
@@ -17,6 +18,11 @@ from longform.providers.routing import billing_provider
 from longform.store.folder import RunFolder
 from longform.store.records import Attempt
 from longform.story import Failure
+
+
+def dropped_warning(model: str, settings: Collection[str]) -> str:
+    names = listed(sorted(settings), most=len(settings))
+    return f"{model} does not take {names}, so {'it was' if len(settings) == 1 else 'they were'} not sent."
 
 
 class Ledger:
@@ -119,9 +125,9 @@ class Ledger:
 
     def _remark(self, attempt: Attempt, reply: Reply) -> None:
         config, warn = self._config, self._job.warn_once
-        who = f"The {config.role} {config.model.name}"
-        for setting in reply.dropped:
-            warn(f"{who} does not take {setting}, so it was not sent.")
+        who = config.model.name
+        if reply.dropped:
+            warn(dropped_warning(who, set(reply.dropped)))
         if reply.native_stop == OVERRAN:
             warn(f"{who} ignores {config.own_flag('max_tokens')}, so we cut a reply off far past it.")
         elif (

@@ -20,7 +20,7 @@ from longform.story import Failure
 
 T = TypeVar("T")
 
-NOT_ASKED = Failure("not asked", "The judge has not been asked yet.")
+NOT_ASKED = Failure("not asked", "It has not been asked for yet.")
 
 
 class Models(ABC):

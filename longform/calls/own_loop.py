@@ -12,6 +12,7 @@ from concurrent.futures import Future, wait
 from typing import Generic, TypeVar
 
 from longform.calls.job import Job
+from longform.errors import options_as_keys
 
 T = TypeVar("T")
 LOOK_EVERY = 0.1
@@ -62,7 +63,8 @@ class _Begun(Generic[T]):
             return await work()
 
         try:
-            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            # Only Python's callers come this way, and a new thread has none of their context.
+            with options_as_keys(), asyncio.Runner(loop_factory=lambda: self._loop) as runner:
                 result = runner.run(main())
         except BaseException as error:
             self.ended.set_exception(error)

@@ -54,6 +54,12 @@ class Question(Generic[T]):
     known_input: int = 0
     """A closer bound, from the last turn's own counts. It holds where those are known to be exact."""
     pipeline_role: str | None = None
+    about: str = ""
+    """What a warning calls its subject, if it is filed under a digest and not a story's id."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.about or f'story {self.key.story}'}, {self.key.step}"
 
     def blank_attempt(self, model: ModelId) -> Attempt:
         """The record of a try at this question by `model`, before its reply."""

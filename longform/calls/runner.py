@@ -300,7 +300,7 @@ class Live(Models):
             return await Models.ask(self, question)
         if not runner.options.retry_failed and self.is_hopeless(question, why):
             runner.job.warn_once(
-                f"Story {question.key.story}, {question.key.step} failed before ({why.kind}), and the same "
+                f"The call for {question.place} failed before ({why.kind}), and the same "
                 f"request should fail again, so none like it is sent. {why.message} "
                 f"{flag('retry_failed')} sends them as they are.",
                 topic=f"hopeless {question.role} {why.kind}",

@@ -10,8 +10,8 @@ import typer
 
 from longform.bench.options import BENCHMARKS, BenchOptions
 from longform.cli.flags import DryRun, Format, FormatFlag, PlotsDir
-from longform.cli.output import check_output, deliver, save_plot, show_result
-from longform.errors import InputError
+from longform.cli.output import check_output, deliver, save_plot, show_result, warnings_seen, without_warned
+from longform.errors import InputError, LongformError
 
 if TYPE_CHECKING:
     from longform.bench.benchmark import BenchVerdicts
@@ -46,10 +46,10 @@ def bench(
     from longform.cli.paying import pay
     from longform.store.disk import safe_name
 
-    def show(found: "tuple[BenchResult, BenchVerdicts]") -> None:
+    def show(found: "tuple[BenchResult, BenchVerdicts]", warned: Collection[str] = ()) -> None:
         for path, text in () if dry_run else exports(found[1], options.export, options.export_responses):
             deliver(text, path)
-        show_result(found[0], bench_summary, form)
+        show_result(found[0], lambda result: bench_summary(without_warned(result, warned)), form)
         if found[0].curves and not dry_run:
             from longform.bench.plot import plot_results
 
@@ -62,11 +62,22 @@ def bench(
     if options.judgments:
         verdicts = read_judgments(name.value, paths, options)
         _check_exports(paths, options, verdicts.compared)
-        show((result_of_verdicts(verdicts, options.length_margin), verdicts))
+        result = result_of_verdicts(verdicts, options.length_margin)
+        show((result, verdicts))
+        if not _has_figures(result, verdicts):
+            raise LongformError("None of these judgments gives a score.")
     else:
         given = read_bench(name.value, paths, options)
         _check_exports(paths, options, [baseline.model for baseline in given.baselines])
-        pay(BenchTask(given, options), show, form, dry_run=dry_run)
+        with warnings_seen() as warned:
+            pay(BenchTask(given, options), partial(show, warned=warned), form, dry_run=dry_run)
+
+
+def _has_figures(result: "BenchResult", verdicts: "BenchVerdicts") -> bool:
+    """Some tasks' scores, pairs or ratings are of use even where there is no overall score."""
+    figures = (one.score is not None for one in result.figures.values())
+    pairs = (pair for compared in verdicts.compared.values() for pair in compared.values())
+    return bool(result.tasks.scored or result.ratings or any(figures) or any(pairs))
 
 
 def _check_exports(paths: Sequence[Path], options: BenchOptions, baselines: Collection[str]) -> None:

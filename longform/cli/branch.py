@@ -21,7 +21,7 @@ def branch(
 ) -> None:
     """Write a chapter again from a stored story's own history, and judge the candidates.
 
-    A model that holds its level when it continues a sound story, and falls on its own, is dragged down by its
+    A model that holds its level when it continues a sound story, and drops on its own, is dragged down by its
     earlier text. The run's own model samples as the run did, and any other as in `longform run`. The run's
     score and cost never change.
     """

@@ -28,7 +28,8 @@ def compare(
     ],
     options: PairwiseOptions,
     judging: Annotated[
-        list[str] | None, typer.Option(help="Once: the judging of both sides. Twice: A's, then B's.")
+        list[str] | None,
+        typer.Option(metavar="<str>", help="Once: the judging of both sides. Twice: A's, then B's."),
     ] = None,
     each_run: Annotated[
         bool,

@@ -3,7 +3,7 @@
 import enum
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,13 +11,17 @@ from longform.cli.flags import Format, FormatFlag, RunName, RunsDir
 from longform.cli.output import check_output, chosen_format, deliver
 from longform.errors import InputError
 
-if TYPE_CHECKING:
-    from longform.eqbench.importing import ImportedRun
 log = logging.getLogger(__name__)
 
 
 def import_files(
-    paths: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Runs files, or manuscripts.")],
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...",
+            help="EQ-Bench runs files; or manuscripts, as text, Markdown, Word, EPUB, JSON or a folder.",
+        ),
+    ],
     run_id: Annotated[str | None, typer.Option(help="Keeps runs apart: the folder becomes ID_NAME.")] = None,
     name: Annotated[str | None, typer.Option(help="Manuscripts: the run's name.")] = None,
     pattern: Annotated[
@@ -37,7 +41,9 @@ def import_files(
     step: Annotated[
         int | None, typer.Option(min=0, help="Label the runs with their checkpoint's training step.")
     ] = None,
-    tag: Annotated[list[str] | None, typer.Option(help="Label the runs, as KEY=VALUE.")] = None,
+    tag: Annotated[
+        list[str] | None, typer.Option(metavar="<str>", help="Label the runs, as KEY=VALUE.")
+    ] = None,
     runs_dir: RunsDir = Path("runs"),
     form: FormatFlag = Format.text,
 ) -> None:
@@ -48,7 +54,9 @@ def import_files(
     from longform.display import terminal
     from longform.eqbench.importing import import_runs_file
     from longform.eqbench.runs_file import is_runs_file
+    from longform.eqbench.text import imported_text
     from longform.manuscripts.importing import import_manuscripts
+    from longform.manuscripts.text import manuscripts_text
     from longform.store.folder import RunFolder
     from longform.stories.labels import labels_in_words, read_tags, relabel
 
@@ -62,7 +70,7 @@ def import_files(
         )
     runs = [run for path in runs_files for run in asyncio.run(import_runs_file(path, runs_dir, run_id))]
     if runs and form is Format.text:
-        _show(runs)
+        terminal.show(*imported_text(runs))
     books = []
     if others:
         name = f"{run_id}_{name or others[0].stem}" if run_id else name
@@ -86,33 +94,7 @@ def import_files(
     if form is Format.json:
         print(terminal.as_json([*runs, *books]))
     elif books:
-        terminal.show(*books[0].lines())
-
-
-def _show(runs: "list[ImportedRun]") -> None:
-    from longform.display import terminal
-
-    def cells(run: "ImportedRun") -> list[str]:
-        stories = run.stories
-        gaps = {
-            "writer failed": stories.writer_failed,
-            "judge failed": stories.judge_failed,
-            "unfinished": stories.unfinished,
-        }
-        return [
-            run.run,
-            run.status,
-            *("-" if score is None else f"{score:.1f}" for score in (run.score, run.reference_score)),
-            f"{stories.scored}/{stories.total}",
-            ", ".join(f"{count} {gap}" for gap, count in gaps.items() if count),
-        ]
-
-    terminal.show(
-        terminal.table(
-            ["Run", "", "Score", "EQ-Bench score", "Scored", "Gaps"], map(cells, runs), left=(0, 1, 5)
-        ),
-        *(f"{run.run}: {note}" for run in runs for note in run.notes),
-    )
+        terminal.show(*manuscripts_text(books[0]))
 
 
 class ExportFormat(enum.StrEnum):

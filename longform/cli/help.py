@@ -1,11 +1,12 @@
 """`--help`, with commands and flags grouped by job and the common ones first."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
-COMMON = "test_model judge_model limit rubric budget dry_run output form runs_dir"
+COMMON = "chapter test_model judge_model limit rubric budget dry_run output form runs_dir"
 """These come first, and then a command's own flags, which are those in no group."""
 FLAG_GROUPS = {
     "What is written": "prompts iterations chapters chapter_words language skip_generation",
@@ -37,11 +38,30 @@ def grouped(parameters: Sequence[Any]) -> Iterator[tuple[str, list[Any]]]:
     return ((heading, own) for heading, own in groups.items() if own)
 
 
+def _placeholder(argument: Any) -> str:
+    """As in `RUN...` or `[STORY]`. Typer would add braces and the Python type."""
+    name = (argument.metavar or argument.name).strip("[].").upper() + "..." * (argument.nargs != 1)
+    return str(name if argument.required else f"[{name}]")
+
+
+def _row(parameter: Any, ctx: Any) -> tuple[str, str] | None:
+    row: tuple[str, str] | None = parameter.get_help_record(ctx)
+    if row is None or parameter.param_type_name == "option":
+        return row
+    choices = re.search(r"[\w-]+(?:\|[\w-]+)+", row[0])
+    one_of = f" One of {choices[0].replace('|', ', ')}." if choices else ""
+    return _placeholder(parameter), parameter.help + one_of
+
+
 class GroupedFlags(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = (one for one in self.get_params(ctx) if one.param_type_name == "argument")
+        return ["[OPTIONS]", *map(_placeholder, arguments)]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         for heading, parameters in grouped(self.get_params(ctx)):
             with formatter.section(heading):
-                formatter.write_dl([row for one in parameters if (row := one.get_help_record(ctx))])
+                formatter.write_dl([row for one in parameters if (row := _row(one, ctx))])
 
 
 class GroupedCommands(TyperGroup):

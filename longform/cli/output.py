@@ -1,10 +1,13 @@
 """Where a report goes, and in which format."""
 
+import contextlib
 import enum
+import logging
+import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -12,7 +15,12 @@ from longform.cli.flags import Format
 from longform.cli.shell import say
 from longform.errors import InputError
 
+if TYPE_CHECKING:
+    from longform.bench.result import BenchResult
+    from longform.stories.result import RunResult
+
 T = TypeVar("T")
+Result = TypeVar("Result", "RunResult", "BenchResult")
 
 AnyFormat = TypeVar("AnyFormat", bound=enum.StrEnum)
 Output = Annotated[
@@ -69,6 +77,35 @@ def show_result(result: T, text: Callable[[T], Iterable[Any]], form: Format) -> 
         print(terminal.as_json(result))
     else:
         terminal.show(*text(result))
+
+
+@contextlib.contextmanager
+def warnings_seen() -> Iterator[list[str]]:
+    """A list of the warnings that are printed within this block, if whoever reads the result has them too."""
+    printed: list[str] = []
+
+    class Keeping(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            printed.append(record.getMessage())
+
+    logger = logging.getLogger("longform")
+    logger.addHandler(handler := Keeping(logging.WARNING))
+    try:
+        yield printed if _one_stream() else []
+    finally:
+        logger.removeHandler(handler)
+
+
+def _one_stream() -> bool:
+    try:
+        return os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
+    except OSError:
+        return False
+
+
+def without_warned(result: Result, warned: Collection[str]) -> Result:
+    """The result without the notes that would only repeat a warning."""
+    return result.model_copy(update={"notes": [note for note in result.notes if note not in warned]})
 
 
 def save_plot(draw: Callable[[Path], None], path: Path, form: Format) -> None:

@@ -24,6 +24,7 @@ from longform.cli.shell import FAILED, INTERRUPTED, WORK_MISSING, say
 from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import counted, dollars
+from longform.errors import flag
 
 R = TypeVar("R")
 
@@ -32,6 +33,9 @@ RESUME = "To resume, run the same command again. Nothing that is saved will be p
 AFTER_A_FAULT = "Once that is put right, the same command resumes, and pays for nothing twice."
 log = logging.getLogger(__name__)
 PLAIN_EVERY = 10.0
+PRICE_OPTIONS = {"writer": ("test_price",), "judge": ("judge_price",)}
+ANY_ROLE_PRICES = ("test_price", "role_price")
+"""A pipeline's role is the test model unless it was given one of its own."""
 
 
 def pay(task: Task[R], show: Callable[[R], None], form: Format, *, dry_run: bool) -> None:
@@ -74,24 +78,25 @@ def _estimate_text(found: Estimate | list[Estimate]) -> Iterator[Block]:
     rows: list[tuple[str, Sequence[RoleEstimate]]]
     if isinstance(found, list):
         name, first, whose = counted(len(found), "run"), "Run", "each run's"
-        estimates, rows, prices = found, [(one.run, one.roles) for one in found], "test_price or judge_price"
+        estimates, rows = found, [(one.run, one.roles) for one in found]
     else:
-        name, first, whose, prices = found.run, "", "this run's", "--test-price or --judge-price"
+        name, first, whose = found.run, "", "this run's"
         estimates, rows = [found], [(f"{role.role} {role.model}", [role]) for role in found.roles]
     rows.append(("total", [role for one in estimates for role in one.roles]))
-    calls, *_, cost, _ = _totals(rows[-1][1])
+    calls = counted(sum(role.calls for role in rows[-1][1]), "call")
+    *_, cost, _ = _totals(rows[-1][1])
     price = "at an unknown price" if cost == dollars(None) else f"and about {cost}"
-    yield terminal.heading(f"To finish {name} takes {calls} calls, {price} (modelled; nothing was called).")
+    yield terminal.heading(f"To finish {name} takes {calls}, {price} (modelled; nothing was called).")
     headings = [first, "Calls", "Tokens in", "Tokens out", "Cost", "If nothing is cached"]
     yield terminal.table(headings, ([label, *_totals(roles)] for label, roles in rows))
     yield f"Replies are taken to be as long as {whose} so far, or else of usual length with no reasoning."
     yield from dict.fromkeys(note for one in estimates for note in one.notes)
     if any(one.tokens_counted_by != "tiktoken" for one in estimates):
         yield "Token counts are estimated from length, because tiktoken's table could not be loaded."
-    if any(one.cost_usd is None for one in estimates):
-        if any(role.role not in ("writer", "judge") for one in estimates for role in one.roles):
-            prices = prices.replace(" or ", f", {'role_price' if '_' in prices else '--role-price'} or ")
-        yield f"Give an unknown price with {prices}."
+    if unpriced := [role for role in rows[-1][1] if role.cost_usd is None]:
+        keys = sorted({key for role in unpriced for key in PRICE_OPTIONS.get(role.role, ANY_ROLE_PRICES)})
+        names = keys if isinstance(found, list) else map(flag, keys)
+        yield f"Give an unknown price with {' or '.join(names)}."
 
 
 def _totals(roles: Sequence[RoleEstimate]) -> Iterator[str]:

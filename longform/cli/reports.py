@@ -143,7 +143,10 @@ def plot(
     ] = False,
     by: Annotated[
         list[str] | None,
-        typer.Option(help="With --trend: a line for each value of this tag alone; none joins all the runs."),
+        typer.Option(
+            metavar="<str>",
+            help="With --trend: a line for each value of this tag alone; none joins all the runs.",
+        ),
     ] = None,
     judging: JudgingName = None,
     runs_dir: RunsDir = Path("runs"),

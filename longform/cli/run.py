@@ -3,7 +3,8 @@
 import importlib
 import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from longform.cli.flags import DryRun, Format, FormatFlag, PlotsDir, RunNames, RunsDir
-from longform.cli.output import save_plot, show_result
-from longform.options import JudgeOptions, RunOptions
+from longform.cli.output import save_plot, show_result, warnings_seen, without_warned
+from longform.options import DEFAULT_JUDGE, JudgeOptions, MethodName, RunOptions, option
 
 if TYPE_CHECKING:
     from longform.stories.judged import JudgedRun
@@ -24,10 +25,7 @@ _FOR_THE_SUMMARY = (
     "longform.bench.text",
     "longform.stories.plot",
     "matplotlib.backends.backend_agg",
-    "slop.overuse",
-    "scipy.special",
 )
-"""These are imported while the calls are out, rather than after them."""
 
 
 def run(
@@ -90,16 +88,30 @@ def demo(
     _write_and_judge(options, form, plots_dir, dry_run=False)
 
 
+class _JudgeFlags(JudgeOptions):
+    """The same options, with help that gives this command's own defaults."""
+
+    judge_model: tuple[str, ...] = option(
+        (), f"The judge; several make a panel. Default: the run's latest, else {DEFAULT_JUDGE}."
+    )
+    method: MethodName | None = option(
+        None, "How to judge. Default: as the run was last judged, else rubric."
+    )
+    rubric: str | None = option(
+        None, "A bundled rubric's name or a TOML file. Default: the run's latest, else longform."
+    )
+
+
 def judge(
     runs: RunNames,
-    options: JudgeOptions,
+    options: _JudgeFlags,
     dry_run: DryRun = False,
     plots_dir: PlotsDir = Path("plots"),
     form: FormatFlag = Format.text,
 ) -> None:
     """Judge stored stories again, or fill gaps. Several runs share one forecast and one budget.
 
-    The judge and the rubric default to those of each run's latest judging. Earlier judgings are kept.
+    Earlier judgings are kept.
     """
     from longform.store.locate import find_runs, is_run
     from longform.stories.task import JudgeTask
@@ -118,23 +130,35 @@ def _write_and_judge(options: RunOptions, form: Format, plots_dir: Path, *, dry_
 def _pay(task: "JudgeTask", form: Format, plots_dir: Path, *, dry_run: bool, several: bool) -> None:
     from longform.cli.paying import pay
 
-    preloading = threading.Timer(5.0, lambda: [*map(importlib.import_module, _FOR_THE_SUMMARY)])
+    preloading = threading.Timer(5.0, _preload)
 
     def show(judged: Iterable["JudgedRun"]) -> None:
         preloading.cancel()
         preloading.join()
-        _show(judged, form, plots_dir, several)
+        _show(judged, form, plots_dir, several, warned)
 
     preloading.start()
     try:
-        pay(task, show, form, dry_run=dry_run)
+        with warnings_seen() as warned:
+            pay(task, show, form, dry_run=dry_run)
     finally:
         preloading.cancel()
         preloading.join()
 
 
-def _show(judged: Iterable["JudgedRun"], form: Format, plots_dir: Path, several: bool) -> None:
-    """Print the results, as `report` would, and plot each run of stories."""
+def _preload() -> None:
+    """Load what the summary and the plot need while the calls are out, rather than after them."""
+    from longform.stories.preload import preload
+
+    preload()
+    for name in _FOR_THE_SUMMARY:
+        importlib.import_module(name)
+
+
+def _show(
+    judged: Iterable["JudgedRun"], form: Format, plots_dir: Path, several: bool, warned: Collection[str]
+) -> None:
+    """Print the results as `report` would, without the notes `warned` of, and plot each run of stories."""
     from longform.bench.result import bench_result
     from longform.bench.text import bench_summary
     from longform.display import terminal
@@ -154,8 +178,9 @@ def _show(judged: Iterable["JudgedRun"], form: Format, plots_dir: Path, several:
         results = [*board.results, *benchmarks]
         print(terminal.as_json(results if several else results[0]))
     else:
+        board = replace(board, results=[without_warned(result, warned) for result in board.results])
         texts = [board_text(board, terminal.console().width)] if entries else []
-        texts += map(bench_summary, benchmarks)
+        texts += (bench_summary(without_warned(result, warned)) for result in benchmarks)
         terminal.show(*[part for text in texts for part in ("", *text)][1:])
     for curve in curves:
         if curve.figures.score is not None:

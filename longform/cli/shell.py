@@ -79,6 +79,19 @@ def say(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
+def log_each_message_once() -> None:
+    """For a command that plans many runs, each of which could have the same to say."""
+    said: set[str] = set()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        new = record.getMessage() not in said
+        said.add(record.getMessage())
+        return new
+
+    for handler in logging.getLogger("longform").handlers:
+        handler.addFilter(is_new)
+
+
 def load_dotenv() -> None:
     """Read `.env` in the current folder. The environment wins over it."""
     path = Path(".env")

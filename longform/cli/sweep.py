@@ -10,7 +10,7 @@ import typer
 
 from longform.cli.flags import DryRun, Format, FormatFlag, PlotsDir, options_from
 from longform.cli.output import save_plot
-from longform.cli.shell import say
+from longform.cli.shell import log_each_message_once, say
 from longform.errors import InputError, options_as_keys
 from longform.options import CallOptions, SlopOptions
 from longform.slop_lists import using
@@ -54,6 +54,7 @@ def sweep(
     from longform.sweep.prepare import already_spent, check_ready
     from longform.sweep.task import SweepTask
 
+    log_each_message_once()
     flags = {"budget": options_from(CallOptions, {"budget": budget}).budget, "runs_dir": runs_dir}
     wanted = read_sweep(file, {name: value for name, value in (*flags.items(), *lists) if value is not None})
     task = SweepTask(wanted)

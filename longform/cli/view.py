@@ -10,6 +10,7 @@ from longform.cli.flags import JudgingName, RunsDir
 from longform.cli.output import Output, check_output, chosen_format, deliver
 from longform.cli.shell import say
 from longform.errors import InputError
+from longform.stories.addresses import USUAL_HOST, USUAL_PORT
 
 
 class RatingsFormat(enum.StrEnum):
@@ -19,12 +20,12 @@ class RatingsFormat(enum.StrEnum):
 
 def view(
     runs_dir: RunsDir = Path("runs"),
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The port. 0 picks a free one.")] = 8642,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port. 0 picks a free one.")] = USUAL_PORT,
     host: Annotated[
-        str, typer.Option(help="Where to listen. 0.0.0.0 lets other machines in, and then all need a token.")
-    ] = "127.0.0.1",
+        str, typer.Option(help="Where to listen. 0.0.0.0 lets other machines in, by private links only.")
+    ] = USUAL_HOST,
     public_url: Annotated[
-        str | None, typer.Option(help="The address of a proxy or tunnel to the app. All then need a token.")
+        str | None, typer.Option(help="The address of your proxy or tunnel. Only private links then work.")
     ] = None,
     judging: JudgingName = None,
 ) -> None:

@@ -165,7 +165,10 @@ def _name_drift(story: Story, drift: Drift) -> NameDrift:
 
 
 def _around(story: Story, mention: Mention) -> Passage:
-    """A mention with a few whole words on each side, from the same sentence."""
+    """A mention with a few whole words on each side, from the same sentence.
+
+    Only those few words are searched for its ends, where `slop.language` would read the whole chapter.
+    """
     text = story.chapter(mention.chapter).text
     before = f"{' ' * (mention.start <= _AROUND)}{text[max(mention.start - _AROUND, 0) : mention.start]}"
     lead = re.search(r"(?<=\s)(?:(?:Mrs?|Ms|Dr)\.|[^\n.!?])*\Z", before)

@@ -21,6 +21,7 @@ from slop.language.table import table
 from slop.vocabulary import usual_rates
 
 _WORD = re.compile(r"([^\W\d_]+)")
+"""Letters alone, unlike `slop.language`'s words, so that "Mara's" and "Mara-Lee" are uses of "Mara"."""
 TITLES = frozenset({"Mr", "Mrs", "Ms", "Dr", "St", "Prof", "Capt", "Lt", "Sgt", "Col", "Mme", "M"})
 _WITHIN_SENTENCE = re.compile(r"[*_]*[,;]?[^\S\n]+[*_]*")
 _LONGEST = 30

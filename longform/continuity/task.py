@@ -30,6 +30,7 @@ from longform.judging.judge import COLD, Judge, choose_judge, choose_window
 from longform.judging.judgings import latest_judgings
 from longform.judging.window import require_room, size_of
 from longform.store.folder import RunFolder
+from longform.stories.judged import require_stories
 from longform.story import Failure, Story
 from longform.writing.conversation import load_stories
 
@@ -51,10 +52,7 @@ class CheckTask(Task[ContinuityResult]):
         folder, options, run = self._folder, self.options, self._folder.run()
         if options.names_only:
             return []
-        if run.is_benchmark:
-            raise InputError(
-                f"{folder.name} holds answers to {run.kind}, which are not stories. Name another run."
-            )
+        require_stories(folder.name, run)
         checks = stored_checks(folder)
         latest = None if options.judge_model else max(reversed(checks), key=self._has_begun, default=None)
         usual = [latest] if latest else [] if options.judge_model else latest_judgings(folder, run)
@@ -67,7 +65,7 @@ class CheckTask(Task[ContinuityResult]):
         judge = replace(judge, window=choose_window(options, config, own or folder.judgings()))
         wording = latest.instructions if latest else bundled_check_wording()
         if judge.window:
-            require_room(judge.window, overhead(wording, folder.run().language))
+            require_room(judge.window, overhead(wording, run.language))
         self._check, self._config = choose_check(folder, judge, wording), config
         return [config]
 

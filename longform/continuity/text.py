@@ -1,4 +1,4 @@
-"""A continuity check, for the terminal: the findings first, so that the figures stay in view."""
+"""A continuity check, for the terminal: the answer, the findings, and last the figures, to stay in view."""
 
 from collections.abc import Iterator
 
@@ -11,24 +11,22 @@ from longform.display.terminal import Block
 from longform.display.wording import MISSING, counted, dollars, interval, number
 from longform.judging.quotes import Passage
 from longform.stats.stretches import stretch_name
+from longform.stories.notes import NO_CONCLUSION, NO_SIGNAL
 
 BY_CHAPTER = "A finding counts in the chapter of its later passage. Later chapters have more to contradict."
 _RATE = ["Findings", "Per 10,000 words", "95% interval"]
 
 
 def continuity_summary(result: ContinuityResult) -> Iterator[Block]:
+    yield from (terminal.heading(f"Continuity of {result.run}"), _answer(result), "")
     for story in result.story_results:
         if story.findings or story.name_drifts:
             yield from _story(story)
-    yield terminal.heading(f"Continuity of {result.run}")
-    if result.findings is not None:
-        slips = counted(result.findings, "continuity error")
-        yield f"The judge found {slips} in {counted(result.words, 'word')}."
     yield terminal.facts(continuity_facts(result))
     if result.findings is not None:
         yield ""
         yield terminal.table(
-            ["Category", *_RATE, "Kinds per 10,000"],
+            ["Category", *_RATE, "Kinds per 10,000 words"],
             (
                 [spoken(one.category), *rate_cells(one), number(one.subtypes_per_10k_words, ".2f")]
                 for one in result.categories
@@ -44,9 +42,22 @@ def continuity_summary(result: ContinuityResult) -> Iterator[Block]:
     yield from (f"Note: {note}" for note in result.notes)
 
 
+def _answer(result: ContinuityResult) -> str:
+    if result.check is None:
+        if result.name_drifts is None:
+            return "No conclusion: the names could not be checked."
+        return f"It found {counted(result.name_drifts, 'name')} whose spelling drifts. No judge was asked."
+    if NO_SIGNAL in result.notes:
+        return NO_CONCLUSION
+    if result.findings is None:
+        return "No conclusion: no story has been checked in full."
+    errors = counted(result.findings, "continuity error")
+    return f"The judge found {errors} in {counted(result.words, 'word')}."
+
+
 def continuity_facts(result: ContinuityResult) -> list[tuple[str, str]]:
     stories = counted(result.stories.total, "story", "stories")
-    names = ("Name drifts", _names(result, ", found without a model and not in the rate"))
+    names = ("Name drifts", _names(result, " (found without a model, and not in the rate)"))
     if result.check is None:
         return [("Name drifts", _names(result, f" in {stories}"))]
     rate = f"{MISSING} (no story has every reply)"

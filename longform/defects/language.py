@@ -24,7 +24,7 @@ STRAY_WORDS = 4
 STRAY_RUNS = 2
 
 _STRETCH = re.compile(r"\S.{0,100}[^.!?。！？\n]{0,200}\S{0,20}", re.DOTALL)
-"""A sentence or two: enough to tell a language by."""
+"""A sentence or two. One of `slop.language`'s sentences may be too short to tell a language by."""
 _LETTERS = re.compile(r"[^\W\d_]+")
 _LATIN = re.compile("[A-Za-z]")
 _NOT_LATIN = re.compile(rf"(?=[{NOT_LATIN}])[^\W\d](?:[ ,.!?，、。！？]{{0,2}}[{NOT_LATIN}])*+")
@@ -55,7 +55,11 @@ def read_story(texts: Sequence[str], home: str | None = None) -> Iterator[tuple[
 
 def _in_english(text: str) -> list[Stretch]:
     """The stretches of a chapter of an English story. The model is asked only if it could find a switch."""
-    stretches = [_stretch(found, "en", ask=False) for found in _STRETCH.finditer(text)]
+    latin = not _has_other_script(text)
+    stretches = [
+        (latin and _plainly_english(found)) or _stretch(found, "en", ask=False)
+        for found in _STRETCH.finditer(text)
+    ]
     doubtful = sum(one.words for one in stretches if one.language == _DOUBTFUL)
     if doubtful >= min(FEWEST_WORDS, sum(one.words for one in stretches) / 4):
         return find_stretches(text, "en")
@@ -111,14 +115,19 @@ def _first_language(text: str) -> str | None:
     return None if whole == "en" else whole
 
 
+def _plainly_english(found: re.Match[str]) -> Stretch | None:
+    """Nearly every stretch of an English story is settled by its commonest words."""
+    words = found[0].lower().split()
+    is_plain = sum(map(_english().__contains__, words)) >= _SURELY_THE_SAME * len(words)
+    return Stretch(found.span(), len(words), "en") if is_plain else None
+
+
 def _stretch(found: re.Match[str], home: str | None, *, ask: bool = True) -> Stretch:
     text = found[0]
     latin = not _has_other_script(text)
-    spaced = text.lower().split()
-    size = len(spaced) if latin else count_words(text)
-    # Nearly every stretch of an English story is settled here.
-    if latin and home == "en" and sum(map(_english().__contains__, spaced)) >= _SURELY_THE_SAME * size:
-        return Stretch(found.span(), size, home)
+    if latin and home == "en" and (settled := _plainly_english(found)):
+        return settled
+    size = len(text.split()) if latin else count_words(text)
     words = set(_LETTERS.findall(text.lower()))
     english = len(words & _english())
     plain = latin and home in ("en", None) and not _may_be_foreign(words, english)

@@ -42,6 +42,7 @@ class Markup:
     """The emphasis that picks words out of a line, and does not set a speech or a whole line."""
     bold_stress: list[Span]
     speeches: int
+    """Counted only in a text that has emphasis."""
     set_speeches: list[Span]
     """The speeches that are wholly in italics or bold."""
     words: float
@@ -60,11 +61,11 @@ def read_markup(text: str, words: int) -> Markup:
     emphasis: list[Span] = []
     stress: list[Span] = []
     set_speeches: list[Span] = []
-    listed, speeches = [], 0
+    listed, speeches, is_marked = [], 0, bool(_EMPHASIS.search(text))
     for start, end in lines(text):
         if _LIST_OR_HEADING.match(text, start, end):
             listed.append((start, end))
-        if _LABEL.match(text, start, end):
+        if not is_marked or _LABEL.match(text, start, end):
             continue
         speeches += len(_QUOTATION.findall(text, start, end))
         if _EMPHASIS.search(text, start, end):

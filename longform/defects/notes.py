@@ -24,20 +24,23 @@ class _Rule:
     name: str
     where: str
     opens: re.Pattern[str] | None
-    says: tuple[str, ...]
+    says: dict[str, bytes]
     beside: re.Pattern[str] | None
 
-    def fitting(self, lines: Sequence[str], places: Sequence[int]) -> Sequence[int]:
+    def fitting(self, lines: Sequence[str], places: Sequence[int], whole: bytes) -> Sequence[int]:
+        """`whole` is the lines as bytes, which are searched faster than text with a curly quotation mark."""
+        if self.says:
+            # One byte is looked for many times faster, and rules out tags and other scripts.
+            said = [phrase for phrase, raw in self.says.items() if raw[0] in whole and raw in whole]
+            places = [at for at in places if self._is_said(said, lines[at])] if said else []
         if self.opens:
             places = [at for at in places if self.opens.match(lines[at])]
-        if self.says:
-            places = [at for at in places if self._is_said(lines[at])]
         if self.beside:
             places = [at for at in places if self.beside.search(self._unspoken(lines[at]))]
         return places
 
-    def _is_said(self, line: str) -> bool:
-        return any(phrase in line and phrase in self._unspoken(line) for phrase in self.says)
+    def _is_said(self, phrases: Sequence[str], line: str) -> bool:
+        return any(phrase in line and phrase in self._unspoken(line) for phrase in phrases)
 
     def _unspoken(self, line: str) -> str:
         """A line that opens as a note is no speech, whatever it goes on to quote."""
@@ -59,7 +62,7 @@ def _wording() -> tuple[list[_Rule], frozenset[str]]:
             rule["name"],
             rule.get("where", "anywhere"),
             pattern(rule.get("opens"), lead=r"[(\[（【]?"),
-            tuple(rule.get("says", ())),
+            {phrase: phrase.encode() for phrase in rule.get("says", ())},
             pattern(rule.get("beside")),
         )
         for rule in data["rule"]
@@ -74,15 +77,13 @@ def knows_notes_in(language: str) -> bool:
 def find_notes(text: str) -> Defect | None:
     spans = lines(text)
     plain = [_plain(text[start:end]) for start, end in spans]
-    # Bytes are searched several times faster than text that has a curly quotation mark in it.
     whole, every = "\n".join(plain).encode(errors="replace"), range(len(spans))
     opening, closing = every[:_OPENING_LINES], every[-_CLOSING_LINES:]
     places = {"anywhere": every, "opening": opening, "closing": closing, "edges": [*opening, *closing]}
     found: dict[Span, str] = {}
     for rule in _wording()[0]:
-        if not rule.says or any(phrase.encode() in whole for phrase in rule.says):
-            for at in rule.fitting(plain, places[rule.where]):
-                found.setdefault(spans[at], rule.name)
+        for at in rule.fitting(plain, places[rule.where], whole):
+            found.setdefault(spans[at], rule.name)
     if not found:
         return None
     count = "1 line is" if len(found) == 1 else f"{len(found):,} lines are"

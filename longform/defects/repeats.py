@@ -11,6 +11,7 @@ import slop
 from longform.defects.kinds import Defect
 from longform.story import Chapter
 from longform.words import unit_of, word_spans
+from slop.hashed import first_seen, ngrams
 
 # A passage is what `slop.loops` finds, but that mixes loops with copies.
 # Here a word is what a length counts, so in Chinese and Japanese it is a character.
@@ -32,7 +33,6 @@ STUCK_CHARACTERS = 400
 _STUCK_ALPHABET = 12
 _SAME_WORDS = 0.9
 """Where `slop` finds this share of what a length counts, its words are used."""
-_MIX = np.uint64(0x9E3779B97F4A7C15)
 _BLANKS = re.compile(r"\s+")
 
 Places = NDArray[np.intp]
@@ -46,14 +46,6 @@ class _Words:
     ids: NDArray[np.uint64]
     starts: Places
     ends: Places
-
-    def seeds(self) -> NDArray[np.uint64]:
-        """A hash for each run of `SEED_WORDS` words."""
-        count = max(len(self.ids) - SEED_WORDS + 1, 0)
-        seeds = np.zeros(count, dtype=np.uint64)
-        for offset in range(SEED_WORDS):
-            seeds = (seeds ^ (seeds >> np.uint64(29))) * _MIX + self.ids[offset : offset + count]
-        return seeds
 
     def passages(self, runs: Sequence[Run]) -> tuple[tuple[int, int], ...]:
         longest_first = sorted(runs, key=lambda run: run[0] - run[1])
@@ -71,13 +63,13 @@ def find_repeats(
     story = [_Words(t.raw, t.ids, t.starts, t.ends) for t in texts] if same else _as_counted(chapters)
     if not story or (same and loops is not None and not loops):
         return [list(filter(None, [_stuck_on_characters(words)])) for words in story]
-    seeds = [words.seeds() for words in story]
+    seeds = [ngrams(words.ids, SEED_WORDS) for words in story]
     homes = np.repeat([chapter.number for chapter in chapters], [len(some) for some in seeds])
     bounds = np.cumsum([len(some) for some in seeds])[:-1]
-    sources = np.split(homes[_first_uses(np.concatenate(seeds))], bounds)
+    sources = np.split(homes[first_seen(np.concatenate(seeds))], bounds)
     results = []
     for chapter, length, words, own, source in zip(chapters, lengths, story, seeds, sources, strict=True):
-        again = _runs(_first_uses(own) < np.arange(len(own)))
+        again = _runs(first_seen(own) < np.arange(len(own)))
         looping = _looping(words, own, again, length) or _stuck_on_characters(words)
         results.append(list(filter(None, [looping, _copied(words, source, again, chapter.number, length)])))
     return results
@@ -94,11 +86,6 @@ def _as_counted(chapters: Sequence[Chapter]) -> list[_Words]:
         starts, ends = np.array(spans, dtype=np.intp).reshape(-1, 2).T
         story.append(_Words(text, np.array(ids, dtype=np.uint64), starts, ends))
     return story
-
-
-def _first_uses(seeds: NDArray[np.uint64]) -> Places:
-    _, first, inverse = np.unique(seeds, return_index=True, return_inverse=True)
-    return first[inverse]
 
 
 def _runs(repeated: NDArray[np.bool_], fewest_words: int = PASSAGE_WORDS) -> list[Run]:

@@ -157,7 +157,7 @@ def _verdict(trial: Trial) -> Iterator[Row]:
         untried = f"{flag('method')} {plan.judging.method} was not tried, since its guides cost more calls."
         yield "verdict format", "warning", f"A verdict on the default rubric could be read. {untried}"
     else:
-        yield "verdict format", "ok", f"A verdict on the rubric {plan.judging.rubric_name} could be read."
+        yield "verdict format", "ok", f"A verdict on the {plan.judging.rubric_name} rubric could be read."
     doubts = [NO_SIGNAL] * too_small_to_judge(judge.model) + kinship_warnings(plan.run.writer, [judge.model])
     if doubts:
         yield "as a judge", "warning", " ".join(doubts)

@@ -32,6 +32,7 @@ class Diagnosis(Record):
 
 
 def diagnosis_text(found: Diagnosis) -> Iterator[Block]:
+    yield from (terminal.heading(_answer(found)), "")
     for (role, model), group in groupby(found.findings, key=lambda one: (one.role, one.model)):
         yield terminal.heading(f"The {role} {model}" if model else "The run")
         rows = (
@@ -41,8 +42,12 @@ def diagnosis_text(found: Diagnosis) -> Iterator[Block]:
         yield from (terminal.facts((f"{label:23}", detail) for label, detail in rows), "")
     cost = "at an unknown price" if found.cost_usd is None else f"for {dollars(found.cost_usd)}"
     yield with_maybe_billed(f"This took {counted(found.calls, 'call')}, {cost}", found.maybe_billed_usd) + "."
-    if found.ok:
-        unsure = any(one.status != "ok" for one in found.findings)
-        yield "Nothing that was checked stands in the way" + (
-            ", but read the rows that are not ok." if unsure else "."
-        )
+
+
+def _answer(found: Diagnosis) -> str:
+    if failed := [f"{one.check} ({one.role})" for one in found.findings if one.status == "failed"]:
+        return f"This run would not work as it stands. What failed: {', '.join(failed)}."
+    if unsure := sum(one.status != "ok" for one in found.findings):
+        rows = counted(unsure, "row")
+        return f"Nothing that was checked would stop this run, but read the {rows} not marked ok."
+    return "Every check passed, so this run should work."

@@ -55,7 +55,7 @@ class DoctorTask(Task[Diagnosis]):
             self._findings += findings(trial, job.stopped)
         self._findings.append(run_finding(self._forecast, cap, self._spent))
         if failed := sum(finding.status == "failed" for finding in self._findings):
-            self.failure = f"{counted(failed, 'check')} failed, so this run would not work as it stands."
+            self.failure = f"{counted(failed, 'check')} failed."
         return True
 
     def result(self) -> Diagnosis:

@@ -5,7 +5,7 @@ from longform.options import CallOptions, JudgeCallOptions, option
 
 class ExplainOptions(CallOptions, JudgeCallOptions):
     judging: str | None = option(
-        None, "The judging, or the end of its name. Default: the newest complete one."
+        None, "The judging, or the end of its name. Default: the pinned, else the latest complete."
     )
     ask: bool = option(False, "Pay a model to group the judge's analyses into recurring complaints.")
     judge_model: tuple[str, ...] = option(

@@ -67,7 +67,7 @@ def _sentences(analysis: str) -> list[str]:
 
 
 def _split(line: str) -> Iterator[str]:
-    """Cut after each sentence, but not inside a quotation."""
+    """Cut after each sentence. Unlike `slop.language`, it keeps a quotation of several sentences whole."""
     sentence = ""
     for piece in re.split(
         r"(?<=[.!?])(?= +[\"“„«*]*[A-ZÀ-ÞА-Я])|(?<=[.!?][\"”])(?= +[A-Z])|(?<=[。！？])", line

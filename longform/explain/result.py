@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from longform.branch.cause import causes
+from longform.branch.falls import LEVEL
 from longform.calls.models import Stored, read
 from longform.calls.served import mixed_judge_notes
 from longform.calls.spend import spend
-from longform.display.wording import interval, listed
+from longform.display.wording import interval, listed, number
 from longform.explain.advice import next_steps
 from longform.explain.complaints import STEP, Asking, Found, Grouping
-from longform.explain.drift import FEWEST_SAMPLES, NOTICEABLE, Drift, shares_by_third
+from longform.explain.drift import FEWEST_SAMPLES, Drift, shares_by_third
 from longform.explain.findings import Change, Complaint, Complaints, Explanation, Weakness
 from longform.explain.passages import defect_summaries, worst_and_drops
 from longform.judging.judge import Judge
@@ -19,6 +20,7 @@ from longform.stats.bootstrap import has_no_width
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Attempt
+from longform.stories.change_text import moves
 from longform.stories.judged import JudgedRun
 from longform.stories.notes import FEW_SCORED, NO_SIGNAL, window_note
 from longform.stories.result import RunResult
@@ -96,14 +98,12 @@ def _summary(result: RunResult, score: Change | None, drift: Drift) -> str:
         few = f"{score.samples} {'pairs of chapters' if drift.by_chapter else 'premises'} are too few"
         return f"{level}, and goes {ends}. {few} to show whether that is more than chance."
     if not score.drifts:
-        steady = "holds its level" if max(-low, high) < 2.5 * NOTICEABLE else "shows no clear change"
-        return (
-            f"{level}, and {steady}: {ends}, a change of {score.change:+.1f} ({interval(score.ci, '+.1f')})."
-        )
-    way, ci = ("drops", (-high, -low)) if score.change < 0 else ("rises", score.ci)
+        steady = "holds its level" if max(-low, high) < LEVEL else "shows no clear change"
+        change = f"{number(score.change, '+.1f')} points ({interval(score.ci, '+.1f')})"
+        return f"{level}, and {steady}: {ends}, a change of {change}."
     cliff = result.degradation.cliff_chapter
     where = f" The sharpest drop comes at chapter {cliff}." if cliff and score.change < 0 else ""
-    return f"{level}, and {way} {abs(score.change):.1f} points ({interval(ci)}), {ends}.{where}"
+    return f"{level}, and {moves(score.change, score.ci)}, {ends}.{where}"
 
 
 def _penalties(judged: JudgedRun) -> list[str]:

@@ -28,9 +28,8 @@ def explanation_text(found: Explanation) -> Iterator[Block]:
     part = "third" if found.compared == "thirds" else "chapter"
     title = f"What changes in the average story, from the first {part} to the last (95% intervals)"
     yield from _section(title, drift_rows(found))
-    yield from _section(
-        "Defects, and the share of early chapters, then of late ones, that have each", _defects(found)
-    )
+    shares = ", and the share of early chapters, then of late ones, that have each" if found.defects else ""
+    yield from _section(f"Defects{shares}", _defects(found))
     examples = [*map(_example, found.worst), *(_example(one, drop=True) for one in found.drops)]
     yield from _section("Worst chapters" + " and largest drops" * bool(found.drops), chain(*examples))
     if found.complaints:
@@ -113,7 +112,7 @@ def _passage(one: Example) -> str:
     if one.quote_reason is None:
         return f"{NAMES[one.quote_defect].capitalize() if one.quote_defect else 'Opens'}: {quote}"
     if one.reason.startswith(one.quote_reason):
-        return f"Faulted: {quote}"
+        return f"It quotes: {quote}"
     if len(one.quote_reason) <= TWO_LINES - 20:
         return f"And: {one.quote_reason}"
     at = one.quote_reason.find(one.quote.text[:20])

@@ -32,7 +32,7 @@ def check_baseline(ours: JudgedRun, theirs: JudgedRun, margin: float) -> tuple[C
         shared = change.premises
         return check.found(
             "too_few",
-            f"The runs have {counted(shared, 'scored premise')} in common, and it takes at least two.",
+            f"The runs have {counted(shared, 'scored premise')} in common, and the gate needs at least two.",
             *more_stories(runs, shared, A_SAMPLE - shared).commands,
         ), []
     if found.left_out:
@@ -40,7 +40,7 @@ def check_baseline(ours: JudgedRun, theirs: JudgedRun, margin: float) -> tuple[C
     if level == ALPHA and (level := min(map(_own_level, runs))) < ALPHA:
         change = widened(change, level)
         notes.append(
-            "One of these runs was bought by planned looks at a third (--against). To allow for that, the "
+            "One of these runs could stop early, by --against with a third run. To allow for that, the "
             f"interval is a {confidence(level)} one."
         )
     return against_margin(runs, change, level, margin), notes

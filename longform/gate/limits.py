@@ -38,7 +38,7 @@ def check_score(judged: JudgedRun, least: float) -> Check:
     said = f"The score is {beside(score, least)}"
     close = ""
     if ci and ci[0] < least < ci[1]:
-        close = f" Its interval, {interval(ci)}, holds the limit, so another sample could go the other way."
+        close = f" Its interval, {interval(ci)}, spans the limit, so another sample could go the other way."
     if score < least - ROUNDING:
         return check.found("beyond_limit", f"{said}, which is under {least:g}.{close}")
     if worst < least - ROUNDING:

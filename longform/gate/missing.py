@@ -30,7 +30,7 @@ def unusable(check: Check, judged: JudgedRun) -> Check | None:
         return check.found(
             "too_few",
             f"Only {len(judged.scored)}/{len(judged.stories)} of {name}'s stories are scored "
-            f"({gaps_in_words(judged)}), and it takes three quarters.",
+            f"({gaps_in_words(judged)}), and the gate needs three quarters.",
             mending_command(judged),
         )
     return None

@@ -55,7 +55,10 @@ def _measured(check: Check) -> str:
     if check.check == "max_defects":
         return f"{beside(100 * check.value, 100 * check.limit)}%"
     form = "+.1f" if check.check == "baseline" else ".1f"
-    value = number(check.value, form) if check.check == "baseline" else beside(check.value, check.limit)
+    if check.check == "baseline":
+        value = number(check.value, form, " points")
+    else:
+        value = f"{beside(check.value, check.limit)} of 100"
     if check.ci and check.level:
         value += f" ({confidence(check.level)} interval {interval(check.ci, form)})"
     return f"{value} on {counted(check.premises or 0, 'premise')}"

@@ -106,7 +106,7 @@ class DerivedMethod(GuidedMethod):
             form=self.guide_form,
             counted_as="",
         )
-        return replace(question, key=key)
+        return replace(question, key=key, about=f"premise {premise.id}")
 
     def _read_guide(self, text: str) -> Guide:
         values = [value for _, value in json_values(text)]

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from longform.judging.replies import Unreadable
+from longform.judging.rubric import TOP_SCORE
 from longform.judging.score_lines import Scanner, ScoreHeading, ScoreLine, may_name
 
 MOST_NOT_APPLICABLE = 2
@@ -30,7 +31,7 @@ class _Section:
     lines: list[ScoreLine] = field(default_factory=list)
 
 
-def read_scores(text: str, names: Sequence[str], low: float = 0, high: float = 20, judged: str = "") -> Marks:
+def read_scores(text: str, names: Sequence[str], judged: str = "") -> Marks:
     """A score for each name, or `None` where the judge said N/A. Raises `Unreadable` otherwise.
 
     Pass what was shown to the judge as `judged`: a score block copied from it is then never the verdict.
@@ -38,17 +39,15 @@ def read_scores(text: str, names: Sequence[str], low: float = 0, high: float = 2
     """
     planted: tuple[ScoreLine, ...] = ()
     # Most chapters name no criterion, or have too few numbers to be worth a scan.
-    if may_name(judged, names) and len(_ANY_SCORE.findall(judged)) > len(names) / 2:
-        planted = tuple(_score_lines(list(Scanner(names, low, high).scan(judged))))
-    return dict(_marks(text, tuple(names), low, high, planted))
+    if may_name(judged, tuple(names)) and len(_ANY_SCORE.findall(judged)) > len(names) / 2:
+        planted = tuple(_score_lines(list(Scanner(names, TOP_SCORE).scan(judged))))
+    return dict(_marks(text, tuple(names), planted))
 
 
 @functools.lru_cache(maxsize=2048)
-def _marks(
-    text: str, names: tuple[str, ...], low: float, high: float, planted: tuple[ScoreLine, ...]
-) -> Marks:
+def _marks(text: str, names: tuple[str, ...], planted: tuple[ScoreLine, ...]) -> Marks:
     """Remembered, since one command reads a stored reply several times over."""
-    scanner = Scanner(names, low, high)
+    scanner = Scanner(names, TOP_SCORE)
     try:
         return _read_scores(scanner, text, names, planted)
     except Unreadable:
@@ -71,7 +70,7 @@ def as_judged(texts: Sequence[str], names: Sequence[str], joined: Callable[[], s
 def _has_score(text: str, names: tuple[str, ...]) -> bool:
     if not (may_name(text, names) and _ANY_SCORE.search(text)):
         return False
-    return any(isinstance(item, ScoreLine) for item in Scanner(names, 0, math.inf).scan(text))
+    return any(isinstance(item, ScoreLine) for item in Scanner(names, math.inf).scan(text))
 
 
 def _read_scores(scanner: Scanner, text: str, names: Sequence[str], planted: Sequence[ScoreLine]) -> Marks:

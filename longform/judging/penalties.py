@@ -1,6 +1,7 @@
 """Penalties: factors on a chapter's score that are computed from its text, so changing one costs no call."""
 
 import re
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -83,6 +84,7 @@ def repeat_factor(penalty: RepeatPenalty, share: float) -> float:
     return falling(penalty, share) if penalty.enabled else 1.0
 
 
+@lru_cache(maxsize=2048)  # One command reads a verdict several times over.
 def short_paragraph_rate(text: str, max_words: int = 5) -> float:
     """Very short paragraphs per 1,000 characters, leaving out speech, headings and scene breaks."""
     most = round(max_words * units_per_word(text))

@@ -14,6 +14,7 @@ from slop.language.scripts import HAN, KANA, THAI_AND_LAO
 
 _UNSPACED = f"{THAI_AND_LAO}{HAN}{KANA}・"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}][\u0300-\u036f]*)+")
+"""Not `slop.language`'s words: those depend on their neighbours, and a quotation must cut as its source."""
 _ELLIPSIS = re.compile(r"\.\s?\.\s?\.|…")
 _CLOSING = re.compile(r"[.!?。！？]*")
 _LONGEST_GAP = 300

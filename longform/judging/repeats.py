@@ -43,4 +43,5 @@ class _Reading:
 
 @functools.lru_cache(maxsize=_STORIES_KEPT)
 def _reading(opening: str) -> _Reading:
+    """One for each story, which is known by its first chapter."""
     return _Reading()

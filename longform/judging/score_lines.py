@@ -22,6 +22,8 @@ _SCORE_CELL = re.compile(r"[\W_]*(?:n/a[\W_]*|\d(?:[\W_\d]|out of)*)", re.I)
 _HEAD = 400  # Only a line's ends are searched, which keeps the time linear.
 _LONGEST_LABEL = 60
 _NUMBER = r"\d+(?:[.,]\d+)?"
+_PLAIN_NUMBER = str.maketrans("–−,", "--.")
+_THOUSANDS = re.compile(r",\d\d")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _MARKUP = re.compile(r"</?(?:b|i|p|u|em|strong|li|ul|ol|br|span|code|h\d) ?/?>|[*`]|\\(?=\W)")
 _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
@@ -198,14 +200,20 @@ def _fold(text: str) -> str:
     return " ".join(text.replace("z", "s").replace("&", " and ").split())
 
 
-def may_name(text: str, names: Sequence[str]) -> bool:
+@lru_cache(maxsize=2048)
+def may_name(text: str, names: tuple[str, ...]) -> bool:
     """False only if no criterion's letters are in the text, which is far quicker to learn than by a scan."""
     if "<" in text or "\\" in text:  # A tag or an escape may stand inside a name.
         return True
     if beyond_ascii(text).strip(_PUNCTUATION):
         text = unicodedata.normalize("NFKC", text).casefold()
     letters = _ascii_letters(text)
-    return any(_ascii_letters(name_key(name)) in letters for name in names)
+    return any(spelt in letters for spelt in _names_in_letters(names))
+
+
+@lru_cache(maxsize=64)
+def _names_in_letters(names: tuple[str, ...]) -> list[bytes]:
+    return [_ascii_letters(name_key(name)) for name in names]
 
 
 def _ascii_letters(text: str) -> bytes:
@@ -226,8 +234,8 @@ def _stated_scale(remark: str | None) -> str | None:
 
 
 class Scanner:
-    def __init__(self, names: Sequence[str], low: float, high: float) -> None:
-        self.low, self.high = low, high
+    def __init__(self, names: Sequence[str], high: float) -> None:
+        self.high = high
         self.names = {name_key(name): name for name in names}
         spelt = "|".join(_spellings(self.names[key]) for key in sorted(self.names, key=len, reverse=True))
         self.heading_scale: str | None = None
@@ -320,16 +328,16 @@ class Scanner:
         loose = bool(_SENTENCE_GOES_ON.match(after)) and not value["scale"]
         if value["none"]:
             return ScoreLine(name, None, "", loose, quoted, run)
-        score = float(re.sub("[–−]", "-", value["number"]).replace(",", "."))
+        score = float(value["number"].translate(_PLAIN_NUMBER))
         scale = value["scale"] or scale or self.heading_scale
         dashed = _DASH_AND_NUMBER.match(after)
         is_range = dashed and score < float(dashed[1]) <= self.high
         said = f"{name} is scored {rest[value.start('number') :][:20].strip()!r}"
         problem = ""
-        if is_range or _SECOND_NUMBER.match(after) or re.search(r",\d\d", value["number"]):
+        if is_range or _SECOND_NUMBER.match(after) or _THOUSANDS.search(value["number"]):
             problem = f"{said}, which is not one number"
         elif scale and float(scale.replace(",", ".")) != self.high:
             problem = f"{name} is scored out of {scale}, not {self.high:g}"
-        elif not self.low <= score <= self.high:
-            problem = f"{said}, outside {self.low:g}-{self.high:g}"
+        elif not 0 <= score <= self.high:
+            problem = f"{said}, outside 0-{self.high:g}"
         return ScoreLine(name, score, problem, loose, quoted, run)

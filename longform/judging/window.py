@@ -24,6 +24,7 @@ _PER_CHAPTER = 8  # tokens, for its heading
 _MARGIN = 0.75  # Some tokenisers need a third more tokens than the estimate.
 _REPLY = 8_000
 _BREAKS = (r"(?<=\n)(?=[^\n])", r"(?<=[.!?。！？])", r"(?<=\s)")
+"""Lines, sentences and words. The cuts are in stored prompts, so they do not follow `slop.language`."""
 
 
 def room_in(window: int, instructions: int) -> int:

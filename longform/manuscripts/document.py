@@ -75,7 +75,3 @@ class Manuscript:
     """Set when its source says how long a chapter was to be."""
     heading_words: int = 0
     remarks: list[Remark] = field(default_factory=list)
-
-    @property
-    def notes(self) -> list[str]:
-        return [remark.text for remark in self.remarks]

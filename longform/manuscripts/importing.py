@@ -1,177 +1,24 @@
 """Storing manuscripts as a run. A run's text never changes: a revised draft becomes a run of its own."""
 
-import dataclasses
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from longform.calls.question import Answer, Question, stored_answer
-from longform.display.wording import counted
 from longform.errors import InputError
 from longform.files import read_text
 from longform.hashing import digest
-from longform.judging.method import Method, Part, method_for
 from longform.languages import given_code
-from longform.manuscripts.account import OFFER
 from longform.manuscripts.document import Manuscript
-from longform.manuscripts.remarks import Remark, on_sizes
+from longform.manuscripts.drafts import TakeOver, keep_verdicts, on_other_split, unused_calls
+from longform.manuscripts.result import ImportedManuscripts, split_story
 from longform.manuscripts.sources import read_source, stem
-from longform.manuscripts.split import NO_HEADINGS, Splitting
-from longform.messages import ModelId, Record
+from longform.manuscripts.split import Splitting
+from longform.messages import ModelId
 from longform.store.disk import now, safe_name
 from longform.store.folder import RunFolder
-from longform.store.records import GivenText, Key, Run
-from longform.story import Failure, Premise, Story, story_id
-from longform.words import count_words, unit_of
-from longform.writing.conversation import load_stories
-
-TakeOver = Callable[[RunFolder, RunFolder, Sequence[Story]], Iterator[Question[Any]]]
-"""Copies one kind of paid work from a draft to a new run, and yields its questions about the new stories."""
-_IN_FULL = 5
-_LISTED = 30
-
-_UNPAID = {"cost_usd": None, "at_most": None, "at_most_usd": None}
-
-
-def keep_verdicts(folder: RunFolder, run: Run, drafts: Sequence[RunFolder], also: Sequence[TakeOver]) -> int:
-    """Copy each reply to a question that this draft would ask word for word. Returns how many."""
-    stories = list(load_stories(folder, run))
-    kept = 0
-    for draft in reversed(drafts):
-        replies = {
-            (attempt.key.step, attempt.key.asked, attempt.key.sample): attempt.key
-            for attempt in draft.all_attempts()
-        }
-        for question in chain(
-            _judgings(draft, folder, run, stories), *(t(draft, folder, stories) for t in also)
-        ):
-            key = question.key
-            earlier = replies.get((key.step, key.asked, key.sample))
-            if earlier is None or folder.was_asked(key):
-                continue
-            answer = stored_answer(draft, dataclasses.replace(question, key=earlier))
-            if isinstance(answer, Answer):
-                # Its cost stays with the draft that paid it.
-                reply = answer.reply.model_copy(update={"usage": None, "billed_usd": None})
-                folder.save_attempt(answer.attempt.model_copy(update={"key": key, "reply": reply} | _UNPAID))
-                kept += 1
-    return kept
-
-
-def _judgings(
-    draft: RunFolder, folder: RunFolder, run: Run, stories: Sequence[Story]
-) -> Iterator[Question[Any]]:
-    judgings = {judging.name: judging for judging in folder.judgings()}
-    for judging in draft.judgings():
-        if judging.has_fixed_rubric and judgings.get(judging.name, judging) == judging:
-            folder.save_judging(judging)
-            if not judging.members:
-                method = method_for(judging, run)
-                for story in stories:
-                    for part in method.parts(story):
-                        yield from _questions(method, story, part, folder)
-
-
-def _questions(method: Method, story: Story, part: Part, folder: RunFolder) -> Iterator[Question[Any]]:
-    """A verdict's questions. Each summary that is kept meanwhile shows what is asked after it."""
-    seen: set[Key] = set()
-    while new := [one for one in method.questions(story, part, folder) if one.key not in seen]:
-        seen.update(one.key for one in new)
-        yield from new
-
-
-class SplitChapter(Record):
-    chapter: int
-    title: str
-    words: int
-    opening: str
-
-
-class SplitStory(Record):
-    story: str
-    title: str
-    split_by: str
-    words: int
-    """In the chapters' texts. With `heading_words` and `left_out_words`, they are all that was read."""
-    unit: str
-    """What all of these count: words, or in Chinese and Japanese characters."""
-    heading_words: int
-    left_out_words: int
-    chapters: list[SplitChapter]
-    notes: list[str]
-    remarks: list[Remark]
-    """The notes again, each with its kind and its count of words."""
-
-
-class ImportedManuscripts(Record):
-    run: str
-    new: bool
-    """False if the same text had been imported already."""
-    earlier_draft: str | None = None
-    kept_verdicts: int = 0
-    """Taken over from earlier drafts, where the judge would be asked exactly the same."""
-    unused_calls: int = 0
-    """Paid for by the latest earlier draft, and of no use to this run."""
-    chapter_words: int | None = None
-    """The length that each chapter was to have."""
-    notes: list[str] = []
-    stories: list[SplitStory]
-
-    def lines(self) -> list[str]:
-        found = []
-        for story in self.stories[:_LISTED]:
-            split = "no headings" if story.split_by == NO_HEADINGS else f"split by {story.split_by}"
-            found.append(
-                f"{story.title or story.story}: {counted(len(story.chapters), 'chapter')}, "
-                f"{counted(story.words, story.unit[:-1])} ({split})"
-            )
-            if len(self.stories) <= _IN_FULL:
-                found += [
-                    f"  {c.chapter:>3}  {c.words:>7,}  {_shortened(c.title or f'“{c.opening}…”')}"
-                    for c in story.chapters
-                ]
-            found += [f"  {note}" for note in story.notes]
-        if rest := self.stories[_LISTED:]:
-            lost, noted = (
-                sum(story.left_out_words for story in rest),
-                sum(bool(story.notes) for story in rest),
-            )
-            found.append(f"… and {len(rest):,} more, which --format json lists.")
-            found[-1] += f" {noted:,} have notes, with {counted(lost, 'word')} left out." if noted else ""
-        if whole := Counter(story.split_by for story in self.stories if story.chapters)[NO_HEADINGS]:
-            found.append(
-                f"No chapter headings were found in {whole:,} of the stories, so each is one chapter. {OFFER}"
-            )
-        if len(self.stories) > 1 and all(len(story.chapters) == 1 for story in self.stories) and not whole:
-            found.append(
-                "Each is a story of its own. If they are the chapters of one book, import their folder."
-            )
-        found += self.notes
-        if self.chapter_words:
-            found.append(f"Each chapter is held against a target of {counted(self.chapter_words, 'word')}.")
-        if not self.new:
-            return [*found, f"This is already stored as {self.run}. Nothing changed."]
-        if self.earlier_draft:
-            found.append(f"This differs from {self.earlier_draft}, which stays as it is.")
-        if self.kept_verdicts:
-            found.append(f"Kept {counted(self.kept_verdicts, 'verdict')} on unchanged text, at no cost.")
-        if self.unused_calls:
-            found.append(
-                f"Not carried over: {counted(self.unused_calls, 'paid call')} in {self.earlier_draft}. "
-                f"Judging {self.run} pays for those parts anew."
-            )
-        return [
-            *found,
-            f"Stored as {self.run}. Next: `longform judge {self.run}` or `longform check {self.run}`.",
-        ]
-
-
-def _shortened(text: str) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= 80 else f"{text[:79]}…"
+from longform.store.records import GivenText, Run
+from longform.story import Failure, Premise, story_id
 
 
 async def import_manuscripts(
@@ -229,8 +76,8 @@ async def import_manuscripts(
             kept = unused = 0
             if not stored:
                 kept = keep_verdicts(folder, run, drafts, also_keep)
-                unused = len(_answered(drafts[-1]) - _answered(folder)) if drafts else 0
-                notes += _on_other_split(drafts[-1], texts) if drafts else []
+                unused = unused_calls(drafts[-1], folder) if drafts else 0
+                notes += on_other_split(drafts[-1], texts) if drafts else []
                 folder.save_run(run)  # Last, so that an import that was cut short is no run.
         return ImportedManuscripts(
             run=folder.name,
@@ -240,21 +87,8 @@ async def import_manuscripts(
             unused_calls=unused,
             chapter_words=target,
             notes=notes,
-            stories=[_shown(one, story) for one, story in zip(manuscripts, ids, strict=True)],
+            stories=[split_story(one, story) for one, story in zip(manuscripts, ids, strict=True)],
         )
-
-
-def _answered(folder: RunFolder) -> set[tuple[str, str, int]]:
-    return {(one.key.step, one.key.asked, one.key.sample) for one in folder.all_attempts() if one.reply}
-
-
-def _on_other_split(draft: RunFolder, texts: Sequence[GivenText]) -> list[str]:
-    """A note if the draft is divided otherwise, as the same file may be by an earlier release."""
-    earlier = [text for one in draft.run().premises if (text := draft.given_text(story_id(one, 1)))]
-    sizes = [[count_words(c.text) for text in side for c in text.chapters] for side in (earlier, texts)]
-    before, after = (f"{counted(len(side), 'chapter')} and {counted(sum(side), 'word')}" for side in sizes)
-    verb = "The split differs" if len(sizes[0]) != len(sizes[1]) else "The chapters differ"
-    return [f"{verb}: {draft.name} has {before}, and this has {after}."] if sizes[0] != sizes[1] else []
 
 
 def _stated_target(manuscripts: Sequence[Manuscript]) -> tuple[int | None, list[str]]:
@@ -309,33 +143,4 @@ def _given(manuscript: Manuscript, story: str) -> GivenText:
         plan=manuscript.plan,
         profiles=manuscript.profiles,
         failure=Failure("empty", "The imported story is empty or unfinished.") if unfinished else None,
-    )
-
-
-def _shown(manuscript: Manuscript, story: str) -> SplitStory:
-    chapters = [
-        SplitChapter(
-            chapter=c.number or n,
-            title=c.title,
-            words=count_words(c.text),
-            opening=" ".join(c.text[:50].split()),
-        )
-        for n, c in enumerate(manuscript.chapters, 1)
-    ]
-    remarks = [*manuscript.remarks, *on_sizes({chapter.chapter: chapter.words for chapter in chapters})]
-    if len(chapters) < max(manuscript.expected_chapters, 1):
-        remarks.append(Remark(text="It is empty or unfinished, so it will not be scored."))
-    unit = unit_of("".join(chapter.text[:500] for chapter in manuscript.chapters))
-    remarks = [remark.in_characters() for remark in remarks] if unit == "characters" else remarks
-    return SplitStory(
-        story=story,
-        title=manuscript.title,
-        split_by=manuscript.split_by,
-        words=sum(chapter.words for chapter in chapters),
-        unit=unit,
-        heading_words=manuscript.heading_words,
-        left_out_words=sum(remark.words or 0 for remark in remarks if remark.kind == "left_out"),
-        chapters=chapters,
-        notes=[remark.text for remark in remarks],
-        remarks=remarks,
     )

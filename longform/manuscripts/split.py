@@ -23,14 +23,11 @@ from longform.words import count_words
 MOST_CHAPTERS = 5_000
 NO_HEADINGS = "no headings"
 _SENTENCE = re.compile(r"(?<=[.!?…])(?=\s)|(?<=[.!?…][\"”’'])(?=\s)|(?<=[。！？])")
+"""Cuts that lose no character, so that the pieces join up again. `slop.language` trims its sentences."""
 _START = re.compile(r"\W*(?:start of (?:th\w+ )?project gutenberg|end\W*the small print)", re.IGNORECASE)
 _END = re.compile(r"\W*end of (?:th\w+ )?project gutenberg", re.IGNORECASE)
 _THE_END = re.compile(rf"(?!\s*[\"“‘'「『«])\W*_?{any_of('end')}_?\W*")
-_NOTICE = re.compile(
-    r"\W*(?:©|copyright (?:©|\(c\)|\d{4})|all rights reserved|isbn[ :-]+\d"
-    r"|this (?:work|e?book|story|text) is (?:licensed|released|distributed) under)",
-    re.IGNORECASE,
-)
+_NOTICE = re.compile(rf"\W*{any_of('notice')}", re.IGNORECASE)
 _NOTICE_WITHIN = 30  # lines of the end
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import pairwise
 from typing import Annotated, Literal, Self
@@ -91,6 +91,8 @@ class PairContext:
     query: str = ""
     checklist: Sequence[str] = ()
     language: str | None = None
+    about: str = ""
+    """What a warning calls the pair."""
 
 
 class PairJudging(Record):
@@ -157,7 +159,7 @@ async def compare_texts(
         found = [one if isinstance(one, Answer) else overflow for one in map(models.stored, questions)]
         too_long = True
     else:
-        found = await models.each(models.ask(question) for question in questions)
+        found = await models.each(models.ask(replace(one, about=context.about)) for one in questions)
     signed = zip((1, -1), found, strict=True)
     return BothOrders(
         outcomes=tuple(sign * one.value if isinstance(one, Answer) else one for sign, one in signed),

@@ -160,13 +160,16 @@ class Pairing:
         stories = [side.stories[key] for side in sides]
         premise = min((story.premise for story in stories), key=lambda premise: premise.text)
         stated = min(filter(None, (side.run.language for side in sides)), default=None)
+        about = f"story {stories[0].id} of {a} against {b}"
 
         async def compare_part(part: Part) -> BothOrders:
             step = "pair-story" if part is None else f"pair-chapter-{part}"
             kind: Literal["story", "chapter"] = "story" if part is None else "chapter"
-            context = PairContext(kind, key[0], step, premise.text, part, language=stated)
+            context = PairContext(kind, key[0], step, premise.text, part, language=stated, about=about)
             if any(side.run.is_benchmark for side in sides):
-                context = PairContext("task", key[0], step, history=premise.history, query=premise.text)
+                context = PairContext(
+                    "task", key[0], step, history=premise.history, query=premise.text, about=about
+                )
             # A question holds two whole texts, so it is built only when its turn is near.
             async with models.slot("judge"):
                 texts = (_text(story, part) for story in stories)

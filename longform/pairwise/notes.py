@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from longform.display.wording import counted
 from longform.pairwise.matches import Match, Pairing
 from longform.pairwise.result import PairwiseResult, leader, too_few
 from longform.providers.families import canonical_name
 from longform.stats.ratings import neighbours
 from longform.stats.reward import TOP
-from longform.stories.notes import trimmed_note
+from longform.stories.notes import NO_CONCLUSION, trimmed_note
 from longform.stories.rivals import unlike
 
 MANY_FLIPS = 0.4
@@ -25,7 +26,7 @@ _ADVICE = {
 
 def finding(found: PairwiseResult) -> str:
     if found.no_signal:
-        return "No conclusion: a judge this small carries no signal."
+        return NO_CONCLUSION
     several = len(found.baselines) > 1
     thin = next((match for match in found.baselines if too_few(match)), None)
     if thin or found.reward is None:
@@ -35,7 +36,7 @@ def finding(found: PairwiseResult) -> str:
             f"{f' against {match.b}' * several} are fully judged, and it takes three quarters."
         )
     other = f"the {len(found.baselines)} baselines on average" if several else found.baselines[0].b
-    reward = f"{found.run}'s reward against {other} is {found.reward:+.1f}"
+    reward = f"{found.run}'s reward against {other} is {found.reward:+.1f} on a scale of ±100"
     if found.ci is None:
         return f"Inconclusive: {reward}, but telling that from noise takes at least two premises."
     low, high = found.ci
@@ -43,7 +44,8 @@ def finding(found: PairwiseResult) -> str:
         loser = other if winner == found.run else found.run
         return (
             f"The judge prefers {winner} to {loser}, by more than noise explains: "
-            f"{found.run}'s reward is {found.reward:+.1f} (95% interval {low:+.1f} to {high:+.1f})."
+            f"{found.run}'s reward is {found.reward:+.1f} on a scale of ±100 "
+            f"(95% interval {low:+.1f} to {high:+.1f})."
         )
     return f"Inconclusive: {reward}, but could truly be from {low:+.1f} to {high:+.1f}."
 
@@ -71,7 +73,7 @@ def _missing(found: PairwiseResult) -> Iterator[str]:
     for kind, count in Counter(gap.kind for gap in found.missing).most_common():
         whole = sum(gap.chapter is None for gap in found.missing if gap.kind == kind)
         parts = [(whole, "whole-story"), (count - whole, "chapter")]
-        what = " and ".join(f"{n:,} {name} pair{'s' * (n > 1)}" for n, name in parts if n)
+        what = " and ".join(counted(n, f"{name} pair") for n, name in parts if n)
         yield f"Left out for want of a verdict ({kind}): {what}. {_ADVICE.get(kind, '')}".strip()
 
 

@@ -15,7 +15,9 @@ class PairwiseOptions(CallOptions, JudgeCallOptions):
     )
     budget: float | None = option(None, "Cap this comparison's spend in US dollars, across resumes.", ge=0)
     length_margin: int | None = option(
-        None, "Count a slight win as a tie if the winner is over K characters longer. Costs no call.", ge=-1
+        None,
+        "Count a slight win as a tie if the winner is longer by over so many characters. It is free.",
+        ge=-1,
     )
     skip_chapter_judging: bool = option(False, "Compare whole stories only.")
     skip_final_judging: bool = option(False, "Compare chapters only.")

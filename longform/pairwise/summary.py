@@ -180,12 +180,11 @@ def _ratings(pairing: Pairing, matches: Sequence[Match], margin: int | None, no_
     rows = []
     for name in pairing.sides:
         rating, ci = found.get(name, (None, None))
+        rank = None if rating is None else 1 + sum(other > rating + 1e-3 for other, _ in found.values())
         rows.append(
             Rating(
                 run=name,
-                rank=None
-                if rating is None
-                else 1 + sum(other > rating + 1e-3 for other, _ in found.values()),
+                rank=rank,
                 rating=rating,
                 ci=ci,
                 opponents=len({(game.a, game.b) for game in games if name in (game.a, game.b)}),

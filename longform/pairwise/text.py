@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from rich.table import Table
 
+from longform.calls.models import NOT_ASKED
 from longform.display import terminal
 from longform.display.terminal import Block
-from longform.display.wording import MISSING, counted, dollars, interval, number
+from longform.display.wording import counted, dollars, interval, number
 from longform.pairwise.result import MatchResult, PairwiseResult, Rating, Reward, ScoredCount
 from longform.stories import rivals_text
 
@@ -41,7 +42,7 @@ def pairwise_text(found: PairwiseResult) -> Iterator[Block]:
     if found.notes:
         yield ""
         yield from (f"Note: {note}" for note in found.notes)
-    failed = [gap for gap in found.missing if gap.kind != "not asked"]
+    failed = [gap for gap in found.missing if gap.kind != NOT_ASKED.kind]
     for gap in failed[:GAPS_SHOWN]:
         part = f"chapter {gap.chapter}" if gap.chapter else "whole story"
         yield f"Missing: {gap.a} against {gap.b}, story {gap.story}, {part} ({gap.kind})"
@@ -75,7 +76,7 @@ def _baselines(matches: Sequence[MatchResult]) -> Table:
             match.b,
             *_figures(match),
             "/".join(map(str, match.outcomes.values())),
-            MISSING if match.order.flip_rate is None else f"{match.order.flip_rate:.0%}",
+            number(match.order.flip_rate, ".0%"),
         ]
         for match in matches
     )
@@ -98,5 +99,5 @@ def _ratings(ratings: Sequence[Rating]) -> Iterator[str | Table]:
             ]
             for row in rated
         )
-        yield terminal.table(["#", "Run", "Rating", "95% interval", "Met", "Pairs"], rows, left=(1,))
+        yield terminal.table(["#", "Run", "Rating", "95% interval", "Opponents", "Pairs"], rows, left=(1,))
     yield from (f"Not rated: {row.run}, as {row.unranked_reason}." for row in ratings if not row.rank)

@@ -58,18 +58,7 @@ class AnthropicProvider(RemoteProvider):
             return str(wire.decode(created)["id"])
 
     async def list_batches(self, since: float) -> list[BatchListing]:
-        found: list[BatchListing] = []
-        params: dict[str, Any] = {"limit": 100}
-        with self._batch_errors():
-            while True:
-                page = wire.decode(
-                    await self._fetch("GET", _BATCHES, params=params, headers=self._headers([]))
-                )
-                recent = [batch for batch in map(_listing, page["data"]) if batch.created >= int(since)]
-                found += recent
-                if not page.get("has_more") or not recent or len(recent) < len(page["data"]):  # Newest first.
-                    return found
-                params["after_id"] = recent[-1].id
+        return await self._batches_since(since, _BATCHES, "after_id", _listing)
 
     async def batch_results(self, batch_id: str) -> dict[str, Reply | ProviderError] | None:
         path, headers = f"{_BATCHES}/{quote(batch_id, safe='')}", self._headers([])
@@ -77,8 +66,7 @@ class AnthropicProvider(RemoteProvider):
             if wire.decode(await self._fetch("GET", path, headers=headers))["processing_status"] != "ended":
                 return None
             # Not the batch's `results_url`: the key goes only to the address that the user gave.
-            lines = (await self._fetch("GET", f"{path}/results", headers=headers)).split(b"\n")
-            items = (wire.decode(line) for line in lines if line.strip())
+            items = await self._json_lines(f"{path}/results")
             return {item["custom_id"]: self._outcome(item["result"]) for item in items}
 
     def _outcome(self, result: dict[str, Any]) -> Reply | ProviderError:

@@ -1,7 +1,7 @@
 """Why a reply ended, from the many words that servers have for it."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from longform.messages import Stop
 from longform.providers.quirks import tables
@@ -34,6 +34,7 @@ def _meaning(finish: str) -> Stop:
     return _meanings().get(_word(finish), "unknown")
 
 
+@lru_cache(maxsize=256)
 def _word(finish: str) -> str:
     """Read `content_filter: OTHER` as `contentfilter`, and `FinishReason.STOP` as `stop`."""
     return re.sub(r"[\W_]", "", finish.partition(":")[0].lower()).removeprefix("finishreason")

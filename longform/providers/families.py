@@ -25,7 +25,11 @@ def unsigned(text: str, writers: Iterable[ModelId], mask: str) -> str:
     makers = "|".join(sorted(_known()["publishers"], key=len, reverse=True))
     names = re.compile(rf"(?<![a-z])(?:(?:chat)?(?:{own})|(?<=by )(?:{makers}))(?![a-z])", re.IGNORECASE)
     lines = text.splitlines(keepends=True)
-    return "".join(names.sub(mask, one) if re.search(_known()["about_ai"], one) else one for one in lines)
+
+    def hide(found: re.Match[str]) -> str:
+        return found[0] if found[0] in _known()["ordinary_words"] else mask
+
+    return "".join(names.sub(hide, one) if re.search(_known()["about_ai"], one) else one for one in lines)
 
 
 def canonical_name(model: ModelId) -> str:
@@ -46,8 +50,8 @@ def too_small_to_judge(model: ModelId) -> bool:
     return bool(re.search(_known()["no_signal"], model.name.lower()))
 
 
-def kinship_warnings(writer: ModelId, judges: Iterable[ModelId]) -> list[str]:
-    """A warning for each judge that is the writer, or of its family."""
+def kinship_warnings(writer: ModelId, judges: Iterable[ModelId], role: str = "writer") -> list[str]:
+    """A warning for each judge that is the writer, or of its family. `role` is its part in a pipeline."""
     found = []
     for judge in judges:
         ours, theirs = last_part(judge.name), last_part(writer.name)
@@ -59,7 +63,7 @@ def kinship_warnings(writer: ModelId, judges: Iterable[ModelId]) -> list[str]:
         if same:
             relation = f"{ours} judges its own writing"
         elif shared:
-            relation = f"The judge {ours} and the writer {theirs} are of one family, {shared[0]}"
+            relation = f"The judge {ours} and the {role} {theirs} are of one family, {shared[0]}"
         else:
             continue
         found.append(f"{relation}, so the scores may be generous. Check with a judge from another family.")

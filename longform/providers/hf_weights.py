@@ -9,7 +9,10 @@ from typing import Any, NamedTuple
 
 from longform.errors import InputError
 
-NEEDS_EXTRA = "hf: models need torch and transformers. In longform's folder, run: pip install '.[hf]'"
+NEEDS_EXTRA = (
+    "hf: models need torch and transformers. Run: pip install torch transformers accelerate peft "
+    "(or, in a clone, pip install '.[hf]')"
+)
 
 # In the order in which transformers looks for them. Optimiser state and other formats are no part of a model.
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")

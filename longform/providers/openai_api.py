@@ -11,7 +11,6 @@ from longform.providers.remote import RemoteProvider
 from longform.providers.settings import RequestBody, marked_messages
 from longform.providers.streamed import ChatStream
 
-MAX_REQUESTS = 50_000
 MAX_BYTES = 200_000_000
 _URL = "/v1/chat/completions"
 _TAG = "longform"
@@ -44,10 +43,8 @@ class OpenAIProvider(ChatProvider):
             wire.encode({"custom_id": name, "method": "POST", "url": _URL, "body": body}) + b"\n"
             for name, body in bodies
         )
-        if len(requests) > MAX_REQUESTS or len(lines) > MAX_BYTES:
-            raise ProviderError(
-                "rejected", "A batch holds 50,000 requests or 200 MB. Run fewer stories at once."
-            )
+        if len(lines) > MAX_BYTES:
+            raise ProviderError("rejected", "A batch holds 200 MB at most. Run fewer stories at once.")
         order = {
             "input_file_id": await self._upload(lines),
             "endpoint": _URL,
@@ -73,17 +70,7 @@ class OpenAIProvider(ChatProvider):
             raise
 
     async def list_batches(self, since: float) -> list[BatchListing]:
-        found: list[BatchListing] = []
-        params: dict[str, Any] = {"limit": 100}
-        with self._batch_errors():
-            while True:
-                page = wire.decode(await self._fetch("GET", "/batches", params=params))
-                # Newest first, and dated in whole seconds.
-                recent = [_listing(batch) for batch in page["data"] if batch["created_at"] >= int(since)]
-                found += recent
-                if not page.get("has_more") or not recent or len(recent) < len(page["data"]):
-                    return found
-                params["after"] = recent[-1].id
+        return await self._batches_since(since, "/batches", "after", _listing)
 
     async def batch_results(self, batch_id: str) -> dict[str, Reply | ProviderError] | None:
         outcomes: dict[str, Reply | ProviderError] = {}
@@ -108,10 +95,7 @@ class OpenAIProvider(ChatProvider):
         return {item["custom_id"]: error for item in await self._read_file(batch.get("input_file_id"))}
 
     async def _read_file(self, file_id: str | None) -> list[Any]:
-        if not file_id:
-            return []
-        content = await self._fetch("GET", f"/files/{quote(file_id, safe='')}/content")
-        return [wire.decode(line) for line in content.split(b"\n") if line.strip()]
+        return await self._json_lines(f"/files/{quote(file_id, safe='')}/content") if file_id else []
 
 
 def _listing(batch: dict[str, Any]) -> BatchListing:

@@ -14,6 +14,7 @@ _TAGS = (
     ("<|START_THINKING|>", "<|END_THINKING|>"),
     ("<|channel>thought", "<channel|>"),
 )
+_TAG_MARKS = {tag[0] for pair in _TAGS for tag in pair}
 _ANY_TAG = re.compile("|".join(re.escape(tag) for pair in _TAGS for tag in pair), re.IGNORECASE)
 _PAIRS = [tuple(re.compile(re.escape(tag), re.IGNORECASE) for tag in pair) for pair in _TAGS]
 _OWN_LINE_BLOCKS = [
@@ -37,7 +38,7 @@ _UNMARKED_CHANNELS = re.compile(
 def split_reasoning(content: str) -> tuple[str, str]:
     """The answer and the reasoning. Content without reasoning comes back untouched."""
     text, thoughts = _final_channel(content)
-    if not (thoughts or _ANY_TAG.search(text)):
+    if not (thoughts or (any(mark in text for mark in _TAG_MARKS) and _ANY_TAG.search(text))):
         return content, ""  # Nearly all prose, which is spared twenty searches.
     # Some chat templates write the opening tag themselves, so that only the closing one is generated.
     for opens, closes in _PAIRS:

@@ -15,7 +15,7 @@ from longform.errors import flag
 from longform.hidden_keys import hide, keys_in
 from longform.messages import ModelId, Reply, Request
 from longform.providers import hosting, wire
-from longform.providers.base import ProviderError
+from longform.providers.base import BatchListing, ProviderError
 from longform.providers.client import new_client
 from longform.providers.endings import LOOPED, OVERRAN, filled_the_window
 from longform.providers.faults import (
@@ -102,7 +102,8 @@ class RemoteProvider(ABC):
         ):
             unlimited = httpx2.Timeout(None, connect=client.timeout.connect)
             payload, headers = self._payload(body), self._headers([body])
-            response = await _send(client, "POST", self.path, payload, headers, timeout=unlimited)
+            url = self.address + self.path  # The SDKs are slow to join these.
+            response = await _send(client, "POST", url, payload, headers, timeout=unlimited)
             try:
                 await wire.read_reply(response, streamed, on_start, watch, body.limit)
             finally:
@@ -214,6 +215,25 @@ class RemoteProvider(ABC):
             return await response.aread()
         finally:
             await response.aclose()
+
+    async def _batches_since(
+        self, since: float, path: str, cursor: str, listing: Callable[[Any], BatchListing]
+    ) -> list[BatchListing]:
+        """Read a list that comes a page at a time, newest first, and is dated in whole seconds."""
+        found: list[BatchListing] = []
+        params: dict[str, Any] = {"limit": 100}
+        with self._batch_errors():
+            while True:
+                page = wire.decode(await self._fetch("GET", path, params=params, headers=self._headers([])))
+                recent = [batch for batch in map(listing, page["data"]) if batch.created >= int(since)]
+                found += recent
+                if not page.get("has_more") or not recent or len(recent) < len(page["data"]):
+                    return found
+                params[cursor] = recent[-1].id
+
+    async def _json_lines(self, path: str) -> list[Any]:
+        content = await self._fetch("GET", path, headers=self._headers([]))
+        return [wire.decode(line) for line in content.split(b"\n") if line.strip()]
 
     @contextmanager
     def _batch_errors(self) -> Iterator[None]:

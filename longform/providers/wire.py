@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import httpx2
+from pydantic_core import PydanticSerializationError, to_json
 
 from longform.providers.endings import OVERRAN
 from longform.providers.faults import ServerError, read_error
@@ -28,10 +29,10 @@ class TooLarge(Exception):
 
 def encode(body: Any) -> bytes:
     """JSON in UTF-8. Servers refuse a lone surrogate even when escaped, so it goes as U+FFFD."""
-    text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
     try:
-        return text.encode()
-    except UnicodeEncodeError:
+        return to_json(body)  # Several times faster on a long conversation.
+    except PydanticSerializationError:
+        text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
         return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace").encode()
 
 

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from longform.display.wording import counted
 from longform.errors import InputError
 from longform.ratings.chapters import Candidate, candidates
 from longform.ratings.draw import deal, deck
@@ -40,7 +41,9 @@ def start_round(
     if not 1 <= each <= MOST_ITEMS:
         raise InputError(f"Give each reader from 1 to {MOST_ITEMS} items.")
     if not 0 <= shared <= each:
-        raise InputError(f"Of a reader's {each} items, from 0 to {each} can go to every reader.")
+        raise InputError(
+            f"Each reader has {counted(each, 'item')}, so from 0 to {each} can go to every reader."
+        )
     found, seed = candidates(folders), secrets.token_hex(8)
     cards = deck(kind, found, seed)
     drawn = {source.run for item in cards for source in item}

@@ -30,7 +30,7 @@ def routes(runs_dir: Path) -> list[BaseRoute]:
             try:
                 found = find_reader(runs_dir, request.path_params["token"])
                 if found is None:
-                    raise HTTPException(404, "This link is not known. Check that all of it was copied.")
+                    raise HTTPException(404, "This link does not work. Check that all of it was copied.")
                 folder, reader = found
                 if folder.round().closed:
                     raise HTTPException(410, "This round has closed. Your ratings are saved. Thank you.")
@@ -40,7 +40,9 @@ def routes(runs_dir: Path) -> list[BaseRoute]:
                 return handle(folder, reader, int(number) - 1, body)
             except (OSError, LongformError) as error:
                 log.warning("A reader's request failed: %s", error)
-                raise HTTPException(503, "The round's files could not be used. Tell its owner.") from None
+                raise HTTPException(
+                    503, "The round's files could not be used. Tell whoever sent the link."
+                ) from None
 
         return endpoint
 
@@ -78,6 +80,6 @@ def _save(folder: RoundFolder, reader: Reader, index: int, body: bytes) -> Respo
     if answer.choice not in (None, *CHOICES[folder.round().kind]):
         raise HTTPException(422, "That is not one of this round's choices.")
     if any(mark.side >= len(reader.items[index]) for mark in answer.marks):
-        raise HTTPException(422, "A mark is in a text that this item does not have.")
+        raise HTTPException(422, "A note is on a text that this item does not have.")
     folder.save_answer(reader, index, answer)
     return JSONResponse({"saved": True})

@@ -12,7 +12,6 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from longform.display.wording import counted
 from longform.errors import InputError, LongformError
 from longform.ratings.folder import RoundFolder, all_rounds
 from longform.ratings.records import CHOICES
@@ -20,6 +19,7 @@ from longform.ratings.rounds import MOST_ITEMS, MOST_READERS, add_readers, set_c
 from longform.ratings.rows import rating_rows, ratings_csv
 from longform.serve.guard import READERS_PATH, Access, is_loopback
 from longform.serve.pages import page
+from longform.stats.stand_in import FEWEST_ITEMS, FEWEST_RATERS
 from longform.store.folder import RunFolder
 from longform.store.locate import runs_inside
 from longform.stories.addresses import address
@@ -47,8 +47,17 @@ class Rounds:
             {"href": _href(folder), "round": folder.round(), "readers": _progress(folder)}
             for folder in reversed(all_rounds(self.runs_dir))
         ]
-        values = {"rounds": rounds, "runs": list(self._runs()), "most": MOST_ITEMS}
-        return page("rounds.html", 400 if error else 200, form=form, error=error, counted=counted, **values)
+        return page(
+            "rounds.html",
+            400 if error else 200,
+            rounds=rounds,
+            runs=list(self._runs()),
+            most=MOST_ITEMS,
+            fewest_items=FEWEST_ITEMS,
+            fewest_raters=FEWEST_RATERS,
+            form=form,
+            error=error,
+        )
 
     def start(self, request: Request, form: FormData) -> Response:
         runs, chosen = self._runs(), dict.fromkeys(map(str, form.getlist("run")))
@@ -87,7 +96,6 @@ class Rounds:
             marks=marks,
             agreement=command_in(self.runs_dir, "agreement", *round_.runs, "--round", round_.name),
             address=address,
-            counted=counted,
             error=error,
         )
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from longform.stats.bootstrap import ROUNDING, Floats, Interval, interval, number_groups
 
 Z = 1.959964
+MOST_FOLDS = 10
 Statistic = Callable[[Floats], float]
 """A figure from a weight for each row, as `bootstrap.interval` takes."""
 
@@ -105,8 +106,8 @@ def held_out_line(x: ArrayLike, y: ArrayLike, groups: Sequence[str], *, rising: 
     return np.asarray(target.mean() + mean_y + (np.maximum(slope, 0) if rising else slope) * (dx - mean_x))
 
 
-def folds(groups: Sequence[str], most: int = 10) -> list[np.typing.NDArray[np.bool_]]:
+def folds(groups: Sequence[str]) -> list[np.typing.NDArray[np.bool_]]:
     """The rows to hold out in each turn. A group's rows stay together."""
     places = number_groups(groups, len(groups))
-    count = min(most, len(set(groups)))
+    count = min(MOST_FOLDS, len(set(groups)))
     return [places % count == fold for fold in range(count)]

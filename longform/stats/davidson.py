@@ -1,7 +1,8 @@
 """Bradley-Terry strengths from choices that may be ties (Davidson, JASA 1970).
 
 With strengths p and q, the chances of a win, a loss and a tie are as p, q and `tie` times the root of pq.
-Without any tie in the data it is plain Bradley-Terry.
+Without any tie in the data it is plain Bradley-Terry. `ratings.py` fits shares of a game instead, since a
+judge gives margins where a person only chooses.
 """
 
 from collections.abc import Sequence

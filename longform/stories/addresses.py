@@ -4,6 +4,9 @@ from urllib.parse import quote
 
 from longform.display.wording import printable
 
+USUAL_HOST, USUAL_PORT = "127.0.0.1", 8642
+"""Where `longform view` listens."""
+
 
 def address(*parts: str | int) -> str:
     """A link within the page: a run, then optionally a story, a chapter and an anchor."""

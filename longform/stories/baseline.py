@@ -10,6 +10,8 @@ from longform.stories.after_looks import looks_between
 from longform.stories.result import Standing, VersusBaseline
 from longform.stories.scores import Scores, differences, on_common_criteria
 
+OTHER_GUIDES = "its premises were judged against other criteria or references"
+
 
 def versus_baseline(runs: Sequence[Scores], baseline: int) -> list[VersusBaseline]:
     """One for each run. `baseline` is the baseline's place among them."""
@@ -71,7 +73,7 @@ def _why_not(run: Scores, base: Scores) -> str | None:
     if found := differences(run, base):
         return f"different {' and '.join(found)}"
     if not run.shared_premises(base) and set(run.premises) & set(base.premises):
-        return "its premises were judged against other criteria or references"
+        return OTHER_GUIDES
     return None
 
 

@@ -64,17 +64,10 @@ def notes(board: Leaderboard) -> list[str]:
 
 
 def _method(one: VersusBaseline) -> str:
-    correction = "There is one comparison, so nothing is corrected."
-    if one.correction:
-        correction = (
-            f"Conclusions use p corrected for {counted(one.comparisons, 'comparison')} by Holm's method, so "
-            "the chance that any is a false better or worse is at most 5%. `compare` tests one pair, and "
-            "does not correct."
-        )
+    corrected = f"Conclusions use p corrected for {counted(one.comparisons, 'comparison')} by Holm's method. "
     return (
-        "Difference, interval and p are those of `longform compare`: the run's score minus the baseline's, "
-        f"on the premises that both have, which may not be the gap between two ranked scores. {correction} "
-        "Not distinguishable does not mean equal: the interval shows how far apart they could be."
+        "Difference is the run's score less the baseline's, in points, on the premises that both have. "
+        f"{corrected if one.correction else ''}Not distinguishable does not mean equal, so read the interval."
     )
 
 

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from longform.bundled_files import bundled_functions
 from longform.display.wording import listed
-from longform.errors import InputError, flag
+from longform.errors import InputError, shell_flag
 from longform.judging.method import load_wording
+from longform.judging.rubric import reads_so_far
 from longform.messages import ModelId, Sampler
 from longform.options import JUDGE_MAX_TOKENS, USUAL_CHAPTERS, USUAL_WORDS, WritingOptions
+from longform.providers.prices import context_window
 from longform.providers.routing import FlagPrefix, role_url
 from longform.store.disk import safe_name
 from longform.store.folder import RunFolder
@@ -46,13 +48,13 @@ def resume_command(judged: JudgedRun, *words: str) -> str | None:
         return None
     flags = [*writer_flags(run.writer, run_id, run.sampler), *_pipeline_flags(run)]
     if run.token_limits[-1:] not in ((), (USUAL.max_tokens,)):
-        flags += [flag("max_tokens"), str(run.token_limits[-1])]
+        flags += [shell_flag("max_tokens"), str(run.token_limits[-1])]
     if run.has_turns and any(one.story.trimmed_turns for one in judged.stories):
-        flags += [flag("context_tokens"), WINDOW]  # Like an address, it is not kept.
+        flags += [shell_flag("context_tokens"), WINDOW]  # Like an address, it is not kept.
     if judgings:
-        flags += [*judge_flags(judgings), *address_flags("judge", (one.judge for one in judgings))]
+        flags += [*judge_flags(judgings, folder), *address_flags("judge", (one.judge for one in judgings))]
     if (limit := max(judged.token_limits, default=JUDGE_MAX_TOKENS)) != JUDGE_MAX_TOKENS:
-        flags += [flag("judge_max_tokens"), str(limit)]
+        flags += [shell_flag("judge_max_tokens"), str(limit)]
     return command_in(runs_dir, "run", *flags, *words)
 
 
@@ -82,7 +84,7 @@ def run_id_in(name: str, writer: ModelId) -> str | None:
 def address_flags(role: FlagPrefix, models: Iterable[ModelId]) -> list[str]:
     """A run keeps no server's address, so a word that is refused as one stands in for it."""
     if any(one.provider == "endpoint" for one in models) and not role_url(role, None):
-        return [flag(f"{role}_url"), ADDRESSES[role]]
+        return [shell_flag(f"{role}_url"), ADDRESSES[role]]
     return []
 
 
@@ -91,23 +93,36 @@ def writer_flags(model: ModelId, run_id: str | None, sampler: Sampler) -> list[s
     words += ["--run-id", run_id] if run_id else []
     for name, value in sampler.without_keys:
         if value not in (None, getattr(USUAL_SAMPLER, name)):
-            words += [flag(name), json.dumps(value) if name == "extra" else str(value)]
+            words += [shell_flag(name), json.dumps(value) if name == "extra" else str(value)]
     return words
 
 
-def judge_flags(judgings: Sequence[Judging]) -> Iterator[str]:
-    """The flags that name one judging, or the members of a panel."""
-    first = judgings[0]
+def judge_flags(judgings: Sequence[Judging], folder: RunFolder | None = None) -> Iterator[str]:
+    """The flags that name one judging, or the members of a panel, in a command on `folder` or a new run."""
+    first, earlier = judgings[0], folder.judgings() if folder else []
+    window = None if all(_window_is_implied(one, earlier) for one in judgings) else first.window
     yield from ("--judge-model", ",".join(_spelt(one.judge) for one in judgings), "--rubric", _rubric(first))
     references = (guide.get("run") for guide in first.guides.values() if isinstance(guide, dict))
     settings = {
         "judge_reasoning_effort": first.sampler.reasoning_effort,
         "judge_extra": first.sampler.extra and json.dumps(first.sampler.without_keys.extra),
-        "judge_context_tokens": first.window,
+        "judge_context_tokens": window,
         "reference": next(references, None),
     }
-    yield from (word for name, value in settings.items() if value for word in (flag(name), str(value)))
+    yield from (word for name, value in settings.items() if value for word in (shell_flag(name), str(value)))
     yield from ["--judge-json"] * first.structured
+
+
+def _window_is_implied(judging: Judging, earlier: Sequence[Judging]) -> bool:
+    """Whether it is the judge's published one, and no `earlier` judging would lead a command to another."""
+    others = (
+        one
+        for one in earlier
+        if one.judge.identity == judging.judge.identity and one.window != judging.window
+    )
+    if any(one.window or reads_so_far(one.rubric) == reads_so_far(judging.rubric) for one in others):
+        return False
+    return judging.window == context_window(judging.judge, role_url("judge", None))
 
 
 def _spelt(model: ModelId) -> str:
@@ -135,7 +150,7 @@ def _pipeline_flags(run: Run) -> Iterator[str]:
         if spec == name and name not in bundled_functions():  # It was passed to `longform.run`.
             spec = "FILE.py:FUNCTION"
         roles = (f"{role}={_spelt(model)}" for role, model in record.roles.items())
-        yield from (word for role in roles for word in (flag("role"), role))
+        yield from (word for role in roles for word in (shell_flag("role"), role))
         usual = dict.fromkeys([*usual, "context_tokens"], 0)  # Its file may have sizes of its own.
     else:
         spec = f"{name}.toml"
@@ -145,9 +160,9 @@ def _pipeline_flags(run: Run) -> Iterator[str]:
                 spec, usual = name, {size: bundled[size] for size in usual}
         usual = usual if spec == name else dict.fromkeys(usual, 0)
     if spec != USUAL.pipeline:
-        yield from (flag("pipeline"), spec)
+        yield from (shell_flag("pipeline"), spec)
     if run.language:
-        yield from (flag("language"), run.language)
+        yield from (shell_flag("language"), run.language)
     for size, value in usual.items():
         if pipeline.get(size) not in (None, value):
-            yield from (flag(size), str(pipeline[size]))
+            yield from (shell_flag(size), str(pipeline[size]))

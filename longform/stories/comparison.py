@@ -13,7 +13,6 @@ from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Judging
 from longform.stories.after_looks import looks_between
-from longform.stories.commands import judgings_of
 from longform.stories.comparison_finding import finding, sample_warnings, span_warnings
 from longform.stories.comparison_measures import SideText, compare_measures
 from longform.stories.comparison_result import Comparison, CriterionDifference, Side
@@ -22,7 +21,7 @@ from longform.stories.judged import JudgedRun, load_judged, load_several, named_
 from longform.stories.measures import RunText, mean
 from longform.stories.more_stories import More, more_stories
 from longform.stories.notes import JUDGE_AFRESH, newer_judging, no_width, pipeline_notes, window_note
-from longform.stories.rejudging.changes import changes
+from longform.stories.rejudging.changes import changes_between
 from longform.stories.rejudging.chapters import chapter_moves
 from longform.stories.reweighing import left_out_note
 from longform.stories.rivals import unlike, writing_differences, writing_of
@@ -182,7 +181,7 @@ def compare_judged(first: JudgedRun, second: JudgedRun) -> Comparison:
         level=looked.level if looked else ALPHA,
         against=looked.against if looked else None,
         commands=list(more.commands),
-        changes=changes(judgings_of(first), judgings_of(second)) if same_run else None,
+        changes=changes_between(first, second) if same_run else None,
         chapters=chapter_moves(first, second) if same_run else None,
         warnings=[
             *(looked.warnings(score) if looked else ()),

@@ -6,7 +6,7 @@ from longform.display.wording import counted, listed
 from longform.stories.comparison_result import Comparison
 from longform.stories.looks import confidence
 from longform.stories.more_stories import More
-from longform.stories.notes import NO_SIGNAL, trimmed_note
+from longform.stories.notes import NO_CONCLUSION, NO_SIGNAL, SAME_STORIES, trimmed_note
 from longform.stories.result import Writing
 from longform.stories.rivals import chapter_count
 from longform.stories.scores import Scores
@@ -52,7 +52,7 @@ def _judged_apart(a: Scores, b: Scores) -> bool:
 
 def finding(found: Comparison, differing: Sequence[str], uneven: Sequence[str], more: More) -> str:
     if found.no_signal:
-        return "No conclusion: a judge this small carries no signal."
+        return NO_CONCLUSION
     parts = [_score_in_words(found, more), *uneven, _fall_in_words(found), *_caveats(found, differing)]
     return " ".join(filter(None, parts))
 
@@ -106,7 +106,7 @@ def _caveats(found: Comparison, differing: Sequence[str]) -> list[str]:
     what = listed([term.partition(" (")[0] for term in differing], 8)
     apart = f"A and B differ in {what}, so this does not show which writes better."
     if found.same_run:
-        return ["The stories are the same, so this is about the judgings, not the writing."] * found.paired
+        return [SAME_STORIES] * found.paired
     if not found.paired and found.same_terms:
         return ["This is unpaired: they were written to different premises."]
     if not found.paired:

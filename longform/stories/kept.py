@@ -14,6 +14,7 @@ from longform.store.cache import derived, derived_before
 from longform.store.folder import RunFolder
 from longform.store.records import Judging, Run
 from longform.stories.judged import JudgedRun
+from longform.stories.preload import preload
 from longform.stories.result import RunResult
 from longform.stories.reweighing import Marks, Need
 from longform.stories.scores import Scores, scores_of
@@ -50,6 +51,8 @@ def kept_entries(
     """`kept_entry` of each run. Only those that the cache lacks are worth one of the `jobs` processes."""
     found = [_if_kept(load, folder) for folder in folders]
     missing = [folder for folder, entry in zip(folders, found, strict=True) if entry is None]
+    if len(missing) > 1:
+        preload()
     made = iter(list(Processes(jobs)(slop_lists.carried(partial(kept_entry, load)), missing)))
     return [entry or next(made) for entry in found]
 

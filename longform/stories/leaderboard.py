@@ -11,7 +11,7 @@ from longform.calls.served import Served, conflicts
 from longform.display.wording import counted, distinct_names, listed
 from longform.store.cache import derived_from_all
 from longform.store.folder import RunFolder
-from longform.stories.baseline import versus_baseline
+from longform.stories.baseline import OTHER_GUIDES, versus_baseline
 from longform.stories.judged import JudgedRun, loader
 from longform.stories.kept import kept_entries, load_options
 from longform.stories.leaderboard_scores import on_useful_premises, places, ranked_figures
@@ -31,6 +31,11 @@ LEAST_SHARED = 0.75
 """A run with a smaller share of the field's premises is left out, unless it has `ENOUGH_SHARED` of them."""
 ENOUGH_SHARED = 9
 """Three quarters of the default twelve, so that such a run is ranked beside runs of sixty."""
+ALONE = "no other run can be ranked against it"
+UNEQUAL_PREMISES = (
+    "Repetition across stories grows with the number of premises, so it is shown only for the runs with the "
+    "commonest number."
+)
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,8 @@ def leaderboard(
 
 
 def entry(judged: JudgedRun) -> ResultAndScores:
-    return summarise(judged), scores_of(judged)
+    scores = scores_of(judged)
+    return summarise(judged, scores), scores
 
 
 def rank(entries: Iterable[ResultAndScores], baseline: int | None = None) -> Leaderboard:
@@ -148,14 +154,14 @@ def _by_name(runs: Sequence[Named], value: Callable[[Named], T]) -> dict[str, T]
 def _apart(run: Scores, others: Sequence[Scores], common: Premises) -> str:
     """Why a sound run is not in the field; or, when there is no field, how it differs from its nearest."""
     if not others:
-        return "no other run can be ranked against it"
+        return ALONE
     nearest = min(others, key=lambda other: len(differences(run, other)))
     if found := differences(run, nearest):
         return f"different {' and '.join(found)}"
     wanted = common or nearest.premise_guides
     held = len(run.premise_guides & wanted)
     if len(set(run.premises) & {premise for premise, _ in wanted}) > held:
-        return "its premises were judged against other criteria or references"
+        return OTHER_GUIDES
     if not (held and common):
         return f"no premise in common with the {'ranked' if common else 'other'} runs"
     return f"too few premises in common with the rest ({held} of {len(common)}); it takes {_enough(common)}"
@@ -218,16 +224,12 @@ def _fit_notes(results: Sequence[RunResult]) -> list[str]:
     ranked = [(result, result.ranked) for result in results if result.ranked]
     notes = []
     if moved := [f"{result.run} ({own.adjustment:+.1f})" for result, own in ranked if own.adjustment]:
+        gaps = any(result.stories.scored < result.stories.total for result, _ in ranked)
         notes.append(
-            f"Scores are for the {counted(ranked[0][1].usual_premises, 'premise')} that most ranked runs "
-            "were given. A run that lacks some or has others is adjusted for how hard its own are, by a "
-            f"fit of run and premise effects: {listed(moved, 8)}. `compare` uses only the premises that both "
-            "its runs have, so its difference may not be the gap between two scores here."
-        )
-    if moved and any(result.stories.scored < result.stories.total for result, _ in ranked):
-        notes.append(
-            "The fit takes a missing story to be as good as its run's others. If the worst went missing, "
-            "that run's score is too high."
+            f"Scores are adjusted to the {counted(ranked[0][1].usual_premises, 'premise')} that most runs "
+            f"were given, by these points: {listed(moved, 8)}."
+            + " If a run's missing stories were its worst, its score is too high."
+            * gaps
         )
     spare = [(result.run, result.stories.scored - own.stories) for result, own in ranked]
     if alone := [f"{run} ({counted(count, 'story', 'stories')})" for run, count in spare if count]:
@@ -246,8 +248,5 @@ def _notes(results: Sequence[RunResult]) -> list[str]:
             "one over many, and a longer story has more to repeat, so compare those only at like lengths."
         )
     if len({r.repetition.premises for r in results if r.repetition.across_stories is not None}) > 1:
-        notes.append(
-            "Repetition across stories grows with the number of premises, so it is shown only for the runs "
-            "with the commonest number."
-        )
+        notes.append(UNEQUAL_PREMISES)
     return notes

@@ -6,36 +6,35 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from rich.cells import cell_len
 from rich.table import Table
 
-from longform import slop_lists
 from longform.defects.kinds import NAMES
 from longform.display import terminal
 from longform.display.terminal import Block
 from longform.display.wording import MISSING, counted, interval, listed, number, short_sparkline, with_rubric
 from longform.stories import baseline_text, change_text, defect_text, rivals_text
-from longform.stories.leaderboard import Leaderboard
+from longform.stories.leaderboard import UNEQUAL_PREMISES, Leaderboard
 from longform.stories.metaphor import TERM
 from longform.stories.notes import FEW_SCORED
 from longform.stories.result import RunResult
 from longform.stories.rivals import chapter_count, setting_differences
 from longform.stories.run_text import WITHHELD, run_cost, run_summary, shape, slop_cell
-from longform.stories.text_notes import for_any_run
+from longform.stories.text_notes import for_any_run, withheld
 
 Cells = dict[str, str]
 WORDS = ("Run", "Chapters", "Shape", "Commonest", "Pipeline", "Conclusion")
 """The columns that are not numbers."""
 MOST_BARS = 12
 MEANINGS = {
-    "Range": "the ranks that a run could truly hold (95%); where ranges overlap, the order may be noise",
-    "Own score": "the plain mean, on all of a run's own stories and criteria; no rank rests on it",
-    "No metaphor": f"the score without {TERM}, on the same stories",
+    "Range": "the ranks that a run could truly hold (95%)",
+    "No metaphor": f"the score without {TERM}",
+    "Own score": "the plain mean of all a run's stories, which the later columns use too",
     "EQ-Bench score": "the same verdicts, by EQ-Bench's own arithmetic",
     "Chapters": "each chapter's score, on 0–100",
     "Change": change_text.MEANING,
     "EQ-Bench degr.": "Degradation by the formula of EQ-Bench's leaderboard; 0 is best",
     "Defects": defect_text.MEANING,
     "Slop": "stock phrasing on 0–100; lower is better",
-    "Repeats within": "the share of the text that repeats its own story",
-    "Repeats across": "phrases shared between stories, per 1,000 words; lower is better",
+    "Repeats within": "the share of a story that repeats its own earlier text",
+    "Repeats across": "phrases shared between stories, per 1,000 words",
     "Cost": "a run's writing and all its judgings",
 }
 DISPENSABLE = (
@@ -107,34 +106,41 @@ def reasons(board: Leaderboard) -> list[str]:
     return [f"{result.run}: {result.unranked_reason}." for result in board.unranked]
 
 
-def key(board: Leaderboard, hidden: Collection[str] = ()) -> str:
-    """Explains the columns that are shown, and no others."""
-    shown = {name for row in (*ranked_rows(board), *unranked_rows(board)) for name in row}.difference(hidden)
-    spans = {"Change": f"{MEANINGS['Change']}, and “in 8” is the number of chapters"}
-    meanings = MEANINGS | (spans if board.falls_differ else {})
-    lines = [f"{name}: {meaning}." for name, meaning in meanings.items() if name in shown]
-    if "Slop" in shown:
-        lines.append(slop_lists.named(board.results[0].slop.lists))
+def key(board: Leaderboard, hidden: Collection[str] = ()) -> dict[str, str]:
+    """The meaning of each column that is shown and is not plain from its heading."""
+    rows = (*ranked_rows(board), *unranked_rows(board))
+    cells = {(name, cell) for row in rows for name, cell in row.items() if name not in hidden}
+    shown = {name for name, _ in cells}
+    asides = {
+        "Own score": "; it is on all the run's criteria" * bool(board.left_out),
+        "EQ-Bench score": ", which counts partly judged stories"
+        * any(result.reference_note for result in board.results),
+        "Change": ", and “in 8” is the number of chapters" * board.falls_differ,
+        "Slop": f"; lists: {board.results[0].slop.lists}",
+        "Repeats across": ", for the runs with the commonest number of premises"
+        * (UNEQUAL_PREMISES in board.notes),
+    }
+    found = {name: meaning + asides.get(name, "") for name, meaning in MEANINGS.items() if name in shown}
     if "Defects" in shown and (gaps := partly_checked(board.results)):
-        lines.append(gaps)
-    other = "other " * ("No metaphor" in shown)
-    own = "stories and criteria" if board.left_out else "stories"
-    return " ".join([*lines, f"The {other}columns after the interval use all of a run's {own}."])
+        found["Defects"] += f". {gaps.removesuffix('.')}"
+    if any(cell == WITHHELD for _, cell in cells):
+        found[WITHHELD] = "most of the text is loops or copies"
+    return found
 
 
 def board_notes(board: Leaderboard) -> list[str]:
-    """The board's notes, then the runs' own: each said once, and only if the table does not say it."""
+    """The board's notes, then the runs' own: each said once, and only if the table and its key do not."""
     runs = defaultdict(list)
     for result in board.results:
+        said = [result.reference_note, *withheld(result.repetition, slop_too=bool(result.slop.withheld))]
+        if result.unranked_reason and not result.no_signal:
+            said.append(FEW_SCORED)
         for note in result.notes:
-            # Too few scored stories is already given as the reason for a run's having no rank.
-            if note != result.reference_note and not (
-                note == FEW_SCORED and result.unranked_reason and not result.no_signal
-            ):
-                runs[for_any_run(note)].append(result.run)
+            if note not in said:
+                runs[for_any_run(note, result.test_model)].append(result.run)
+    shared = [note for note in board.notes if note != UNEQUAL_PREMISES]
     own = [f"{_who(names, len(board.results))}: {note}" for note, names in runs.items()]
-    shared = filter(None, [_gaps(board.results), _references(board.results)])
-    return [*board.notes, *writing_notes(board), *shared, *own]
+    return [*shared, *writing_notes(board), *filter(None, [_gaps(board.results)]), *own]
 
 
 def partly_checked(results: Sequence[RunResult]) -> str:
@@ -171,15 +177,6 @@ def _gaps(results: Sequence[RunResult]) -> str:
     }
     failed = {why: [f"{run} ({n})" for run, n in counts.items() if n] for why, counts in gaps.items()}
     return " ".join(f"Stories that {why}: {', '.join(runs)}." for why, runs in failed.items() if runs)
-
-
-def _references(results: Sequence[RunResult]) -> str:
-    if not any(result.reference_note for result in results):
-        return ""
-    return (
-        "Unlike ours, the EQ-Bench score counts stories with a missing verdict, "
-        "and takes a misspelt or unknown criterion as a merit. A run's own report has the details."
-    )
 
 
 def _who(names: Sequence[str], runs: int) -> str:
@@ -236,17 +233,20 @@ def leaderboard_text(board: Leaderboard, width: int = terminal.UNWRAPPED) -> Ite
         yield from ("", terminal.heading("Not ranked, and each on its own stories"), "")
         yield _table(unranked, list(hidden))
         yield from ("", *reasons(board))
-    yield from ("", key(board, hidden))
+    if meanings := key(board, hidden):
+        yield from ("", terminal.facts(meanings.items()))
     yield from _also_shown(hidden)
     if against := baseline_text.rows(board):
         unseen = _too_wide(against, width, baseline_text.DISPENSABLE)
         yield from ("", terminal.heading(baseline_text.title(board)), "", _table(against, unseen), "")
         yield from _also_shown(unseen)
-        yield from (*baseline_text.notes(board), "")
+        yield from baseline_text.notes(board)
     if written := writing_rows(board):
         yield from ("", terminal.heading(WRITING_TITLE), "", _table(written, ()), "", rivals_text.KEY)
-    yield from (f"Note: {note}" for note in board_notes(board))
-    yield from terminal.with_commands(board.advice)
+    if notes := board_notes(board):
+        yield from ("", *(f"Note: {note}" for note in notes))
+    if board.advice:
+        yield from ("", *terminal.with_commands(board.advice))
 
 
 def _also_shown(hidden: Collection[str]) -> Iterator[str]:

@@ -146,7 +146,9 @@ def _verdict(plan: LookPlan, name: str) -> str:
     if last.difference is None or last.ci is None:
         return f"Inconclusive: too few of {name}'s stories are scored to set it against {plan.rival}."
     gap = f"{abs(last.difference):.1f} points {'higher' if last.difference >= 0 else 'lower'}"
-    reach = f"{confidence(last.level)} interval {interval(last.ci, '+.1f')}"
+    low, high = last.ci
+    span = interval((-high, -low) if high < 0 else last.ci, "+.1f" if low <= 0 <= high else ".1f")
+    reach = f"{confidence(last.level)} interval {span}"
     lead = f"{name} scores {gap} than {plan.rival} ({reach})"
     if last.significant:
         return f"{lead}, which is more than noise explains. It took {last.premises} of {ceiling} premises."

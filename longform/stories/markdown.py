@@ -57,8 +57,9 @@ def _leaderboard(board: Leaderboard) -> Iterator[str]:
         yield "### Not ranked, and each on its own stories"
         yield _runs(leaderboard_text.unranked_rows(board))
         yield bullets(leaderboard_text.reasons(board))
-    yield escaped(leaderboard_text.key(board))
-    yield bullets(leaderboard_text.board_notes(board))
+    yield bullets(f"{name}: {meaning}." for name, meaning in leaderboard_text.key(board).items())
+    if notes := leaderboard_text.board_notes(board):
+        yield from ("### Notes", bullets(notes))
     if against := baseline_text.rows(board):
         yield from (f"### {escaped(baseline_text.title(board))}", _runs(against))
         yield bullets(baseline_text.notes(board))

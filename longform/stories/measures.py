@@ -25,7 +25,7 @@ from slop.language import name_of
 from slop.scoring import JSON_FIELDS
 
 MOST_KEPT_CHARACTERS = 3_000_000
-"""Up to this much text stays tokenised between measures. Beyond it, memory matters more than time."""
+"""This much of a run stays tokenised between measures. For the rest, memory matters more than time."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,12 @@ class RunText:
         """Run figures leave out unfinished stories, which would tilt them towards early chapters."""
         self._by_premise: dict[str, list[str | slop.Text]] = defaultdict(list)
         self._unlooped: dict[str, list[str | slop.Text]] = defaultdict(list)
-        keep = sum(len(c.text) for judged in stories for c in judged.story.chapters) <= MOST_KEPT_CHARACTERS
+        characters = 0
         for judged in stories:
             chapters = judged.story.chapters
             texts = [slop.Text(chapter.text, judged.story.language) for chapter in chapters]
+            characters += sum(len(chapter.text) for chapter in chapters)
+            keep = characters <= MOST_KEPT_CHARACTERS
             measured, left = _measure(judged.story, texts, target_words)
             self.by_story[judged.story.id] = measured
             if judged.story.complete:

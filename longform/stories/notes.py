@@ -5,23 +5,27 @@ import statistics
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from longform.calls.ledger import dropped_warning
 from longform.calls.served import mixed_judge_notes
 from longform.display.wording import counted
 from longform.judging.method import method_named
 from longform.judging.rubric import EQBENCH_RUBRICS
-from longform.providers.families import kinship_warnings, too_small_to_judge
+from longform.providers.families import too_small_to_judge
 from longform.providers.reasoning import split_reasoning
 from longform.stats.bootstrap import Interval, has_no_width
-from longform.store.records import FunctionRecord, Judging
+from longform.store.records import Judging
+from longform.stories.commands import judgings_of
 from longform.stories.judged import ENOUGH_SCORED, JudgedRun
 from longform.stories.measures import RunText, lists_language, why_no_slop
 from longform.stories.reference_score import asked_as_eqbench
 from longform.stories.spending import Spending, spending
 from longform.story import lacks
-from longform.writing.functions.roles import role_named
+from longform.writing.functions.roles import kinship_notes, role_named, writing_models
 from slop.language import name_of
 
 NO_SIGNAL = "A judge this small carries no signal. The scores show the tool working, and nothing else."
+NO_CONCLUSION = "No conclusion: a judge this small carries no signal."
+SAME_STORIES = "The stories are the same, so this is about the judgings, not the writing."
 NO_WIDTH = (
     "An interval has no width because the scores behind it tie. That is not certainty: "
     "the sample is too small, or the marks too coarse, to show the noise."
@@ -56,25 +60,25 @@ def notes(judged: JudgedRun, spent: Spending, text: RunText) -> list[str]:
         *_nearly_empty(text),
         *_penalised(judged),
     ]
-    judges = [member.judging for member in judged.members] or [judged.judging]
-    if judged.judging and judges[0]:
+    judges = judgings_of(judged)
+    if judged.judging and judges:
         found += [*method_named(judges[0].method).notes(judges[0]), *_on_eqbench(judged.judging)]
     if spent.total is not None and (judged.folder.path / "texts").is_dir():
         found.append("The cost leaves out the work that was done elsewhere and imported.")
-    roles = FunctionRecord.model_validate(judged.run.pipeline).roles if judged.run.has_function else {}
-    writers = dict.fromkeys([judged.run.writer, *roles.values()])
-    found += [note for one in writers for note in kinship_warnings(one, (j.judge for j in judges if j))]
-    shown = {*(("writer", one.name) for one in writers), *(("judge", j.judge.name) for j in judges if j)}
-    found += dropped_notes(spent, shown)
+    models = [one.judge for one in judges]
+    found += kinship_notes(judged.run, models)
+    shown = {("writer", one.name) for one in writing_models(judged.run)}
+    found += dropped_notes(spent, shown | {("judge", one.name) for one in models})
     if divided := window_note(judged):
         found.append(divided)
     if trimmed := sum(one.story.trimmed_turns for one in judged.stories):
         found.append(trimmed_note(trimmed))
     if cut_off := sum(one.story.cut_off_plans for one in judged.stories):
-        found.append(f"{cut_off} planning replies were cut off at the token limit.")
+        found.append(f"The token limit cut off {counted(cut_off, 'planning reply', 'planning replies')}.")
     if spent.estimated_calls and spent.total:
         found.append(
-            f"The server gave no token counts for {spent.estimated_calls} calls, so their cost is estimated."
+            f"The cost of {counted(spent.estimated_calls, 'call')} is estimated, as the server gave no "
+            "token counts."
         )
     unmeasured = sum(chapter.score is None for chapter in text.finished)
     if unmeasured and not why_no_slop(text.finished):
@@ -165,10 +169,7 @@ def _penalised(judged: JudgedRun) -> Iterator[str]:
     story_weight = judged.judging.rubric.get("story_weight", 1)
     lost = statistics.fmean(
         statistics.fmean(
-            [
-                (verdict.before_penalties or verdict.score) - verdict.score
-                for verdict in story.verdicts.values()
-            ],
+            [verdict.marks_score - verdict.score for verdict in story.verdicts.values()],
             [story_weight if part is None else 1 for part in story.verdicts],
         )
         for story in judged.scored
@@ -205,18 +206,19 @@ def overflow_advice(window: int | None) -> str:
 
 def trimmed_note(turns: int) -> str:
     return (
-        f"{turns} turns saw only the plan and the latest chapters (--context-tokens), "
+        f"{counted(turns, 'turn')} saw only the plan and the latest chapters (--context-tokens), "
         "which is not the full task."
     )
 
 
 def dropped_notes(spent: Spending, shown: Collection[tuple[str, str]] | None = None) -> list[str]:
     """The settings that could not be sent, for the roles and models in `shown`, or else for all."""
-    return [
-        f"Not sent, because the {role} {model} does not take it: {', '.join(sorted(settings))}."
+    found = (
+        dropped_warning(model, settings)
         for (role, model), settings in spent.dropped.items()
         if settings and (shown is None or (role, model) in shown)
-    ]
+    )
+    return list(dict.fromkeys(found))
 
 
 def window_note(judged: JudgedRun) -> str | None:

@@ -15,7 +15,7 @@ from longform.judging.judgings import choose_judging, choose_panel, coverage, la
 from longform.judging.method import Guides, Method, Part, choose_method, method_for, method_named
 from longform.judging.rubric import EQBENCH_RUBRICS, load_rubric, reads_so_far
 from longform.messages import ModelId, Sampler
-from longform.options import DEFAULT_METHOD, JudgeOptions, RunOptions
+from longform.options import DEFAULT_METHOD, USUAL_WORDS, JudgeOptions, RunOptions
 from longform.store.disk import now
 from longform.store.folder import RunFolder
 from longform.store.records import GivenText, Judging, Run
@@ -144,7 +144,7 @@ class RunPlan:
         stories = itertools.starmap(self.story, self.story_ids())
         if not self.writer:
             return (story for story in stories if story.complete)
-        words = self.run.target_words or 1000
+        words = self.run.target_words or USUAL_WORDS
         usual = min(reply_tokens(words, self.run.language), self.limits.max_tokens)
         return (written_out(story, chapter_tokens or usual) for story in stories)
 

@@ -65,6 +65,7 @@ class RunCurve:
     served: Served = frozenset()
     stretches: Sequence[range] = ()
     language: str = ENGLISH
+    marks: Marks = field(default_factory=Marks)
 
     def points(self, values: Iterable[float | None]) -> tuple[list[float], list[float]]:
         """Where to draw one of its series. A stretch stands at its middle."""
@@ -78,8 +79,6 @@ class RunCurve:
     @property
     def mean_name(self) -> str:
         return f"mean of {len(self.stretches[0])} chapters" if self.stretches else "chapter mean"
-
-    marks: Marks = field(default_factory=Marks)
 
 
 def curve_of_run(judged: JudgedRun) -> RunCurve:

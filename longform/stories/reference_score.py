@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from longform.display.wording import counted
+from longform.display.wording import counted, number
 from longform.hashing import digest
 from longform.judging.method import Part
 from longform.judging.penalties import staccato_index
@@ -45,7 +45,7 @@ class ReferenceScore:
     by_story: dict[str, float]
     """On 0-100."""
     difference: str | None
-    """Why it differs from our score, if it does."""
+    """Why it differs from our score, if it does as the two are printed."""
 
     @property
     def score(self) -> float:
@@ -119,6 +119,8 @@ def _verdict_score(rubric: Rubric, verdict: StoredVerdict, strays: Counter[str])
 
 def _note(judged: JudgedRun, by_story: dict[str, float], strays: Counter[str], repeated: int) -> str | None:
     ours = {one.story.id: one.score for one in judged.stories if one.score is not None}
+    if ours and number(statistics.fmean(ours.values())) == number(statistics.fmean(by_story.values())):
+        return None
     causes, lacking = [], "a missing or unreadable verdict"
     if gapped := sum(bool(one.story.gaps) for one in judged.stories if one.story.id in by_story):
         lacking = "a missing chapter" + " or verdict" * (gapped < len(by_story.keys() - ours.keys()))

@@ -12,9 +12,8 @@ from longform.stories.rivals import chapter_count, pipeline_name
 
 UNKNOWN = "unknown"
 KEY = (
-    "Length: chapters × their mean words, or characters in Chinese and Japanese. Calls and Writing: the "
-    "calls and cost of writing, for each finished story and without the judging. "
-    "What failed and unfinished stories took is shared among them."
+    "Length is chapters × their mean words (characters in Chinese and Japanese). Calls and Writing are for "
+    "each finished story, with a share of any that failed, and without the judging."
 )
 
 

@@ -25,6 +25,7 @@ from longform.stories.change_text import change_interval, is_clear, moves, shape
 from longform.stories.defect_text import at_chapter, defect_facts
 from longform.stories.labels import labels_in_words
 from longform.stories.metaphor import TERM
+from longform.stories.notes import NO_CONCLUSION
 from longform.stories.result import ChapterResult, JudgeSettings, RunResult, TextMeasures
 from longform.stories.text_notes import for_terminal
 from slop.language import name_of
@@ -39,15 +40,17 @@ WHY_WITHHELD = "Slop is withheld where most of the text is loops or copies."
 
 def run_summary(result: RunResult) -> list[Block]:
     parts: list[Block] = [terminal.heading(title(result)), *filter(None, [answer(result)])]
+    if result.against:
+        parts.append(terminal.heading(result.against.verdict))
     parts += ["", terminal.facts(run_facts(result))]
     if rows := chapter_rows(result):
         parts += ["", terminal.table(chapter_headings(result), rows), *chapter_key(result)]
     if result.notes:
         parts += ["", *(f"Note: {for_terminal(note)}" for note in result.notes)]
     if result.against:
-        parts += ["", terminal.heading(result.against.verdict), *result.against.writing_differences]
-        parts += result.against.notes
-        parts += ["`longform compare` gives the gap as it is now."] * result.against.old
+        said = [*result.against.writing_differences, *result.against.notes]
+        said += ["`longform compare` gives the gap as it is now."] * result.against.old
+        parts += ["", *said] if said else []
     return parts
 
 
@@ -61,9 +64,11 @@ def title(result: RunResult) -> str:
 
 
 def answer(result: RunResult) -> str:
-    """How good, and whether it holds up. Empty if there is no score that means anything."""
-    if result.score is None or result.no_signal:
-        return ""
+    """How good, and whether it holds up."""
+    if result.score is None:
+        return "It has no score, since no story has all its verdicts." if result.judging else ""
+    if result.no_signal:
+        return NO_CONCLUSION
     fall, stories, span = result.degradation, result.stories, _span(result)
     level = f"It scores {result.score:.1f} of 100"
     level += f" on {stories.scored} of its {stories.total} stories" * (stories.scored < stories.total)
@@ -72,7 +77,8 @@ def answer(result: RunResult) -> str:
     if fall.first_to_last_ci is None:
         return f"{level}. One premise cannot show whether it holds up."
     if is_clear(fall.first_to_last_ci):
-        return f"{level}, and {moves(-fall.first_to_last, span=span)}."
+        steady = "is steady, though it " * (fall.shape == "flat")
+        return f"{level}, and {steady}{moves(-fall.first_to_last, span=span)}."
     if fall.shape == "flat":
         return f"{level}, and is steady {span}."
     if fall.shape != "undetermined" or is_clear(fall.slope_ci):
@@ -183,7 +189,9 @@ def _degradation(result: RunResult) -> Iterator[tuple[str, str]]:
     yield "", f"trend: {moves(fall.slope, fall.slope_ci, '.2f', 'a chapter')}"
     noise = "" if fall.best_to_worst_noise is None else f"; noise alone gives {fall.best_to_worst_noise:.1f}"
     yield "", f"best and worst chapters are {number(fall.best_to_worst)} points apart{noise}"
-    theirs = f"none, as {fall.eqbench_missing}" if fall.eqbench is None else f"{fall.eqbench:.3f} (0 is best)"
+    theirs = f"not measured, as {fall.eqbench_missing}"
+    if fall.eqbench is not None:
+        theirs = f"{fall.eqbench:.3f} (0 is best)"
     yield "", f"degradation by EQ-Bench's formula: {theirs}"
     names = criterion_names(result)
     fallen = [change for change in result.criteria_changes if change.significant and change.first_to_last > 0]
@@ -220,9 +228,12 @@ def _text(result: RunResult) -> Iterator[tuple[str, str]]:
     label = "Over-used" if result.slop.score is None else ""
     for kind, entries in () if repeats.withheld else result.slop_profile:
         if shown := entries[: SHOWN // 2 if kind == "phrases" else SHOWN]:
-            yield label, f"{kind}: {', '.join(entry.text for entry in shown)}"
+            between = "; " if kind == "phrases" else ", "  # A phrase may hold a comma.
+            yield label, f"{kind}: {between.join(entry.text for entry in shown)}"
             label = ""
     looping = f"{MISSING} loops" if repeats.loops is None else counted(repeats.loops, "loop")
+    if repeats.loops and not (result.defects.get("looping") or result.defects.get("copied")):
+        looping += ", too short to be a defect"
     yield (
         "Repetition",
         f"{number(repeats.within_story, unit='%')} of the text repeats within a story; {looping}",
@@ -240,14 +251,13 @@ def _text(result: RunResult) -> Iterator[tuple[str, str]]:
         yield "", f"{shared} across {repeats.premises} premises"
     elif repeats.withheld:
         yield "", f"{WITHHELD} across stories"
-    variety = f", {number(style.lexical_diversity, '.0f')} different {length.unit} in 100"
-    yield (
-        "Style",
-        f"{number(style.dialogue_share, '.0f', '%')} dialogue, "
-        f"{number(style.short_paragraph_rate, '.0f', '%')} short paragraphs"
-        + variety
-        * (style.lexical_diversity is not None),
-    )
+    manner = [
+        f"{number(style.dialogue_share, '.0f', '%')} dialogue",
+        f"{number(style.short_paragraph_rate, '.0f', '%')} short paragraphs",
+    ]
+    if style.lexical_diversity is not None:
+        manner.append(f"{style.lexical_diversity:.0f} different {length.unit} in 100")
+    yield "Style", ", ".join(manner)
 
 
 def chapter_rows(result: RunResult) -> list[list[str]]:

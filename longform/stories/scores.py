@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -250,6 +250,21 @@ def judging_differences(a: Scores, b: Scores) -> list[str]:
     if a.kind != b.kind:
         found.append(f"kind of task ({a.kind}, against {b.kind})")
     return found
+
+
+def comparable_groups(
+    runs: Sequence[Scores], differ: Callable[[Scores, Scores], list[str]] = differences
+) -> list[list[int]]:
+    """The runs' indexes, in groups within which no two differ. Each joins the first group that it can."""
+    groups: list[list[int]] = []
+    for index, run in enumerate(runs):
+        for group in groups:
+            if not any(differ(run, runs[other]) for other in group):
+                group.append(index)
+                break
+        else:
+            groups.append([index])
+    return groups
 
 
 def _against(what: str, one: str, other: str, if_alike: str) -> str:

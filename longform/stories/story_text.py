@@ -66,7 +66,8 @@ def story_list(judged: JudgedRun, results: Sequence[StoryResult]) -> Page:
         left=(0, 1, 3, 9),
     )
     yield from withheld_key(results)
-    yield slop_lists.named(slop_lists.name())
+    each = "" if judged.run.is_benchmark else f"{unit}: the mean for a chapter. "
+    yield each + slop_lists.named(slop_lists.name())
     chapters = [chapter for result in results for chapter in result.chapters]
     if any(chapter.defects for chapter in chapters):
         yield f"Defects: {defect_text.MEANING}. In all: {defect_text.tally(chapters)}."

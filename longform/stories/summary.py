@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from longform.calls.served import served_names
+from longform.defects.find import OFF_TARGET
 from longform.languages import unit_in
 from longform.stats.agreement import Agreement, agreement
 from longform.stats.bootstrap import Floats, column_intervals, mean_interval
@@ -38,8 +39,6 @@ from longform.stories.scores import Scores, chapter_matrix, column_means, scores
 from longform.stories.spending import spending
 from longform.stories.text_notes import unseen_copies, withheld
 from slop.overuse import not_profiled
-
-OFF_TARGET = 0.25
 
 
 def summarise(judged: JudgedRun, scores: Scores | None = None) -> RunResult:

@@ -19,7 +19,6 @@ from longform.errors import flag
 from longform.judging.shown import make_latest
 from longform.options import JudgeOptions, RunOptions
 from longform.providers import prices
-from longform.providers.families import kinship_warnings
 from longform.store.folder import RunFolder
 from longform.store.locate import folder_for
 from longform.stories.from_branches import take_over
@@ -31,6 +30,7 @@ from longform.story import Failure, Premise, Story, story_id
 from longform.writing.conversation import begin_conversation, story_tokens, usual_tokens
 from longform.writing.functions.choice import ChosenFunction, choose_function
 from longform.writing.functions.load import Write
+from longform.writing.functions.roles import kinship_notes
 from longform.writing.premises import english_warning, limit_warning
 
 log = logging.getLogger(__name__)
@@ -248,24 +248,17 @@ def _warn(job: Job, plan: RunPlan, busy: Collection[ModelConfig]) -> None:
     if lacking := [premise.id for premise in plan.premises if plan.methods[0].lacks_guide(premise)]:
         shown = ", ".join(lacking[:10]) + (f" and {len(lacking) - 10} more" if len(lacking) > 10 else "")
         job.warn_once(f"Premises with no {plan.judging.method} cannot be scored: {shown}.")
-    for writer in (plan.run.writer, *(role.model for role in plan.roles)) if busy else ():
-        for warning in kinship_warnings(writer, (judge.model for judge in plan.wanted)):
-            job.warn_once(warning)
+    for warning in kinship_notes(plan.run, [judge.model for judge in plan.wanted]) if busy else ():
+        job.warn_once(warning)
     if plan.function and plan.writer in busy and plan.options.batch == "all":
-        job.warn_once(
-            f"{flag('batch')} all takes one round for each call that waits for another's reply. "
-            "A round usually takes under an hour, and may take 24."
-        )
+        job.warn_once(_batch_rounds("each call that waits for another's reply"))
     for warning in plan.window_warnings(busy):
         job.warn_once(warning)
     if not (plan.writer and plan.pipeline and plan.writer in busy):
         return
     replies, model = usual_tokens(plan.pipeline), plan.writer.model
     if plan.writer.batched:
-        job.warn_once(
-            f"{flag('batch')} all takes one round for each of the {len(replies)} turns and one for judging. "
-            "A round usually takes under an hour, and may take 24."
-        )
+        job.warn_once(_batch_rounds(f"each of the {len(replies)} turns and one for judging"))
     needed = story_tokens(plan.pipeline, plan.limits.max_tokens)
     window = prices.context_window(model, plan.writer.url)
     if window and window < min(needed, plan.limits.context_tokens or needed):
@@ -276,13 +269,21 @@ def _warn(job: Job, plan: RunPlan, busy: Collection[ModelConfig]) -> None:
         )
 
 
+def _batch_rounds(what: str) -> str:
+    return (
+        f"{flag('batch')} all takes one round for {what}. A round usually takes under an hour, and may "
+        "take 24."
+    )
+
+
 def _note_reuse(plan: RunPlan) -> None:
     """Say why a command makes no call, in case the user expected some."""
     judging = plan.judging
     if all(map(plan.methods[0].lacks_guide, plan.premises)):
         return
-    if judging.name not in {stored.name for stored in plan.folder.judgings()}:
-        log.info("Weighing the stored verdicts again as %s, which needs no call.", judging.name)
+    if judging.name not in (names := {stored.name for stored in plan.folder.judgings()}):
+        if names:
+            log.info("Weighing the stored verdicts again as %s, which needs no call.", judging.name)
         return
     advice = ""
     if plan.writer and plan.writer.model.provider == "endpoint":

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from longform.judging.rubric import reads_so_far
+from longform.providers.families import last_part
 from longform.store.folder import RunFolder
+from longform.stories.commands import judgings_of
 from longform.stories.judged import JudgedRun
 from longform.stories.result import Repetition
 
@@ -16,15 +18,19 @@ UNSEEN_COPIES = (
 
 
 def unseen_copies(judged: JudgedRun, copied: int | None) -> Iterator[str]:
-    judgings = [view.judging for view in judged.members or [judged] if view.judging]
+    judgings = judgings_of(judged)
     if copied and judged.scored and not any(reads_so_far(judging.rubric) for judging in judgings):
         own_server = any(judging.judge.provider == "endpoint" for judging in judgings)
         yield _advice(run_argument(judged.folder), ", with the judge's URL set as before" * own_server)
 
 
-def for_any_run(note: str) -> str:
-    """A run's note in words that other runs can share, so that a leaderboard says it once."""
-    return _advice("RUN") if note.startswith(UNSEEN_COPIES) else note
+def for_any_run(note: str, writer: str = "") -> str:
+    """A run's note without its own name or its writer's, so that a leaderboard says it once for all runs."""
+    if note.startswith(UNSEEN_COPIES):
+        return _advice("RUN")
+    if note.startswith(f"{writer} does not take "):
+        return f"The writer{note.removeprefix(writer)}"
+    return note.replace(f"the writer {last_part(writer)} are ", "the writer are ")
 
 
 def for_terminal(note: str) -> str:

@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 
 import slop
 from longform.defects.kinds import ChapterDefects
+from longform.defects.passages import Span
 
 MOST_LOOPED = 50
 """With a greater percentage of it in loops, what is left does not stand for a text."""
-
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True)

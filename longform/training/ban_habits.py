@@ -9,8 +9,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import slop
+from longform.bundled_files import bundled_toml
 from longform.training.ban_text import Prose
 from slop.vocabulary import usual_rates, words_in
 
@@ -21,19 +23,12 @@ COMMON_PER_MILLION = 25
 LEAST_USES = {"word": 6, "name": 10}
 _PROFILED = 2000
 _PHRASE_WORDS = 6
-_TITLES = re.findall(
-    r"\w+",
-    """admiral auntie baron brother chief coach colonel constable corporal councillor deputy director doc duke
-    elder general governor gran granny inspector lieutenant major marshal master mayor minister nan nana nurse
-    president prince princess private reverend senator sheriff sister warden""",
-)
+_SPARED = bundled_toml(Path(__file__).with_name("ban_words.toml"))
+_TITLES = _SPARED["titles"].split()
+_FACTS = re.compile(rf"\b(?:{'|'.join(_SPARED['facts'].split())})\b")
 _WORD = re.compile(r"[^\W\d_]+")
+"""Words as they are written. `slop` folds their case, which is what tells a name."""
 _STOP = re.compile(r'[.!?…"“”#:*\n]')
-_FACTS = re.compile(
-    r"\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|"
-    r"eigh|nine)ty|hundred|thousand|ago|later)\b"
-)
-"""A number or a lapse of time states a fact of its story."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ run, ID.2_checkpoint-STEP. Without a `run_id`, ID comes from the trainer's `outp
 
 import contextlib
 import itertools
+import uuid
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,18 +16,17 @@ from longform.calls.job import Job
 from longform.calls.spend import Spend, spend
 from longform.errors import InputError, LongformError
 from longform.hashing import digest
-from longform.judging.judge import choose_judges
-from longform.judging.method import load_wording
 from longform.messages import ModelId
 from longform.options import RunOptions, options_with_environment
 from longform.providers import routing
+from longform.runs import run_task
 from longform.slop_lists import using
 from longform.store.folder import RunFolder
 from longform.store.locate import all_runs, folder_for
 from longform.stories.judged import ENOUGH_SCORED
 from longform.stories.notes import NO_SIGNAL
 from longform.stories.result import RunResult
-from longform.writing.premises import load_premises
+from longform.writing.functions.load import Write
 
 TAG = "experiment"
 NOT_FOR_CHECKPOINTS = (
@@ -47,17 +47,13 @@ class Checkpoints:
     def __init__(self, run: Callable[..., RunResult], given: Mapping[str, Any]) -> None:
         if wrong := [name for name in NOT_FOR_CHECKPOINTS if name in given]:
             raise InputError(f"The callback runs each checkpoint itself, so it takes no {wrong[0]}.")
-        plain = {k: str(v) if isinstance(v, Path) else v for k, v in given.items() if not callable(v)}
-        self._options = options = options_with_environment(RunOptions, plain | {"test_model": "checkpoint"})
-        self._runs_dir = options.runs_dir.absolute()
+        plain = {**given, "test_model": "checkpoint"}
+        write = plain.pop("pipeline") if callable(plain.get("pipeline")) else None
+        self._options = options_with_environment(RunOptions, plain)
+        self._runs_dir = self._options.runs_dir.absolute()
         self._run = run
         self._given = dict(given)
-        with using(options.slop_lists):
-            load_premises(options.prompts)
-        if options.rubric:
-            load_wording(options.rubric)
-        for config, _ in choose_judges(options, batched=bool(options.batch)):
-            Caller(Job(), config, options).check()
+        _check(self._options, write)
 
     def evaluate(self, checkpoint: Path, step: int) -> tuple[Figures, list[str]]:
         """A checkpoint's figures, and why any are left out."""
@@ -101,12 +97,21 @@ class Checkpoints:
     def _spent(self, experiment: str, but: RunFolder) -> Spend:
         ours = []
         for folder in all_runs(self._runs_dir):
-            with contextlib.suppress(
-                LongformError
-            ):  # Someone else's run may be damaged, or of a newer format.
+            # Someone else's run may be damaged, or of a newer format.
+            with contextlib.suppress(LongformError):
                 if folder.path != but.path and folder.run().tags.get(TAG) == experiment:
                     ours.append(folder)
         return spend(attempt for folder in ours for attempt in folder.billable())
+
+
+def _check(options: RunOptions, write: Write | None) -> None:
+    """Plan a new run, which calls and stores nothing. There is no checkpoint yet, so a server stands in."""
+    options = options.model_copy(update={"test_url": "http://localhost/v1", "run_id": uuid.uuid4().hex})
+    with using(options.slop_lists):
+        configs = run_task(options, write=write).plan()
+    for config in configs:
+        if config.role == "judge" or config.model.provider != "endpoint":
+            Caller(Job(), config, options).check()
 
 
 def figures(result: RunResult) -> tuple[Figures, list[str]]:

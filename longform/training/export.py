@@ -56,7 +56,7 @@ def training_lines(
         raise InputError(f"{mixed[0]} {command} again with another {flag('judge_model')}.")
     chooser = Chooser(keep or (1 if pairs else KEEP), MIN_GAP if min_gap is None else min_gap, with_defects)
     chosen = {"sft": _sft, "dpo": _dpo, "kto": _kto}[form](pool, chooser)
-    said = [f"Kept {chosen.count}, under {used.name}.", *notes.reasons(chooser.left_out)]
+    said = [f"Kept {chosen.count}, by the scores of {used.name}.", *notes.reasons(chooser.left_out)]
     if others:
         said.append(f"{flag('judging')} chooses another judging: {', '.join(others)}.")
     if not chosen.rows:
@@ -100,8 +100,8 @@ def _of_all(kept: int, pool: Pool) -> str:
 def _means(chosen: Chosen, pool: Pool) -> str:
     good, rest = (fmean(one.score for one in some) for some in (chosen.good, chosen.bad or pool.examples))
     if chosen.bad:
-        return f"The better texts average {good:.1f}, and the worse {rest:.1f}."
-    return f"They average {good:.1f}, and all that are scored {rest:.1f}."
+        return f"The better texts average {good:.1f} of 100, and the worse {rest:.1f}."
+    return f"They average {good:.1f} of 100, against {rest:.1f} for all scored chapters."
 
 
 def _advice(folder: RunFolder, form: str, pool: Pool, chooser: Chooser) -> str:

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any, Unpack
 
 from longform.calls.own_loop import wait_for
-from longform.errors import InputError, LongformError
+from longform.errors import InputError, LongformError, options_as_keys
 from longform.languages import base_code
 from longform.options import USUAL_WORDS, JudgeCallOptions
 from longform.providers.reasoning import split_reasoning
@@ -24,6 +24,7 @@ WATCHED_CALLS = 5
 Log = Callable[[str, float], object]
 
 
+@options_as_keys()
 def reward(**options: Unpack[ScoreKeywords]) -> Callable[..., list[float | None]]:
     """A reward function for GRPO, in [0, 1]. Without `judge_model` it is free, and calls nothing.
 

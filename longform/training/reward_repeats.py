@@ -6,7 +6,7 @@ The defects look for long passages that a reader would notice. A model in traini
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from longform.training.reward_signs import telling, words_of
+from longform.training.reward_signs import content_words, words_of
 from longform.words import is_unspaced
 from slop.language import stop_words
 
@@ -21,8 +21,8 @@ SHAPES: tuple[Shape, ...] = (
     (0, 2, 4, 6, 8, 10),
 )
 """Five in a row; and what is left when every fifth, fourth, third or second word is changed."""
-TELLING_SHAPE = (0, 1, 2)
-"""Of the words that are not function words, which shows a copy that has some added or dropped."""
+CONTENT_SHAPE = (0, 1, 2)
+"""Three content words in a row, which show a copy that has function words added or dropped."""
 UNSPACED_SHAPE = tuple(range(10))
 """Chinese and Japanese are compared by the character."""
 
@@ -39,7 +39,7 @@ def _views(text: str, unspaced: bool, language: str) -> list[tuple[list[str], Sh
     if unspaced:
         return [(words, UNSPACED_SHAPE)]
     views = [(words, shape) for shape in SHAPES]
-    return [*views, (telling(words, language), TELLING_SHAPE)] if stop_words(language) else views
+    return [*views, (content_words(words, language), CONTENT_SHAPE)] if stop_words(language) else views
 
 
 @lru_cache(maxsize=2)  # The completions of a group share one prompt, and come together.

@@ -23,6 +23,7 @@ USUAL_INTENSIFIERS = 0.02
 
 _UNSEEN = re.compile("[\u00ad\u200b-\u200f\u2060-\u2064\ufeff]")
 SENTENCE = re.compile(r"[^\n.!?…。！？]+")
+"""Rougher than `slop.language`'s sentences: it also cuts at line ends. The thresholds were set with it."""
 SPEECH = re.compile(r'"[^"\n]*+"|“[^“”\n]*+”')
 _NOT_A_LETTER = re.compile(r"[^\w']|_|'+$")
 _SYMBOLS = re.compile(r"[\W\d_]{40,}|[\W_]{13,}")
@@ -49,8 +50,7 @@ def words_of(text: str) -> list[str]:
     return [_NOT_A_LETTER.sub("", spaced[start:end]) for start, end in word_spans(spaced)]
 
 
-def telling(words: Sequence[str], language: str = "en") -> list[str]:
-    """Those that are not function words."""
+def content_words(words: Sequence[str], language: str = "en") -> list[str]:
     function_words = stop_words(language)
     return [word for word in words if word not in function_words]
 
@@ -69,11 +69,11 @@ def filler_share(text: str, language: str = "en") -> float:
 def _is_empty(sentence: str) -> bool:
     """Whether it is full of vague words, or is about nobody and has only the commonest."""
     words = words_of(sentence)
-    told = telling(words)
-    if sum(word in _words("vague") for word in told) >= max(VAGUE_WORDS, VAGUE_SHARE * len(told)):
+    content = content_words(words)
+    if sum(word in _words("vague") for word in content) >= max(VAGUE_WORDS, VAGUE_SHARE * len(content)):
         return True
     impersonal = _words("personal").isdisjoint(words) and not _NAME.search(sentence)
-    return len(words) >= SHORTEST_FILLER and impersonal and _commonest().issuperset(told)
+    return len(words) >= SHORTEST_FILLER and impersonal and _commonest().issuperset(content)
 
 
 @cache

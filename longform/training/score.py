@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Unpack
 
 from longform.calls.own_loop import await_for, wait_for
+from longform.errors import options_as_keys
 from longform.training.score_input import Prompt, premises_of, texts_of
 from longform.training.score_options import ScoreKeywords, score_options
 from longform.training.score_task import ScoreTask, TextScore
@@ -38,6 +39,7 @@ async def ascore(
     return await await_for(task.job, task.scores)
 
 
+@options_as_keys()
 def _task(
     texts: Iterable[str], premise: str | None, prompts: Iterable[Prompt] | None, options: ScoreKeywords
 ) -> ScoreTask:

@@ -1,4 +1,4 @@
-"""The trend plot: score, fall, slop and defects over steps, with a line for each series."""
+"""The trend plot: score, change, slop and defects over steps, with a line for each series."""
 
 import itertools
 import math
@@ -175,7 +175,7 @@ def _label(series: Series) -> str:
 def _notes(found: Trend) -> list[str]:
     points = [point for series in found.series for point in series.points]
     judges = {series.judged_by for series in found.series if series.premises}
-    key = [f"Judged by {judges.pop()} as the rubric."] if len(judges) == 1 else []
+    key = [f"Judged by {judges.pop()}."] if len(judges) == 1 else []
     if any(point.ci for point in points):
         key.append("Bars are each run's 95% interval; `longform compare` tests a difference.")
     if any(_lacks_stories(p, m) for p in points for m in TITLES if m not in p.gaps):

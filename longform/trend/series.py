@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from longform.display.wording import listed
+from longform.display.wording import distinct_names, listed, with_rubric
 from longform.errors import InputError
 from longform.languages import ENGLISH
 from longform.store.locate import short_name
 from longform.stories.judged import JudgedRun
 from longform.stories.result import Writing
 from longform.stories.rivals import pipeline_name, writing_of
-from longform.stories.scores import Scores, judging_differences, scores_of
+from longform.stories.scores import Scores, comparable_groups, judging_differences, scores_of
 from longform.stories.spending import spending
 from longform.trend.steps import step_of, without_step
 from slop.language import name_of
@@ -43,7 +43,7 @@ class Checkpoint:
     @property
     def judged_by(self) -> str | None:
         judging = self.judged.judging
-        return f"{short_name(judging.judge)} with {judging.rubric_name}" if judging else None
+        return with_rubric(short_name(judging.judge), judging.rubric_name) if judging else None
 
 
 def into_series(runs: Sequence[Checkpoint], by: Sequence[str] = ()) -> dict[str, list[Checkpoint]]:
@@ -130,17 +130,10 @@ def _mark(group: Sequence[Checkpoint], key: str, trait: Callable[[Checkpoint], s
 
 def _judging_labels(runs: Iterable[Checkpoint]) -> dict[Checkpoint, str]:
     """For each judged run, words that are equal only where the scores can be compared."""
-    kinds: list[list[Checkpoint]] = []
-    for one in (run for run in runs if run.judged.judging):
-        alike = next(
-            (k for k in kinds if not any(judging_differences(one.scores, o.scores) for o in k)), None
-        )
-        if alike:
-            alike.append(one)
-        else:
-            kinds.append([one])
-    names = _distinct([f"judged by {kind[0].judged_by}" for kind in kinds])
-    return {one: name for kind, name in zip(kinds, names, strict=True) for one in kind}
+    judged = [one for one in runs if one.judged.judging]
+    groups = comparable_groups([one.scores for one in judged], judging_differences)
+    names = distinct_names(f"judged by {judged[group[0]].judged_by}" for group in groups)
+    return {judged[index]: name for group, name in zip(groups, names, strict=True) for index in group}
 
 
 def _groups(runs: Iterable[Checkpoint]) -> list[list[Checkpoint]]:
@@ -166,11 +159,4 @@ def _named(groups: Sequence[list[Checkpoint]]) -> dict[str, list[Checkpoint]]:
         tags = [words for key, words in traits if key.startswith("tag ")] if len(groups) == 1 else []
         usual = next(filter(None, map(_family, group)), f"{group[0].name} to {group[-1].name}")
         names.append(", ".join(own or tags) or (usual if len(group) > 1 else group[0].name))
-    return dict(sorted(zip(_distinct(names), groups, strict=True), key=lambda pair: pair[0]))
-
-
-def _distinct(names: Sequence[str]) -> list[str]:
-    return [
-        f"{name} ({names[: place + 1].count(name)})" if names.count(name) > 1 else name
-        for place, name in enumerate(names)
-    ]
+    return dict(sorted(zip(distinct_names(names), groups, strict=True), key=lambda pair: pair[0]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
 from longform.defects.kinds import NAMES, Kind
-from longform.display.wording import printable
+from longform.display.wording import criterion_name, printable
 from longform.stories.addresses import address
 from longform.stories.defect_counts import MILD
 from longform.stories.judged import JudgedRun
@@ -16,7 +16,7 @@ WHOLE = 0
 
 
 def asking(link: str, **query: str) -> str:
-    """An address with a question, such as `#/?search=rain`."""
+    """An address with a query, such as `#/?search=rain`."""
     given = {name: printable(value) for name, value in query.items() if value}
     return f"{link}?{urlencode(given, quote_via=quote)}"
 
@@ -72,9 +72,8 @@ def chapters_of(run: str, stories: Sequence[StoryResult], judged: JudgedRun | No
     places = [*((story, chapter.chapter) for story, chapter in rows), *((story, WHOLE) for story in whole)]
 
     def column(values: Sequence[float | None]) -> list[float | None]:
-        return [None if one is None else round(one, 2) for one in values] + [None] * (
-            len(places) - len(values)
-        )
+        rounded = [None if one is None else round(one, 2) for one in values]
+        return rounded + [None] * (len(places) - len(values))
 
     sizes = [_defect_sizes(chapter) for _, chapter in rows]
     serious = [sum(size for kind, size in own.items() if kind != MILD) or None for own in sizes]
@@ -92,7 +91,9 @@ def chapters_of(run: str, stories: Sequence[StoryResult], judged: JudgedRun | No
         verdicts = [by_story[story].get(chapter or None) for story, chapter in places]
         for name in judged.criteria:
             marks = [verdict.criteria.get(name) if verdict else None for verdict in verdicts]
-            measures[f"criterion:{name}"] = Measure(name, 1, column(marks))
+            measures[f"criterion:{name}"] = Measure(
+                criterion_name(name, name in judged.flaws), 1, column(marks)
+            )
     return Chapters(run, places, measures)
 
 

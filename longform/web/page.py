@@ -59,7 +59,7 @@ def write_html(
     parts = [] if alone else [views.overview(board, rows, benchmarks, {}, tables, opening)]
     parts += [views.run_view(run, shown[run.key], standings.get(run.key, ""), alone) for run in runs]
     parts += [] if alone else [views.model_view(own, standings) for own in models.values()]
-    page, _ = views.document(runs, views=parts, baselines=tables, shown=shown)
+    page = views.whole_page(runs, views=parts, baselines=tables, shown=shown).html
     if path:
         write_atomic(path, page.encode())
     return page

@@ -174,7 +174,7 @@ def _chapter(
         "has_slop": has_slop(measured),
         "facts": [
             (unit.title(), number(measured.words, ",.0f")),
-            ("Slop", slop_cell(measured) + ", as mostly repeats" * measured.slop_withheld),
+            ("Slop", slop_cell(measured) + " (mostly repeats)" * measured.slop_withheld),
             ("Repeated", number(measured.repetition, unit="%")),
         ],
         "defects": [

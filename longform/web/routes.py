@@ -34,7 +34,7 @@ Answer = Callable[[Files, Mapping[str, str]], Any]
 
 def routes(runs_dir: Path, judging: str | None = None) -> list[BaseRoute]:
     library, lists = Library(runs_dir, judging), slop_lists.in_use()
-    page, policy = views.document()
+    page = views.whole_page()
     latest: tuple[float, Files] | None = None
 
     def files(reuse: bool) -> Files:
@@ -90,7 +90,7 @@ def routes(runs_dir: Path, judging: str | None = None) -> list[BaseRoute]:
         return Route(f"/api/{name}", endpoint)
 
     async def front(request: Request) -> Response:
-        return HTMLResponse(page, headers={"Content-Security-Policy": f"{policy}; frame-ancestors 'none'"})
+        return HTMLResponse(page.html, headers=page.headers)
 
     return [Route("/", front), *map(route, answers)]
 

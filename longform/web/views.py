@@ -1,4 +1,4 @@
-"""The pages of figures, as pieces of HTML, and the document around them."""
+"""The pages of figures, as pieces of HTML, and the page that holds them."""
 
 import json
 import re
@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment
@@ -18,7 +17,6 @@ from longform.bench.result import BenchResult
 from longform.continuity import text as continuity_text
 from longform.defects.kinds import NAMES
 from longform.display import wording
-from longform.display.html import allowed, environment_for, joined
 from longform.explain.drift_text import drift_rows
 from longform.stories import baseline_text, change_text, defect_text, leaderboard_text, rivals_text, run_text
 from longform.stories.addresses import address
@@ -33,13 +31,12 @@ from longform.stories.text_notes import for_any_run
 from longform.web import charts, links
 from longform.web.benchmarks import BenchTable, as_data
 from longform.web.catalog import Listed
+from longform.web.document import STATIC, Document, document, new_environment
 from longform.web.highlights import KINDS
 from longform.web.shown import ShownRun
 from slop.language import name_of
 
-HERE = Path(__file__).parent
-STATIC = HERE / "static"
-STYLES = tuple(STATIC / name for name in ("base.css", "figures.css", "reader.css"))
+STYLES = (STATIC / "figures.css", STATIC / "reader.css")
 SCRIPTS = tuple(
     STATIC / f"{name}.js" for name in ("prose", "source", "verdict", "search", "reader", "place", "app")
 )
@@ -55,15 +52,10 @@ class Row:
     bench: BenchResult | None = None
 
 
-def document(runs: Sequence[Listed] | None = None, **parts: Any) -> tuple[str, str]:
-    """The page and its content security policy. Without `runs` it is the app's, which fetches its parts."""
-    style, script = joined(STYLES), joined(SCRIPTS)
-    policy = (
-        f"default-src 'none'; style-src {allowed(style)}; script-src {allowed(script)}; img-src data:; "
-        "base-uri 'none'; form-action 'none'" + "; connect-src 'self'" * (runs is None)
-    )
-    page = render("page", runs=runs, style=Markup(style), script=Markup(script), policy=policy, **parts)
-    return str(page), policy
+def whole_page(runs: Sequence[Listed] | None = None, **parts: Any) -> Document:
+    """Without `runs` it is the app's page, which fetches its parts."""
+    template, values = _environment().get_template("page.html"), {"runs": runs, **parts}
+    return document(template, values, STYLES, SCRIPTS, may_fetch=runs is None, may_post=False)
 
 
 def overview(
@@ -81,13 +73,16 @@ def overview(
         r.listed.key: links.chapters_of(r.listed.key, r.result.story_results) for r in runs if r.result
     }
     for row in runs:
-        for note in row.result.notes if row.result else ():
-            noted[for_any_run(note)].append(row)
+        assert row.result
+        for note in row.result.notes:
+            noted[for_any_run(note, row.result.test_model)].append(row)
     for row in sorted(rows, key=lambda row: row.listed.model.casefold()):
         models[row.listed.identity].append(row)
+    labelled = [row.result.model_copy(update={"run": row.listed.label}) for row in runs if row.result]
     return render(
         "overview",
         board=board,
+        answer=leaderboard_text.board_answer(replace(board, results=labelled)),
         runs=runs,
         noted=noted,
         chapters=chapters,
@@ -106,8 +101,8 @@ def against(board: Leaderboard, runs: Sequence[Listed], scores: Sequence[Scores]
     board = replace(board, results=[one.model_copy(update={"baseline": own}) for one, own in found])
     rows = _in_order([Row(*pair) for pair in zip(runs, board.results, strict=True)])
     others = [row for row in rows if row.listed is not runs[baseline]]
-    verdicts = Counter(row.result.baseline.verdict for row in others if row.result and row.result.baseline)
-    return render("baseline", board=board, base=runs[baseline], others=others, verdicts=verdicts)
+    counts = Counter(row.result.baseline.verdict for row in others if row.result and row.result.baseline)
+    return render("baseline", board=board, base=runs[baseline], others=others, counts=counts)
 
 
 def run_view(run: Listed, shown: ShownRun, standing: str, alone: bool = False) -> Markup:
@@ -147,10 +142,9 @@ def _standing(result: RunResult, field: int) -> str:
         return f"unranked: {result.unranked_reason}" if result.unranked_reason else ""
     words = _place(result.rank, field, places)
     if ranked.stories != result.stories.scored or ranked.left_out or ranked.adjustment:
-        terms = wording.counted(ranked.usual_premises, "premise") + " and the criteria" * bool(
-            ranked.left_out
-        )
-        words += f"; it scores {wording.number(ranked.score)} for the {terms} that the runs are ranked on"
+        basis = wording.counted(ranked.usual_premises, "premise")
+        basis += " and the criteria" if ranked.left_out else ""
+        words += f"; it scores {wording.number(ranked.score)} for the {basis} that the runs are ranked on"
     return words
 
 
@@ -179,7 +173,7 @@ def _coded(text: str) -> Markup:
 
 @cache
 def _environment() -> Environment:
-    environment = environment_for(HERE / "templates")
+    environment = new_environment()
     environment.globals.update(wording=wording, charts=charts, links=links, address=address, kinds=KINDS)
     environment.globals.update(continuity_text=continuity_text, run_text=run_text, defect_text=defect_text)
     environment.globals.update(baseline_text=baseline_text, rivals_text=rivals_text, drift_rows=drift_rows)
@@ -187,6 +181,5 @@ def _environment() -> Environment:
     environment.globals.update(defect_names=NAMES, metaphor_term=TERM, language_name=name_of)
     environment.globals.update(benchmark_named=benchmark_named, bench_text=bench_text)
     environment.globals.update(change_text=change_text, caveats=(NO_SIGNAL, NO_WIDTH, FEW_SCORED))
-    environment.filters.update(number=wording.number, dollars=wording.dollars, counted=wording.counted)
-    environment.filters.update(coded=_coded, json=as_json)
+    environment.filters.update(number=wording.number, dollars=wording.dollars, coded=_coded, json=as_json)
     return environment

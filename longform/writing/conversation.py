@@ -12,6 +12,7 @@ from longform.errors import InputError, flag
 from longform.hashing import digest
 from longform.languages import base_code, language
 from longform.messages import Message, Reply, Request, Sampler
+from longform.options import USUAL_WORDS
 from longform.providers.tokens import count_tokens, estimate_tokens
 from longform.store.folder import RunFolder
 from longform.store.records import GivenText, Key, Run
@@ -47,7 +48,7 @@ def fit_window(
 
     The premise and the plan always stay. Then come the latest chapters, and then the rest of the planning.
     """
-    longest = ROOM_PER_WORD * language(pipeline.language).tokens * (pipeline.chapter_words or 1000)
+    longest = ROOM_PER_WORD * language(pipeline.language).tokens * (pipeline.chapter_words or USUAL_WORDS)
     for_reply = min(max(int(longest), window // 8), window // 2)
     used = _tokens(prompt) + _tokens(pipeline.system)
     everything = used + sum(exchange.tokens for exchange in exchanges)
@@ -105,10 +106,9 @@ def reply_tokens(words: int, code: str | None) -> int:
 def usual_tokens(pipeline: Pipeline) -> list[int]:
     """The usual length of each turn's reply."""
     own = language(pipeline.language)
-    chapter = reply_tokens(pipeline.chapter_words or own.equivalent(1000), own.code)
-    return [int(PLANNING_TOKENS * own.length * own.tokens)] * len(pipeline.planning) + [
-        chapter
-    ] * pipeline.chapters
+    chapter = reply_tokens(pipeline.chapter_words or own.equivalent(USUAL_WORDS), own.code)
+    planning = int(PLANNING_TOKENS * own.length * own.tokens)
+    return [planning] * len(pipeline.planning) + [chapter] * pipeline.chapters
 
 
 def story_tokens(pipeline: Pipeline, max_tokens: int) -> int:

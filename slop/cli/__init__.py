@@ -17,6 +17,7 @@ app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (score.score, lint.lint, derive.derive):
@@ -38,7 +39,7 @@ def options(
     ] = False,
     _debug: Annotated[bool, typer.Option("--debug", help="Show the traceback of an error.")] = False,
 ) -> None:
-    """Measure the overused words, phrases and not-X-but-Y contrasts that mark machine-written English."""
+    """Measure the overused words, phrases and not-X-but-Y contrasts that mark machine-written prose."""
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ def derive(
     paths: Annotated[
         list[str],
         typer.Argument(
-            metavar="PATH...", help="Model text: a JSONL file, or a folder of text files, per model."
+            metavar="PATH", help="Model text: a JSONL file, or a folder of text files, per model."
         ),
     ],
     human: Annotated[

@@ -29,7 +29,7 @@ _COLOURS = {"word": "yellow", "trigram": "cyan", "contrast": "magenta"}
 
 def lint(
     paths: Annotated[
-        list[str] | None, typer.Argument(metavar="FILE...", help="Text files or folders; - for stdin.")
+        list[str] | None, typer.Argument(metavar="FILE", help="Text files or folders; - for stdin.")
     ] = None,
     max_score: Annotated[
         float | None, typer.Option(min=0, max=100, help="Exit with status 1 if a file scores above this.")
@@ -37,7 +37,10 @@ def lint(
     lists: ListsOption = None,
     output_format: FormatOption = Format.text,
 ) -> None:
-    """Point at each overused word, trigram and contrast, as file:line:column."""
+    """Point at each overused word, trigram and contrast.
+
+    Each is given as file:line:column.
+    """
     chosen = slop.load_lists(lists)
     status, reports = 0, list[dict[str, object]]()
     for path in reading.expand(paths_or_stdin(paths)):

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import sys
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from slop.corpus import Row
 
 _HEADER = "score        words  listed/1k  trigrams/1k  contrasts/1k chars  path"
+_KEY = "\nThe score is from 0 to 100, and lower is better. Listed words and trigrams are per 1,000 words."
 _MAX_RECORD_WARNINGS = 5
 
 
@@ -36,7 +38,7 @@ class Format(StrEnum):
 def score(
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="PATH...", help="Text or JSONL files, gzipped or not; folders; - for stdin."),
+        typer.Argument(metavar="PATH", help="Text or JSONL files, gzipped or not; folders; - for stdin."),
     ] = None,
     field: FieldOption = "text",
     per_record: Annotated[bool, typer.Option("--per-record", help="Score each JSONL record.")] = False,
@@ -121,6 +123,8 @@ def _print_table(rows: Iterable["Row"]) -> None:
             pooled, count = slop.combine([pooled, row.score]) if pooled else row.score, count + 1
     if pooled and count > 1:
         print(_line(pooled, f"these {count:,} together"))
+    if pooled and sys.stdout.isatty():
+        print(_KEY)
 
 
 def _line(one: "slop.Score", label: str) -> str:

@@ -76,6 +76,10 @@ def test_the_judge_is_set_against_the_readers_and_fitted_weights_judge_again_for
         lf(*shlex.split(worst["command"])[1:]).out
     )
 
+    said = lf("agreement", "good", "poor", "--ratings", path).out
+    assert f"{worst['command']}   # http://127.0.0.1:8642/{worst['address']}\n" in said
+    assert "while `longform view` is running" in said
+
     assert fit["before"] == pytest.approx(judge["score"]["overall"]["value"])
     assert fit["gain"]["ci"][0] > 0 and fit["cost"] is None
     assert [one["after"] for one in fit["weights"]] == pytest.approx([2, 0], abs=0.15)
@@ -114,6 +118,15 @@ def test_a_judge_that_follows_only_length_is_called_out_and_cannot_stand_in(lf, 
     assert agreement(lf, "mine", "--ratings", table(MARKS, rows), "--epsilon", 0.2)["stand_in"]["passed"]
 
 
+def test_the_readers_agreement_says_what_it_is_on_where_both_texts_and_pairs_were_rated(lf):
+    for name in "ab":
+        imported(lf, name, {n: [chapter(n, label=name)] for n in range(1, 5)})
+    marks = [("a", n, who, n, "", "") for n in range(1, 5) for who in "xy"]
+    pairs = [("a", n, who, "", "b", "ab"[(n + (who == "x")) % 2]) for n in range(1, 5) for who in "xy"]
+    path = table("run story rater rating other_run preferred", marks + pairs)
+    assert "on single texts (alpha 1.00)." in lf("agreement", "a", "b", "--ratings", path).out
+
+
 def test_runs_under_another_rubric_are_not_pooled(lf, api):
     plots, runs = field(premises=3, chapters=2)
     judged(lf, api, {"good": runs["good"]})
@@ -136,7 +149,7 @@ def test_a_chapter_counts_though_its_story_lacks_another_verdict(lf, api):
     lf("judge", "mine", *JUDGE, "--rubric", rubric(), status=None)
     found = agreement(lf, "mine", "--ratings", table(MARKS, by_three(plots)))
     assert found["judge"]["texts"] == 6
-    assert found["notes"][-1].endswith("lack a verdict: 3.")
+    assert found["notes"][-1].endswith("leave out 3 rated texts with no verdict.")
 
 
 @pytest.mark.slow
@@ -251,7 +264,7 @@ def test_a_judge_that_loses_to_length_or_a_coin_is_said_to_and_a_vain_fit_is_not
     for_brevity = said(MARKS, [(*at, "", -len(text)) for at, text in texts.items()], "--fit-rubric", "f.toml")
     assert "It does worse than simply preferring the shorter text (1.00)." in for_brevity
     assert "Between models: chance orders three runs" in for_brevity
-    assert "Keep the present rubric" in for_brevity
+    assert for_brevity.startswith("The new weights") and "Keep the present rubric" in for_brevity
 
     def worth(run, *place):
         return sum(map(float, texts[run, *place].split()[1:3]))

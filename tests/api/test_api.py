@@ -160,3 +160,16 @@ def test_no_submodule_can_shadow_a_public_name():
 def test_importing_loads_nothing_heavy():
     code = "import sys, longform; print([m for m in sys.modules if m.startswith(('longform.', 'pydantic'))])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda **options: longform.run("anthropic:claude-haiku-4-5", limit=1, **options),
+        lambda **options: longform.score(["The ferry was late."], premise="A ferry.", **options),
+        lambda **options: longform.reward(**options),
+    ],
+)
+def test_errors_name_keywords_and_not_flags(api, call):
+    with pytest.raises(longform.InputError, match=r"^budget needs the price of judge.* with judge_price "):
+        call(judge_model="judge", budget=1)

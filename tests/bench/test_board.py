@@ -66,6 +66,7 @@ def test_one_model_across_benchmarks_and_only_like_runs_ranked(lf, api, no_plots
     assert "cannot be compared" in lf("compare", plain, "mazur_good", status=2).err
     compared = lf("compare", plain, "hellobench_poor", "--format", "json").json
     assert (compared["higher"], compared["better"], compared["same_terms"]) == ("a", None, False)
+    assert compared["warnings"][0].startswith("A and B differ in the judge or its settings, so")
 
     Path("sweep.toml").write_text(f'benchmark = "hellobench"\ntasks = "{hello}"\ntest_model = "m"\nseed = 1')
     assert "'seed' is for stories" in lf("sweep", "sweep.toml", status=2).err

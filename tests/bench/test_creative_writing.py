@@ -54,6 +54,13 @@ def test_only_the_criteria_count_and_a_flaw_is_inverted(lf):
         assert bench(lf, NAME, "--judgments", runs_file(("1", "1", "Rain.", result)))["score"] == 70
 
 
+def test_judgments_that_are_all_for_other_prompts_are_refused(lf):
+    file = runs_file(("28", "1", "Hail.", {"judge_scores": {"Coherent": 20}}))
+    assert (
+        "seed modifier is not the task's" in lf("bench", NAME, prompts(), "--judgments", file, status=2).err
+    )
+
+
 def test_failed_pieces_are_counted_and_never_scored(lf):
     file = runs_file(
         ("1", "1", "Rain…", {"judge_scores": {"Coherent": 0}}),

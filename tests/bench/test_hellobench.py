@@ -79,7 +79,7 @@ def test_the_overall_score_weighs_each_kind_of_task_alike(lf):
     result = hello(lf, tasks, records)
     assert scores(result["breakdown"]["task"]) == {"heuristic_text_generation": 100, "open_ended_qa": -300}
     assert result["score"] == -100
-    assert "lacks summarization, chat and text_completion" in result["notes"][0]
+    assert "lacks summarization, chat and text completion" in result["notes"][0]
     assert hello(lf, tasks, records[:3])["score"] is None
 
 
@@ -118,8 +118,21 @@ def test_a_task_that_cannot_be_scored_is_refused_before_any_call(lf, api, wrong,
 def test_responses_to_another_length_variant_are_not_judged(lf, api):
     longer = write("t.jsonl", [task("a", text="Write no shorter than 16000 words.")])
     flags = ("bench", "hellobench", longer, "--judge-model", "judge")
-    assert "no response" in lf(*flags, "--responses", write("r.jsonl", [judged(task("a"))]), status=2).err
+    refused = lf(*flags, "--responses", write("r.jsonl", [judged(task("a"))]), status=2).err
+    assert "asks for no length, and the task's for at least 16,000 words" in refused
     assert not api.requests
+
+
+def test_judgments_of_another_length_variant_are_refused_if_they_leave_no_score(lf):
+    plain, other = task("a"), task("d", "tech", 7)
+    longer = judged(task("a", text="Write no shorter than 8000 words."), *[1] * 5)
+    for tasks, records in ([plain], [longer]), ([plain, other], [longer, judged(other, *[1] * 7)]):
+        files = write("t.jsonl", tasks), "--judgments", write("j.jsonl", records)
+        refused = lf("bench", "hellobench", *files, status=2).err
+        assert (
+            "task a: its instruction asks for at least 8,000 words, and the task's for no length" in refused
+        )
+    assert hello(lf, [plain], [longer, judged(plain, *[1] * 5)])["score"] == approx(100)
 
 
 def test_the_judge_sees_the_whole_response_and_its_marks_are_weighed(lf, api):

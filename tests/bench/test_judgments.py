@@ -123,3 +123,9 @@ def test_small_groups_still_give_task_macro_an_interval(lf):
         "task_macro"
     ]
     assert macro["ci"][0] < -15 < macro["score"] == 0 < 15 < macro["ci"][1]
+
+
+def test_judgments_that_give_no_score_fail(lf):
+    unreadable = write("j.jsonl", [question(1, CATEGORIES[0]) | {"score": -1, "rating": {}}])
+    ended = lf("bench", "alignbench", "--judgments", unreadable, status=1)
+    assert "0 of 1 task" in ended.out and "None of these judgments gives a score." in ended.err

@@ -84,5 +84,6 @@ def test_a_stored_run_says_that_it_is_short_of_tasks_and_compare_that_it_was_cut
         bench(lf, "longwrite-ruler", file, "--test-model", model, "--max-tokens", limit, "--limit", 2)
     assert "2 tasks, where LongWrite-Ruler has at least 48" in str(lf.report("longwrite-ruler_cut")["notes"])
     assert (
-        "cut: 2 responses were cut off" in lf("compare", "longwrite-ruler_whole", "longwrite-ruler_cut").err
+        "cut: Responses that were cut off"
+        in lf("compare", "longwrite-ruler_whole", "longwrite-ruler_cut").err
     )

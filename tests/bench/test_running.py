@@ -107,7 +107,7 @@ def test_a_panel_in_a_batch_and_then_the_other_commands(lf, api, no_plots):
     again = lf("judge", "alignbench_writer", "--format", "json").json
     assert listed["score"] == again["score"] == lf.report("alignbench_writer")["score"] == approx(5.5)
     assert "no curve" in lf("plot", "alignbench_writer", status=2).err
-    assert "not stories" in lf("check", "alignbench_writer", status=2).err
+    assert "needs stories" in lf("check", "alignbench_writer", status=2).err
     assert len(api.requests) == 8 * 3
 
 
@@ -120,3 +120,11 @@ def test_kill_and_resume(lf, api, name, after):
         command += ["--baseline", answers("b.json", "base", *"abcde")]
     result = kill_and_resume(lf, api, command, f"{name}_writer", after)
     assert result["tasks"]["scored"] == len(TASKS[name])
+
+
+def test_a_run_with_no_call_has_no_cost_to_be_unknown(lf, api):
+    api.reply, file = judge(), write("t.json", [chat("a", "Math")])
+    free = "--test-price", "1,1", "--judge-price", "1,1", "--budget", 0
+    shown = lf("bench", "wildbench", file, *MODELS, *free, status=3).out
+    assert "wildbench_writer" in shown and "Cost" not in shown
+    assert "Cost unknown" in " ".join(lf("bench", "wildbench", file, *MODELS, "--run-id", "b").out.split())

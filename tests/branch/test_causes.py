@@ -69,10 +69,16 @@ def test_the_writers_are_told_apart_from_either_run(write, branch, lf):
     assert {one.model: one.cause for one in of("steady")} == truth
     reported = lf.report("echo")["degradation"]["first_to_last"]
     assert of("echo")[0].own_fall.points == pytest.approx(reported)
-    assert (
-        "Its own earlier text drags echo down."
-        in lf("branch", "steady", "--test-model", "echo", *ENDS.split()).out
-    )
+    shown = lf("branch", "steady", "--test-model", "echo", *ENDS.split()).out
+    assert "Its own earlier text drags echo down." in shown.partition("Sampling")[0]
+
+
+def test_a_judge_too_small_names_no_cause(write, lf):
+    write("steady", "echo", flags="--limit 4 --chapters 2 --chapter-words 60 --judge-model smollm2-135m")
+    shown = lf("branch", "steady", "--test-model", "echo", "--chapter", 2, "--samples", 1).out
+    assert shown.splitlines()[1] == "No conclusion: a judge this small carries no signal."
+    (found,) = of("echo")
+    assert (found.cause, found.difference) == ("unclear", None) and "no signal" in found.summary
 
 
 def test_a_level_writer_gets_no_cause_and_enough_samples_show_that_it_is_level(write, branch, lf):

@@ -23,6 +23,7 @@ def failed(rows):
 def test_a_sound_setup_costs_two_calls_and_a_cent_or_two_and_stores_nothing(lf, api):
     api.reply = lambda request: median_reply(request) if is_judging(request) else "The ferry was late."
     done = lf("doctor", *SONNET)
+    assert done.out.startswith("Nothing that was checked would stop this run, but read the 2 rows")
     assert (len(api.requests), Path("runs").exists()) == (2, False)
     assert api.bill.total < 0.025 and f"2 calls, for ${api.bill.total:.2f}" in done.out
     for words in "key and model", "window", "min_p", "reasoning", "$3 in", "verdict format", "264 calls":
@@ -96,6 +97,8 @@ def test_the_runs_own_flags_are_what_is_tried(lf, api):
 
 def test_a_budget_with_no_price_is_a_failure(lf, api):
     assert "--test-price" in failed(doctor(lf, *LOCAL, "--budget", 5, status=1))["writer", "price"]
+    first = lf("doctor", *LOCAL, "--budget", 5, status=1).out.splitlines()[0]
+    assert first == "This run would not work as it stands. What failed: price (writer), price (judge)."
     assert not api.requests
 
 

@@ -26,3 +26,23 @@ def test_the_groups_name_only_flags_that_exist():
     named = " ".join([COMMON, *FLAG_GROUPS.values()]).split()
     assert len(named) == len(set(named))
     assert set(named) - {one.name for own in PARAMETERS.values() for one in own} == {"help"}
+
+
+def test_arguments_are_named_without_their_python_types(lf):
+    shown = lf("bench", "--help").out
+    assert "[OPTIONS] NAME [FILE...]\n" in shown
+    assert "One of writingbench, wildbench" in " ".join(shown.split())
+    assert "list[" not in shown
+
+
+def test_no_flag_is_shown_with_its_python_type(lf):
+    assert [name for name in COMMANDS if "list[" in lf(name, "--help").out] == []
+
+
+def test_help_gives_the_defaults_that_a_command_really_has():
+    def said(command, flag):
+        return next(one.help for one in PARAMETERS[command] if one.name == flag)
+
+    for flag in "judge_model", "rubric":
+        assert "the run's latest" in said("judge", flag) and "latest" not in said("run", flag)
+    assert said("explain", "judging") == said("report", "judging")

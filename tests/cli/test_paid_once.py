@@ -1,6 +1,7 @@
 """Calls are neither wasted nor skipped where one command does several kinds of work."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -25,6 +26,13 @@ def test_good_checklists_do_not_keep_an_unreadable_judge_at_work(lf, api):
     ended = lf("judge", "writer", "--method", "checklist", "--threads", 1, status=3)
     assert "asked no more" in ended.err
     assert HOPELESS * 3 <= len(api.requests) - 6 < 6 * 9 * 3
+
+
+def test_a_failed_checklist_is_named_by_its_premise(lf, api):
+    lf.run(*DIRECT, "--limit", 1)
+    api.reply = lambda request: "Hmm."
+    ended = lf("judge", "writer", "--method", "checklist", status=3)
+    assert "failed at premise 1, derive-checklist" in ended.err
 
 
 def test_a_run_that_was_moved_away_from_its_checklists_can_be_judged_afresh(lf, api):
@@ -68,3 +76,10 @@ def test_an_audit_takes_the_first_of_a_runs_panel(lf, api):
     api.requests.clear()
     lf("audit", "writer", "--sample", 1)
     assert {request.model for request in api.requests} == {"first"}
+
+
+def test_a_first_run_that_makes_no_call_claims_no_stored_verdicts(lf, api):
+    Path("own.py").write_text("async def write(story):\n    story.add_chapter('The ferry was late.')\n")
+    unjudged = "--skip-chapter-judging", "--skip-final-judging"
+    ended = lf("run", "--test-model", "app", "--pipeline", "own.py:write", "--limit", 1, *unjudged)
+    assert "stored verdicts" not in ended.err and not api.requests

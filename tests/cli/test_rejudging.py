@@ -132,3 +132,10 @@ def test_judgings_of_version_1_keep_their_names_and_their_format(lf, api):
     assert lf.report("old")["judging"] == "judge_wit"
     lf("pin", "old", "--clear")
     assert lf("show", "old").err == ""
+
+
+def test_a_window_that_nothing_outgrew_is_no_change_of_judge(lf, api):
+    lf.run("--pipeline", "direct")
+    judge(lf, "writer", "--rubric", "reader", "--judge-context-tokens", 100_000)
+    kinds = {one["kind"] for one in lf("compare", "writer", "--format", "json").json["changes"]}
+    assert "wording" in kinds and "judge" not in kinds

@@ -216,7 +216,7 @@ def test_a_planning_turn_is_no_chapter_whatever_its_name(lf, api, no_plots):
 
     api.reply = reply
     result = lf.run("--pipeline", "turns.toml", "--limit", 1).json
-    assert "1 planning replies were cut off at the token limit." in result["notes"]
+    assert "The token limit cut off 1 planning reply." in result["notes"]
     assert result["length"]["cut_off_chapters"] == 0
     writer = lf.run("--pipeline", "turns.toml", "--dry-run").json["roles"][0]
     written = [request.answer.text for request in api.requests_for("writer")]

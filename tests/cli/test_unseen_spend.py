@@ -15,6 +15,7 @@ import pytest
 from longform.calls import batcher
 from longform.store import folder
 from tests.support.server import Answer, default_reply, is_judging, verdict
+from tests.support.server_faults import Error
 from tests.support.shell import SMALL, stored_calls, wait_until
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("no_plots")]
@@ -126,6 +127,18 @@ class TestBatches:
         api.batches.submit_fault, api.batches.list_lag = lambda batch: "drop", 3
         assert "not sent again" in lf.run(*BATCHED, judge, "--max-retries", 1, status=1).err
         lf.run(*BATCHED, judge)
+        assert len(api.batches.submitted) == 1
+
+    @pytest.mark.parametrize("judge", BATCH_JUDGES)
+    @pytest.mark.parametrize("status", [500, 503])
+    def test_one_taken_despite_a_server_error_is_looked_for_at_each_retry(self, lf, api, judge, status):
+        def take_and_fail(batch):
+            batch.unlisted = 3
+            api.batches.submitted.append(batch)
+            return Error(status, "Oops.")
+
+        api.batches.submit_fault = take_and_fail
+        assert lf.run(*BATCHED, judge, "--max-retries", 3).json["stories"]["scored"] == 1
         assert len(api.batches.submitted) == 1
 
     def test_a_batch_that_never_arrived_is_sent_again_in_time(self, lf, api, monkeypatch):

@@ -28,6 +28,7 @@ def test_findings_are_verified_counted_and_paid_for_once(lf, api, check):
     assert check() == result
     assert len(api.requests) == 10
     shown = lf("check", "tides").out
+    assert shown.splitlines()[1] == "The judge found 2 continuity errors in 2,000 words."
     assert "chapter 2: “shut his brown eyes”" in shown
     assert "Greythorne (2 uses) becomes Greythorpe (2 uses)" in shown
     assert "\x1b" not in shown

@@ -68,7 +68,7 @@ def test_it_stands_beside_ours_in_every_form():
         "run": "0.263",
         "rising": "0.000",
     }
-    assert "formula of EQ-Bench's leaderboard" in key(board)
+    assert "formula of EQ-Bench's leaderboard" in str(key(board))
 
 
 def test_weights_and_penalties_are_no_part_of_it():

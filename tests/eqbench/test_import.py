@@ -144,4 +144,11 @@ def test_other_files_are_manuscripts(lf):
 def test_an_entry_without_stories_does_not_hold_up_the_others(lf):
     done = lf("import", save({"stub": {"status": "initializing"}} | run(task("1"))))
     assert "stub" in done.err
-    assert [line.split()[:2] for line in done.out.splitlines()[1:]] == [["r_writer", "imported"]]
+    assert [line.split()[:2] for line in done.out.splitlines()[3:]] == [["r_writer", "imported"]]
+
+
+@pytest.mark.parametrize(("merit", "explained"), [(20, False), (10, True)])
+def test_the_two_scores_are_said_to_differ_only_if_they_print_differently(lf, merit, explained):
+    partly_judged = task("2", verdicts=2, merit=merit, status="completed")
+    shown = lf("import", save(run(task("1"), partly_judged))).out
+    assert ("differs from ours" in shown) == explained

@@ -219,7 +219,7 @@ def test_a_quotation_for_another_complaint_comes_with_its_own_sentence(lf, api):
     worst = explain(lf)["worst"][0]
     assert (worst["reason"], worst["quote_reason"]) == (main, FAULT)
     text = lf("explain", "tales").out
-    assert f"And: {FAULT}" in text and "Faulted" not in text
+    assert f"And: {FAULT}" in text and "It quotes" not in text
 
 
 def grouping(request):

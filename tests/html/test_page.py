@@ -19,7 +19,12 @@ def test_a_run_shows_its_figures_and_every_verdict(lf, api):
     result = lf.run().json
     page = report(lf, "writer")
     low, high = result["ci"]
-    assert f"Score {result['score']:.1f} 95% interval {low:.1f} to {high:.1f} 2/2 stories" in words_in(page)
+    assert (
+        f"Score, of 100 {result['score']:.1f} 95% interval {low:.1f} to {high:.1f} 2/2 stories"
+        in words_in(page)
+    )
+    flaw = next(row["criterion"] for row in result["criteria"] if row["flaw"])
+    assert f'"name":"avoiding {flaw}"' in page  # "Next worst" gives its score on 0-100.
     assert all(row["criterion"] in words_in(page) for row in result["criteria"])
     for story, stored in zip(stories_in(page), result["story_results"], strict=True):
         scores = [*(chapter["score"] for chapter in stored["chapters"]), stored["whole_story_score"]]
@@ -34,7 +39,9 @@ def test_a_failed_verdict_is_a_gap_and_its_run_is_not_ranked(lf, api):
     results = lf("report", "writer", "second", "third", "--format", "json").json
     page = report(lf, "writer", "second", "third")
     assert f"third Unranked: {results[2]['unranked_reason']}" in words_in(page)
-    assert "Score – 0/2 stories scored, 2 failed in judging" in words_in(page).replace(" ,", ",")
+    assert "Score, of 100 – 0/2 stories scored, 2 failed in judging" in words_in(page).replace(" ,", ",")
+    first = next(one for one in results if one["rank"] == 1)
+    assert f"Leaderboard {first['test_model']} is first, with " in words_in(page)
     failed = stories_in(page)[-1]["pages"][0]
     assert failed["verdict"] is None
     assert failed["no_verdict"].startswith("The judge failed (unreadable)")
@@ -60,7 +67,7 @@ def test_criteria_that_differ_by_premise_stay_with_their_stories(lf, api):
     lf("judge", "tasks", "--judge-model", "judge", "--method", "criteria")
     page = report(lf, "tasks")
     assert "Each story shows its own" in words_in(page)
-    assert not re.search("Quince|Medlar|Degradation", words_in(page))
+    assert not re.search("Quince|Medlar|Score by chapter", words_in(page))
     marks = [story["pages"][0]["verdict"]["marks"][0][:2] for story in stories_in(page)]
     assert marks == [["Quince 0", "7"], ["Medlar 0", "7"]]
 

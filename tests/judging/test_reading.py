@@ -222,13 +222,13 @@ def test_two_criteria_may_be_left_out_but_never_all():
         read_scores("Pacing: N/A", ["Pacing"])
 
 
-def test_other_scales_and_names():
+def test_other_names():
     names = ["清晰度", "Act 2", "Voice (first person)", "Wit & Charm", "Score", "Verdict", "Fun?", "भाषा"]
-    reply = "清晰度：7/10\nAct 2: 3\nVoice (first person): 1\nWit and charm: 10\nScore: 4\nVerdict: 5"
+    reply = "清晰度：7/20\nAct 2: 3\nVoice (first person): 1\nWit and charm: 10\nScore: 4\nVerdict: 5"
     reply += "\nFun?: 6\nभाषा: 2"
-    assert list(read_scores(reply, names, 1, 10).values()) == [7, 3, 1, 10, 4, 5, 6, 2]
-    with pytest.raises(Unreadable, match="outside 1-10"):
-        read_scores("Act 2: 0", ["Act 2"], 1, 10)
+    assert list(read_scores(reply, names).values()) == [7, 3, 1, 10, 4, 5, 6, 2]
+    with pytest.raises(Unreadable, match="outside 0-20"):
+        read_scores("Act 2: 21", ["Act 2"])
 
 
 PIECES = [*NAMES, *'\n\n\n:|{}[]",-/>*. \t\ud800', "15", "7", "99", "N/A", "Scores", "```", "score"]
@@ -264,5 +264,5 @@ def test_a_judge_that_loops_is_refused(piece):
     ],
 )
 def test_no_spelling_of_a_score_is_passed_over_unscanned(line):
-    assert list(Scanner(NAMES, 0, 20).scan(PROSE + line)) and may_name(PROSE + line, NAMES)
-    assert not may_name(PROSE, NAMES)
+    assert list(Scanner(NAMES, 20).scan(PROSE + line)) and may_name(PROSE + line, tuple(NAMES))
+    assert not may_name(PROSE, tuple(NAMES))

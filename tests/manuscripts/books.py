@@ -7,11 +7,16 @@ from longform.manuscripts.sources import read_source
 from longform.manuscripts.split import Splitting
 
 W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+SHORT = "Marit finds the ledger and decides to say nothing until the tide turns."
+NAMES = ["Ebb", "Flow", "Slack"]
 
 
 def body(n, paragraphs=3):
     sentence = "The tide came over the flats and nobody on the quay said a word about it"
     return "\n\n".join(f"{sentence} on day {n}. {sentence}, hour {p}." for p in range(paragraphs))
+
+
+THREE = [body(n) for n in range(3)]
 
 
 def book(headings):
@@ -28,6 +33,10 @@ def texts(manuscript):
 
 def titles(manuscript):
     return [chapter.title for chapter in manuscript.chapters]
+
+
+def notes(manuscript):
+    return [remark.text for remark in manuscript.remarks]
 
 
 def zipped(path, members):

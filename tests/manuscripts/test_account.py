@@ -11,7 +11,7 @@ import pytest
 
 from longform.errors import InputError
 from longform.words import count_words
-from tests.manuscripts.books import body, book, docx, epub, paragraph, read
+from tests.manuscripts.books import body, book, docx, epub, notes, paragraph, read
 
 FORMS = [
     "Chapter {}",
@@ -80,7 +80,7 @@ def test_the_words_read_are_those_in_chapters_and_those_reported(tmp_path, form,
 def test_what_a_reader_of_the_file_would_not_see_is_counted(tmp_path):
     text = f"---\ntitle: Tides\n---\n{book(['# Ebb', '# Flow'])}\n\n<!-- to be cut later -->"
     (tmp_path / "a.md").write_text(text)
-    assert read(tmp_path / "a.md")[0].notes == [
+    assert notes(read(tmp_path / "a.md")[0]) == [
         "Left out: Markdown's metadata (2 words).",
         "Left out: comments (4 words).",
     ]

@@ -11,6 +11,7 @@ from tests.manuscripts.books import (
     docx,
     epub,
     html,
+    notes,
     paragraph,
     paragraphs,
     read,
@@ -86,7 +87,7 @@ def test_tracked_changes_are_accepted(tmp_path):
     )
     (found,) = read(docx(tmp_path / "a.docx", content), parts=1)
     assert texts(found) == ["Her eyes were *green* now."]
-    assert found.notes == [
+    assert notes(found) == [
         "Left out: notes, comments, readings, hidden text and text boxes (1 word).",
         "Tracked changes are read as accepted.",
     ]
@@ -130,7 +131,7 @@ def test_a_folder_is_one_book_in_reading_order(tmp_path, names):
         (tmp_path / name).write_text(text)
     (found,) = read(tmp_path)
     assert texts(found) == THREE
-    assert found.notes[-1:] == [
+    assert notes(found)[-1:] == [
         "Left out, as empty or not chapters: README.md (1 word), cover.png, empty.txt."
     ]
 
@@ -139,7 +140,7 @@ def test_files_with_no_numbers_follow_their_headings_and_a_gap_is_said(tmp_path)
     for name, number, text in zip(("rain", "mud", "heat"), (1, 2, 4), THREE, strict=True):
         (tmp_path / f"{name}.md").write_text(f"# Chapter {number}\n\n{text}")
     (found,) = read(tmp_path)
-    assert (texts(found), found.notes) == (THREE, ["The numbering goes from 2 to 4. Check the split."])
+    assert (texts(found), notes(found)) == (THREE, ["The numbering goes from 2 to 4. Check the split."])
 
 
 def test_a_folder_of_whole_books_is_several_stories(tmp_path):
@@ -179,7 +180,7 @@ def test_stories_from_other_pipelines(tmp_path, record, field, layout):
 def test_chapters_after_an_empty_one_are_not_dropped_in_silence(tmp_path):
     (tmp_path / "a.jsonl").write_text(json.dumps({"chapters": [body(0), "", body(2)]}))
     (story,) = read(tmp_path / "a.jsonl")
-    assert story.notes == ["Chapter 2 is empty. The later ones are kept."]
+    assert notes(story) == ["Chapter 2 is empty. The later ones are kept."]
     assert [(one.number, one.text) for one in story.chapters] == [(None, body(0)), (3, body(2))]
 
 

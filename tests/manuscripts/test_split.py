@@ -6,7 +6,7 @@ from longform.errors import InputError
 from longform.manuscripts.document import Line
 from longform.manuscripts.headings import classify
 from longform.words import count_words
-from tests.manuscripts.books import body, book, read, texts, titles
+from tests.manuscripts.books import body, book, notes, read, texts, titles
 
 THREE = [body(n) for n in range(3)]
 STYLES = [
@@ -135,7 +135,7 @@ def test_what_is_left_out_is_said(split):
         "*** END OF THE PROJECT GUTENBERG EBOOK TIDES ***\nChapter 5\n\nMore licence."
     )
     assert texts(found) == THREE
-    assert found.notes == [
+    assert notes(found) == [
         "Left out: Project Gutenberg's header and licence (20 words).",
         "Left out before the first chapter: 3 words, from “For my mother”.",
         "Left out after the last chapter: 4 words, from “Acknowledgements Thanks to all.”.",
@@ -154,7 +154,7 @@ def test_prose_between_two_rules_is_not_taken_for_metadata(split):
 
 
 def test_a_long_passage_that_is_left_out_comes_with_the_way_to_keep_it(split):
-    assert "head it Prologue" in split(f"{body(9, 9)}\n\n{book(STYLES[0])}").notes[0]
+    assert "head it Prologue" in notes(split(f"{body(9, 9)}\n\n{book(STYLES[0])}"))[0]
 
 
 def test_a_closing_notice_is_not_story(split):

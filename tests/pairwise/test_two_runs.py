@@ -1,4 +1,5 @@
 import asyncio
+import re
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -169,6 +170,11 @@ def test_bad_input_is_refused_before_any_call(runs, write, compare, api, argumen
     write("other", 1, premises=[7])
     assert cause in compare(*arguments, status=2).err
     assert not api.requests
+
+
+def test_a_failed_verdict_is_named_by_its_story_and_runs(runs, compare, api):
+    api.reply = lambda request: "Both are lovely."
+    assert re.search(r"failed at story \w+\.1 of a against b, pair-", compare("a", "b", status=3).err)
 
 
 def test_a_judge_is_not_ignored_without_pairwise(runs, lf):

@@ -26,7 +26,34 @@ def test_a_text_that_signs_itself_loses_the_name_but_an_ordinary_word_stays():
     ]
     assert shown(a_round(runs=runs)[0]) == {
         "new": "A new day. I am [name hidden], or [name hidden]. 我是[name hidden]。",
-        "base": "A new night at the [name hidden], and its basement.",
+        "base": "A new night at the base, and its basement.",
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "story"),
+    [
+        ("base", "Base Camp slept. The AI ran the base."),
+        ("new", "“I am new here,” said the AI."),
+        ("hope", "Hope waved. “I'm Hope's sister.”"),
+        ("2", "Chapter 2. I am 2 days late."),
+        ("fine-tuned", "A fine-tuned engine."),
+        ("Part 1", "Part 1: the river."),
+    ],
+)
+def test_a_run_named_with_ordinary_words_keeps_them_in_its_story(name, story):
+    runs = [given(name, {"T": [story]}), given("other", {"T": ["Rain fell."]})]
+    assert shown(a_round(runs=runs)[0]) == {name: story, "other": "Rain fell."}
+
+
+def test_an_ordinary_name_is_hidden_where_the_text_introduces_itself_by_it():
+    runs = [
+        given("one", {"T": ["A quill lay there. I’m **Quill**. 我是Quill。"]}, "acme/quill"),
+        given("two", {"T": ["Written by my-writer."]}, "my-writer"),
+    ]
+    assert shown(a_round(runs=runs)[0]) == {
+        "one": "A quill lay there. I’m **[name hidden]**. 我是[name hidden]。",
+        "two": "Written by [name hidden].",
     }
 
 
@@ -40,6 +67,23 @@ def test_a_model_that_names_its_family_or_maker_is_hidden_but_a_character_stays(
         "one": f"{story}I'm [name hidden], an AI made by [name hidden].",
         "two": "As a language model trained by [name hidden], [name hidden] cannot go on.",
     }
+
+
+def test_a_models_name_with_no_digit_is_hidden_wherever_it_stands():
+    runs = [
+        given("one", {"T": ["It rained.\n\n(deepseek-chat)"]}, "deepseek-chat"),
+        given("two", {"T": ["As an AI, mistral-large-latest stops here."]}, "mistral-large-latest"),
+    ]
+    assert shown(a_round(runs=runs)[0]) == {
+        "one": "It rained.\n\n([name hidden])",
+        "two": "As an AI, [name hidden] stops here.",
+    }
+
+
+def test_a_family_named_by_an_ordinary_word_leaves_that_word_in_the_story():
+    text = "The AI took command, guided by models."
+    runs = [given("one", {"T": [text]}, "command-a"), given("two", {"T": ["claude, an AI"]}, "claude")]
+    assert shown(a_round(runs=runs)[0]) == {"one": text, "two": "[name hidden], an AI"}
 
 
 @pytest.mark.parametrize(

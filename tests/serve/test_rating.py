@@ -35,7 +35,7 @@ def test_an_owner_starts_a_round_adds_a_reader_and_closes_it():
         note = HOSTILE.removesuffix("\ud83d")
         http.put(f"{links[0]}/items/1", json={"choice": "tie", "marks": [{**MARK, "note": note}]})
         page = http.get(where).text
-        assert "1 of 12 pairs are rated" in page and "&lt;img src=x" in page and "<img" not in page
+        assert "1 of 12 ratings are in" in page and "&lt;img src=x" in page and "<img" not in page
         assert "<b>秋" not in page and ",Ann," in http.get(f"{where}/ratings.csv").text
 
         http.post(where, data={"closed": "yes"})

@@ -59,10 +59,10 @@ def test_an_owner_starts_a_round_and_a_reader_rates_pairs_on_a_phone():
         paragraph = page.locator("[data-side='1'] p").nth(1)
         paragraph.tap()
         quote = paragraph.inner_text()
-        page.get_by_role("button", name="Mark a passage").tap()
+        page.get_by_role("button", name="Add a note").tap()
         page.get_by_label("Your note").fill("Lost me here")
         with page.expect_response(is_save):
-            page.get_by_role("button", name="Save the mark").tap()
+            page.get_by_role("button", name="Save the note").tap()
         page.reload()
         expect(page.locator(".said")).to_have_text("Lost me here")
         on_item(page, "1 of 2")
@@ -130,11 +130,11 @@ def test_a_page_that_was_left_open_loses_nothing_that_was_said_elsewhere():
         page.keyboard.press("m")
         page.get_by_label("Your note").fill("At my desk")
         with page.expect_response(is_save):
-            page.get_by_role("button", name="Save the mark").click()
+            page.get_by_role("button", name="Save the note").click()
         assert said(0) == ("4", ["On my phone", "At my desk"])
 
         page.wait_for_function("() => !busy")
-        page.get_by_role("button", name="Remove the mark").click()
+        page.get_by_role("button", name="Remove the note").click()
         page.wait_for_function("() => !busy")
         page.keyboard.press("2")
         on_item(page, "3 of 3")

@@ -68,7 +68,7 @@ def test_ratings_stand_and_their_readers_can_go_on(lf):
         ("pairs, reader 2", "tie"),
     ]
     assert all(row["notes"].endswith("Why sign it?") and not row["stale"] for row in rows)
-    assert "2 marks for 2 texts, by 2 readers" in lf("agreement", "old", "new", status=None).out
+    assert "2 ratings of 2 texts, by 2 readers" in lf("agreement", "old", "new", status=None).out
     link = f"/rate/{find_round(Path('runs'), 'pairs').readers()[0].token}"
     with serving() as http:
         assert http.get(f"{link}/progress").json() == {"rated": [True, False]}

@@ -120,7 +120,7 @@ def test_a_narrow_leaderboard_keeps_what_fits_and_explains_only_that():
     wide, narrow, tiny = (terminal.plain(*leaderboard_text(board, width)) for width in (200, 80, 60))
     assert "Change" in narrow.splitlines()[3]
     assert len(narrow.splitlines()[3]) <= 80
-    assert ["Change: points" in text for text in (wide, narrow, tiny)] == [True, True, False]
+    assert ["minus is a drop" in text for text in (wide, narrow, tiny)] == [True, True, False]
     assert ["lower is better" in text for text in (wide, tiny)] == [True, False]
 
 

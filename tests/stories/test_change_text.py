@@ -56,6 +56,7 @@ def test_a_drop_is_a_minus_in_every_table_and_stays_a_plus_in_the_json():
     assert result.degradation.first_to_last == pytest.approx(size, abs=0.05)
     assert answer(result).endswith(f"and drops {size:.1f} points from chapter 1 to {last}.")
     assert answer(summarise(level)).endswith(f"and is steady from chapter 1 to {last}.")
+    assert "is steady, though it drops" in answer(summarise(made_up("slight", slope=-0.3, noise=0.01)))
     board = rank(map(entry, (tiring, level)))
     assert [row["Change"] for row in ranked_rows(board)] == ["0.0", f"-{size:.1f}"]
     assert board_answer(board).startswith("level is first")

@@ -5,7 +5,8 @@ import pytest
 from scipy import stats
 
 from longform.display import terminal
-from longform.errors import InputError
+from longform.errors import InputError, options_as_keys
+from longform.messages import Sampler
 from longform.stories.comparison import compare_judged
 from longform.stories.comparison_text import comparison_text
 from tests.stories.made_up import made_up
@@ -37,6 +38,13 @@ def test_an_inconclusive_result_says_how_many_more_stories():
     each = -(-(12 + found.score.more_premises) // 12)
     assert f"{each} stories for each of 12 premises" in found.verdict
     assert [f"--iterations {each}" in command for command in found.commands] == [True, True]
+
+
+def test_a_command_has_flags_for_a_caller_in_python_too():
+    runs = made_up("a", 61, noise=12), made_up("b", noise=12)
+    runs[0].run = runs[0].run.model_copy(update={"sampler": Sampler(temperature=0.5)})
+    with options_as_keys():
+        assert "--temperature 0.5" in compare_judged(*runs).commands[0]
 
 
 def test_advice_never_asks_for_premises_that_cannot_be_written():

@@ -66,7 +66,7 @@ def test_a_leaderboard_marks_a_count_that_may_be_short():
     assert [row["Defects"] for one in (sound, board) for row in ranked_rows(one)] == ["0/6"] * 2 + [
         "0/6*"
     ] * 2
-    assert "cut off (every run)" in key(board)
+    assert "cut off (every run)" in key(board)["Defects"]
     assert re.search(r"\| thai \|.* not checked \| 6/6 \|", markdown(board))
 
 

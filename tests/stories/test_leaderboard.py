@@ -1,8 +1,11 @@
 import pytest
 
+from longform.calls.ledger import dropped_warning
 from longform.display import terminal
+from longform.messages import ModelId
+from longform.providers.families import kinship_warnings
 from longform.stories.leaderboard import entry, rank
-from longform.stories.leaderboard_text import board_notes, leaderboard_text, ranked_rows
+from longform.stories.leaderboard_text import board_notes, key, leaderboard_text, ranked_rows
 from longform.stories.result import Repetition
 from tests.stories.made_up import made_up
 
@@ -88,7 +91,7 @@ def test_premises_that_most_runs_fail_on_still_count():
     failing = [made_up(name, 50, unscored=(0, 1, 2), **flat) for name in "ab"]
     found = board(made_up("whole", **flat), *failing)
     assert [r.ranked.score for r in found.results] == pytest.approx([65.5, 55.5, 55.5])
-    assert "too high" in found.notes[1]
+    assert "too high" in found.notes[0]
 
 
 def test_premises_that_one_run_alone_was_given_move_no_ranked_score():
@@ -157,9 +160,34 @@ def test_notes_are_folded_and_repeat_nothing():
     ]
     assert any("three quarters" in note for note in entries[2][0].notes)
     found = rank(entries)
-    gaps, reference, shared = board_notes(found)[len(found.notes) :]
+    *_, gaps, shared = board_notes(found)
     assert gaps == "Stories that still need writing or judging: b (1), gappy (6)."
-    assert ("the EQ-Bench score counts" in reference, shared) == (True, "Every run: Shared.")
+    assert shared == "Every run: Shared."
+    assert "It differs" not in " ".join(board_notes(found))
+
+
+def test_a_note_on_each_runs_own_writer_is_said_once():
+    def noted(name):
+        result, scores = entry(made_up(name))
+        writer, judge = (ModelId(provider="openai", name=one) for one in (f"gpt-4{name}", "gpt-5"))
+        notes = [*kinship_warnings(writer, [judge]), dropped_warning(writer.name, ["min_p"])]
+        return result.model_copy(update={"test_model": writer.name, "notes": notes}), scores
+
+    kin, dropped = board_notes(rank(map(noted, "ab")))
+    assert kin.startswith("Every run: The judge gpt-5 and the writer are of one family")
+    assert dropped == "Every run: The writer does not take min_p, so it was not sent."
+
+
+def test_the_key_says_why_repeats_across_is_missing_for_a_run():
+    found = board(made_up("a"), made_up("b", 30))
+    results = [
+        one.model_copy(update={"repetition": Repetition(across_stories=5.0, premises=count)})
+        for one, count in zip(found.results, (12, 11), strict=True)
+    ]
+    uneven = rank(zip(results, (entry(made_up(name))[1] for name in "ab"), strict=True))
+    assert "commonest number of premises" in key(uneven)["Repeats across"]
+    assert "Repeats across" not in key(uneven, hidden=["Repeats across"])
+    assert not any("commonest" in note for note in board_notes(uneven))
 
 
 def test_an_uncertain_first_place_points_to_a_direct_comparison():

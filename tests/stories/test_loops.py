@@ -5,7 +5,8 @@ import pytest
 import slop
 from longform.display import terminal
 from longform.stories.leaderboard import entry, rank
-from longform.stories.leaderboard_text import board_notes, ranked_rows
+from longform.stories.leaderboard_text import key, ranked_rows
+from longform.stories.result import Overuse, SlopProfile
 from longform.stories.run_text import run_summary
 from longform.stories.summary import summarise
 from longform.story import Chapter
@@ -45,9 +46,7 @@ def test_one_sentence_repeated_wins_no_column():
     assert result.repetition.within_story == pytest.approx(100 * 1393 / 1396)
     parts = [*result.chapters, *result.story_results, *result.story_results[0].chapters]
     assert {(one.slop, one.slop_withheld, round(one.repetition)) for one in parts} == {(None, True, 100)}
-    assert "loop: Slop and repetition across stories are withheld, because 99%" in " ".join(
-        board_notes(board)
-    )
+    assert key(board)["withheld"] == "most of the text is loops or copies"
     assert "withheld: 99% of the text is loops or copies" in terminal.plain(*run_summary(result))
 
 
@@ -95,3 +94,18 @@ def test_a_loop_in_a_first_chapter_counts_and_never_lowers_the_share():
         for rounds in (1, 10)
     ]
     assert shares[1] >= shares[0] > 50
+
+
+def test_phrases_that_hold_commas_can_be_told_apart():
+    phrases = [Overuse(text=text, count=3) for text in ("low tide, she said", "somehow, an old ache")]
+    result = summarise(written(honest)).model_copy(update={"slop_profile": SlopProfile(phrases=phrases)})
+    assert "phrases: low tide, she said; somehow, an old ache" in terminal.plain(*run_summary(result))
+
+
+def test_a_loop_that_is_no_defect_says_so():
+    refrain = prose(45, 99)
+    result = summarise(written(lambda p, n: f"{honest(p, n)}\n\n{refrain}", chapters=2))
+    assert result.repetition.loops
+    assert "too short to be a defect" in terminal.plain(*run_summary(result))
+    looped = summarise(written(lambda p, n: sentence(p, n) * 200))
+    assert "too short" not in terminal.plain(*run_summary(looped))

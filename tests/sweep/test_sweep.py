@@ -8,6 +8,7 @@ import pytest
 
 from longform.sweep.file import read_sweep
 from longform.sweep.prepare import prepare
+from tests.eqbench.their_files import data_folder
 from tests.support.server import Server, is_judging, prose
 from tests.support.shell import wait_until
 from tests.support.sweeps import PRICED, asked, models, spent, stored, sweep_file
@@ -30,6 +31,13 @@ def test_a_sweep_ends_in_the_leaderboard_of_its_runs_and_resumes_for_free(lf, ap
     assert "stories 4/4 · runs 2/2 · calls 20/20" in done.err
     assert "2 runs ranked on 2 premises" in lf("sweep", "sweep.toml").out
     assert len(api.requests) == 20
+
+
+def test_a_note_that_every_run_has_is_given_once_and_names_a_key(lf, api):
+    data_folder()
+    assert sweep(lf, models("a", "b"), "--dry-run").err.count('add data_dir = "data"') == 1
+    Path("own.txt").write_text("A ferry is late.\nA baker retires.\n")
+    assert "data_dir" not in sweep(lf, 'prompts = "own.txt"\n' + models("a"), "--dry-run").err
 
 
 def test_the_leaderboard_uses_the_sweeps_judge_though_another_is_newer(lf, api):

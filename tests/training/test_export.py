@@ -47,7 +47,10 @@ def test_rows_have_the_messages_really_sent_and_the_reported_scores(write, branc
     assert len(rows[6]["prompt"]) < len(rows[5]["prompt"]) < 21
     assert [row["score"] for row in rows[5:]] == [branched["original"]["score"], branched["mean"]["value"]]
     assert rows[6]["model"] == "steady" and len(api.requests) == paid
-    assert "Kept 7 of 8 chapters, under judge_longform" in said and "no score in this judging: 1" in said
+    assert (
+        "Kept 7 of 8 chapters, by the scores of judge_longform" in said
+        and "no score in this judging: 1" in said
+    )
     assert "--judging chooses another judging: judge-2_longform" in said and "max_length=None" in said
     assert [row["model"] for row in export("level --format sft --keep 1 --judging judge-2")[0]] == [
         "level",

@@ -145,7 +145,7 @@ def test_a_mistake_shows_before_training_begins(lf, options, message):
 
 def test_the_budget_stops_the_training(api):
     reward = pickle.loads(pickle.dumps(longform.reward(budget=0.001, **JUDGE)))
-    with pytest.raises(longform.LongformError, match="Raise --budget"):
+    with pytest.raises(longform.LongformError, match="Raise budget"):
         reward(completions=[HONEST])
     assert not api.requests
 

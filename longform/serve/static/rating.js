@@ -10,7 +10,7 @@ let at = -1; // The item in view, or -1 after the last.
 let answer = null;
 let savedMarks = []; // Those of its marks that the server is known to have.
 let undone = null; // The choice that Undo took back.
-let passage = null; // What "Mark a passage" would mark: {side, quote}.
+let passage = null; // What "Add a note" would quote: {side, quote}.
 let busy = false;
 let shownAt = 0;
 
@@ -94,9 +94,9 @@ async function show(index) {
 
 function drawTexts(texts) {
   const [{ premise, chapter, chapters }] = texts;
-  const what = texts.length > 1 ? "two stories on the same premise" : chapters;
-  const unseen = chapter > 1 ? " You have not seen what came before, so do not hold that against it." : "";
-  part("#where").textContent = `Chapter ${chapter} of ${what}.${unseen}`;
+  const what = texts.length > 1 ? `Two stories were written from one prompt. Here is chapter ${chapter} of each.` : `This is chapter ${chapter} of ${chapters}.`;
+  const unseen = chapter > 1 ? " Make allowance for not having read the earlier chapters." : "";
+  part("#where").textContent = what + unseen;
   part("#premise").hidden = !premise;
   part("#premise p").textContent = premise;
   const articles = texts.map(({ text }, side) => {
@@ -115,7 +115,7 @@ function drawMarks() {
     const own = answer.marks.filter((mark) => mark.side === side);
     ranges.push(...own.flatMap((mark) => rangeOf(article.querySelector(".text"), mark.quote)));
     const rows = own.map((mark) => {
-      const remove = el("button", { class: "act", type: "button" }, "Remove the mark");
+      const remove = el("button", { class: "act", type: "button" }, "Remove the note");
       remove.onclick = () => busy || setMarks(answer.marks.filter((other) => other !== mark));
       return el("li", {}, el("blockquote", { dir: "auto" }, mark.quote), el("p", { class: "said", dir: "auto" }, mark.note), remove);
     });
@@ -172,7 +172,7 @@ function notePassage(node, text) {
 function mark() {
   if (at < 0 || busy) return;
   if (!passage) return tell("First select some words, or tap a paragraph.");
-  if (answer.marks.length >= LIMITS.mostMarks) return tell(`An item can have ${LIMITS.mostMarks} marks at most.`);
+  if (answer.marks.length >= LIMITS.mostMarks) return tell(`A rating can have at most ${LIMITS.mostMarks} notes.`);
   const [dialog, chosen] = [part("#note"), passage];
   dialog.querySelector("blockquote").textContent = chosen.quote;
   dialog.querySelector("textarea").value = "";

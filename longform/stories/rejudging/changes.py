@@ -3,7 +3,7 @@
 import difflib
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from longform.display.wording import counted, listed
 from longform.judging.judge import Judge
@@ -11,6 +11,8 @@ from longform.judging.rubric import Criterion, Rubric
 from longform.messages import Record
 from longform.store.locate import short_name
 from longform.store.records import Judging
+from longform.stories.commands import judgings_of
+from longform.stories.judged import JudgedRun
 
 Kind = Literal["judge", "method", "criteria", "weights", "penalties", "wording", "guides"]
 PENALTIES = ("structure_penalty", "length_penalty", "repeat_penalty")
@@ -30,13 +32,20 @@ class Change(Record):
     """The step from A to B, in a line."""
 
 
+def changes_between(a: JudgedRun, b: JudgedRun) -> list[Change]:
+    """A judge's window counts only if it changed what the judge was shown."""
+
+    def as_asked(judged: JudgedRun) -> list[Judging]:
+        pairs = zip(judgings_of(judged), judged.judges, strict=True)
+        return [judging.model_copy(update={"window": judge.window}) for judging, judge in pairs]
+
+    return changes(as_asked(a), as_asked(b))
+
+
 def changes(a: Sequence[Judging], b: Sequence[Judging]) -> list[Change]:
     """Each side is one judging, or a panel's members, which share a rubric."""
     found = [*_judges(a, b), *_rubrics(a[0], b[0]), *_guides(a[0], b[0])]
-    return sorted(found, key=lambda change: _ORDER.index(change.kind))
-
-
-_ORDER: tuple[Kind, ...] = ("judge", "method", "criteria", "weights", "penalties", "wording", "guides")
+    return sorted(found, key=lambda change: get_args(Kind).index(change.kind))
 
 
 def _judges(a: Sequence[Judging], b: Sequence[Judging]) -> Iterator[Change]:

@@ -14,11 +14,10 @@ from longform.stats.difference import Difference, paired_difference
 from longform.store.folder import RunFolder
 from longform.store.locate import short_name
 from longform.store.records import Judging
-from longform.stories.commands import judgings_of
 from longform.stories.judged import JudgedRun, JudgedStory, load_judged
-from longform.stories.leaderboard import rank
-from longform.stories.notes import NO_SIGNAL
-from longform.stories.rejudging.changes import Change, changes
+from longform.stories.leaderboard import ALONE, rank
+from longform.stories.notes import NO_CONCLUSION, NO_SIGNAL, SAME_STORIES
+from longform.stories.rejudging.changes import Change, changes_between
 from longform.stories.rejudging.chapters import ChapterMoves, chapter_moves, scored_by_both, together
 from longform.stories.rejudging.choice import Pair, choose_pairs
 from longform.stories.rejudging.result import JudgingComparison, JudgingSide, Placing, RunMove, Swap
@@ -55,9 +54,7 @@ def compare_judgings(folders: Sequence[RunFolder], names: Sequence[str], jobs: i
     return JudgingComparison(
         a=_side(pairs[0].a),
         b=_side(pairs[0].b),
-        verdict="No conclusion: a judge this small carries no signal."
-        if no_signal
-        else _verdict(moves, swaps),
+        verdict=NO_CONCLUSION if no_signal else _verdict(moves, swaps),
         # Guides, windows and samples belong to a run, so one run may not show every change.
         changes=list({(one.kind, one.what, one.text): one for run in runs for one in run.changes}.values()),
         runs=sorted(moves, key=lambda move: (move.b.rank is None, move.b.rank, -move.b.score)),
@@ -80,7 +77,7 @@ def _measure(pair: Pair) -> _Measured | None:
         return scores_of(replace(judged, stories=stories))
 
     narrowed = len(both) < max(len(a.scored), len(b.scored))
-    found = changes(judgings_of(a), judgings_of(b))
+    found = changes_between(a, b)
     return _Measured(summarise(a), scores(a), scores(b), narrowed, found, chapter_moves(a, b))
 
 
@@ -119,7 +116,7 @@ def _moves(runs: Sequence[_Measured]) -> list[RunMove]:
             a=_placing(run.a, boards[0].get(at)),
             b=_placing(run.b, boards[1].get(at)),
             score=_difference(run.a, run.b),
-            unranked_reason=None if at in field else reasons[at] or "no other run can be ranked against it",
+            unranked_reason=None if at in field else reasons[at] or ALONE,
         )
         for at, run in enumerate(runs)
     ]
@@ -153,8 +150,7 @@ def _swaps(moves: Sequence[RunMove], runs: Sequence[_Measured]) -> Iterator[Swap
 
 
 def _verdict(moves: Sequence[RunMove], swaps: Sequence[Swap]) -> str:
-    about = "The stories are the same, so this is about the judgings, not the writing."
-    return " ".join(filter(None, [_scores_in_words(moves), _ranks_in_words(moves, swaps), about]))
+    return " ".join(filter(None, [_scores_in_words(moves), _ranks_in_words(moves, swaps), SAME_STORIES]))
 
 
 def _scores_in_words(moves: Sequence[RunMove]) -> str:

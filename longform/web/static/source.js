@@ -1,5 +1,5 @@
 // Where the page gets its parts: the offline file holds them all, and the app fetches each when it is wanted.
-// An address is #/RUN/STORY/CHAPTER/ANCHOR, or any start of that, and then perhaps a ?question.
+// An address is #/RUN/STORY/CHAPTER/ANCHOR, or any start of that, and then perhaps a ?query.
 
 const address = (...parts) => "#/" + parts.map(encodeURIComponent).join("/");
 

@@ -1,6 +1,6 @@
 """`--role NAME=MODEL`: the model that answers for each role of a pipeline."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from longform.calls.config import ModelConfig
@@ -8,6 +8,8 @@ from longform.errors import InputError, flag
 from longform.messages import ModelId
 from longform.options import RunOptions
 from longform.providers import prices, routing
+from longform.providers.families import kinship_warnings
+from longform.store.records import FunctionRecord, Run
 from longform.templates import suggest
 from longform.writing.functions.load import PipelineFunction
 
@@ -96,6 +98,21 @@ def _config(role: str, model: ModelId, price: str | None, writer: ModelConfig) -
         return ModelConfig("writer", model, None, price, writer.batched)
     config = replace(writer, model=model, given_price=price)
     return config if config.price else replace(config, given_price=writer.given_price)
+
+
+def writing_models(run: Run) -> dict[ModelId, str]:
+    """Each model that writes a run's stories, with its first role."""
+    roles = FunctionRecord.model_validate(run.pipeline).roles if run.has_function else {}
+    found = {run.writer: WRITER}
+    for role, model in roles.items():
+        found.setdefault(model, role_label(role))
+    return found
+
+
+def kinship_notes(run: Run, judges: Collection[ModelId]) -> list[str]:
+    """A warning for each judge that is of one family with the writer, or with a role's model."""
+    models = writing_models(run).items()
+    return [note for model, role in models for note in kinship_warnings(model, judges, role)]
 
 
 def role_label(role: str) -> str:

@@ -1,25 +1,20 @@
-"""Books as generators, editors and web serials really leave them."""
+"""Books in plain text and Markdown, as generators, editors and web serials really leave them."""
 
 import textwrap
 
 import pytest
 
 from tests.manuscripts.books import (
+    SHORT,
+    THREE,
     body,
-    docx,
-    epub,
-    html,
-    paragraph,
-    paragraphs,
+    notes,
     read,
-    run,
     texts,
     titles,
 )
 
-SHORT = "Marit finds the ledger and decides to say nothing until the tide turns."
 BULLETS = "\n".join(f"- {SHORT}" for _ in range(7))
-THREE = [body(n) for n in range(3)]
 
 
 def han(n, end="。"):
@@ -283,154 +278,6 @@ def test_aozora_notation_is_not_story(split):
     assert (titles(found), unspaced(texts(found))) == (["潮", "潮"], unspaced([kana(0), kana(1)]))
 
 
-def with_contents(path, pages, entries):
-    """Its contents are nested lists. An entry is a label, a page, an anchor and any entries within."""
-
-    def items(entries):
-        links = (
-            f'<li><a href="text/page%20{len(pages) - page}.xhtml{anchor}">'
-            f"<span>{label}</span></a>{items(within)}</li>"
-            for label, page, anchor, *within in entries
-        )
-        return f"<ol>{''.join(links)}</ol>" if entries else ""
-
-    marks = '<nav epub:type="page-list"><ol><li><a href="text/page%201.xhtml">7</a></li></ol></nav>'
-    nav = f'<html><body><nav epub:type="toc">{items(entries)}</nav>{marks}</body></html>'
-    return epub(path, pages, extra={"book/nav.xhtml": nav}, nav=True)
-
-
-NAMES = ["Ebb", "Flow", "Slack"]
-BY_PAGE = [(name, n, "") for n, name in enumerate(NAMES)]
-BY_ANCHOR = [(name, 0, f"#c{n}") for n, name in enumerate(NAMES)]
-PICTURE = '<div><img src="a.png" alt="{}"/></div>'
-EPUBS = {
-    "empty anchors": (["".join(f'<a id="c{n}"></a>{html(n)}' for n in range(3))], BY_ANCHOR),
-    "named anchors": (
-        ["".join(f'<p><a name="c{n}"/><b>{NAMES[n].upper()}</b></p>{html(n)}' for n in range(3))],
-        BY_ANCHOR,
-    ),
-    "sections": (
-        ["".join(f'<section id="c{n}">{PICTURE.format("")}{html(n)}</section>' for n in range(3))],
-        BY_ANCHOR,
-    ),
-    "anchor ends the paragraph before": (
-        [
-            '<a id="c0"/>'
-            + "".join(html(n).removesuffix("</p>\n") + f'<a id="c{n + 1}"/></p>' for n in range(3))
-        ],
-        BY_ANCHOR,
-    ),
-    "pictures": ([PICTURE.format("ornament") + html(n) for n in range(3)], BY_PAGE),
-    "pictures in headings": ([f'<h1><img src="a.png"/></h1>{html(n)}' for n in range(3)], BY_PAGE),
-    "some pictures": (
-        [f"<h2>Ebb</h2>{html(0)}", PICTURE.format("") + html(1), f"<h2>Slack</h2>{html(2)}"],
-        BY_PAGE,
-    ),
-    "pictures on their own pages": (
-        [page for n in range(3) for page in ('<svg><image href="a.png"/></svg>', html(n))],
-        [(name, 2 * n, "") for n, name in enumerate(NAMES)],
-    ),
-    "a picture above a title": (
-        [f'{PICTURE.format("")}<p class="t">{NAMES[n]}</p>{html(n)}' for n in range(3)],
-        BY_PAGE,
-    ),
-    "nested": (
-        ["<p>Summer</p>", html(0), html(1), "<p>Winter</p>", html(2)],
-        [("Summer", 0, "", ("Ebb", 1, ""), ("Flow", 2, "")), ("Winter", 3, "", ("Slack", 4, ""))],
-    ),
-    "under the book's title": ([html(n) for n in range(3)], [("Tides", 0, "", *BY_PAGE)]),
-    "with matter": (
-        [PICTURE.format("Cover"), "<p>Tides</p><p>A novel</p>", *map(html, range(3)), f"<p>{SHORT}</p>"],
-        [
-            ("Cover", 0, ""),
-            ("Tides", 1, ""),
-            *((name, n + 2, "") for n, name in enumerate(NAMES)),
-            ("About the Author", 5, ""),
-        ],
-    ),
-    "a useless list": ([f"<h2>{NAMES[n]}</h2>{html(n)}" for n in range(3)], [("Start", 0, "")]),
-    "ruby": (
-        [
-            html(n).replace("tide", "<ruby><rb>tide</rb><rp>(</rp><rt>sea</rt><rp>)</rp></ruby>")
-            for n in range(3)
-        ],
-        BY_PAGE,
-    ),
-}
-
-
-@pytest.mark.parametrize("name", EPUBS)
-def test_an_epub_is_split_as_its_contents_list_says(tmp_path, name):
-    (found,) = read(with_contents(tmp_path / "a.epub", *EPUBS[name]))
-    assert ([title.title() for title in titles(found)], texts(found)) == (NAMES, THREE)
-
-
-def test_a_heading_that_the_contents_list_lacks_is_said_to_be_merged(tmp_path):
-    pages = [f"<h2>{NAMES[n]}</h2>{html(n)}" for n in range(3)]
-    (found,) = read(with_contents(tmp_path / "a.epub", pages, BY_PAGE[::2]))
-    assert (titles(found), found.notes) == (NAMES[::2], ["Merged into chapter 1: 112 words, from “Flow”."])
-
-
-@pytest.mark.parametrize("alt", ["", "Chapter {}"])
-def test_with_no_list_a_picture_that_opens_a_page_is_its_heading(tmp_path, alt):
-    pages = [PICTURE.format(alt.format(n + 1)) + html(n) for n in range(3)]
-    assert texts(read(epub(tmp_path / "a.epub", pages))[0]) == THREE
-
-
-def numbered(text="", level=0, style="Normal"):
-    numbers = f'<w:numPr><w:ilvl w:val="{level}"/><w:numId w:val="5"/></w:numPr>'
-    return f'<w:p><w:pPr><w:pStyle w:val="{style}"/>{numbers}</w:pPr>{run(text)}</w:p>'
-
-
-STYLE = (
-    '<w:style w:styleId="K"><w:name w:val="Kop"/><w:pPr><w:numPr><w:numId w:val="5"/>'
-    "</w:numPr></w:pPr></w:style>"
-)
-WORD = {
-    "by a style that is no heading": (["Chapter %1"], lambda n: paragraph("", "K"), "Chapter 2"),
-    "with titles": (["Chapter %1:"], lambda n: numbered(NAMES[n], style="Heading1"), "Chapter 2: Flow"),
-    "in Chinese": (["第%1章"], lambda n: numbered(NAMES[n]), "第2章 Flow"),
-    "bare": (["%1."], lambda n: numbered(NAMES[n]), "Flow"),
-    "bare, with questions": (["%1."], lambda n: numbered(f"{NAMES[n]}?"), "Flow?"),
-    "bare and empty": (["%1"], lambda n: numbered(), ""),
-    "in parts": (
-        ["Part %1", "Chapter %2"],
-        lambda n: numbered(style="Heading1") * (n != 1) + numbered(level=1, style="Heading2"),
-        "Chapter 2",
-    ),
-    "a title below": (
-        ["Chapter %1"],
-        lambda n: numbered(style="Heading1") + paragraph(NAMES[n], "Subtitle"),
-        "Chapter 2: Flow",
-    ),
-    "by its contents list": (
-        [],
-        lambda n: (
-            "".join(paragraph(f"{name}\t{9 * at + 1}", "TOC1") for at, name in enumerate(NAMES) if not n)
-            + paragraph(NAMES[n])
-        ),
-        "Flow",
-    ),
-}
-
-
-@pytest.mark.parametrize("name", WORD)
-def test_word_numbers_its_own_chapters(tmp_path, name):
-    labels, heading, second = WORD[name]
-    levels = "".join(
-        f'<w:lvl w:ilvl="{n}"><w:start w:val="1"/><w:lvlText w:val="{t}"/></w:lvl>'
-        for n, t in enumerate(labels)
-    )
-    numbering = (
-        f'<w:abstractNum w:abstractNumId="2">{levels}</w:abstractNum><w:num w:numId="5">'
-        f'<w:abstractNumId w:val="2"/></w:num>'
-    )
-    (found,) = read(
-        docx(tmp_path / "a.docx", "".join(heading(n) + paragraphs(n) for n in range(3)), STYLE, numbering)
-    )
-    assert (texts(found), titles(found)[1]) == (THREE, second)
-
-
 @pytest.mark.parametrize(
     "headings",
     [
@@ -447,7 +294,7 @@ def test_word_numbers_its_own_chapters(tmp_path, name):
 )
 def test_rarer_ways_to_count_chapters(split, headings):
     found = split(filled(headings.replace("|", "|@|") + "|@"))
-    assert (titles(found), texts(found), found.notes) == (headings.split("|"), THREE, [])
+    assert (titles(found), texts(found), notes(found)) == (headings.split("|"), THREE, [])
 
 
 @pytest.mark.parametrize(
@@ -473,18 +320,3 @@ def test_a_last_chapter_with_no_number_is_kept_and_said(split):
     assert remark.text.startswith("Kept as chapter 4, though it has no number: 111 words, under “Aftermath”")
     assert texts(split(filled(f"{STORY}|## Afterword|@"))) == THREE
     assert texts(split(filled("# Ebb|@|# Flow|@|# The Last Note|@"))) == THREE
-
-
-@pytest.mark.parametrize(
-    "mark", ['<svg id="c{}"><image href="a.png"/></svg>', '<div epub:type="pagebreak" id="c{}"></div>']
-)
-def test_an_anchor_may_be_on_what_is_not_read(tmp_path, mark):
-    page = "".join(mark.format(n) + html(n) for n in range(3))
-    (found,) = read(with_contents(tmp_path / "a.epub", [page], BY_ANCHOR))
-    assert (titles(found), texts(found)) == (NAMES, THREE)
-
-
-def test_a_caption_before_the_heading_is_no_title(tmp_path):
-    pages = [f"{PICTURE.format('')}<p>The quay</p><h2>{NAMES[n]}</h2>{html(n)}" for n in range(3)]
-    (found,) = read(with_contents(tmp_path / "a.epub", pages, BY_PAGE))
-    assert (titles(found), texts(found), found.notes) == (NAMES, [f"The quay\n\n{one}" for one in THREE], [])
