@@ -13,11 +13,22 @@ import typer
 import longform
 import slop
 import slop.cli
+from longform.bundled_files import PROMPTS, RUBRICS, bundled_functions
 from longform.cli.app import app
-from tests.bench import samples
+from longform.hashing import digest
+from longform.judging.method import load_wording
+from longform.messages import ModelId
+from longform.serve.app import build
+from longform.serve.guard import Access
+from longform.store.records import Judging
+from longform.training.callback_runs import figures
+from longform.writing.pipeline import load_pipeline
+from tests.bench import made_up, samples
 from tests.eqbench import their_files
 from tests.store.make_format_1 import write_inputs
+from tests.store.make_format_2 import APP, ONE_RESPONSE
 from tests.support.every_reply import reply
+from tests.support.server import prose
 
 JUDGE = "--judge-model judge --judge-price 3,15"
 SHORT = "--limit 2 --pipeline direct --chapters 2 --chapter-words 40"
@@ -59,6 +70,26 @@ FREE = [
     "run --test-model other --dry-run",
     "sweep sweep.toml --dry-run",
 ]
+SMALL = f"--pipeline direct --chapters 2 --chapter-words 30 --rubric wit.toml {JUDGE}"
+NEW_IN_1_1 = [
+    f"run --test-model old --test-price 1,2 --prompts four.txt {SMALL} --step 100 --tag lr=1e-5",
+    f"run --test-model new --prompts four.txt {SMALL} --step 200 --tag lr=1e-5 --against old",
+    f"run --test-model chinese --language zh --limit 1 {SMALL}",
+    "run --test-model app --limit 1 --pipeline app.py:write --role editor=new --chapters 2 "
+    f"--chapter-words 30 --rubric reader {JUDGE}",
+    f"doctor --test-model other {JUDGE}",
+    f"explain old --ask {JUDGE}",
+    f"branch old --test-model new --chapter 2 --samples 2 --limit 1 {JUDGE}",
+    f"audit old --sample 1 {JUDGE}",
+    *(f"bench {name} {name}.jsonl --test-model bench --limit 1 {JUDGE}" for name in ONE_RESPONSE),
+    f"bench creative-writing prompts.json --test-model bench --limit 1 {JUDGE}",
+    f"bench mazur prompts_wc --test-model bench --limit 1 {JUDGE}",
+    "pin old",
+    "gate new --baseline old --margin 99 --min-score 0 --max-defects 1",
+    "report new --baseline old",
+    "plot old new --trend",
+    "agreement old --ratings ratings.csv",
+]
 SWEEP = """
 judge_model = "judge"
 test_model = "swept"
@@ -80,6 +111,17 @@ def prepare(lf, api):
     Path("sweep.toml").write_text(SWEEP)
     api.reply = _reply
     lf("import", "book.md")
+
+
+def prepare_for_1_1(api):
+    write_inputs()
+    for name in *ONE_RESPONSE, "creative-writing", "mazur":
+        made_up.task_file(name)
+    Path("app.py").write_text(APP)
+    Path("four.txt").write_text("".join(f"A ferryman finds {n} ledgers.\n" for n in range(2, 6)))
+    rows = (f"{story},{rater},{(story + rater) % 5}\n" for story in range(1, 5) for rater in (1, 2))
+    Path("ratings.csv").write_text("".join(["story,rater,rating\n", *rows]))
+    api.reply = lambda request: made_up.reply(request) if request.model == "bench" else _reply(request)
 
 
 def _reply(request):
@@ -104,7 +146,8 @@ def observe(lf, api, command):
 
 def _stored():
     paths = Path("runs").rglob("*.json")
-    return {_as_released(path) for path in paths if path.parent.name != "batches"}  # Their names are random.
+    by_chance = ("batches", "looks")  # Their names are random, or depend on the time.
+    return {_as_released(path) for path in paths if path.parent.name not in by_chance}
 
 
 def _as_released(path):
@@ -128,6 +171,45 @@ def _fields(value, path=""):
             yield from _fields(item, f"{path}[]")
 
 
+def for_trainers(lf, api):
+    """The columns and logged names that others' code reads, once the commands of 1.1 have run."""
+    for form in "sft", "kto":
+        row = json.loads(
+            lf("export", "old", "--format", form, *["--min-gap", 0] * (form == "kto")).out.split("\n")[0]
+        )
+        yield from (f"export --format {form} {field}" for field in _fields(row))
+    row = json.loads(lf("export", "old", "--format", "dpo", "--min-gap", 0).out.split("\n")[0])
+    yield from (f"export --format dpo {field}" for field in _fields(row))
+    yield from (f"rows {column}" for column in longform.rows("old")[0])
+    yield from (f"callback {name}" for name in figures(longform.load("old"))[0])
+    api.requests.clear()
+    logged = {}
+    reward = longform.reward(judge_model="judge", judge_price="3,15", chapter_words=30)
+    reward(["Write of a ferry."], [prose(30, 1)], log_metric=logged.__setitem__)
+    yield from (f"reward {name}" for name in logged)
+    yield f"reward asks {_digest([one.text for one in api.requests])}"
+
+
+def routes():
+    for route in build(Path("runs"), Access.of("127.0.0.1")).app.routes:
+        yield from (f"{method} {route.path}" for method in sorted(route.methods))
+
+
+def hashes():
+    """A change to one would split leaderboards, or stop stored runs from resuming."""
+    for path in sorted(RUBRICS.rglob("*.toml")):
+        if path.stem != "pairwise":  # It is no judging's wording. The requests of `compare` show it.
+            method, wording = load_wording(path.stem)
+            judging = Judging(judge=ModelId(provider="", name=""), method=method, rubric=wording)
+            yield f"rubric {path.stem} {judging.rubric_hash}"
+    for path in sorted(PROMPTS.glob("pipelines/*.toml")):
+        for language in None, "zh":
+            pipeline = load_pipeline(path.stem, language).model_dump()
+            yield f"pipeline {path.stem} {language or 'en'} {digest(pipeline)}"
+    # The digests of code may differ between versions of Python.
+    yield from (f"pipeline {name}" for name in bundled_functions())
+
+
 def flags():
     """Each flag of each command, with its default, its variable and each of its choices."""
     for program, commands in {"longform": app, "slop": slop.cli.app}.items():
@@ -146,11 +228,23 @@ def names():
             thing, path = getattr(package, name), f"{package.__name__}.{name}"
             yield path
             if inspect.isfunction(thing):
-                for place, one in enumerate(inspect.signature(thing).parameters.values()):
-                    yield f"{path}({'' if one.kind == one.KEYWORD_ONLY else f'{place}: '}{one.name})"
-                    if one.kind == one.VAR_KEYWORD:
-                        yield from (f"{path}({key})" for key in one.annotation.__args__[0].__annotations__)
+                yield from _parameters(path, thing)
             elif dataclasses.is_dataclass(thing):
                 yield from (f"{path}.{field.name}" for field in dataclasses.fields(thing))
             else:
                 yield from (f"{path}.{field}" for field in getattr(thing, "model_fields", ()))
+    story = longform.OpenStory
+    for name in re.findall(r"self\.([a-z]\w*): ", inspect.getsource(story.__init__)):
+        yield f"longform.OpenStory.{name}"
+    for name, method in inspect.getmembers(story, inspect.isfunction):
+        if not name.startswith("_"):
+            yield from _parameters(f"longform.OpenStory.{name}", method)
+
+
+def _parameters(path, function):
+    for place, one in enumerate(inspect.signature(function).parameters.values()):
+        yield f"{path}({'' if one.kind == one.KEYWORD_ONLY else f'{place}: '}{one.name})"
+        if isinstance(one.default, str | int | float | None):
+            yield f"{path}({one.name}={one.default!r})"
+        if one.kind == one.VAR_KEYWORD:
+            yield from (f"{path}({key})" for key in one.annotation.__args__[0].__annotations__)
