@@ -5,6 +5,7 @@ import contextlib
 import functools
 import gc
 import io
+import os
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -104,6 +105,8 @@ def main() -> None:
     # The SDKs define thousands of classes, and sweeping them again and again slows start-up and exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # Read when numpy loads. Each of its threads otherwise spins for a tenth of a second before it sleeps.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             with contextlib.suppress(OSError):
