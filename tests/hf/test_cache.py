@@ -63,7 +63,8 @@ def test_reading_in_pieces_matches_one_pass_of_the_model(tiny, client, architect
         context.read(tokens[:-4])
         context.peek([7, 8])
         context.read(tokens[-4:-1])
-        expected = ask.engine.model(torch.tensor([tokens])).logits[0, -1]
+        model = ask.engine.model
+        expected = model(torch.tensor([tokens], device=model.device)).logits[0, -1].cpu()
         torch.testing.assert_close(context.read(tokens[-1:]), expected, atol=2e-3, rtol=0)
 
 

@@ -28,7 +28,8 @@ def without_any_cache(model, ask, *turns, count=8):
     tokens = chat.prompt(ask.request(*turns)).tokens
     with torch.inference_mode():
         for _ in range(count):
-            tokens.append(int(model(torch.tensor([tokens]), use_cache=False).logits[0, -1].argmax()))
+            logits = model(torch.tensor([tokens], device=model.device), use_cache=False).logits
+            tokens.append(int(logits[0, -1].argmax()))
     return chat.decode(tokens[-count:]).strip()
 
 
